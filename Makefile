@@ -1,21 +1,47 @@
+# Builds and installs the extension and its client with PGXS.  The targets that
+# test, check and package the project are in test/tools.mk.
+
 EXTENSION = pg_idxadvise
 MODULE_big = pg_idxadvise
 PGFILEDESC = "pg_idxadvise - index advice from measured scan waste"
 DATA = $(wildcard src/pg_idxadvise--*.sql)
 
-SOURCES = $(filter-out src/cli/%,$(sort $(wildcard src/*.c src/*/*.c)))
-OBJS = $(SOURCES:.c=.o)
+SOURCES = $(sort $(wildcard src/*.c src/*/*.c))
+OBJS = $(patsubst %.c,%.o,$(filter-out src/cli/%,$(SOURCES)))
 PG_CPPFLAGS = -Isrc
 PG_CFLAGS = -Wno-declaration-after-statement -fvisibility=hidden
 SHLIB_LINK = -lm
 
 REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))
+ENCODING = UTF8
+NO_LOCALE = 1
+
+EXTRA_CLEAN = .build src/.built-for
 
 # Nothing here is worth inlining into a query, and bitcode would need clang.
 override with_llvm = no
 
 PG_CONFIG ?= pg_config
-PGXS := $(shell $(PG_CONFIG) --pgxs)
-include $(PGXS)
 
-$(OBJS): $(wildcard src/*.h src/*/*.h)
+.DEFAULT_GOAL := all
+include test/tools.mk
+
+# The tools install PostgreSQL when it is missing, so they must start without PGXS.
+ifneq ($(filter-out $(TOOLS),$(or $(MAKECMDGOALS),all)),)
+
+PGXS := $(shell $(PG_CONFIG) --pgxs)
+ifeq ($(wildcard $(PGXS)),)
+$(error "$(PG_CONFIG)" leads to no PGXS: install PostgreSQL's server headers \
+	(postgresql-server-dev-NN on Debian), or set PG_CONFIG)
+endif
+include $(PGXS)
+-include src/cli/cli.mk
+
+# Naming another installation in PG_CONFIG rebuilds every object.
+src/.built-for: FORCE
+	@id='$(VERSION) $(includedir_server)'; echo "$$id" | cmp -s - $@ || echo "$$id" >$@
+.PHONY: FORCE
+
+$(SOURCES:.c=.o): $(wildcard src/*.h src/*/*.h) $(MAKEFILE_LIST) src/.built-for
+
+endif

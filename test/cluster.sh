@@ -1,0 +1,42 @@
+#!/bin/bash
+# Runs a command against a throwaway cluster that has the current build installed,
+# and fails if the command fails or the server crashes.
+#
+# Usage: test/cluster.sh [-c SETTING=VALUE]... [COMMAND [ARGUMENT...]]
+#
+# The command is psql by default.  It runs as test/sandbox.sh describes, with
+# PGHOST, PGPORT, PGUSER and PGDATA set.  The server listens only on a socket in a
+# private folder, and logs to $PGDATA/server.log.
+
+# shellcheck source=test/common.sh
+. "$(dirname "$0")/common.sh"
+
+[[ $ROOT == "${SANDBOX:-}/project" ]] || exec "$ROOT/test/sandbox.sh" test/cluster.sh "$@"
+
+settings=()
+while [[ ${1:-} == -c ]]; do
+	[[ ${2:-} == *=* ]] || die "-c needs SETTING=VALUE"
+	settings+=("${2%%=*} = '${2#*=}'")
+	shift 2
+done
+
+PGHOST=$(mktemp -d)
+export PGHOST PGPORT=5432 PGUSER=postgres PGDATA=$PGHOST/data
+log=$PGDATA/server.log
+
+initdb --no-sync --no-locale --encoding=UTF8 --auth=trust --username="$PGUSER" >/dev/null
+printf '%s\n' "listen_addresses = ''" "unix_socket_directories = '$PGHOST'" "fsync = off" \
+	"${settings[@]}" >>"$PGDATA/postgresql.conf"
+pg_ctl --silent --log="$log" start || { cat "$log" >&2 && exit 1; }
+
+status=0
+"${@:-psql}" || status=$?
+
+pg_ctl --silent --mode=fast stop || status=1
+cp "$log" "$SANDBOX/results/server.log"
+if grep -A1 -E 'was terminated by signal|PANIC:|^TRAP:' "$log" >&2; then
+	say "The server crashed"
+	status=1
+fi
+rm -rf "$PGHOST"
+exit "$status"

@@ -1,0 +1,51 @@
+# What every script of the tooling shares.  Sourced, not run.
+# shellcheck shell=bash
+
+set -euo pipefail
+shopt -s extglob nullglob inherit_errexit
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+export PG_CONFIG=${PG_CONFIG:-pg_config}
+[[ $PG_CONFIG != */* ]] || PG_CONFIG=$(realpath -ms "$PG_CONFIG")
+export JOBS=${JOBS:-$(nproc)}
+
+# The scripts start builds of their own, which share nothing with a calling make.
+unset MAKEFLAGS MFLAGS MAKELEVEL
+
+say() {
+	printf '== %s\n' "$*" >&2
+}
+
+die() {
+	printf '%s: %s\n' "${0##*/}" "$*" >&2
+	exit 1
+}
+
+pg_major() {
+	"$PG_CONFIG" --version | sed -E 's/^PostgreSQL ([0-9]+).*/\1/'
+}
+
+# Lists the project's files, without what builds leave among them.  It does not
+# ask git, because a release archive has no repository.
+project_files() (
+	cd "$ROOT"
+	find Makefile ./*.control @(README.md|LICENSE|docs|src|sql|expected|test|.ci|.clang-*) \
+		\( -name __pycache__ -o -name tmp_check \) -prune -o -type f \
+		! -name '*.o' ! -name '*.so' ! -name '*.gc??' ! -name .built-for ! -name pg_idxadvise \
+		-print | sed 's|^\./||' | LC_ALL=C sort
+)
+
+copy_project() {
+	mkdir -p "$1"
+	project_files | tar -C "$ROOT" -cf - -T - | tar -C "$1" -xf - --no-same-owner
+}
+
+# Prints the path of a folder under .build, which it creates.  Where the checkout
+# cannot be written to, the folder is a new temporary one.
+output_dir() {
+	if mkdir -p "$ROOT/.build/$1" 2>/dev/null && [[ -w $ROOT/.build/$1 ]]; then
+		echo "$ROOT/.build/$1"
+	else
+		mktemp -d -t pg_idxadvise-output.XXXXXX
+	fi
+}

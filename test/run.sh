@@ -1,0 +1,14 @@
+#!/bin/bash
+# "make test": runs test/suites.sh in a sandbox and keeps what it leaves.
+#
+# Usage: test/run.sh [SELECTION...]
+
+# shellcheck source=test/common.sh
+. "$(dirname "$0")/common.sh"
+
+"$ROOT/test/packages.sh" server check libipc-run-perl
+
+RESULTS_KEPT_IN=$(output_dir "results/${RUN_NAME:-pg$(pg_major)}")
+find "$RESULTS_KEPT_IN" -mindepth 1 -delete
+export RESULTS_KEPT_IN
+exec "$ROOT/test/sandbox.sh" --results "$RESULTS_KEPT_IN" test/suites.sh "$@"

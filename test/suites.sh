@@ -1,0 +1,109 @@
+#!/bin/bash
+# Runs the test suites inside a sandbox, and ends with "N passed, N failed".
+#
+# Usage: test/suites.sh [SELECTION...]
+# A SELECTION is unit, regress or tap (the default is these three), t-all, or a
+# file: sql/NAME.sql, t/NAME.pl or t-all/NAME.pl.
+
+# shellcheck source=test/common.sh
+. "$(dirname "$0")/common.sh"
+
+results=${SANDBOX:?run this through make test}/results
+pgxs=$(dirname "$("$PG_CONFIG" --pgxs)")/..
+export PG_REGRESS=$pgxs/test/regress/pg_regress
+kept_in=${RESULTS_KEPT_IN:-$results}
+passed=0 failed=0
+
+# Usage: tally SUITE EXIT-STATUS PASSED FAILED
+# A suite that broke off or ran nothing has failed, whatever it counted.
+tally() {
+	passed=$((passed + $3)) failed=$((failed + $4))
+	if (($4 == 0 && ($2 != 0 || $3 == 0))); then
+		say "The $1 suite broke off or has no tests"
+		failed=$((failed + 1))
+	fi
+}
+
+run_unit() {
+	local status=0 log=$results/unit.log flags libraries counts
+	read -ra flags <<<"-std=gnu11 -g -O1 -Wall ${COPT:-}"
+	# Without pkg-config, assume Debian's static build of Check.
+	read -ra libraries <<<"$(pkg-config --cflags --libs check 2>/dev/null ||
+		echo -pthread -lcheck_pic -lsubunit)"
+	{
+		gcc "${flags[@]}" -Isrc test/unit/*.c src/model/*.c "${libraries[@]}" -lm -o test/unit/unit &&
+			test/unit/unit
+	} 2>&1 | tee "$log" || status=$?
+	read -ra counts < <(awk -F'[:,] *' '/^[0-9]+%: Checks:/ { all += $3; bad += $5 + $7 }
+		END { print all - bad, bad + 0 }' "$log")
+	tally unit "$status" "${counts[@]}"
+}
+
+run_regress() {
+	local status=0 log=$results/regress.log name ok
+	# pg_regress gives up at a missing expected file; an empty one fails only its test.
+	mkdir -p expected
+	for name; do
+		[[ -e expected/$name.out ]] || touch "expected/$name.out"
+	done
+	test/cluster.sh "$PG_REGRESS" --bindir= --outputdir="$results" --dbname=contrib_regression \
+		--encoding=UTF8 --no-locale "$@" 2>&1 | tee "$log" |
+		sed -u -E "/^(=====|SET$|[A-Z]+ DATABASE$)/d; s|$results|$kept_in|" || status=$?
+	[[ ! -s $results/regression.diffs ]] || head -n 200 "$results/regression.diffs"
+	ok=$(grep -cE '^(test .* \.\.\. ok |ok [0-9]+ )' "$log") || true
+	tally regress "$status" "$ok" $(($# - ok))
+}
+
+run_tap() {
+	local status=0 counts=(0 0) modules
+	# Some installations lack the server's Perl modules.  Debian's drive any major.
+	modules=("$pgxs/test/perl" /usr/lib/postgresql/*/lib/pgxs/src/test/perl)
+	mkdir -p "$results/log" "$SANDBOX/tmp_check"
+	ln -s "$results/log" "$SANDBOX/tmp_check/log"
+	PERL5LIB=$PWD/test/lib:$(IFS=: && echo "${modules[*]}")${PERL5LIB:+:$PERL5LIB} \
+		TESTDIR=$SANDBOX TESTDATADIR=$SANDBOX/tmp_check TESTLOGDIR=$results/log \
+		perl test/tap.pl "$TMPDIR/tap-counts" "$@" || status=$?
+	[[ ! -s $TMPDIR/tap-counts ]] || read -ra counts <"$TMPDIR/tap-counts"
+	tally TAP "$status" "${counts[@]}"
+}
+
+(($#)) || set -- unit regress tap
+unit=false regress=() tap=()
+for selection; do
+	selection=${selection#test/}
+	case $selection in
+		unit) unit=true && continue ;;
+		regress) files=(sql/*.sql) ;;
+		tap) files=(test/t/*.pl) ;;
+		t-all) files=(test/t-all/*.pl) ;;
+		sql/*.sql) files=("$selection") ;;
+		t/*.pl | t-all/*.pl) files=("test/$selection") ;;
+		*) die "cannot run \"$selection\": name unit, regress, tap, t-all, sql/NAME.sql or t/NAME.pl" ;;
+	esac
+	((${#files[@]})) || tally "$selection" 0 0 0
+	for file in "${files[@]}"; do
+		[[ -f $file ]] || die "there is no test $file"
+		if [[ $file == *.sql ]]; then
+			regress+=("$(basename "$file" .sql)")
+		else
+			tap+=("$file")
+		fi
+	done
+done
+
+if $unit; then
+	say "Unit tests"
+	run_unit
+fi
+if ((${#regress[@]})); then
+	say "Regression tests"
+	run_regress "${regress[@]}"
+fi
+if ((${#tap[@]})); then
+	say "TAP tests"
+	run_tap "${tap[@]}"
+fi
+
+((failed == 0)) || say "Output, differences and logs are in $kept_in"
+echo "$passed passed, $failed failed"
+((failed == 0))
