@@ -11,7 +11,7 @@
 # shellcheck source=test/common.sh
 . "$(dirname "$0")/common.sh"
 
-[[ $ROOT == "${SANDBOX:-}/project" ]] || exec "$ROOT/test/sandbox.sh" test/cluster.sh "$@"
+in_sandbox || exec "$ROOT/test/sandbox.sh" test/cluster.sh "$@"
 
 settings=()
 while [[ ${1:-} == -c ]]; do
@@ -33,7 +33,7 @@ status=0
 "${@:-psql}" || status=$?
 
 pg_ctl --silent --mode=fast stop || status=1
-cp "$log" "$SANDBOX/results/server.log"
+cat "$log" >>"$SANDBOX/results/server.log"
 if grep -A1 -E 'was terminated by signal|PANIC:|^TRAP:' "$log" >&2; then
 	say "The server crashed"
 	status=1

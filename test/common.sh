@@ -25,15 +25,24 @@ pg_major() {
 	"$PG_CONFIG" --version | sed -E 's/^PostgreSQL ([0-9]+).*/\1/'
 }
 
+# The extension's version in three parts, as packages want it.
+release_version() {
+	sed -nE "s/^default_version = '(.*)'/\1/p" "$ROOT/pg_idxadvise.control" | sed -E 's/^[0-9]+\.[0-9]+$/&.0/'
+}
+
 # Lists the project's files, without what builds leave among them.  It does not
 # ask git, because a release archive has no repository.
 project_files() (
 	cd "$ROOT"
-	find Makefile ./*.control @(README.md|LICENSE|docs|src|sql|expected|test|.ci|.clang-*) \
+	find Makefile ./*.control @(README.md|LICENSE|docs|src|sql|expected|test|.ci|.clang-*|.gitignore) \
 		\( -name __pycache__ -o -name tmp_check \) -prune -o -type f \
 		! -name '*.o' ! -name '*.so' ! -name '*.gc??' ! -name .built-for ! -name pg_idxadvise \
 		-print | sed 's|^\./||' | LC_ALL=C sort
 )
+
+in_sandbox() {
+	[[ $ROOT == "${SANDBOX:-}/project" ]]
+}
 
 copy_project() {
 	mkdir -p "$1"
@@ -48,4 +57,12 @@ output_dir() {
 	else
 		mktemp -d -t pg_idxadvise-output.XXXXXX
 	fi
+}
+
+# The same, for what one run leaves: the folder starts empty.
+results_dir() {
+	local dir
+	dir=$(output_dir "results/$1")
+	find "$dir" -mindepth 1 -delete
+	echo "$dir"
 }

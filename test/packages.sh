@@ -3,8 +3,10 @@
 # has neither root nor sudo.  Installing creates no cluster and starts no service.
 #
 # Usage: test/packages.sh NAME...
-# A NAME is a package, or "server": a compiler, and the PostgreSQL that PG_CONFIG
-# names with its headers.
+# A NAME is a package or a group:
+#   server  a compiler, and the PostgreSQL that PG_CONFIG names with its headers
+#   tests   what "make test" needs
+#   t-all   what the tests in test/t-all need as well
 
 # shellcheck source=test/common.sh
 . "$(dirname "$0")/common.sh"
@@ -46,12 +48,19 @@ missing_server_packages() {
 missing_packages() {
 	local name
 	for name; do
-		if [[ $name == server ]]; then
-			missing_packages gcc make libc6-dev
-			missing_server_packages
-		else
-			is_present "$name" || echo "$name"
-		fi
+		case $name in
+			server)
+				missing_packages gcc make libc6-dev
+				missing_server_packages
+				;;
+			tests) missing_packages server check libipc-run-perl ;;
+			t-all)
+				missing_packages pgbouncer "postgresql-$(pg_major)-hypopg" sqlsmith valgrind \
+					chromium tmux python3-django python3-psycopg2 python3-alembic python3-sqlalchemy \
+					alembic ruby-activerecord ruby-pg pgxnclient git zip unzip dpkg-dev
+				;;
+			*) is_present "$name" || echo "$name" ;;
+		esac
 	done
 }
 

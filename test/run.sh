@@ -6,9 +6,8 @@
 # shellcheck source=test/common.sh
 . "$(dirname "$0")/common.sh"
 
-"$ROOT/test/packages.sh" server check libipc-run-perl
+"$ROOT/test/packages.sh" tests
 
-RESULTS_KEPT_IN=$(output_dir "results/${RUN_NAME:-pg$(pg_major)}")
-find "$RESULTS_KEPT_IN" -mindepth 1 -delete
+RESULTS_KEPT_IN=$(results_dir "${RUN_NAME:-pg$(pg_major)}")
 export RESULTS_KEPT_IN
 exec "$ROOT/test/sandbox.sh" --results "$RESULTS_KEPT_IN" test/suites.sh "$@"

@@ -7,7 +7,8 @@
 #
 # The command starts in a copy of the project, with the private programs first on
 # PATH.  Under root it runs as postgres or nobody, since the server refuses root.
-# SANDBOX names the folder that holds everything.  What the command leaves in
+# SANDBOX names the folder that holds everything, PG_CONFIG the copy's pg_config,
+# and ORIGINAL_PG_CONFIG the original's.  What the command leaves in
 # $SANDBOX/results is copied to DIR.
 
 # shellcheck source=test/common.sh
@@ -27,7 +28,7 @@ done
 # PostgreSQL finds its files relative to its programs, so the copy keeps the
 # layout of the original, under another root.
 copy_installation() {
-	local option dir
+	local option dir path
 	for option in --pkglibdir --sharedir; do
 		dir=$("$PG_CONFIG" "$option")
 		mkdir -p "$prefix$dir"
@@ -39,9 +40,9 @@ copy_installation() {
 	find "$prefix" -name 'pg_idxadvise*' ! -type d -delete
 
 	# With these, extensions also build against the copy's own pg_config.
-	for option in --includedir --includedir-server --libdir; do
-		dir=$("$PG_CONFIG" "$option")
-		[[ -e $prefix$dir ]] || { mkdir -p "$prefix${dir%/*}" && ln -s "$dir" "$prefix$dir"; }
+	for path in "$("$PG_CONFIG" --includedir)" "$("$PG_CONFIG" --includedir-server)" \
+		"$("$PG_CONFIG" --libdir)"/libp[qg]*; do
+		[[ -e $prefix$path ]] || { mkdir -p "$prefix${path%/*}" && ln -s "$path" "$prefix$path"; }
 	done
 
 	is_relocated || perl "$ROOT/.ci/conda/relocate.pl" "$prefix" "$bindir" \
@@ -121,6 +122,7 @@ done
 
 cd "$sandbox/project"
 user=$(id -un "$user" 2>/dev/null || echo "$user")
-"${as_user[@]}" env SANDBOX="$sandbox" PATH="$prefix$bindir:$PATH" PG_CONFIG="$prefix$bindir/pg_config" \
+"${as_user[@]}" env SANDBOX="$sandbox" PATH="$prefix$bindir:$PATH" \
+	PG_CONFIG="$prefix$bindir/pg_config" ORIGINAL_PG_CONFIG="$bindir/pg_config" \
 	HOME="$sandbox/home" TMPDIR="$sandbox/tmp" PGHOST="$sandbox/tmp" \
 	USER="$user" LOGNAME="$user" SHELL=/bin/bash LANG=C.UTF-8 LC_COLLATE=C "$@"

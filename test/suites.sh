@@ -31,8 +31,8 @@ run_unit() {
 	read -ra libraries <<<"$(pkg-config --cflags --libs check 2>/dev/null ||
 		echo -pthread -lcheck_pic -lsubunit)"
 	{
-		gcc "${flags[@]}" -Isrc test/unit/*.c src/model/*.c "${libraries[@]}" -lm -o test/unit/unit &&
-			test/unit/unit
+		gcc "${flags[@]}" -Isrc test/unit/*.c src/model/*.c "${libraries[@]}" -lm -o "$SANDBOX/unit" &&
+			"$SANDBOX/unit"
 	} 2>&1 | tee "$log" || status=$?
 	read -ra counts < <(awk -F'[:,] *' '/^[0-9]+%: Checks:/ { all += $3; bad += $5 + $7 }
 		END { print all - bad, bad + 0 }' "$log")

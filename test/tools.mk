@@ -1,16 +1,34 @@
 # The targets that test, check and package the project.  Each is one script,
 # and none installs into the PostgreSQL that PG_CONFIG names.
 
-TOOLS = test lint format
+TOOLS = demo test test-all lint format coverage bench dist deb
 .PHONY: $(TOOLS)
 
 export PG_CONFIG
 
+demo:
+	@test/demo/run
+
 test:
 	@test/run.sh $(ONLY)
+
+test-all:
+	@test/run-all.sh $(ONLY)
 
 lint:
 	@test/lint.sh $(ONLY)
 
 format:
 	@test/lint.sh reformat
+
+coverage:
+	@test/coverage.sh $(ONLY)
+
+bench:
+	@test/bench.sh $(ONLY)
+
+dist:
+	@src/packaging/dist.sh
+
+deb:
+	@src/packaging/deb.sh
