@@ -12,6 +12,9 @@ export JOBS=${JOBS:-$(nproc)}
 # The scripts start builds of their own, which share nothing with a calling make.
 unset MAKEFLAGS MFLAGS MAKELEVEL
 
+# Ctrl-C ends the script, even when the program that it interrupted exits normally.
+trap 'exit 130' INT
+
 say() {
 	printf '== %s\n' "$*" >&2
 }

@@ -28,9 +28,20 @@ logs=$(results_dir test-all)
 run() {
 	local name=$1 status=0
 	shift
-	RUN_NAME=$name "$@" 2>&1 | tee "$logs/$name.log" | sed -u "s/^/[$name] /" || status=$?
+	{ echo "$BASHPID" >"$logs/$name.pid" && RUN_NAME=$name exec "$@"; } 2>&1 |
+		tee "$logs/$name.log" | sed -u "s/^/[$name] /" || status=$?
+	rm "$logs/$name.pid"
 	echo "$status" >"$logs/$name.status"
+	((status < 128)) || exit "$status"
 }
+
+stop_runs() {
+	local file
+	for file in "$logs"/*.pid; do
+		kill "$(<"$file")" 2>/dev/null || true
+	done
+}
+trap stop_runs EXIT
 
 run_scripts() {
 	((${#scripts[@]} == 0)) || run t-all test/run.sh "${scripts[@]}"
