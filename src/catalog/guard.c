@@ -1,0 +1,174 @@
+/*
+ * Subtransactions, roles and settings around work done for evidence.
+ *
+ * Parsing and planning run user-defined functions.  So a statement's text is
+ * only ever given to the server as the role that ran it, and only for a caller
+ * who could become that role.
+ */
+#include "catalog/guard.h"
+
+#include "access/xact.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/guc.h"
+#include "utils/resowner.h"
+#include "utils/varlena.h"
+
+/* Long enough for ordinary DDL to pass, short enough not to hang a report. */
+#define LOCK_WAIT "1s"
+
+int guard_depth = 0;
+
+static ErrorData *
+run_guarded(GuardedWork work, void *argument, bool keep)
+{
+	MemoryContext context = CurrentMemoryContext;
+	ResourceOwner owner = CurrentResourceOwner;
+	uint32 holdoff = InterruptHoldoffCount;
+	ErrorData *volatile error = NULL;
+
+	BeginInternalSubTransaction(NULL);
+	MemoryContextSwitchTo(context);
+	guard_depth++;
+	PG_TRY();
+	{
+		work(argument);
+	}
+	PG_CATCH();
+	{
+		MemoryContextSwitchTo(context);
+		error = CopyErrorData();
+		FlushErrorState();
+	}
+	PG_END_TRY();
+	guard_depth--;
+	if (keep && error == NULL)
+		ReleaseCurrentSubTransaction();
+	else
+		RollbackAndReleaseCurrentSubTransaction();
+	MemoryContextSwitchTo(context);
+	CurrentResourceOwner = owner;
+	InterruptHoldoffCount = holdoff;
+
+	/* These are meant for the caller's statement, not for the work. */
+	if (error != NULL && (error->sqlerrcode == ERRCODE_QUERY_CANCELED ||
+						  error->sqlerrcode == ERRCODE_T_R_SERIALIZATION_FAILURE))
+		ReThrowError(error);
+	return error;
+}
+
+/* Returns the work's error, or NULL.  A cancel is raised again. */
+ErrorData *
+guard_try(GuardedWork work, void *argument)
+{
+	return run_guarded(work, argument, true);
+}
+
+/* The same, and gives up the work's changes, locks, role and settings even if it succeeds. */
+ErrorData *
+guard_try_and_undo(GuardedWork work, void *argument)
+{
+	return run_guarded(work, argument, false);
+}
+
+/* The role as which the statement's text may be used; or InvalidOid, and why not. */
+Oid
+guard_role_of(const Statement *statement, const char **refusal)
+{
+	Oid role = get_role_oid(statement->role, true);
+
+	if (!OidIsValid(role))
+		*refusal = psprintf("role \"%s\" does not exist", statement->role);
+	else if (statement->inert)
+		*refusal = psprintf("its importer could not act as role \"%s\"", statement->role);
+	else if (!member_can_set_role(GetUserId(), role))
+		*refusal = psprintf("you cannot act as role \"%s\"", statement->role);
+	else
+		return role;
+	return InvalidOid;
+}
+
+/* The functions below hold until guard_try_and_undo ends. */
+
+void
+guard_become(Oid role)
+{
+	Oid caller;
+	int restrictions;
+
+	GetUserIdAndSecContext(&caller, &restrictions);
+	SetUserIdAndSecContext(role, restrictions | SECURITY_LOCAL_USERID_CHANGE |
+									 SECURITY_RESTRICTED_OPERATION);
+	guard_set("client_min_messages", "error");
+}
+
+/* Only what any user may set; a value that this server refuses is passed over. */
+void
+guard_set(const char *name, const char *value)
+{
+	set_config_option(name, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, DEBUG1, false);
+}
+
+void
+guard_limit_lock_waits(void)
+{
+	if (LockTimeout == 0)
+		guard_set("lock_timeout", LOCK_WAIT);
+}
+
+/* The caller's temporary tables must not stand in for the statement's own. */
+static const char *
+with_temporary_schema_last(const char *search_path)
+{
+	List *schemas;
+	ListCell *cell;
+	StringInfoData path;
+
+	initStringInfo(&path);
+	if (SplitIdentifierString(pstrdup(search_path), ',', &schemas))
+		foreach (cell, schemas)
+			if (strncmp(lfirst(cell), "pg_temp", strlen("pg_temp")) != 0)
+				appendStringInfo(&path, "%s, ", quote_identifier(lfirst(cell)));
+	appendStringInfoString(&path, "pg_temp");
+	return path.data;
+}
+
+/* Evidence may be imported, so only settings that shape a plan or a literal are taken. */
+void
+guard_apply_settings(const Example *example)
+{
+	guard_set("search_path", "pg_catalog, pg_temp");
+	for (int i = 0; i < example->nsettings; i++)
+	{
+		const Setting *setting = &example->settings[i];
+
+		if (pg_strcasecmp(setting->name, "search_path") == 0)
+			guard_set("search_path", with_temporary_schema_last(setting->value));
+		else if (GetConfigOptionFlags(setting->name, true) & GUC_EXPLAIN ||
+				 pg_strcasecmp(setting->name, "DateStyle") == 0 ||
+				 pg_strcasecmp(setting->name, "TimeZone") == 0 ||
+				 pg_strcasecmp(setting->name, "standard_conforming_strings") == 0)
+			guard_set(setting->name, setting->value);
+	}
+}
+
+/*
+ * Makes the server print and read names and values the same way in every
+ * connection.  Returns the level to give to AtEOXact_GUC.
+ */
+int
+guard_pin_spelling(void)
+{
+	int level = NewGUCNestLevel();
+
+	guard_set("search_path", "pg_catalog, pg_temp");
+	if (DateStyle != USE_ISO_DATES)
+		guard_set("DateStyle", "ISO");
+	if (IntervalStyle != INTSTYLE_POSTGRES)
+		guard_set("IntervalStyle", "postgres");
+	if (quote_all_identifiers)
+		guard_set("quote_all_identifiers", "off");
+	guard_set("standard_conforming_strings", "on");
+	guard_set("extra_float_digits", "1");
+	return level;
+}

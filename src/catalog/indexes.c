@@ -1,0 +1,199 @@
+/*
+ * Describes existing indexes.
+ *
+ * Expressions and predicates are read from pg_index, not from the relation
+ * cache, which would run their owners' functions to fold constants.
+ */
+#include "catalog/indexes.h"
+
+#include "access/htup_details.h"
+#include "catalog/dependency.h"
+#include "catalog/partition.h"
+#include "catalog/pg_index.h"
+#include "commands/defrem.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+
+#include "catalog/terms.h"
+
+/* Of a table or an index; itself if it is no partition. */
+Oid
+partition_root(Oid relid)
+{
+	List *ancestors = get_rel_relispartition(relid) ? get_partition_ancestors(relid) : NIL;
+
+	return ancestors != NIL ? llast_oid(ancestors) : relid;
+}
+
+static Node *
+stored_tree(HeapTuple tuple, AttrNumber column)
+{
+	bool isnull;
+	Datum text = SysCacheGetAttr(INDEXRELID, tuple, column, &isnull);
+
+	return isnull ? NULL : stringToNode(TextDatumGetCString(text));
+}
+
+static Oid
+vector_item(HeapTuple tuple, AttrNumber column, int position)
+{
+	bool isnull;
+	Pointer vector = DatumGetPointer(SysCacheGetAttr(INDEXRELID, tuple, column, &isnull));
+
+	if (column == Anum_pg_index_indoption)
+		return (Oid) ((int2vector *) vector)->values[position];
+	return ((oidvector *) vector)->values[position];
+}
+
+static Expr *
+column_expression(Oid relid, AttrNumber number)
+{
+	Oid type;
+	int32 typmod;
+	Oid collation;
+
+	get_atttypetypmodcoll(relid, number, &type, &typmod, &collation);
+	return (Expr *) makeVar(SUBJECT_VARNO, number, type, typmod, collation, 0);
+}
+
+static bool
+is_user_function(Oid function, void *unused)
+{
+	return function >= FirstNormalObjectId;
+}
+
+static bool
+find_user_code(Node *node, void *unused)
+{
+	if (node == NULL)
+		return false;
+	return IsA(node, CoerceToDomain) || IsA(node, CoerceViaIO) ||
+		   check_functions_in_node(node, is_user_function, NULL) ||
+		   expression_tree_walker(node, find_user_code, unused);
+}
+
+/* A plan has "flag" for "flag = true", and one constant for a list of literals. */
+static Expr *
+as_planned(Expr *condition)
+{
+	if (find_user_code((Node *) condition, NULL))
+		return condition;
+	return (Expr *) eval_const_expressions(NULL, (Node *) condition);
+}
+
+static void
+describe_predicate(const Subject *subject, Expr *predicate, IndexDef *index)
+{
+	static const Circumstances none;
+	ListCell *cell;
+
+	foreach (cell, make_ands_implicit(predicate))
+		if (is_andclause(lfirst(cell)))
+			describe_predicate(subject, lfirst(cell), index);
+		else
+			APPEND(index->predicate, index->npredicate) =
+				term_describe(subject, as_planned(lfirst(cell)), &none);
+}
+
+/* A partition's index goes by the name of the index on the root that it is part of. */
+IndexDef
+index_describe(const Subject *subject, Oid indexid)
+{
+	HeapTuple tuple = SearchSysCache1(INDEXRELID, ObjectIdGetDatum(indexid));
+
+	if (!HeapTupleIsValid(tuple))
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+				errmsg("index with OID %u was dropped", indexid));
+
+	Form_pg_index form = (Form_pg_index) GETSTRUCT(tuple);
+	Oid method = GetSysCacheOid1(RELOID, Anum_pg_class_relam, ObjectIdGetDatum(indexid));
+	List *expressions = (List *) stored_tree(tuple, Anum_pg_index_indexprs);
+	IndexDef index = {.name = get_rel_name(partition_root(indexid)),
+					  .method = get_am_name(method),
+					  .unique = form->indisunique};
+
+	for (int i = 0, used = 0; i < form->indnatts; i++)
+	{
+		AttrNumber number = form->indkey.values[i];
+		Expr *expression =
+			number != 0 ? column_expression(subject->relid, number) : list_nth(expressions, used++);
+
+		if (i >= form->indnkeyatts)
+		{
+			APPEND(index.included, index.nincluded) = key_describe(subject, expression, InvalidOid);
+			continue;
+		}
+
+		Key key = key_describe(subject, expression, vector_item(tuple, Anum_pg_index_indcollation, i));
+		Oid options = vector_item(tuple, Anum_pg_index_indoption, i);
+
+		key_set_class(&key, exprType((Node *) expression_strip(expression)), method,
+					  vector_item(tuple, Anum_pg_index_indclass, i));
+		key.descending = (options & INDOPTION_DESC) != 0;
+		key.nulls_first = (options & INDOPTION_NULLS_FIRST) != 0;
+		APPEND(index.keys, index.nkeys) = key;
+	}
+	describe_predicate(subject, (Expr *) stored_tree(tuple, Anum_pg_index_indpred), &index);
+	ReleaseSysCache(tuple);
+	return index;
+}
+
+static bool
+is_valid(Oid indexid)
+{
+	HeapTuple tuple = SearchSysCache1(INDEXRELID, ObjectIdGetDatum(indexid));
+
+	if (!HeapTupleIsValid(tuple))
+		return false; /* dropped concurrently */
+
+	bool valid = ((Form_pg_index) GETSTRUCT(tuple))->indisvalid;
+
+	ReleaseSysCache(tuple);
+	return valid;
+}
+
+/* Their OIDs.  One that is part of an unfinished index on the root does not count yet. */
+List *
+valid_indexes(Relation relation)
+{
+	List *valid = NIL;
+	ListCell *cell;
+
+	foreach (cell, RelationGetIndexList(relation))
+		if (is_valid(lfirst_oid(cell)) && is_valid(partition_root(lfirst_oid(cell))))
+			valid = lappend_oid(valid, lfirst_oid(cell));
+	return valid;
+}
+
+int
+describe_valid_indexes(Relation relation, IndexDef **indexes)
+{
+	Subject subject = subject_of(relation);
+	int count = 0;
+	ListCell *cell;
+
+	*indexes = NULL;
+	foreach (cell, valid_indexes(relation))
+		APPEND(*indexes, count) = index_describe(&subject, lfirst_oid(cell));
+	return count;
+}
+
+/* It enforces something, or identifies rows for replication: no other index can stand in. */
+bool
+index_is_required(Oid indexid)
+{
+	HeapTuple tuple = SearchSysCache1(INDEXRELID, ObjectIdGetDatum(indexid));
+
+	if (!HeapTupleIsValid(tuple))
+		return true;
+
+	Form_pg_index form = (Form_pg_index) GETSTRUCT(tuple);
+	bool required = form->indisunique || form->indisexclusion || form->indisreplident;
+
+	ReleaseSysCache(tuple);
+	return required;
+}

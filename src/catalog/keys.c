@@ -1,0 +1,287 @@
+/* Keys by name.  Callers have pinned the spelling: see guard_pin_spelling. */
+#include "catalog/keys.h"
+
+#include "access/htup_details.h"
+#include "access/sysattr.h"
+#include "catalog/pg_am.h"
+#include "catalog/pg_opclass.h"
+#include "catalog/pg_operator.h"
+#include "catalog/pg_opfamily.h"
+#include "catalog/pg_amop.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
+#include "commands/defrem.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "parser/parse_coerce.h"
+#include "utils/builtins.h"
+#include "utils/catcache.h"
+#include "utils/lsyscache.h"
+#include "utils/ruleutils.h"
+#include "utils/syscache.h"
+
+Subject
+subject_of(Relation relation)
+{
+	return (Subject){RelationGetRelid(relation), relation->rd_rel->relowner};
+}
+
+/* Without the casts and collations that leave the value as it is. */
+Expr *
+expression_strip(Expr *expression)
+{
+	for (;;)
+	{
+		if (IsA(expression, RelabelType))
+			expression = ((RelabelType *) expression)->arg;
+		else if (IsA(expression, CollateExpr))
+			expression = ((CollateExpr *) expression)->arg;
+		else
+			return expression;
+	}
+}
+
+Strings
+expression_columns(const Subject *subject, Node *expression)
+{
+	Bitmapset *numbers = NULL;
+	Strings columns = {0};
+
+	pull_varattnos(expression, SUBJECT_VARNO, &numbers);
+	for (int n = -1; (n = bms_next_member(numbers, n)) >= 0;)
+		if (n + FirstLowInvalidHeapAttributeNumber != InvalidAttrNumber)
+			strings_add(&columns, get_attname(subject->relid,
+											  (AttrNumber) (n + FirstLowInvalidHeapAttributeNumber),
+											  false));
+	strings_sort(&columns);
+	return columns;
+}
+
+char *
+expression_sql(const Subject *subject, Node *expression)
+{
+	return deparse_expression(expression, deparse_context_for("t", subject->relid), false, false);
+}
+
+typedef struct Inspection
+{
+	const Subject *subject;
+	Obstacle obstacle;
+} Inspection;
+
+static bool
+owner_is_stranger(const Inspection *inspection, int cache, AttrNumber owner_column, Oid object)
+{
+	if (object < FirstNormalObjectId)
+		return false;
+
+	Oid owner = GetSysCacheOid1(cache, owner_column, ObjectIdGetDatum(object));
+
+	return owner != inspection->subject->owner && !superuser_arg(owner);
+}
+
+static bool
+function_is_strangers(Oid function, void *inspection)
+{
+	return owner_is_stranger(inspection, PROCOID, Anum_pg_proc_proowner, function);
+}
+
+/* "total % 7" or "age + 5" holds for one constant, and the next statement has another. */
+static bool
+is_arithmetic(const OpExpr *operation)
+{
+	char category = TypeCategory(exprType(linitial(operation->args)));
+
+	return (category == TYPCATEGORY_NUMERIC || category == TYPCATEGORY_DATETIME) &&
+		   (IsA(linitial(operation->args), Const) || IsA(llast(operation->args), Const));
+}
+
+static bool
+fits_key(Node *node)
+{
+	switch (nodeTag(node))
+	{
+		case T_Var:
+			return ((Var *) node)->varattno > 0;
+		case T_OpExpr:
+			return !is_arithmetic((OpExpr *) node);
+		case T_Const:
+		case T_FuncExpr:
+		case T_RelabelType:
+		case T_CollateExpr:
+		case T_CoerceViaIO:
+		case T_CoalesceExpr:
+		case T_MinMaxExpr:
+		case T_NullIfExpr:
+		case T_SubscriptingRef:
+		case T_FieldSelect:
+		case T_ArrayExpr:
+			return true;
+		default:
+			return false;
+	}
+}
+
+static bool
+find_obstacle(Node *node, Inspection *inspection)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, List))
+		return expression_tree_walker(node, find_obstacle, inspection);
+	if (!fits_key(node))
+		inspection->obstacle = OBSTACLE_FORM;
+	else if (check_functions_in_node(node, function_is_strangers, inspection) ||
+			 (IsA(node, OpExpr) && owner_is_stranger(inspection, OPEROID, Anum_pg_operator_oprowner,
+													 ((OpExpr *) node)->opno)) ||
+			 /* Reading a literal of a type can run the checks of a domain inside it. */
+			 (!IsA(node, Var) &&
+			  owner_is_stranger(inspection, TYPEOID, Anum_pg_type_typowner, exprType(node))))
+		inspection->obstacle = OBSTACLE_UNTRUSTED;
+	return inspection->obstacle != OBSTACLE_NONE ||
+		   expression_tree_walker(node, find_obstacle, inspection);
+}
+
+/*
+ * What keeps the expression from being advised as a key.  An index runs its
+ * code as whoever writes to the table, so that must be the code of a superuser
+ * or of the table's owner.
+ */
+Obstacle
+expression_obstacle(const Subject *subject, Node *expression)
+{
+	Inspection inspection = {subject, OBSTACLE_NONE};
+
+	if (!find_obstacle(expression, &inspection) && contain_mutable_functions(expression))
+		return OBSTACLE_VOLATILE;
+	return inspection.obstacle;
+}
+
+Key
+key_describe(const Subject *subject, Expr *expression, Oid collation)
+{
+	Node *bare = (Node *) expression_strip(expression);
+	Key key = {.is_expression = !IsA(bare, Var)};
+
+	if (key.is_expression)
+	{
+		key.name = expression_sql(subject, bare);
+		key.columns = expression_columns(subject, bare);
+	}
+	else
+		key.name = get_attname(subject->relid, ((Var *) bare)->varattno, false);
+	if (OidIsValid(collation) && collation != exprCollation(bare) &&
+		type_is_collatable(exprType(bare)))
+		key.collation = generate_collation_name(collation);
+	return key;
+}
+
+const char *
+family_name(Oid family)
+{
+	HeapTuple tuple = SearchSysCache1(OPFAMILYOID, ObjectIdGetDatum(family));
+
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for operator family %u", family);
+
+	Form_pg_opfamily form = (Form_pg_opfamily) GETSTRUCT(tuple);
+	const char *name = psprintf("%s/%s", get_am_name(form->opfmethod), NameStr(form->opfname));
+
+	ReleaseSysCache(tuple);
+	return name;
+}
+
+/* GetDefaultOpClass scans its catalog at each call; this reads a cached list. */
+static Oid
+default_class(Oid type, Oid method)
+{
+	CatCList *classes = SearchSysCacheList1(CLAAMNAMENSP, ObjectIdGetDatum(method));
+	Oid exact = InvalidOid;
+
+	for (int i = 0; i < classes->n_members; i++)
+	{
+		Form_pg_opclass form = (Form_pg_opclass) GETSTRUCT(&classes->members[i]->tuple);
+
+		if (form->opcdefault && form->opcintype == type)
+			exact = form->oid;
+	}
+	ReleaseSysCacheList(classes);
+	return OidIsValid(exact) ? exact : GetDefaultOpClass(type, method);
+}
+
+/* An invalid class stands for the type's default, if it has one. */
+void
+key_set_class(Key *key, Oid type, Oid method, Oid opclass)
+{
+	Oid usual = default_class(type, method);
+
+	if (!OidIsValid(opclass))
+		opclass = usual;
+	if (!OidIsValid(opclass))
+		return;
+	key->family = family_name(get_opclass_family(opclass));
+	key->opclass = opclass == usual ? NULL : generate_opclass_name(opclass);
+}
+
+static int
+family_size(Oid family)
+{
+	CatCList *operators = SearchSysCacheList1(AMOPSTRATEGY, ObjectIdGetDatum(family));
+	int size = operators->n_members;
+
+	ReleaseSysCacheList(operators);
+	return size;
+}
+
+static bool
+class_searches(Oid opclass, Oid type, Oid operator)
+{
+	return OidIsValid(opclass) && op_in_opfamily(operator, get_opclass_family(opclass)) &&
+		   IsBinaryCoercible(type, get_opclass_input_type(opclass));
+}
+
+/*
+ * The class with which an index on the type searches by the operator, or
+ * InvalidOid.  For a B-tree that is a default class if one will do.  Otherwise
+ * it is the one with fewest operators: knowing less, its index is smaller.
+ */
+Oid
+class_for_operator(Oid type, Oid operator, Oid method)
+{
+	Oid best = InvalidOid;
+
+	if (method == BTREE_AM_OID)
+	{
+		Oid left;
+		Oid right;
+
+		op_input_types(operator, &left, &right);
+		if (class_searches(best = default_class(type, method), type, operator) ||
+			class_searches(best = default_class(left, method), type, operator))
+			return best;
+		best = InvalidOid;
+	}
+
+	CatCList *classes = SearchSysCacheList1(CLAAMNAMENSP, ObjectIdGetDatum(method));
+	int fewest = INT_MAX;
+
+	for (int i = 0; i < classes->n_members; i++)
+	{
+		Form_pg_opclass form = (Form_pg_opclass) GETSTRUCT(&classes->members[i]->tuple);
+
+		if (!class_searches(form->oid, type, operator))
+			continue;
+
+		/* Among equals, the class made for the type. */
+		int size = 2 * family_size(form->opcfamily) + (form->opcintype != type);
+
+		if (size < fewest)
+		{
+			fewest = size;
+			best = form->oid;
+		}
+	}
+	ReleaseSysCacheList(classes);
+	return best;
+}

@@ -1,0 +1,29 @@
+/* Describes a column or an expression of a table, and the operator class for it, by name. */
+#ifndef IDXADVISE_CATALOG_KEYS_H
+#define IDXADVISE_CATALOG_KEYS_H
+
+#include "compat.h"
+
+#include "model/scan.h"
+
+/* In expressions given to this layer, the table's columns have this varno. */
+#define SUBJECT_VARNO 1
+
+/* The table that expressions speak of.  The caller holds a lock on it. */
+typedef struct Subject
+{
+	Oid relid;
+	Oid owner;
+} Subject;
+
+extern Subject subject_of(Relation relation);
+extern Expr *expression_strip(Expr *expression);
+extern Strings expression_columns(const Subject *subject, Node *expression);
+extern char *expression_sql(const Subject *subject, Node *expression);
+extern Obstacle expression_obstacle(const Subject *subject, Node *expression);
+extern Key key_describe(const Subject *subject, Expr *expression, Oid collation);
+extern const char *family_name(Oid family);
+extern void key_set_class(Key *key, Oid type, Oid method, Oid opclass);
+extern Oid class_for_operator(Oid type, Oid operator, Oid method);
+
+#endif

@@ -1,0 +1,36 @@
+/* Turns the server's conditions into terms. */
+#ifndef IDXADVISE_CATALOG_TERMS_H
+#define IDXADVISE_CATALOG_TERMS_H
+
+#include "catalog/keys.h"
+
+#include "nodes/params.h"
+
+/* A PARAM_EXEC parameter with this number stands for a column of a joined table. */
+#define JOINED_PARAMETER (-1)
+
+/* A longer value is not kept. */
+#define MAX_VALUE_BYTES 1024
+
+/* How a statement was run, as far as that bears on its terms. */
+typedef struct Circumstances
+{
+	ParamListInfo parameters; /* without hooks; may be NULL */
+	bool unknown_parameters;  /* it has others, which could not be read */
+	bool row_security;
+} Circumstances;
+
+typedef enum Wildcards
+{
+	WILDCARDS_NONE, /* not a pattern operator */
+	WILDCARDS_LIKE,
+	WILDCARDS_REGEX,
+	WILDCARDS_CASELESS
+} Wildcards;
+
+extern Wildcards operator_wildcards(Oid operator);
+extern bool pattern_has_prefix(const Const *pattern, Wildcards wildcards);
+extern char *value_text(Datum value, Oid type);
+extern Term term_describe(const Subject *subject, Expr *condition, const Circumstances *how);
+
+#endif

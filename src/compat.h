@@ -1,0 +1,102 @@
+/*
+ * All that differs between PostgreSQL 15 and 18.  Each shim offers the newest
+ * form, and is marked with the release that brought it.
+ */
+#ifndef IDXADVISE_COMPAT_H
+#define IDXADVISE_COMPAT_H
+
+#include "postgres.h"
+
+#if PG_VERSION_NUM < 150000 || PG_VERSION_NUM >= 190000
+#error "pg_idxadvise supports PostgreSQL 15 to 18"
+#endif
+
+#include "catalog/pg_class.h"
+#include "commands/explain.h"
+#include "executor/executor.h"
+#include "parser/parse_relation.h"
+#include "parser/parsetree.h"
+#include "pgstat.h"
+#include "storage/proc.h"
+#include "utils/acl.h"
+#include "utils/pg_locale.h"
+#include "utils/rel.h"
+
+#if PG_VERSION_NUM >= 160000
+#include "varatt.h"
+#endif
+
+#if PG_VERSION_NUM >= 180000
+#include "commands/explain_format.h"
+#include "commands/explain_state.h"
+#endif
+
+/* 16: libraries hide the symbols that they do not export. */
+#if PG_VERSION_NUM < 160000
+#undef PGDLLEXPORT
+#define PGDLLEXPORT __attribute__((visibility("default")))
+extern PGDLLEXPORT void _PG_init(void);
+#endif
+
+/* 16: a membership need not allow SET ROLE; one function checks all ownership. */
+#if PG_VERSION_NUM < 160000
+#define member_can_set_role(member, role) is_member_of_role(member, role)
+#define relation_ownercheck(relid, role) pg_class_ownercheck(relid, role)
+#else
+#define relation_ownercheck(relid, role) object_ownercheck(RelationRelationId, relid, role)
+#endif
+
+/* 16: what to check of a table's privileges has left its range table entry. */
+#if PG_VERSION_NUM < 160000
+typedef RangeTblEntry RTEPermissionInfo;
+#define plan_permissions(plan, rte) (rte)
+#define plan_check_permissions(plan) ExecCheckRTPerms((plan)->rtable, true)
+#define query_check_permissions(query) ExecCheckRTPerms((query)->rtable, true)
+#else
+#define plan_permissions(plan, rte) \
+	((rte)->perminfoindex != 0 ? getRTEPermissionInfo((plan)->permInfos, rte) : NULL)
+#define plan_check_permissions(plan) ExecCheckPermissions((plan)->rtable, (plan)->permInfos, true)
+#define query_check_permissions(query) \
+	ExecCheckPermissions((query)->rtable, (query)->rteperminfos, true)
+#endif
+
+/* 16: the counters lost their prefix. */
+#if PG_VERSION_NUM < 160000
+#define table_status_blocks(status) ((status)->t_counts.t_blocks_fetched)
+#else
+#define table_status_blocks(status) ((status)->counts.blocks_fetched)
+#endif
+
+/* 16 and 18: anti and semi joins can run with their sides swapped. */
+#if PG_VERSION_NUM < 160000
+#define JOIN_RIGHT_ANTI ((JoinType) -1)
+#endif
+#if PG_VERSION_NUM < 180000
+#define JOIN_RIGHT_SEMI ((JoinType) -2)
+#endif
+
+/* 17: one number for a process. */
+#if PG_VERSION_NUM < 170000
+#define MyProcNumber (MyProc->pgprocno)
+#endif
+
+/* 18: ExecutorRun lost execute_once. */
+#if PG_VERSION_NUM < 180000
+#define EXECUTOR_RUN_PARAMETERS \
+	QueryDesc *query, ScanDirection direction, uint64 count, bool execute_once
+#define EXECUTOR_RUN_ARGUMENTS query, direction, count, execute_once
+#define executor_run_all(query) ExecutorRun(query, ForwardScanDirection, 0, true)
+#else
+#define EXECUTOR_RUN_PARAMETERS QueryDesc *query, ScanDirection direction, uint64 count
+#define EXECUTOR_RUN_ARGUMENTS query, direction, count
+#define executor_run_all(query) ExecutorRun(query, ForwardScanDirection, 0)
+#endif
+
+/* 18: a locale says whether it is C. */
+#if PG_VERSION_NUM < 180000
+#define collation_is_c(collation) lc_collate_is_c(collation)
+#else
+#define collation_is_c(collation) (pg_newlocale_from_collation(collation)->collate_is_c)
+#endif
+
+#endif

@@ -1,0 +1,410 @@
+/*
+ * Predicts the pages and rows that a demand would take through an index.
+ *
+ * Loops, rows wanted and rows passed are as measured.  The planner's costs
+ * play no part: they are wrong just where an index is missing.
+ */
+#include <math.h>
+#include <string.h>
+
+#include "model/workload.h"
+
+#define INNER_FANOUT 250.0	 /* children of an inner page */
+#define INVERTED_PROBE 10.0	 /* pages to look up the several keys of one GIN or GiST search */
+#define POSTINGS_PER_PAGE 500.0
+#define UNKNOWN_LIST_LENGTH 10 /* as the planner assumes */
+#define PARTNER_LOOKUP 3.0	   /* pages to find a row's partner when a join is turned round */
+#define CLUSTERED 0.9		   /* a correlation from which values lie together */
+
+/* A walk in order that waits for matching rows takes longer when they are uneven. */
+#define UNEVEN_WALK 2.0
+
+/* Pages a call, so few that differences below them are noise. */
+#define SLACK_PAGES 6.0
+
+/* One way to run the scan. */
+typedef struct Access
+{
+	double loops;
+	TermSet terms;
+	double passing; /* rows a loop that pass all conditions */
+	double wanted;	/* of those, rows a loop before it may stop; infinite if never */
+	bool in_order;	/* those must be the first in the scan's order */
+	double extra;	/* pages a loop that it costs elsewhere in the plan */
+} Access;
+
+/* What an index does with an access's terms. */
+typedef struct Search
+{
+	TermSet held;	 /* true of all rows in the index */
+	TermSet bounds;	 /* that limit the walk */
+	TermSet applied; /* bounds, and those tested on each entry */
+	double descents;
+	int ordered_keys; /* leading keys of the scan's order that the walk follows */
+	bool backtracks;  /* a list on a later key spoils the order */
+} Search;
+
+double
+prediction_work(Prediction prediction)
+{
+	return prediction.pages + ROW_WORK * prediction.rows;
+}
+
+/* The work of the demand's statement that no index on this table can save. */
+double
+demand_slack(const Demand *demand)
+{
+	const ScanCounts *counts = &demand->scan.counts;
+	double share = 1;
+
+	if (demand->scan.limited && counts->rows_passed > counts->rows_wanted)
+		share = (double) counts->rows_wanted / (double) counts->rows_passed;
+	return SLACK_PAGES * (double) counts->calls + share * demand->other_pages;
+}
+
+static TermSet
+held_by_predicate(const Scan *scan, const IndexDef *index, TermSet terms)
+{
+	TermSet held = 0;
+
+	for (int t = 0; t < scan->nterms; t++)
+		for (int p = 0; p < index->npredicate; p++)
+			if (terms & TERM_BIT(t) && term_implies(&index->predicate[p], &scan->terms[t]))
+				held |= TERM_BIT(t);
+	return held;
+}
+
+/* The planner drops a key from an order when it equals a value, but not when it is null. */
+static bool
+is_constant(const Scan *scan, TermSet terms, const Key *key)
+{
+	for (int t = 0; t < scan->nterms; t++)
+		if (terms & TERM_BIT(t) && term_pins(&scan->terms[t]) &&
+			scan->terms[t].kind != TERM_NULL && key_same(&scan->terms[t].key, key))
+			return true;
+	return false;
+}
+
+static int
+count_ordered_keys(const Scan *scan, const IndexDef *index, TermSet terms)
+{
+	int matched = 0;
+	int backwards = -1;
+
+	for (int k = 0; k < index->nkeys && matched < scan->norder; k++)
+	{
+		const Key *key = &index->keys[k];
+		const Key *wanted = &scan->order[matched];
+
+		if (!key_same(key, wanted))
+		{
+			if (is_constant(scan, terms, key))
+				continue;
+			break;
+		}
+		if (backwards < 0)
+			backwards = key->descending != wanted->descending;
+		if (text_compare(key->family, wanted->family) != 0 ||
+			(key->descending != wanted->descending) != backwards ||
+			(key->nulls_first != wanted->nulls_first) != backwards)
+			break;
+		matched++;
+	}
+	return matched;
+}
+
+static Search
+plan_search(const Scan *scan, const IndexDef *index, TermSet terms)
+{
+	Search search = {.held = held_by_predicate(scan, index, terms), .descents = 1};
+	bool btree = index_is_btree(index);
+	bool bounding = true;
+
+	for (int k = 0; k < index->nkeys; k++)
+	{
+		bool pinned = false;
+		double values = 0;
+
+		for (int t = 0; t < scan->nterms; t++)
+		{
+			const Term *term = &scan->terms[t];
+
+			if (!(terms & TERM_BIT(t)) || !key_searches(&index->keys[k], term))
+				continue;
+			search.applied |= TERM_BIT(t);
+			if (bounding)
+				search.bounds |= TERM_BIT(t);
+			pinned |= term_pins(term);
+			if (term->kind == TERM_LIST)
+				values = term->list_length > 0 ? term->list_length : UNKNOWN_LIST_LENGTH;
+		}
+		if (values > 0 && !pinned)
+		{
+			search.descents *= values;
+			search.backtracks |= k > 0;
+		}
+		bounding &= !btree || pinned || values > 0;
+	}
+	if (btree)
+		search.ordered_keys = count_ordered_keys(scan, index, terms);
+	return search;
+}
+
+/* The table pages that hold rows found by these terms, each counted once. */
+static double
+distinct_pages(const Demand *demand, TermSet terms, double rows, double runs)
+{
+	double span = 1;
+
+	for (int t = 0; t < demand->scan.nterms; t++)
+	{
+		const Term *term = &demand->scan.terms[t];
+
+		if (terms & TERM_BIT(t) && term->kind != TERM_MATCH && term->key.facts != NULL)
+		{
+			double together = term->key.facts->correlation * term->key.facts->correlation;
+
+			span = fmin(span, 1 - together * (1 - term->selectivity));
+		}
+	}
+
+	double pages = fmin(fmax(span * demand->pages + runs, rows * demand->pages / demand->rows),
+						demand->pages);
+
+	return fmin(rows, -pages * expm1(-rows / pages));
+}
+
+/* How nearly a walk follows the table's order: 1 if it never returns to a page. */
+static double
+walk_locality(const Scan *scan, const IndexDef *index, TermSet terms)
+{
+	for (int k = 0; k < index->nkeys; k++)
+	{
+		const KeyFacts *facts = index->keys[k].facts;
+
+		/* Entries with equal keys are in the table's order. */
+		if (!is_constant(scan, terms, &index->keys[k]))
+			return facts->correlation * facts->correlation;
+	}
+	return 1;
+}
+
+static bool
+is_index_only(const Demand *demand, const IndexDef *index, TermSet held)
+{
+	const Scan *scan = &demand->scan;
+
+	if (scan->needs_table || !index_is_btree(index))
+		return false;
+	for (int c = 0; c < scan->columns.count; c++)
+		if (!index_returns(index, scan->columns.items[c]))
+			return false;
+	for (int t = 0; t < scan->nterms; t++)
+	{
+		const Key *key = &scan->terms[t].key;
+
+		if (held & TERM_BIT(t))
+			continue;
+		if (key->name != NULL && !key->is_expression && !index_returns(index, key->name))
+			return false;
+		for (int c = 0; c < key->columns.count; c++)
+			if (!index_returns(index, key->columns.items[c]))
+				return false;
+	}
+	return true;
+}
+
+/* The rows that tie on the keys that the index sorts; all of them are read to sort by the rest. */
+static double
+ties(const Scan *scan, int ordered_keys, double rows)
+{
+	for (int k = 0; k < ordered_keys; k++)
+		rows *= scan->order[k].facts->top_share;
+	return ordered_keys < scan->norder ? rows + 1 : 0;
+}
+
+/* The share of the bounded entries that is walked before the access has what it wants. */
+static double
+share_walked(const Demand *demand, const Access *access, const Search *search, double entries)
+{
+	const Scan *scan = &demand->scan;
+	double wanted = access->wanted;
+
+	if (access->in_order)
+	{
+		if (search->ordered_keys == 0 || search->backtracks)
+			return 1;
+		wanted += ties(scan, search->ordered_keys, access->passing);
+	}
+
+	double share = wanted / access->passing;
+
+	if (2 * access->passing > entries)
+		return fmin(share, 1);
+
+	/* Most entries fail.  Those that pass may lie together, at the far end. */
+	share *= UNEVEN_WALK;
+	for (int t = 0; t < scan->nterms && access->in_order; t++)
+	{
+		const Term *term = &scan->terms[t];
+
+		if (access->terms & ~search->bounds & ~search->held & TERM_BIT(t) &&
+			term->key.facts != NULL && term->key.facts->correlation > CLUSTERED &&
+			scan->order[0].facts->correlation > CLUSTERED)
+			share = fmax(share, (1 - term->selectivity) / 2);
+	}
+	return fmin(share, 1);
+}
+
+static double
+index_pages(const IndexDef *index, double rows, double descents, double entries)
+{
+	if (!index_is_btree(index))
+		return descents * INVERTED_PROBE + entries / POSTINGS_PER_PAGE;
+
+	double per_page = index_entries_per_page(index, rows);
+	double height = ceil(log(fmax(rows / per_page, 1)) / log(INNER_FANOUT));
+
+	return descents * (height + 1) + entries / per_page;
+}
+
+static Prediction
+cheaper(Prediction a, Prediction b)
+{
+	return prediction_work(b) < prediction_work(a) ? b : a;
+}
+
+static Prediction
+predict_access(const Demand *demand, const IndexDef *index, const Access *access, Modes modes)
+{
+	const Scan *scan = &demand->scan;
+	Search search = plan_search(scan, index, access->terms);
+	Prediction best = {INFINITY, 0};
+
+	if ((search.bounds | search.held) == 0 && !(access->in_order && search.ordered_keys > 0))
+		return best;
+
+	double rows = demand->rows;
+
+	for (int p = 0; p < index->npredicate; p++)
+		rows *= index->predicate[p].selectivity;
+
+	TermSet found_by = search.applied | search.held;
+	double found = clamp(demand->rows * demand_selectivity(demand, found_by), access->passing,
+						 fmax(rows, access->passing));
+	double entries = clamp(demand->rows * demand_selectivity(demand, search.bounds | search.held),
+						   found, fmax(rows, found));
+	double pages = distinct_pages(demand, found_by, found, search.descents);
+	double share = share_walked(demand, access, &search, entries);
+	double walk = index_pages(index, rows, search.descents, share * entries);
+	double locality = walk_locality(scan, index, access->terms);
+	double fetches = share * (locality * pages + (1 - locality) * found);
+
+	if (modes & MODE_BITMAP)
+	{
+		double fetched = access->in_order ? 1 : share;
+
+		best = (Prediction){index_pages(index, rows, search.descents, entries) + fetched * pages,
+							fetched * found};
+	}
+	if (modes & MODE_INDEX && index_is_btree(index))
+		best = cheaper(best, (Prediction){walk + fetches, share * found});
+	if (modes & MODE_INDEX_ONLY && is_index_only(demand, index, search.held))
+		best = cheaper(best, (Prediction){walk + (1 - demand->visible) * fetches, share * found});
+	return (Prediction){access->loops * (best.pages + access->extra), access->loops * best.rows};
+}
+
+static Access
+access_by(const Demand *demand, double loops, TermSet terms, double selectivity)
+{
+	return (Access){.loops = fmax(loops, 1),
+					.terms = terms,
+					.passing = demand->rows * selectivity,
+					.wanted = INFINITY};
+}
+
+/* As the plan ran it. */
+static Access
+measured_access(const Demand *demand)
+{
+	const Scan *scan = &demand->scan;
+	Access access = access_by(demand, (double) scan->counts.loops, demand_terms(demand, 0, 0, 0),
+							  demand->passing);
+
+	if (scan->limited || demand_stops_early(demand))
+	{
+		access.wanted = fmax((double) scan->counts.rows_wanted / access.loops, 1);
+		access.in_order = scan->norder > 0;
+	}
+	return access;
+}
+
+/* Once a call, ahead of the table whose rows drove its loops. */
+static Access
+turned_access(const Demand *demand)
+{
+	TermSet terms = demand_terms(demand, 0, 0, 0);
+
+	for (int t = 0; t < demand->scan.nterms; t++)
+		if (demand->scan.terms[t].source == SOURCE_JOIN)
+			terms &= ~TERM_BIT(t);
+
+	Access access = access_by(demand, (double) demand->scan.counts.calls, terms,
+							  demand_selectivity(demand, terms));
+
+	access.extra = PARTNER_LOOKUP * access.passing;
+	return access;
+}
+
+/* Once for each row on the other side of a join above it. */
+static Access
+join_access(const Demand *demand, int join)
+{
+	const ScanCounts *counts = &demand->scan.counts;
+	TermSet keys = demand_terms(demand, join, 0, 0);
+	Access access =
+		access_by(demand, (double) counts->probes[join - 1], demand_terms(demand, 0, 0, 0) | keys,
+				  demand->passing * demand_selectivity(demand, keys));
+
+	if (demand->scan.semi_joins & 1 << (join - 1))
+		access.wanted = 1;
+	else
+		access.passing = fmax(access.passing, (double) counts->matches[join - 1] / access.loops);
+	return access;
+}
+
+/* With an arm, the index serves that arm of the demand's OR, as one part of a bitmap. */
+Prediction
+predict(const Demand *demand, const IndexDef *index, int arm, Modes modes)
+{
+	const Scan *scan = &demand->scan;
+	Access measured = measured_access(demand);
+
+	if (!index_serves(index, scan))
+		return (Prediction){INFINITY, 0};
+	if (arm != WHOLE_SCAN)
+	{
+		TermSet terms = demand_terms(demand, 0, demand->either, arm);
+		Access access = access_by(demand, measured.loops, measured.terms | terms,
+								  demand->passing / demand->narms);
+
+		if ((plan_search(scan, index, access.terms).applied & terms) == 0)
+			return (Prediction){INFINITY, 0};
+		return predict_access(demand, index, &access, modes & MODE_BITMAP);
+	}
+
+	Prediction best = predict_access(demand, index, &measured, modes);
+	Access turned = turned_access(demand);
+
+	if (turned.terms != measured.terms)
+		best = cheaper(best, predict_access(demand, index, &turned, modes));
+	for (int join = 1; join <= MAX_JOINS; join++)
+		if (demand_terms(demand, join, 0, 0) != 0)
+		{
+			Access access = join_access(demand, join);
+
+			if (plan_search(scan, index, access.terms).bounds & demand_terms(demand, join, 0, 0))
+				best = cheaper(best, predict_access(demand, index, &access, modes));
+		}
+	return best;
+}

@@ -1,0 +1,141 @@
+/*
+ * The problem that advising solves: tables, the demands on them, and candidate
+ * indexes.  Cost is counted in "work": pages touched, plus a share of a page
+ * for each row handled.
+ */
+#ifndef IDXADVISE_MODEL_WORKLOAD_H
+#define IDXADVISE_MODEL_WORKLOAD_H
+
+#include "model/record.h"
+
+#define PAGE_BYTES 8192
+
+/* Testing a row takes about a fiftieth as long as fetching a page that is cached. */
+#define ROW_WORK 0.02
+
+/* An index must cut a scan's work by this much to be worth having. */
+#define MIN_GAIN 2.0
+
+typedef uint64_t TermSet;
+
+#define TERM_BIT(n) ((TermSet) 1 << (n))
+
+/* The ways in which the planner can use an index. */
+typedef enum Modes
+{
+	MODE_INDEX = 1,
+	MODE_INDEX_ONLY = 2,
+	MODE_BITMAP = 4,
+	MODE_ANY = 7
+} Modes;
+
+/* A scan, with the facts needed to predict it under another index. */
+typedef struct Demand
+{
+	Scan scan;
+	double rows; /* of the table or partition that it reads */
+	double pages;
+	double visible;		/* share of those pages that are all-visible */
+	double other_pages; /* that its statement touches besides */
+	const void *owner;	/* the host's */
+	int64_t statement_id;
+	int ncolumn_keys;
+	Key *column_keys; /* scan.columns, with their facts */
+
+	/* Set by demand_calibrate */
+	double passing;	 /* share of the rows that pass the scan's own terms */
+	double exponent; /* corrects products of selectivities; below 1 for related terms */
+	int either;		 /* the OR that indexes could serve arm by arm, or 0 */
+	int narms;
+
+	/* Set by table_prepare */
+	double measured;			   /* work */
+	double baseline;			   /* work, after indexes built since */
+	const IndexDef *built;		   /* the index built since that helps */
+	const IndexDef *ignored;	   /* the right index, which the planner had and did not use */
+	double arm_baseline[MAX_ARMS]; /* work of each arm with existing indexes */
+	bool has_candidates;		   /* some index would help it enough */
+} Demand;
+
+typedef struct Prediction
+{
+	double pages; /* over all calls; infinite if the index is of no use */
+	double rows;
+} Prediction;
+
+/* What a candidate does for a demand, as a whole or for one arm of its OR. */
+typedef struct Service
+{
+	int demand;
+	int arm; /* WHOLE_SCAN, or an arm */
+	Prediction prediction;
+	double work;
+} Service;
+
+#define WHOLE_SCAN (-1)
+
+typedef struct Candidate
+{
+	IndexDef index;
+	double bytes;
+	double upkeep; /* work that the measured writes would pay */
+	int nservices;
+	Service *services; /* by demand */
+	bool banned;
+	bool chosen;
+	void *owner; /* the host's */
+} Candidate;
+
+typedef struct Table
+{
+	const char *schema;
+	const char *name;
+	double rows;		/* of all partitions */
+	double sample_rows; /* of the partition that the keys' facts describe */
+	int partitions;
+	int nindexes;
+	IndexDef *indexes;		 /* valid ones, with facts */
+	const TableNote *writes; /* may be NULL */
+	int ndemands;
+	Demand *demands;
+	int ncandidates;
+	Candidate *candidates;
+	void *owner; /* the host's */
+} Table;
+
+typedef struct Limits
+{
+	int indexes;
+	double bytes;
+} Limits;
+
+/* selectivity.c */
+extern void demand_calibrate(Demand *demand);
+extern TermSet demand_terms(const Demand *demand, int join, int either, int arm);
+extern double demand_selectivity(const Demand *demand, TermSet terms);
+extern bool demand_stops_early(const Demand *demand);
+
+/* predict.c */
+extern Prediction predict(const Demand *demand, const IndexDef *index, int arm, Modes modes);
+extern double prediction_work(Prediction prediction);
+extern double demand_slack(const Demand *demand);
+
+/* price.c */
+extern double index_entries_per_page(const IndexDef *index, double rows);
+extern double index_bytes(const Table *table, const IndexDef *index);
+extern double index_upkeep(const Table *table, const IndexDef *index);
+extern double index_burden(const IndexDef *index, double bytes);
+
+/* candidates.c */
+extern int demand_candidates(const Table *table, const Demand *demand, int arm, IndexDef **found);
+
+/* services.c */
+extern void table_prepare(Table *table);
+extern Service *candidate_service(const Candidate *candidate, int demand, int arm);
+
+/* choose.c */
+extern void choose_indexes(Table *tables, int ntables, Limits limits);
+extern Candidate *table_server(const Table *table, int demand, int arm);
+extern double table_demand_work(const Table *table, int demand);
+
+#endif

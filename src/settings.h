@@ -1,0 +1,17 @@
+/* The extension's settings. */
+#ifndef IDXADVISE_SETTINGS_H
+#define IDXADVISE_SETTINGS_H
+
+#include "compat.h"
+
+#define LIBRARY_NAME "pg_idxadvise"
+#define LIBRARY_VERSION "1.0"
+
+extern bool setting_enabled;
+extern int setting_min_rows;
+extern bool setting_keep_values;
+extern int setting_store_size; /* kB */
+
+extern void settings_define(void);
+
+#endif

@@ -1,0 +1,320 @@
+/*
+ * Joins the format to the store.
+ *
+ * An entry's document is its record as JSON, in UTF-8, since databases of any
+ * encoding share the store.  A live entry's counts are in its cells.  With
+ * keep_values off, values are dropped on the way in and on the way out.
+ */
+#include "store/evidence.h"
+
+#include "catalog/namespace.h"
+#include "commands/dbcommands.h"
+#include "mb/pg_wchar.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
+#include "utils/timestamp.h"
+
+#include "settings.h"
+#include "store/saver.h"
+
+#define ID_BITS 53
+
+/* The name of this connection's database, which cannot change under it. */
+const char *
+evidence_database(void)
+{
+	static NameData name;
+
+	if (NameStr(name)[0] == '\0')
+		namestrcpy(&name, get_database_name(MyDatabaseId));
+	return NameStr(name);
+}
+
+static char *
+to_utf8(const char *text)
+{
+	/* The saver has no encoding: it passes bytes through. */
+	if (!OidIsValid(MyDatabaseId))
+		return (char *) text;
+	return pg_server_to_any(text, (int) strlen(text), PG_UTF8);
+}
+
+static NameData
+stored_name(const char *database)
+{
+	NameData name;
+
+	namestrcpy(&name, to_utf8(database));
+	return name;
+}
+
+char *
+evidence_document(Record *record)
+{
+	StringInfoData json;
+
+	if (!setting_keep_values)
+		record_forget_values(record);
+	initStringInfo(&json);
+	format_write(&json, record);
+	return to_utf8(json.data);
+}
+
+static void
+take_cells(Record *record, const Entry *entry)
+{
+	const int64 *cells = (const int64 *) entry->cells;
+	Statement *statement = record->statement;
+	TableNote *table = record->table;
+
+	record->calls = cells[CELL_CALLS];
+	record->last_seen = cells[CELL_LAST_SEEN];
+	if (table != NULL)
+	{
+		table->inserted = cells[CELL_INSERTED];
+		table->updated = cells[CELL_UPDATED];
+		table->deleted = cells[CELL_DELETED];
+		for (int c = 0; c < table->ncolumns; c++)
+			table->columns[c].updated = cells[TABLE_CELLS + c];
+		return;
+	}
+	statement->cancelled = cells[CELL_CANCELLED];
+	statement->microseconds = cells[CELL_MICROSECONDS];
+	statement->pages = cells[CELL_PAGES];
+	for (int s = 0; s < statement->nscans; s++)
+		memcpy(&statement->scans[s].counts, &cells[STATEMENT_CELLS + s * SCAN_COUNTS],
+			   sizeof(ScanCounts));
+}
+
+/* Text that this database's encoding cannot hold shows as question marks. */
+static char *
+from_utf8(char *document)
+{
+	int length = (int) strlen(document);
+
+	if (GetDatabaseEncoding() == PG_UTF8 || GetDatabaseEncoding() == PG_SQL_ASCII)
+		return document;
+
+	Oid conversion = FindDefaultConversionProc(PG_UTF8, GetDatabaseEncoding());
+	int room = length * MAX_CONVERSION_GROWTH + 1;
+	char *converted = palloc(room);
+
+	for (;;)
+	{
+		int done = pg_do_encoding_conversion_buf(conversion, PG_UTF8, GetDatabaseEncoding(),
+												 (unsigned char *) document, length,
+												 (unsigned char *) converted, room, true);
+
+		if (done == length)
+			return converted;
+		memset(document + done, '?',
+			   Min(pg_utf_mblen((unsigned char *) document + done), length - done));
+	}
+}
+
+Record
+evidence_decode(const Entry *entry)
+{
+	Datum json = DirectFunctionCall1(jsonb_in, CStringGetDatum(from_utf8(entry->document)));
+	Record record = format_read(&DatumGetJsonbP(json)->root, 0);
+
+	if (entry->key != 0)
+		take_cells(&record, entry);
+	if (!setting_keep_values)
+		record_forget_values(&record);
+	return record;
+}
+
+/* Adds a live entry with all cells zero, unless there is one with this key. */
+void
+evidence_create(uint64 key, Record *record, int ncells)
+{
+	uint64 random;
+
+	/* Not the connection's own generator: setseed() would make ids repeat. */
+	if (!pg_strong_random(&random, sizeof(random)))
+		elog(ERROR, "could not generate a random id");
+	record->id = (int64) (random >> (64 - ID_BITS));
+	record->database = evidence_database();
+
+	Entry entry = {.key = key,
+				   .id = record->id,
+				   .database = stored_name(record->database),
+				   .ncells = ncells,
+				   .cells = palloc0(sizeof(uint64) * ncells),
+				   .document = evidence_document(record)};
+
+	entry.cells[CELL_LAST_SEEN] = record->first_seen;
+	store_create(&entry);
+}
+
+typedef struct Reader
+{
+	const char *database; /* as stored; NULL for all */
+	RecordFilter filter;
+	int position;
+} Reader;
+
+static Reader
+reader_of(const char *database, RecordFilter filter)
+{
+	NameData name = database ? stored_name(database) : (NameData){0};
+
+	return (Reader){database ? pstrdup(NameStr(name)) : NULL, filter, 0};
+}
+
+static bool
+read_next(Reader *reader, Record *record)
+{
+	Entry entry;
+
+	while (store_next(&reader->position, reader->database, &entry))
+	{
+		if (entry.cells[CELL_CALLS] == 0)
+			continue; /* just created */
+		*record = evidence_decode(&entry);
+		if (reader->filter == NULL || reader->filter(record))
+			return true;
+	}
+	return false;
+}
+
+/* Those of one database, or of all if it is NULL.  Returns how many. */
+int
+evidence_records(const char *database, RecordFilter filter, Record **records)
+{
+	Reader reader = reader_of(database, filter);
+	int count = 0;
+	Record record;
+
+	*records = NULL;
+	while (read_next(&reader, &record))
+		APPEND(*records, count) = record;
+	return count;
+}
+
+/* The same records as one document. */
+char *
+evidence_dump(const char *database, RecordFilter filter)
+{
+	MemoryContext callers = CurrentMemoryContext;
+	MemoryContext scratch = AllocSetContextCreate(callers, "evidence dump", ALLOCSET_DEFAULT_SIZES);
+	Reader reader = reader_of(database, filter);
+	StringInfoData json;
+	Record record;
+
+	initStringInfo(&json);
+	appendStringInfo(&json, "{\"format\": %d, \"records\": [", FORMAT_VERSION);
+	MemoryContextSwitchTo(scratch);
+	for (int count = 0; read_next(&reader, &record); count++)
+	{
+		appendStringInfoString(&json, count > 0 ? ",\n" : "\n");
+		format_write(&json, &record);
+		MemoryContextReset(scratch);
+	}
+	MemoryContextSwitchTo(callers);
+	MemoryContextDelete(scratch);
+	appendStringInfoString(&json, "\n]}\n");
+	return json.data;
+}
+
+static uint64
+weight_of(const Record *record)
+{
+	int64 weight = record->calls;
+
+	if (record->table != NULL)
+		return weight + record->table->inserted + record->table->updated + record->table->deleted;
+	for (int s = 0; s < record->statement->nscans; s++)
+		weight += scan_rows_removed(&record->statement->scans[s]);
+	return weight;
+}
+
+/* Checks all of a document before any of it is stored.  Returns the number of entries. */
+static int
+prepare_entries(Jsonb *document, const char *database, RecordFilter filter, Entry **entries)
+{
+	JsonbContainer *records = format_records(document);
+	MemoryContext callers = CurrentMemoryContext;
+	MemoryContext scratch = AllocSetContextCreate(callers, "evidence import", ALLOCSET_DEFAULT_SIZES);
+	int count = 0;
+
+	*entries = NULL;
+	for (int i = 0; i < (int) JsonContainerSize(records); i++)
+	{
+		MemoryContextReset(scratch);
+		MemoryContextSwitchTo(scratch);
+
+		JsonbValue *item = getIthJsonbValueFromContainer(records, i);
+		Record record = format_read(item->type == jbvBinary ? item->val.binary.data : NULL, i + 1);
+		bool wanted = filter == NULL || filter(&record);
+
+		if (database != NULL)
+			record.database = database;
+
+		/* Without a database to go to, this is the file, whose text is UTF-8 already. */
+		StringInfoData json;
+		Entry entry = {.id = record.id, .ncells = COMMON_CELLS};
+
+		initStringInfo(&json);
+		if (database == NULL)
+			format_write(&json, &record);
+		namestrcpy(&entry.database, database ? to_utf8(database) : record.database);
+		entry.document = MemoryContextStrdup(callers, database ? evidence_document(&record) : json.data);
+		MemoryContextSwitchTo(callers);
+		entry.cells = palloc(sizeof(uint64) * COMMON_CELLS);
+		entry.cells[CELL_CALLS] = record.calls;
+		entry.cells[CELL_WEIGHT] = weight_of(&record);
+		entry.cells[CELL_LAST_SEEN] = record.last_seen;
+		if (wanted)
+			APPEND(*entries, count) = entry;
+	}
+	MemoryContextDelete(scratch);
+	return count;
+}
+
+/* The saved file.  If the store has been made smaller, the least valuable records go. */
+void
+evidence_load(Jsonb *document)
+{
+	Entry *entries;
+	int count = prepare_entries(document, NULL, NULL, &entries);
+
+	for (int i = 0; i < count; i++)
+		store_import(&entries[i]);
+}
+
+/* Returns how many records were new or newer. */
+int64
+evidence_import(Jsonb *document, const char *database, RecordFilter filter)
+{
+	int64 taken = 0;
+	Entry *entries = NULL;
+
+	/* jsonb takes up to about three times the bytes of the text. */
+	bool plausible = VARSIZE(document) / 4 <= store_state().bytes;
+	int count = plausible ? prepare_entries(document, database, filter, &entries) : 0;
+
+	if (!plausible || !store_could_hold(entries, count))
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("evidence is too large for the store of " INT64_FORMAT " kB",
+					   store_state().bytes / 1024),
+				errhint("Raise pg_idxadvise.store_size and restart the server."));
+	for (int i = 0; i < count; i++)
+		taken += store_import(&entries[i]);
+	saver_wake();
+	return taken;
+}
+
+/* Returns how many records there were. */
+int64
+evidence_forget(const char *database)
+{
+	NameData name = stored_name(database);
+	int64 removed = store_remove(NameStr(name));
+
+	saver_wake();
+	return removed;
+}

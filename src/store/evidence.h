@@ -1,0 +1,39 @@
+/* Records in and out of the store. */
+#ifndef IDXADVISE_STORE_EVIDENCE_H
+#define IDXADVISE_STORE_EVIDENCE_H
+
+#include "store/format.h"
+#include "store/store.h"
+
+/* The cells of a live statement; each scan's counts follow, then the observer's own cells. */
+enum
+{
+	CELL_CANCELLED = COMMON_CELLS,
+	CELL_MICROSECONDS,
+	CELL_PAGES,
+	STATEMENT_CELLS
+};
+
+/* The cells of a live table; one for each column follows. */
+enum
+{
+	CELL_INSERTED = COMMON_CELLS,
+	CELL_UPDATED,
+	CELL_DELETED,
+	TABLE_CELLS
+};
+
+/* May change the record.  False leaves it out. */
+typedef bool (*RecordFilter)(Record *record);
+
+extern const char *evidence_database(void);
+extern char *evidence_document(Record *record);
+extern Record evidence_decode(const Entry *entry);
+extern void evidence_create(uint64 key, Record *record, int ncells);
+extern int evidence_records(const char *database, RecordFilter filter, Record **records);
+extern char *evidence_dump(const char *database, RecordFilter filter);
+extern void evidence_load(Jsonb *document);
+extern int64 evidence_import(Jsonb *document, const char *database, RecordFilter filter);
+extern int64 evidence_forget(const char *database);
+
+#endif

@@ -1,0 +1,131 @@
+/*
+ * Loads and saves the evidence of all databases, in the format of an export.
+ *
+ * Neither raises an error or needs a transaction.  Both hold the segment's
+ * file lock, which observing never takes.
+ */
+#include "store/file.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "miscadmin.h"
+#include "storage/fd.h"
+#include "utils/fmgrprotos.h"
+#include "utils/memutils.h"
+#include "utils/timestamp.h"
+
+#include "store/evidence.h"
+#include "store/segment.h"
+
+#define FILE_NAME PGSTAT_STAT_PERMANENT_DIRECTORY "/pg_idxadvise.json"
+#define NEW_FILE_NAME FILE_NAME ".new"
+
+/* Returns the work's error message, or NULL.  The work holds no lock when it fails. */
+static char *
+attempt(void (*work)(FILE *), const char *name, const char *mode)
+{
+	FILE *file = AllocateFile(name, mode);
+
+	if (file == NULL)
+		return psprintf("could not open it: %m");
+
+	MemoryContext callers = CurrentMemoryContext;
+	MemoryContext scratch = AllocSetContextCreate(callers, "evidence file", ALLOCSET_DEFAULT_SIZES);
+	uint32 holdoff = InterruptHoldoffCount;
+	char *volatile failure = NULL;
+
+	MemoryContextSwitchTo(scratch);
+	PG_TRY();
+	{
+		work(file);
+	}
+	PG_CATCH();
+	{
+		MemoryContextSwitchTo(callers);
+		failure = CopyErrorData()->message;
+		FlushErrorState();
+		InterruptHoldoffCount = holdoff;
+	}
+	PG_END_TRY();
+	MemoryContextSwitchTo(callers);
+	MemoryContextDelete(scratch);
+	if (FreeFile(file) != 0 && failure == NULL)
+		return psprintf("could not close it: %m");
+	return failure;
+}
+
+static void
+read_evidence(FILE *file)
+{
+	StringInfoData text;
+	char block[BLCKSZ];
+
+	initStringInfo(&text);
+	for (size_t length; (length = fread(block, 1, sizeof(block), file)) > 0;)
+		appendBinaryStringInfo(&text, block, (int) length);
+	if (ferror(file))
+		ereport(ERROR, errcode_for_file_access(), errmsg("could not read it: %m"));
+	evidence_load(DatumGetJsonbP(DirectFunctionCall1(jsonb_in, CStringGetDatum(text.data))));
+}
+
+static void
+write_evidence(FILE *file)
+{
+	const char *text = evidence_dump(NULL, NULL);
+
+	if (fputs(text, file) == EOF || fflush(file) != 0)
+		ereport(ERROR, errcode_for_file_access(), errmsg("could not write it: %m"));
+}
+
+static void
+set_aside(const char *cause)
+{
+	const char *name = psprintf("%s.unread." INT64_FORMAT, FILE_NAME, (int64) GetCurrentTimestamp());
+
+	segment->file_in_the_way = durable_rename(FILE_NAME, name, LOG) != 0;
+	ereport(LOG, errmsg("pg_idxadvise cannot use \"%s\": %s", FILE_NAME, cause),
+			segment->file_in_the_way ? errdetail("No evidence is saved until the next restart.")
+									 : errdetail("It was set aside as \"%s\".", name));
+}
+
+/* Once after each start of the server.  Returns when that has been done, by anyone. */
+void
+file_load(void)
+{
+	struct stat status;
+
+	if (*(volatile bool *) &segment->loaded)
+		return;
+	LWLockAcquire(&segment->file_lock, LW_EXCLUSIVE);
+	if (!segment->loaded && (stat(FILE_NAME, &status) == 0 || errno != ENOENT))
+	{
+		const char *failure = attempt(read_evidence, FILE_NAME, PG_BINARY_R);
+
+		if (failure != NULL)
+			set_aside(failure);
+	}
+	pg_write_barrier();
+	segment->loaded = true;
+	LWLockRelease(&segment->file_lock);
+}
+
+/* Replaces the file atomically.  Logs the cause of a failure. */
+bool
+file_save(void)
+{
+	file_load();
+	if (segment->file_in_the_way)
+		return false;
+	LWLockAcquire(&segment->file_lock, LW_EXCLUSIVE);
+
+	const char *failure = attempt(write_evidence, NEW_FILE_NAME, PG_BINARY_W);
+	bool saved = failure == NULL && durable_rename(NEW_FILE_NAME, FILE_NAME, LOG) == 0;
+
+	if (failure != NULL)
+		ereport(LOG, errmsg("pg_idxadvise could not save \"%s\": %s", NEW_FILE_NAME, failure));
+	if (!saved)
+		unlink(NEW_FILE_NAME);
+	LWLockRelease(&segment->file_lock);
+	return saved;
+}

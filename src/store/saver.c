@@ -1,0 +1,132 @@
+/*
+ * Loads the saved evidence, then saves it every minute and at shutdown.
+ *
+ * The worker connects to no database, where it would block DROP DATABASE.  It
+ * is not restarted: the next connection to attach starts another.
+ */
+#include "store/saver.h"
+
+#include "miscadmin.h"
+#include "postmaster/bgworker.h"
+#include "postmaster/interrupt.h"
+#include "storage/ipc.h"
+#include "storage/latch.h"
+#include "utils/guc.h"
+
+#include "settings.h"
+#include "store/file.h"
+#include "store/segment.h"
+#include "store/store.h"
+
+#define SAVE_EVERY_MS (60 * 1000L)
+
+/* At shutdown, connections get this long to hand in what they have counted. */
+#define LAST_FLUSH_MS 5000
+#define POLL_MS 10
+
+/* Does nothing if the worker is there. */
+void
+saver_start(void)
+{
+	uint32 state = pg_atomic_read_u32(&segment->saver_state);
+
+	if (!IsUnderPostmaster || state >= SAVER_RUNNING ||
+		!pg_atomic_compare_exchange_u32(&segment->saver_state, &state, SAVER_RUNNING))
+		return;
+
+	BackgroundWorker worker = {.bgw_name = LIBRARY_NAME " saver",
+							   .bgw_type = LIBRARY_NAME " saver",
+							   .bgw_flags = BGWORKER_SHMEM_ACCESS,
+							   .bgw_start_time = BgWorkerStart_ConsistentState,
+							   .bgw_restart_time = BGW_NEVER_RESTART,
+							   .bgw_library_name = LIBRARY_NAME,
+							   .bgw_function_name = "idx_advice_saver_main"};
+
+	if (!RegisterDynamicBackgroundWorker(&worker, NULL))
+		pg_atomic_write_u32(&segment->saver_state, SAVER_NO_SLOT);
+}
+
+/* Asks for a save now, so that a crash does not undo a reset or an import. */
+void
+saver_wake(void)
+{
+	Latch *latch = *(Latch *volatile *) &segment->saver_latch;
+
+	if (latch != NULL)
+		SetLatch(latch);
+}
+
+const char *
+saver_status(void)
+{
+	switch (pg_atomic_read_u32(&segment->saver_state))
+	{
+		case SAVER_RUNNING:
+			return "on";
+		case SAVER_FAILING:
+			return "failing: see the server log";
+		case SAVER_NO_SLOT:
+			return "off: no worker slot is free; raise max_worker_processes";
+		default:
+			return "at exit";
+	}
+}
+
+static void
+resign(int code, Datum unused)
+{
+	segment->saver_latch = NULL;
+	pg_atomic_write_u32(&segment->saver_state, SAVER_ABSENT);
+}
+
+static void
+sleep_for(long milliseconds)
+{
+	(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, milliseconds,
+					 PG_WAIT_EXTENSION);
+	ResetLatch(MyLatch);
+	CHECK_FOR_INTERRUPTS();
+	if (ConfigReloadPending)
+	{
+		ConfigReloadPending = false;
+		ProcessConfigFile(PGC_SIGHUP);
+	}
+}
+
+/* Turning keep_values off changes what the file may hold, though not the store. */
+static void
+save_changes(void)
+{
+	static uint64 saved = 0;
+	uint64 changes = 2 * store_changes() + !setting_keep_values;
+
+	if (changes == saved)
+		return;
+
+	bool done = file_save();
+
+	pg_atomic_write_u32(&segment->saver_state, done ? SAVER_RUNNING : SAVER_FAILING);
+	if (done)
+		saved = changes;
+}
+
+void
+idx_advice_saver_main(Datum unused)
+{
+	pqsignal(SIGTERM, SignalHandlerForShutdownRequest);
+	pqsignal(SIGHUP, SignalHandlerForConfigReload);
+	BackgroundWorkerUnblockSignals();
+	segment_require();
+	before_shmem_exit(resign, 0);
+	segment->saver_latch = MyLatch;
+	while (!ShutdownRequestPending)
+	{
+		save_changes();
+		if (!ShutdownRequestPending)
+			sleep_for(SAVE_EVERY_MS);
+	}
+	for (int waited = 0; waited < LAST_FLUSH_MS && segment_connections(InvalidOid) > 0;
+		 waited += POLL_MS)
+		sleep_for(POLL_MS);
+	save_changes();
+}

@@ -1,0 +1,478 @@
+/*
+ * Entries in a fixed block of shared memory.
+ *
+ * An entry's cells and document lie in a chain of equal chunks, so memory
+ * cannot fragment and allocating cannot fail: a full store evicts.  (The
+ * server's DSA rounds each size class up to 64 kB blocks, and frees one only
+ * when it is empty, so evicting would not reliably make room.)
+ *
+ * One lock guards the structure.  Updating cells and reading take it shared,
+ * for one entry at a time, so they never wait for each other; cells are atomic.
+ * Only adding, rewriting and removing entries take it exclusively.
+ */
+#include "store/store.h"
+
+#include "miscadmin.h"
+#include "port/atomics.h"
+#include "storage/lwlock.h"
+#include "utils/timestamp.h"
+
+#define CELLS_PER_CHUNK 32
+#define CHUNK_BYTES (CELLS_PER_CHUNK * sizeof(pg_atomic_uint64))
+#define CHUNKS_PER_SLOT 3 /* the smallest entries take about this many */
+#define EVICTED_PART 20	  /* evicting a twentieth at once spreads the cost of ranking */
+#define LARGEST_PART 4	  /* no entry may take more of the store than a quarter */
+#define NONE (-1)
+
+typedef union Chunk
+{
+	pg_atomic_uint64 cells[CELLS_PER_CHUNK];
+	char bytes[CHUNK_BYTES];
+} Chunk;
+
+typedef enum Lookup
+{
+	BY_KEY,
+	BY_ID,
+	LOOKUPS
+} Lookup;
+
+typedef struct Slot
+{
+	uint64 keys[LOOKUPS];
+	int32 next[LOOKUPS]; /* in its bucket; next[BY_KEY] also links free slots */
+	int32 chunk;		 /* the first, or NONE for a free slot */
+	int32 ncells;
+	uint32 length; /* of the document, which starts in the chunk after the cells */
+	uint32 version;
+	NameData database;
+} Slot;
+
+typedef struct Header
+{
+	LWLock lock;
+	Size size;
+	int32 nslots;
+	int32 nchunks;
+	int32 free_slot;
+	int32 free_chunk;
+	int32 used_slots;
+	int32 used_chunks;
+	int64 evictions;
+	uint64 edits;
+	TimestampTz since;
+	pg_atomic_uint64 statements_seen;
+} Header;
+
+/* Where the parts of the block lie in this process. */
+static Header *header;
+static Chunk *chunks;
+static Slot *slots;
+static int32 *next_chunk;
+static int32 *buckets[LOOKUPS];
+
+void
+store_use(void *memory)
+{
+	header = memory;
+	chunks = (Chunk *) ((char *) memory + CACHELINEALIGN(sizeof(Header)));
+	slots = (Slot *) (chunks + header->nchunks);
+	next_chunk = (int32 *) (slots + header->nslots);
+	buckets[BY_KEY] = next_chunk + header->nchunks;
+	buckets[BY_ID] = buckets[BY_KEY] + header->nslots;
+}
+
+void
+store_format(void *memory, Size size, int tranche)
+{
+	Size per_slot = sizeof(Slot) + LOOKUPS * sizeof(int32) +
+					CHUNKS_PER_SLOT * (sizeof(Chunk) + sizeof(int32));
+
+	header = memset(memory, 0, sizeof(Header));
+	header->size = size;
+	header->nslots = (int32) ((size - CACHELINEALIGN(sizeof(Header))) / per_slot);
+	header->nchunks = header->nslots * CHUNKS_PER_SLOT;
+	header->since = GetCurrentTimestamp();
+	LWLockInitialize(&header->lock, tranche);
+	pg_atomic_init_u64(&header->statements_seen, 0);
+	store_use(memory);
+	for (int i = 0; i < header->nchunks; i++)
+		next_chunk[i] = i + 1 < header->nchunks ? i + 1 : NONE;
+	for (int i = 0; i < header->nslots; i++)
+	{
+		slots[i] = (Slot){.chunk = NONE, .next[BY_KEY] = i + 1 < header->nslots ? i + 1 : NONE};
+		buckets[BY_KEY][i] = buckets[BY_ID][i] = NONE;
+	}
+}
+
+static int32 *
+bucket(Lookup lookup, uint64 key)
+{
+	return &buckets[lookup][key % (uint64) header->nslots];
+}
+
+/* The same id can stand in several databases, once an export is imported into another. */
+static Slot *
+find(Lookup lookup, uint64 key, const NameData *database)
+{
+	for (int32 i = *bucket(lookup, key); i != NONE; i = slots[i].next[lookup])
+		if (slots[i].keys[lookup] == key &&
+			(database == NULL || strcmp(NameStr(slots[i].database), NameStr(*database)) == 0))
+			return &slots[i];
+	return NULL;
+}
+
+static uint64
+common_cell(const Slot *slot, int cell)
+{
+	return pg_atomic_read_u64(&chunks[slot->chunk].cells[cell]);
+}
+
+static int64
+chunks_for(const Entry *entry)
+{
+	return (entry->ncells + CELLS_PER_CHUNK - 1) / CELLS_PER_CHUNK +
+		   (int64) ((strlen(entry->document) + CHUNK_BYTES - 1) / CHUNK_BYTES);
+}
+
+static void
+release(Slot *slot)
+{
+	int32 number = (int32) (slot - slots);
+
+	for (Lookup lookup = slot->keys[BY_KEY] ? BY_KEY : BY_ID; lookup < LOOKUPS; lookup++)
+	{
+		int32 *link = bucket(lookup, slot->keys[lookup]);
+
+		while (*link != number)
+			link = &slots[*link].next[lookup];
+		*link = slot->next[lookup];
+	}
+	while (slot->chunk != NONE)
+	{
+		int32 chunk = slot->chunk;
+
+		slot->chunk = next_chunk[chunk];
+		next_chunk[chunk] = header->free_chunk;
+		header->free_chunk = chunk;
+		header->used_chunks--;
+	}
+	slot->next[BY_KEY] = header->free_slot;
+	header->free_slot = number;
+	header->used_slots--;
+	header->edits++;
+}
+
+typedef struct Ranked
+{
+	double worth;
+	Slot *slot;
+} Ranked;
+
+static int
+by_worth(const void *a, const void *b)
+{
+	double left = ((const Ranked *) a)->worth;
+	double right = ((const Ranked *) b)->worth;
+
+	return (left > right) - (left < right);
+}
+
+static void
+make_room(int64 needed)
+{
+	if (header->free_slot != NONE && header->used_chunks + needed <= header->nchunks)
+		return;
+
+	Ranked *ranked = palloc(sizeof(Ranked) * header->used_slots);
+	double now = (double) GetCurrentTimestamp();
+	int count = 0;
+
+	for (Slot *slot = slots; slot < slots + header->nslots; slot++)
+		if (slot->chunk != NONE)
+		{
+			double days = Max(now - (double) common_cell(slot, CELL_LAST_SEEN), 0) / USECS_PER_DAY;
+
+			ranked[count++] =
+				(Ranked){(double) (common_cell(slot, CELL_WEIGHT) + 1) / (1 + days), slot};
+		}
+	qsort(ranked, count, sizeof(Ranked), by_worth);
+	for (int i = 0; i <= count / EVICTED_PART || header->used_chunks + needed > header->nchunks; i++)
+	{
+		release(ranked[i].slot);
+		header->evictions++;
+	}
+	pfree(ranked);
+}
+
+static Chunk *
+append_chunk(int32 **link)
+{
+	int32 chunk = header->free_chunk;
+
+	header->free_chunk = next_chunk[chunk];
+	header->used_chunks++;
+	**link = chunk;
+	*link = &next_chunk[chunk];
+	**link = NONE;
+	return &chunks[chunk];
+}
+
+/* An entry that is too large counts as evicted. */
+static void
+put(const Entry *entry)
+{
+	if (chunks_for(entry) > header->nchunks / LARGEST_PART)
+	{
+		header->evictions++;
+		return;
+	}
+	make_room(chunks_for(entry));
+
+	int32 number = header->free_slot;
+	Slot *slot = &slots[number];
+	int32 *link = &slot->chunk;
+	Chunk *chunk = NULL;
+
+	header->free_slot = slot->next[BY_KEY];
+	header->used_slots++;
+	header->edits++;
+	*slot = (Slot){.keys = {entry->key, (uint64) entry->id},
+				   .ncells = entry->ncells,
+				   .length = (uint32) strlen(entry->document),
+				   .version = entry->version,
+				   .database = entry->database};
+	for (int i = 0; i < entry->ncells; i++)
+	{
+		if (i % CELLS_PER_CHUNK == 0)
+			chunk = append_chunk(&link);
+		pg_atomic_init_u64(&chunk->cells[i % CELLS_PER_CHUNK], entry->cells ? entry->cells[i] : 0);
+	}
+	for (Size done = 0; done < slot->length; done += CHUNK_BYTES)
+		memcpy(append_chunk(&link)->bytes, entry->document + done,
+			   Min(CHUNK_BYTES, slot->length - done));
+	for (Lookup lookup = entry->key ? BY_KEY : BY_ID; lookup < LOOKUPS; lookup++)
+	{
+		slot->next[lookup] = *bucket(lookup, slot->keys[lookup]);
+		*bucket(lookup, slot->keys[lookup]) = number;
+	}
+}
+
+static Entry
+copy_of(const Slot *slot)
+{
+	Entry entry = {.key = slot->keys[BY_KEY],
+				   .id = (int64) slot->keys[BY_ID],
+				   .version = slot->version,
+				   .database = slot->database,
+				   .ncells = slot->ncells,
+				   .cells = palloc(sizeof(uint64) * slot->ncells),
+				   .document = palloc(slot->length + 1)};
+	int32 chunk = slot->chunk;
+
+	for (int i = 0; i < slot->ncells; i++)
+	{
+		entry.cells[i] = pg_atomic_read_u64(&chunks[chunk].cells[i % CELLS_PER_CHUNK]);
+		if ((i + 1) % CELLS_PER_CHUNK == 0 || i + 1 == slot->ncells)
+			chunk = next_chunk[chunk];
+	}
+	for (Size done = 0; done < slot->length; done += CHUNK_BYTES, chunk = next_chunk[chunk])
+		memcpy(entry.document + done, chunks[chunk].bytes, Min(CHUNK_BYTES, slot->length - done));
+	entry.document[slot->length] = '\0';
+	return entry;
+}
+
+static inline uint64
+combine(CellRule rule, uint64 old, uint64 value)
+{
+	if (rule == CELL_MAX)
+		return Max(old, value);
+	if (rule == CELL_BITS)
+		return old | value;
+	return old == 0 || old == value ? value : CELL_VARIED;
+}
+
+static inline uint64
+update_cell(pg_atomic_uint64 *shared, const Cell *cell)
+{
+	if (cell->rule == CELL_SUM)
+		return cell->value != 0 ? pg_atomic_fetch_add_u64(shared, (int64) cell->value) : 0;
+
+	uint64 old = pg_atomic_read_u64(shared);
+
+	while (combine(cell->rule, old, cell->value) != old &&
+		   !pg_atomic_compare_exchange_u64(shared, &old, combine(cell->rule, old, cell->value)))
+		;
+	return old;
+}
+
+/* False if there is no such entry.  Allocates nothing and raises no error. */
+bool
+store_update(uint64 key, Cell *cells, int ncells)
+{
+	LWLockAcquire(&header->lock, LW_SHARED);
+
+	const Slot *slot = find(BY_KEY, key, NULL);
+	bool found = slot != NULL && slot->ncells == ncells;
+
+	for (int32 chunk = found ? slot->chunk : NONE, done = 0; found && done < ncells;
+		 chunk = next_chunk[chunk])
+		for (int i = 0; i < CELLS_PER_CHUNK && done < ncells; i++, done++)
+			cells[done].before = update_cell(&chunks[chunk].cells[i], &cells[done]);
+	LWLockRelease(&header->lock);
+	return found;
+}
+
+bool
+store_fetch(uint64 key, Entry *copy)
+{
+	LWLockAcquire(&header->lock, LW_SHARED);
+
+	const Slot *slot = find(BY_KEY, key, NULL);
+
+	if (slot != NULL)
+		*copy = copy_of(slot);
+	LWLockRelease(&header->lock);
+	return slot != NULL;
+}
+
+/* Adds a live entry, unless another connection just has. */
+void
+store_create(const Entry *entry)
+{
+	LWLockAcquire(&header->lock, LW_EXCLUSIVE);
+	if (find(BY_KEY, entry->key, NULL) == NULL)
+		put(entry);
+	LWLockRelease(&header->lock);
+}
+
+/* Gives a fetched entry a new document.  False if another connection did so first. */
+bool
+store_rewrite(const Entry *entry)
+{
+	LWLockAcquire(&header->lock, LW_EXCLUSIVE);
+
+	Slot *slot = find(BY_KEY, entry->key, NULL);
+	bool current = slot != NULL && slot->version == entry->version &&
+				   slot->keys[BY_ID] == (uint64) entry->id;
+
+	if (current && chunks_for(entry) <= header->nchunks / LARGEST_PART)
+	{
+		Entry next = copy_of(slot);
+
+		next.document = entry->document;
+		next.version++;
+		release(slot);
+		put(&next);
+	}
+	LWLockRelease(&header->lock);
+	return current;
+}
+
+/* Of two entries with one id, the one with more calls stays.  True if that is this one. */
+bool
+store_import(const Entry *entry)
+{
+	LWLockAcquire(&header->lock, LW_EXCLUSIVE);
+
+	Slot *slot = find(BY_ID, (uint64) entry->id, &entry->database);
+	bool newer = slot == NULL || common_cell(slot, CELL_CALLS) < entry->cells[CELL_CALLS];
+
+	if (newer && slot != NULL)
+		release(slot);
+	if (newer)
+		put(entry);
+	LWLockRelease(&header->lock);
+	return newer;
+}
+
+static bool
+belongs(const Slot *slot, const char *database)
+{
+	return slot->chunk != NONE &&
+		   (database == NULL || strcmp(NameStr(slot->database), database) == 0);
+}
+
+/* Copies the next entry of a database, or of any.  The position starts at 0. */
+bool
+store_next(int *position, const char *database, Entry *copy)
+{
+	LWLockAcquire(&header->lock, LW_SHARED);
+	while (*position < header->nslots && !belongs(&slots[*position], database))
+		(*position)++;
+
+	bool found = *position < header->nslots;
+
+	if (found)
+		*copy = copy_of(&slots[(*position)++]);
+	LWLockRelease(&header->lock);
+	return found;
+}
+
+int64
+store_remove(const char *database)
+{
+	int64 removed = 0;
+
+	LWLockAcquire(&header->lock, LW_EXCLUSIVE);
+	for (Slot *slot = slots; slot < slots + header->nslots; slot++)
+		if (belongs(slot, database))
+		{
+			release(slot);
+			removed++;
+		}
+	LWLockRelease(&header->lock);
+	return removed;
+}
+
+/* Would they all fit, if the store were empty? */
+bool
+store_could_hold(const Entry *entries, int count)
+{
+	int64 needed = 0;
+
+	for (int i = 0; i < count; i++)
+	{
+		if (chunks_for(&entries[i]) > header->nchunks / LARGEST_PART)
+			return false;
+		needed += chunks_for(&entries[i]);
+	}
+	return count <= header->nslots && needed <= header->nchunks;
+}
+
+void
+store_count_statements(int64 count)
+{
+	pg_atomic_fetch_add_u64(&header->statements_seen, count);
+}
+
+/* A number that differs whenever the evidence does, without a counter that all would share. */
+uint64
+store_changes(void)
+{
+	LWLockAcquire(&header->lock, LW_SHARED);
+
+	uint64 changes = header->edits << 32;
+
+	for (const Slot *slot = slots; slot < slots + header->nslots; slot++)
+		if (slot->chunk != NONE)
+			changes += common_cell(slot, CELL_CALLS);
+	LWLockRelease(&header->lock);
+	return changes;
+}
+
+StoreState
+store_state(void)
+{
+	LWLockAcquire(&header->lock, LW_SHARED);
+
+	StoreState state = {.statements_seen = (int64) pg_atomic_read_u64(&header->statements_seen),
+						.entries = header->used_slots,
+						.evictions = header->evictions,
+						.used_bytes = (int64) header->size * header->used_chunks / header->nchunks,
+						.bytes = (int64) header->size,
+						.since = header->since};
+
+	LWLockRelease(&header->lock);
+	return state;
+}

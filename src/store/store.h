@@ -1,0 +1,78 @@
+/*
+ * The shared store: a fixed amount of memory that holds entries.
+ *
+ * An entry is a document and some cells.  The document changes seldom; the
+ * cells are counters that any number of connections update at once.
+ */
+#ifndef IDXADVISE_STORE_STORE_H
+#define IDXADVISE_STORE_STORE_H
+
+#include "compat.h"
+
+#include "datatype/timestamp.h"
+
+typedef enum CellRule
+{
+	CELL_SUM,
+	CELL_MAX,
+	CELL_BITS,
+	CELL_SAME /* keeps the first value, or CELL_VARIED once another comes */
+} CellRule;
+
+#define CELL_VARIED 1
+
+/* The cells that every entry starts with. */
+enum
+{
+	CELL_CALLS,
+	CELL_WEIGHT, /* its worth: the lightest and oldest entries are evicted */
+	CELL_LAST_SEEN,
+	COMMON_CELLS
+};
+
+typedef struct Cell
+{
+	CellRule rule;
+	uint64 value;
+	uint64 before; /* set by store_update */
+} Cell;
+
+/* A private copy of an entry. */
+typedef struct Entry
+{
+	uint64 key; /* of a live entry; 0 for one that was imported, which is never updated */
+	int64 id;
+	uint32 version; /* of the document */
+	NameData database;
+	int ncells;
+	uint64 *cells;
+	char *document;
+} Entry;
+
+typedef struct StoreState
+{
+	int64 statements_seen;
+	int64 entries;
+	int64 evictions;
+	int64 used_bytes;
+	int64 bytes;
+	TimestampTz since;
+} StoreState;
+
+/* For segment.c; all others need segment_attach to have succeeded. */
+extern void store_format(void *memory, Size size, int tranche);
+extern void store_use(void *memory);
+
+extern bool store_update(uint64 key, Cell *cells, int ncells);
+extern bool store_fetch(uint64 key, Entry *copy);
+extern void store_create(const Entry *entry);
+extern bool store_rewrite(const Entry *entry);
+extern bool store_import(const Entry *entry);
+extern bool store_next(int *position, const char *database, Entry *copy);
+extern int64 store_remove(const char *database);
+extern bool store_could_hold(const Entry *entries, int count);
+extern void store_count_statements(int64 count);
+extern uint64 store_changes(void);
+extern StoreState store_state(void);
+
+#endif
