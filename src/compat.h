@@ -36,6 +36,11 @@
 #undef PGDLLEXPORT
 #define PGDLLEXPORT __attribute__((visibility("default")))
 extern PGDLLEXPORT void _PG_init(void);
+#define SQL_FUNCTION(name)                                                                         \
+	extern PGDLLEXPORT Datum name(PG_FUNCTION_ARGS);                                               \
+	PG_FUNCTION_INFO_V1(name)
+#else
+#define SQL_FUNCTION(name) PG_FUNCTION_INFO_V1(name)
 #endif
 
 /* 16: a membership need not allow SET ROLE; one function checks all ownership. */
@@ -51,13 +56,12 @@ extern PGDLLEXPORT void _PG_init(void);
 typedef RangeTblEntry RTEPermissionInfo;
 #define plan_permissions(plan, rte) (rte)
 #define plan_check_permissions(plan) ExecCheckRTPerms((plan)->rtable, true)
-#define query_check_permissions(query) ExecCheckRTPerms((query)->rtable, true)
+#define planner_check_as(rte, rel, role) ((rte)->checkAsUser = (rel)->userid = (role))
 #else
-#define plan_permissions(plan, rte) \
+#define plan_permissions(plan, rte)                                                                \
 	((rte)->perminfoindex != 0 ? getRTEPermissionInfo((plan)->permInfos, rte) : NULL)
 #define plan_check_permissions(plan) ExecCheckPermissions((plan)->rtable, (plan)->permInfos, true)
-#define query_check_permissions(query) \
-	ExecCheckPermissions((query)->rtable, (query)->rteperminfos, true)
+#define planner_check_as(rte, rel, role) ((rel)->userid = (role))
 #endif
 
 /* 16: the counters lost their prefix. */
@@ -65,6 +69,13 @@ typedef RangeTblEntry RTEPermissionInfo;
 #define table_status_blocks(status) ((status)->t_counts.t_blocks_fetched)
 #else
 #define table_status_blocks(status) ((status)->counts.blocks_fetched)
+#endif
+
+/* 16: the list of settings comes with its length. */
+#if PG_VERSION_NUM < 160000
+#define all_settings(count) (*(count) = GetNumConfigOptions(), get_guc_variables())
+#else
+#define all_settings(count) get_guc_variables(count)
 #endif
 
 /* 16 and 18: anti and semi joins can run with their sides swapped. */
@@ -82,7 +93,7 @@ typedef RangeTblEntry RTEPermissionInfo;
 
 /* 18: ExecutorRun lost execute_once. */
 #if PG_VERSION_NUM < 180000
-#define EXECUTOR_RUN_PARAMETERS \
+#define EXECUTOR_RUN_PARAMETERS                                                                    \
 	QueryDesc *query, ScanDirection direction, uint64 count, bool execute_once
 #define EXECUTOR_RUN_ARGUMENTS query, direction, count, execute_once
 #define executor_run_all(query) ExecutorRun(query, ForwardScanDirection, 0, true)

@@ -33,9 +33,9 @@ static Node *
 stored_tree(HeapTuple tuple, AttrNumber column)
 {
 	bool isnull;
-	Datum text = SysCacheGetAttr(INDEXRELID, tuple, column, &isnull);
+	Datum tree = SysCacheGetAttr(INDEXRELID, tuple, column, &isnull);
 
-	return isnull ? NULL : stringToNode(TextDatumGetCString(text));
+	return isnull ? NULL : stringToNode(TextDatumGetCString(tree));
 }
 
 static Oid
@@ -47,17 +47,6 @@ vector_item(HeapTuple tuple, AttrNumber column, int position)
 	if (column == Anum_pg_index_indoption)
 		return (Oid) ((int2vector *) vector)->values[position];
 	return ((oidvector *) vector)->values[position];
-}
-
-static Expr *
-column_expression(Oid relid, AttrNumber number)
-{
-	Oid type;
-	int32 typmod;
-	Oid collation;
-
-	get_atttypetypmodcoll(relid, number, &type, &typmod, &collation);
-	return (Expr *) makeVar(SUBJECT_VARNO, number, type, typmod, collation, 0);
 }
 
 static bool
@@ -99,6 +88,33 @@ describe_predicate(const Subject *subject, Expr *predicate, IndexDef *index)
 				term_describe(subject, as_planned(lfirst(cell)), &none);
 }
 
+IndexDef
+parts_describe(const Subject *subject, const IndexParts *parts)
+{
+	IndexDef index = {.method = get_am_name(parts->method), .unique = parts->unique};
+
+	for (int i = 0; i < list_length(parts->columns); i++)
+	{
+		Expr *expression = list_nth(parts->columns, i);
+
+		if (i >= parts->nkeys)
+		{
+			APPEND(index.included, index.nincluded) = key_describe(subject, expression, InvalidOid);
+			continue;
+		}
+
+		Key key = key_describe(subject, expression, parts->collations[i]);
+
+		key_set_class(&key, exprType((Node *) expression_strip(expression)), parts->method,
+					  parts->classes[i]);
+		key.descending = (parts->options[i] & INDOPTION_DESC) != 0;
+		key.nulls_first = (parts->options[i] & INDOPTION_NULLS_FIRST) != 0;
+		APPEND(index.keys, index.nkeys) = key;
+	}
+	describe_predicate(subject, parts->predicate, &index);
+	return index;
+}
+
 /* A partition's index goes by the name of the index on the root that it is part of. */
 IndexDef
 index_describe(const Subject *subject, Oid indexid)
@@ -110,35 +126,32 @@ index_describe(const Subject *subject, Oid indexid)
 				errmsg("index with OID %u was dropped", indexid));
 
 	Form_pg_index form = (Form_pg_index) GETSTRUCT(tuple);
-	Oid method = GetSysCacheOid1(RELOID, Anum_pg_class_relam, ObjectIdGetDatum(indexid));
 	List *expressions = (List *) stored_tree(tuple, Anum_pg_index_indexprs);
-	IndexDef index = {.name = get_rel_name(partition_root(indexid)),
-					  .method = get_am_name(method),
-					  .unique = form->indisunique};
+	IndexParts parts = {.method =
+							GetSysCacheOid1(RELOID, Anum_pg_class_relam, ObjectIdGetDatum(indexid)),
+						.nkeys = form->indnkeyatts,
+						.predicate = (Expr *) stored_tree(tuple, Anum_pg_index_indpred),
+						.unique = form->indisunique};
 
 	for (int i = 0, used = 0; i < form->indnatts; i++)
 	{
 		AttrNumber number = form->indkey.values[i];
-		Expr *expression =
-			number != 0 ? column_expression(subject->relid, number) : list_nth(expressions, used++);
 
-		if (i >= form->indnkeyatts)
-		{
-			APPEND(index.included, index.nincluded) = key_describe(subject, expression, InvalidOid);
-			continue;
-		}
-
-		Key key = key_describe(subject, expression, vector_item(tuple, Anum_pg_index_indcollation, i));
-		Oid options = vector_item(tuple, Anum_pg_index_indoption, i);
-
-		key_set_class(&key, exprType((Node *) expression_strip(expression)), method,
-					  vector_item(tuple, Anum_pg_index_indclass, i));
-		key.descending = (options & INDOPTION_DESC) != 0;
-		key.nulls_first = (options & INDOPTION_NULLS_FIRST) != 0;
-		APPEND(index.keys, index.nkeys) = key;
+		parts.columns =
+			lappend(parts.columns, number != 0 ? column_expression(subject->relid, number)
+											   : list_nth(expressions, used++));
 	}
-	describe_predicate(subject, (Expr *) stored_tree(tuple, Anum_pg_index_indpred), &index);
+	for (int i = 0; i < parts.nkeys; i++)
+	{
+		parts.classes[i] = vector_item(tuple, Anum_pg_index_indclass, i);
+		parts.collations[i] = vector_item(tuple, Anum_pg_index_indcollation, i);
+		parts.options[i] = (int16) vector_item(tuple, Anum_pg_index_indoption, i);
+	}
 	ReleaseSysCache(tuple);
+
+	IndexDef index = parts_describe(subject, &parts);
+
+	index.name = get_rel_name(partition_root(indexid));
 	return index;
 }
 

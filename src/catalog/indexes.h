@@ -6,7 +6,21 @@
 
 #include "model/index.h"
 
+/* An index in the server's terms, whether it exists or not. */
+typedef struct IndexParts
+{
+	Oid method;
+	List *columns; /* the expression of each key, then of each included column */
+	int nkeys;
+	Oid classes[INDEX_MAX_KEYS];
+	Oid collations[INDEX_MAX_KEYS];
+	int16 options[INDEX_MAX_KEYS]; /* INDOPTION_ bits */
+	Expr *predicate;
+	bool unique;
+} IndexParts;
+
 extern Oid partition_root(Oid relid);
+extern IndexDef parts_describe(const Subject *subject, const IndexParts *parts);
 extern IndexDef index_describe(const Subject *subject, Oid indexid);
 extern List *valid_indexes(Relation relation);
 extern int describe_valid_indexes(Relation relation, IndexDef **indexes);

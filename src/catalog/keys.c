@@ -12,6 +12,7 @@
 #include "catalog/pg_type.h"
 #include "commands/defrem.h"
 #include "miscadmin.h"
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parse_coerce.h"
@@ -42,6 +43,29 @@ expression_strip(Expr *expression)
 	}
 }
 
+Expr *
+column_expression(Oid relid, AttrNumber number)
+{
+	Oid type;
+	int32 typmod;
+	Oid collation;
+
+	get_atttypetypmodcoll(relid, number, &type, &typmod, &collation);
+	return (Expr *) makeVar(SUBJECT_VARNO, number, type, typmod, collation, 0);
+}
+
+/* Raises an error if the table has no such column. */
+Expr *
+named_column(Oid relid, const char *name)
+{
+	AttrNumber number = get_attnum(relid, name);
+
+	if (number <= 0)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+				errmsg("column \"%s\" of table \"%s\" does not exist", name, get_rel_name(relid)));
+	return column_expression(relid, number);
+}
+
 Strings
 expression_columns(const Subject *subject, Node *expression)
 {
@@ -51,9 +75,9 @@ expression_columns(const Subject *subject, Node *expression)
 	pull_varattnos(expression, SUBJECT_VARNO, &numbers);
 	for (int n = -1; (n = bms_next_member(numbers, n)) >= 0;)
 		if (n + FirstLowInvalidHeapAttributeNumber != InvalidAttrNumber)
-			strings_add(&columns, get_attname(subject->relid,
-											  (AttrNumber) (n + FirstLowInvalidHeapAttributeNumber),
-											  false));
+			strings_add(&columns,
+						get_attname(subject->relid,
+									(AttrNumber) (n + FirstLowInvalidHeapAttributeNumber), false));
 	strings_sort(&columns);
 	return columns;
 }
@@ -133,8 +157,8 @@ find_obstacle(Node *node, Inspection *inspection)
 	if (!fits_key(node))
 		inspection->obstacle = OBSTACLE_FORM;
 	else if (check_functions_in_node(node, function_is_strangers, inspection) ||
-			 (IsA(node, OpExpr) && owner_is_stranger(inspection, OPEROID, Anum_pg_operator_oprowner,
-													 ((OpExpr *) node)->opno)) ||
+			 (IsA(node, OpExpr) &&
+			  !operator_is_trusted(inspection->subject, ((OpExpr *) node)->opno)) ||
 			 /* Reading a literal of a type can run the checks of a domain inside it. */
 			 (!IsA(node, Var) &&
 			  owner_is_stranger(inspection, TYPEOID, Anum_pg_type_typowner, exprType(node))))
@@ -156,6 +180,15 @@ expression_obstacle(const Subject *subject, Node *expression)
 	if (!find_obstacle(expression, &inspection) && contain_mutable_functions(expression))
 		return OBSTACLE_VOLATILE;
 	return inspection.obstacle;
+}
+
+bool
+operator_is_trusted(const Subject *subject, Oid op)
+{
+	Inspection inspection = {subject, OBSTACLE_NONE};
+
+	return !owner_is_stranger(&inspection, OPEROID, Anum_pg_operator_oprowner, op) &&
+		   !function_is_strangers(get_opcode(op), &inspection);
 }
 
 Key
@@ -235,9 +268,9 @@ family_size(Oid family)
 }
 
 static bool
-class_searches(Oid opclass, Oid type, Oid operator)
+class_searches(Oid opclass, Oid type, Oid op)
 {
-	return OidIsValid(opclass) && op_in_opfamily(operator, get_opclass_family(opclass)) &&
+	return OidIsValid(opclass) && op_in_opfamily(op, get_opclass_family(opclass)) &&
 		   IsBinaryCoercible(type, get_opclass_input_type(opclass));
 }
 
@@ -247,7 +280,7 @@ class_searches(Oid opclass, Oid type, Oid operator)
  * it is the one with fewest operators: knowing less, its index is smaller.
  */
 Oid
-class_for_operator(Oid type, Oid operator, Oid method)
+class_for_operator(Oid type, Oid op, Oid method)
 {
 	Oid best = InvalidOid;
 
@@ -256,9 +289,9 @@ class_for_operator(Oid type, Oid operator, Oid method)
 		Oid left;
 		Oid right;
 
-		op_input_types(operator, &left, &right);
-		if (class_searches(best = default_class(type, method), type, operator) ||
-			class_searches(best = default_class(left, method), type, operator))
+		op_input_types(op, &left, &right);
+		if (class_searches(best = default_class(type, method), type, op) ||
+			class_searches(best = default_class(left, method), type, op))
 			return best;
 		best = InvalidOid;
 	}
@@ -270,7 +303,7 @@ class_for_operator(Oid type, Oid operator, Oid method)
 	{
 		Form_pg_opclass form = (Form_pg_opclass) GETSTRUCT(&classes->members[i]->tuple);
 
-		if (!class_searches(form->oid, type, operator))
+		if (!class_searches(form->oid, type, op))
 			continue;
 
 		/* Among equals, the class made for the type. */

@@ -18,12 +18,15 @@ typedef struct Subject
 
 extern Subject subject_of(Relation relation);
 extern Expr *expression_strip(Expr *expression);
+extern Expr *column_expression(Oid relid, AttrNumber number);
+extern Expr *named_column(Oid relid, const char *name);
 extern Strings expression_columns(const Subject *subject, Node *expression);
 extern char *expression_sql(const Subject *subject, Node *expression);
 extern Obstacle expression_obstacle(const Subject *subject, Node *expression);
+extern bool operator_is_trusted(const Subject *subject, Oid op);
 extern Key key_describe(const Subject *subject, Expr *expression, Oid collation);
 extern const char *family_name(Oid family);
 extern void key_set_class(Key *key, Oid type, Oid method, Oid opclass);
-extern Oid class_for_operator(Oid type, Oid operator, Oid method);
+extern Oid class_for_operator(Oid type, Oid op, Oid method);
 
 #endif

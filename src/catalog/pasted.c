@@ -1,6 +1,13 @@
 /* Accepts one statement of the right kind, and says what is wrong with anything else. */
 #include "catalog/pasted.h"
 
+#include "access/amapi.h"
+#include "catalog/namespace.h"
+#include "catalog/pg_index.h"
+#include "commands/defrem.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "parser/parse_utilcmd.h"
 #include "parser/parser.h"
 #include "tcop/cmdtag.h"
 #include "tcop/utility.h"
@@ -82,4 +89,84 @@ pasted_index(const char *ddl)
 				errmsg("ddl is a %s statement, not CREATE INDEX", CreateCommandName(statement)),
 				errhint("%s", hint));
 	return (IndexStmt *) statement;
+}
+
+static void
+add_key(IndexParts *parts, const IndexElem *element, Expr *expression, const char *method)
+{
+	int k = parts->nkeys++;
+	bool descending = element->ordering == SORTBY_DESC;
+	bool nulls_first = element->nulls_ordering == SORTBY_NULLS_DEFAULT
+						   ? descending
+						   : element->nulls_ordering == SORTBY_NULLS_FIRST;
+
+	parts->classes[k] =
+		ResolveOpClass(element->opclass, exprType((Node *) expression), method, parts->method);
+	parts->collations[k] = element->collation != NIL ? get_collation_oid(element->collation, false)
+													 : exprCollation((Node *) expression);
+	parts->options[k] =
+		(int16) ((descending ? INDOPTION_DESC : 0) | (nulls_first ? INDOPTION_NULLS_FIRST : 0));
+}
+
+/* Refuses what CREATE INDEX would, and the planner could not cope with. */
+static void
+check_parts(const IndexParts *parts, const char *method)
+{
+	const IndexAmRoutine *routine = GetIndexAmRoutineByAmId(parts->method, false);
+	const char *unsupported = NULL;
+
+	for (int k = 0; k < parts->nkeys; k++)
+		if (parts->options[k] != 0 && !routine->amcanorder)
+			unsupported = "an order";
+	if (parts->nkeys > 1 && !routine->amcanmulticol)
+		unsupported = "several keys";
+	if (list_length(parts->columns) > parts->nkeys && !routine->amcaninclude)
+		unsupported = "included columns";
+	if (parts->unique && !routine->amcanunique)
+		unsupported = "unique indexes";
+	if (unsupported != NULL)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("access method \"%s\" does not support %s", method, unsupported));
+	if (contain_mutable_functions((Node *) list_make2(parts->columns, parts->predicate)))
+		ereport(ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
+				errmsg("functions in an index must be marked IMMUTABLE"));
+}
+
+/* Looks up the names in a raw CREATE INDEX.  The caller holds a lock on the table. */
+IndexParts
+pasted_index_parts(Oid relid, const IndexStmt *raw, const char *ddl)
+{
+	ErrorContextCallback callback = {error_context_stack, point_into_argument, (void *) ddl};
+
+	error_context_stack = &callback;
+
+	IndexStmt *statement = transformIndexStmt(relid, copyObject((IndexStmt *) raw), ddl);
+	List *elements = list_concat_copy(statement->indexParams, statement->indexIncludingParams);
+	IndexParts parts = {.method = get_index_am_oid(statement->accessMethod, false),
+						.predicate = (Expr *) statement->whereClause,
+						.unique = statement->unique};
+	ListCell *cell;
+
+	error_context_stack = callback.previous;
+	if (list_length(elements) > INDEX_MAX_KEYS)
+		ereport(ERROR, errcode(ERRCODE_TOO_MANY_COLUMNS),
+				errmsg("cannot use more than %d columns in an index", INDEX_MAX_KEYS));
+	foreach (cell, elements)
+	{
+		const IndexElem *element = lfirst(cell);
+		bool is_key = foreach_current_index(cell) < list_length(statement->indexParams);
+
+		if (!is_key && element->name == NULL)
+			ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+					errmsg("expressions are not supported in included columns"));
+
+		Expr *expression =
+			element->name ? named_column(relid, element->name) : (Expr *) element->expr;
+
+		parts.columns = lappend(parts.columns, expression);
+		if (is_key)
+			add_key(&parts, element, expression, statement->accessMethod);
+	}
+	check_parts(&parts, statement->accessMethod);
+	return parts;
 }

@@ -6,8 +6,11 @@
 
 #include "nodes/parsenodes.h"
 
+#include "catalog/indexes.h"
+
 extern bool is_plannable(const Node *statement);
 extern const char *pasted_query(const char *sql);
 extern IndexStmt *pasted_index(const char *ddl);
+extern IndexParts pasted_index_parts(Oid relid, const IndexStmt *raw, const char *ddl);
 
 #endif

@@ -13,6 +13,13 @@ spell_name(const char *schema, const char *name)
 	return sql_on_one_line(quote_qualified_identifier(schema, name));
 }
 
+/* For a result: as regclass prints it under the default search path, with no catalog to ask. */
+const char *
+spell_table(const char *schema, const char *name)
+{
+	return spell_name(strcmp(schema, "public") == 0 ? NULL : schema, name);
+}
+
 /* CREATE INDEX takes a call without parentheses around it, but no other expression. */
 static bool
 is_enclosed_or_call(const char *sql)
@@ -71,9 +78,9 @@ spell_keys(const Key *keys, int count, bool with_classes)
 
 /* The signs in "schema.=(integer,integer)". */
 static const char *
-operator_signs(const char *operator)
+operator_signs(const char *op)
 {
-	Tokens tokens = {text_span(operator? operator: ""), false};
+	Tokens tokens = {text_span(op ? op : ""), false};
 
 	for (Token token; (token = token_next(&tokens)).kind != TOKEN_END;)
 		if (token.kind == TOKEN_OPERATOR)
@@ -107,7 +114,7 @@ put_values(StringInfo sql, const Term *term)
 static void
 put_comparison(StringInfo sql, const Term *term)
 {
-	const char *signs = operator_signs(term->operator);
+	const char *signs = operator_signs(term->op);
 
 	if (term->kind == TERM_LIST || (term->kind == TERM_EXCEPT && term->list_length > 0))
 		appendStringInfoString(sql, term->kind == TERM_LIST ? " IN (" : " NOT IN (");
@@ -138,21 +145,21 @@ spell_term(const Term *term)
 		appendStringInfoChar(&sql, '>');
 		return sql_on_one_line(sql.data);
 	}
-	if (term->kind == TERM_FALSE && term->operator== NULL)
+	if (term->kind == TERM_FALSE && term->op == NULL)
 		appendStringInfoString(&sql, "NOT ");
 	put_operand(&sql, &term->key);
 	if (term->kind == TERM_NULL || term->kind == TERM_NOT_NULL)
 		appendStringInfoString(&sql, term->kind == TERM_NULL ? " IS NULL" : " IS NOT NULL");
 	else if (!term_is_flag(term))
 		put_comparison(&sql, term);
-	else if (term->operator!= NULL)
-		appendStringInfo(&sql, " %s", term->operator);
+	else if (term->op != NULL)
+		appendStringInfo(&sql, " %s", term->op);
 	return sql_on_one_line(sql.data);
 }
 
 /* All of a scan's terms, for people; NULL if it has none. */
 const char *
-spell_conditions(const Scan *scan)
+spell_conditions(const TableScan *scan)
 {
 	StringInfoData sql;
 
@@ -184,9 +191,11 @@ spell_index(const IndexDef *index, const char *schema, const char *table, bool c
 		appendStringInfo(&sql, " USING %s", spell_name(NULL, index->method));
 	appendStringInfo(&sql, " (%s)", spell_keys(index->keys, index->nkeys, true));
 	if (index->nincluded > 0)
-		appendStringInfo(&sql, " INCLUDE (%s)", spell_keys(index->included, index->nincluded, false));
+		appendStringInfo(&sql, " INCLUDE (%s)",
+						 spell_keys(index->included, index->nincluded, false));
 	for (int p = 0; p < index->npredicate; p++)
-		appendStringInfo(&sql, " %s %s", p == 0 ? "WHERE" : "AND", spell_term(&index->predicate[p]));
+		appendStringInfo(&sql, " %s %s", p == 0 ? "WHERE" : "AND",
+						 spell_term(&index->predicate[p]));
 	return sql.data;
 }
 

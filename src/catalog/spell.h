@@ -7,8 +7,9 @@
 #include "model/index.h"
 
 extern const char *spell_name(const char *schema, const char *name);
+extern const char *spell_table(const char *schema, const char *name);
 extern const char *spell_keys(const Key *keys, int count, bool with_classes);
-extern const char *spell_conditions(const Scan *scan);
+extern const char *spell_conditions(const TableScan *scan);
 extern const char *spell_term(const Term *term);
 extern const char *spell_index(const IndexDef *index, const char *schema, const char *table,
 							   bool concurrently);

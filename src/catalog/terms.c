@@ -30,17 +30,19 @@
 typedef struct Comparison
 {
 	Expr *key;
-	Oid operator;
+	Oid op;
 	Oid collation;
 	Expr *value;
 	bool is_list;
 	bool all; /* of the list, not any */
 } Comparison;
 
+const char *const boolean_tests[] = {"IS TRUE", "IS NOT TRUE", "IS FALSE", "IS NOT FALSE"};
+
 Wildcards
-operator_wildcards(Oid operator)
+operator_wildcards(Oid op)
 {
-	switch (operator)
+	switch (op)
 	{
 		case OID_TEXT_LIKE_OP:
 		case OID_BPCHAR_LIKE_OP:
@@ -184,12 +186,13 @@ has_parameters(const Circumstances *how)
 	return how->unknown_parameters;
 }
 
-static bool
-find_joined(Node *node, void *unused)
+/* A walker. */
+bool
+has_joined_column(Node *node, void *unused)
 {
 	if (node != NULL && IsA(node, Param))
 		return ((Param *) node)->paramid == JOINED_PARAMETER;
-	return expression_tree_walker(node, find_joined, unused);
+	return expression_tree_walker(node, has_joined_column, unused);
 }
 
 static TermSource
@@ -197,7 +200,7 @@ source_of(const Term *term, const Comparison *comparison, const Circumstances *h
 {
 	Expr *value = expression_strip(comparison->value);
 
-	if (find_joined((Node *) value, NULL))
+	if (has_joined_column((Node *) value, NULL))
 		return SOURCE_JOIN;
 	if (!IsA(value, Const))
 		return SOURCE_PARAMETER;
@@ -214,9 +217,9 @@ source_of(const Term *term, const Comparison *comparison, const Circumstances *h
 }
 
 static void
-add_families(Term *term, Oid operator)
+add_families(Term *term, Oid op)
 {
-	CatCList *members = SearchSysCacheList1(AMOPOPID, ObjectIdGetDatum(operator));
+	CatCList *members = SearchSysCacheList1(AMOPOPID, ObjectIdGetDatum(op));
 
 	for (int i = 0; i < members->n_members; i++)
 	{
@@ -244,8 +247,7 @@ use_class(Term *term, TermKind kind, Oid type, Oid method, Oid opclass)
 static bool
 use_prefix_class(Term *term, const Comparison *comparison, Oid type)
 {
-	bool padded = comparison->operator== OID_BPCHAR_LIKE_OP ||
-				  comparison->operator== OID_BPCHAR_REGEXEQ_OP;
+	bool padded = comparison->op == OID_BPCHAR_LIKE_OP || comparison->op == OID_BPCHAR_REGEXEQ_OP;
 	Oid in_bytes = class_for_operator(
 		type, padded ? BpcharPatternLessOperator : TextPatternLessOperator, BTREE_AM_OID);
 
@@ -259,20 +261,20 @@ use_prefix_class(Term *term, const Comparison *comparison, Oid type)
 }
 
 static bool
-is_equality(Oid operator, Oid opclass)
+is_equality(Oid op, Oid opclass)
 {
 	return OidIsValid(opclass) &&
-		   get_op_opfamily_strategy(operator, get_opclass_family(opclass)) == BTEqualStrategyNumber;
+		   get_op_opfamily_strategy(op, get_opclass_family(opclass)) == BTEqualStrategyNumber;
 }
 
 static Obstacle
-choose_class(Term *term, const Comparison *comparison, const Const *value)
+choose_class(Term *term, const Comparison *comparison, bool has_prefix)
 {
-	Oid operator= comparison->operator;
+	Oid op = comparison->op;
 	Oid type = exprType((Node *) expression_strip(comparison->key));
-	Oid btree = class_for_operator(type, operator, BTREE_AM_OID);
-	Oid negator = get_negator(operator);
-	Wildcards wildcards = operator_wildcards(operator);
+	Oid btree = class_for_operator(type, op, BTREE_AM_OID);
+	Oid negator = get_negator(op);
+	Wildcards wildcards = operator_wildcards(op);
 	TermKind equal = comparison->is_list ? TERM_LIST : TERM_EQUAL;
 
 	if (!OidIsValid(btree) && OidIsValid(negator) && comparison->all == comparison->is_list &&
@@ -284,15 +286,11 @@ choose_class(Term *term, const Comparison *comparison, const Const *value)
 	}
 	if (comparison->all)
 		return OBSTACLE_OPERATOR;
-	add_families(term, operator);
-	if (use_class(term, is_equality(operator, btree) ? equal : TERM_RANGE, type, BTREE_AM_OID,
-				  btree) ||
-		(!comparison->is_list && pattern_has_prefix(value, wildcards) &&
-		 use_prefix_class(term, comparison, type)) ||
-		use_class(term, TERM_MATCH, type, GIN_AM_OID,
-				  class_for_operator(type, operator, GIN_AM_OID)) ||
-		use_class(term, TERM_MATCH, type, GIST_AM_OID,
-				  class_for_operator(type, operator, GIST_AM_OID)))
+	add_families(term, op);
+	if (use_class(term, is_equality(op, btree) ? equal : TERM_RANGE, type, BTREE_AM_OID, btree) ||
+		(!comparison->is_list && has_prefix && use_prefix_class(term, comparison, type)) ||
+		use_class(term, TERM_MATCH, type, GIN_AM_OID, class_for_operator(type, op, GIN_AM_OID)) ||
+		use_class(term, TERM_MATCH, type, GIST_AM_OID, class_for_operator(type, op, GIST_AM_OID)))
 		return OBSTACLE_NONE;
 	term->kind = TERM_MATCH;
 	return wildcards != WILDCARDS_NONE && IsBinaryCoercible(type, TEXTOID) ? OBSTACLE_TRIGRAMS
@@ -310,8 +308,8 @@ take_sides(Comparison *comparison, Expr *left, Expr *right)
 	comparison->key = on_left ? left : right;
 	comparison->value = on_left ? right : left;
 	if (!on_left)
-		comparison->operator= get_commutator(comparison->operator);
-	return OidIsValid(comparison->operator);
+		comparison->op = get_commutator(comparison->op);
+	return OidIsValid(comparison->op);
 }
 
 static bool
@@ -321,17 +319,15 @@ read_comparison(Expr *condition, Comparison *comparison)
 	{
 		OpExpr *operation = (OpExpr *) condition;
 
-		*comparison = (Comparison){.operator= operation->opno, .collation = operation->inputcollid};
+		*comparison = (Comparison){.op = operation->opno, .collation = operation->inputcollid};
 		return take_sides(comparison, linitial(operation->args), lsecond(operation->args));
 	}
 	if (IsA(condition, ScalarArrayOpExpr))
 	{
 		ScalarArrayOpExpr *list = (ScalarArrayOpExpr *) condition;
 
-		*comparison = (Comparison){.operator= list->opno,
-								   .collation = list->inputcollid,
-								   .is_list = true,
-								   .all = !list->useOr};
+		*comparison = (Comparison){
+			.op = list->opno, .collation = list->inputcollid, .is_list = true, .all = !list->useOr};
 		return take_sides(comparison, linitial(list->args), lsecond(list->args));
 	}
 	if (IsA(condition, RowCompareExpr))
@@ -339,7 +335,7 @@ read_comparison(Expr *condition, Comparison *comparison)
 		/* (a, b) > (x, y) is about as good as a > x. */
 		RowCompareExpr *row = (RowCompareExpr *) condition;
 
-		*comparison = (Comparison){.operator= linitial_oid(row->opnos),
+		*comparison = (Comparison){.op = linitial_oid(row->opnos),
 								   .collation = linitial_oid(row->inputcollids)};
 		return take_sides(comparison, linitial(row->largs), linitial(row->rargs));
 	}
@@ -378,19 +374,24 @@ describe_comparison(Term *term, const Subject *subject, const Comparison *compar
 
 	Const *value = known_value(comparison->value, how);
 
-	term->operator= format_operator(comparison->operator);
+	term->op = format_operator(comparison->op);
 	if (value != NULL && !value->constisnull)
 		describe_values(term, comparison, value);
 	else if (IsA(comparison->value, ArrayExpr))
 		term->list_length = list_length(((ArrayExpr *) comparison->value)->elements);
 	term->source = source_of(term, comparison, how);
-	term->obstacle = choose_class(term, comparison, value);
+	term->obstacle = choose_class(
+		term, comparison,
+		how->assume_prefix || pattern_has_prefix(value, operator_wildcards(comparison->op)));
 	if (contain_volatile_functions((Node *) comparison->value))
 		term->obstacle = OBSTACLE_VOLATILE;
+	else if (!operator_is_trusted(subject, comparison->op))
+		term->obstacle = OBSTACLE_UNTRUSTED;
 }
 
 static void
-describe_flag(Term *term, const Subject *subject, Expr *key, TermKind kind, const Circumstances *how)
+describe_flag(Term *term, const Subject *subject, Expr *key, TermKind kind,
+			  const Circumstances *how)
 {
 	Oid type = exprType((Node *) expression_strip(key));
 
@@ -411,14 +412,13 @@ static void
 describe_boolean_test(Term *term, const Subject *subject, const BooleanTest *test,
 					  const Circumstances *how)
 {
-	static const char *const spellings[] = {"IS TRUE", "IS NOT TRUE", "IS FALSE", "IS NOT FALSE"};
 	BoolTestType type = test->booltesttype;
 
 	if (type > IS_NOT_FALSE)
 		return;
 	describe_flag(term, subject, test->arg,
 				  type == IS_TRUE || type == IS_NOT_FALSE ? TERM_TRUE : TERM_FALSE, how);
-	term->operator= spellings[type];
+	term->op = boolean_tests[type];
 	if (type == IS_NOT_TRUE || type == IS_NOT_FALSE)
 		term->families = (Strings){0}; /* two values pass: only for a predicate */
 }

@@ -18,6 +18,7 @@ typedef struct Circumstances
 	ParamListInfo parameters; /* without hooks; may be NULL */
 	bool unknown_parameters;  /* it has others, which could not be read */
 	bool row_security;
+	bool assume_prefix; /* its pattern was not kept, but was seen to start with fixed text */
 } Circumstances;
 
 typedef enum Wildcards
@@ -28,8 +29,12 @@ typedef enum Wildcards
 	WILDCARDS_CASELESS
 } Wildcards;
 
-extern Wildcards operator_wildcards(Oid operator);
+/* A flag's operator, by BoolTestType up to IS_NOT_FALSE. */
+extern const char *const boolean_tests[];
+
+extern Wildcards operator_wildcards(Oid op);
 extern bool pattern_has_prefix(const Const *pattern, Wildcards wildcards);
+extern bool has_joined_column(Node *node, void *unused);
 extern char *value_text(Datum value, Oid type);
 extern Term term_describe(const Subject *subject, Expr *condition, const Circumstances *how);
 

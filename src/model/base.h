@@ -17,17 +17,17 @@ extern void *model_alloc(size_t size);
 #define MODEL_NEW(type, count) ((type *) model_alloc(sizeof(type) * (size_t) (count)))
 
 /* Return from a comparison function at the first field that differs. */
-#define ORDER_BY(difference) \
-	do \
-	{ \
-		int difference_ = (difference); \
-		if (difference_ != 0) \
-			return difference_; \
+#define ORDER_BY(difference)                                                                       \
+	do                                                                                             \
+	{                                                                                              \
+		int difference_ = (difference);                                                            \
+		if (difference_ != 0)                                                                      \
+			return difference_;                                                                    \
 	} while (0)
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* Appends to an array that was grown only by this macro; yields the new item. */
-#define APPEND(items, count) \
+#define APPEND(items, count)                                                                       \
 	(*((items) = array_grow((items), (count), sizeof(*(items))), &(items)[(count)++]))
 
 typedef struct Strings

@@ -138,7 +138,7 @@ sharers(const Table *table, const Key *key)
 
 	for (int d = 0; d < table->ndemands; d++)
 	{
-		const Scan *scan = &table->demands[d].scan;
+		const TableScan *scan = &table->demands[d].scan;
 
 		for (int t = 0; t < scan->nterms; t++)
 			if (term_pins(&scan->terms[t]) && key_same(&scan->terms[t].key, key))
@@ -229,7 +229,7 @@ tenant_key(const Table *table, const TermList *head, IndexDef empty)
 static void
 add_btrees(Builder *builder, TermSet terms, IndexDef empty)
 {
-	const Scan *scan = &builder->demand->scan;
+	const TableScan *scan = &builder->demand->scan;
 	TermList head = {0};
 	TermList tail = {0};
 
@@ -273,7 +273,8 @@ varies_across_demands(const Table *table, const Term *term)
 		{
 			const Term *other = &table->demands[d].scan.terms[t];
 
-			if (!term_is_flag(other) && (other->kind == TERM_EXCEPT) == (term->kind == TERM_EXCEPT) &&
+			if (!term_is_flag(other) &&
+				(other->kind == TERM_EXCEPT) == (term->kind == TERM_EXCEPT) &&
 				key_same(&other->key, &term->key) && !term_implies(other, term) &&
 				!term_implies(term, other))
 				return true;
@@ -303,7 +304,7 @@ fits_predicate(const Table *table, const Term *term)
 static void
 add_partial_btrees(Builder *builder, TermSet terms)
 {
-	const Scan *scan = &builder->demand->scan;
+	const TableScan *scan = &builder->demand->scan;
 
 	for (int t = 0; t < scan->nterms; t++)
 	{
@@ -335,7 +336,7 @@ add_partial_btrees(Builder *builder, TermSet terms)
 static void
 add_inverted(Builder *builder, TermSet terms)
 {
-	const Scan *scan = &builder->demand->scan;
+	const TableScan *scan = &builder->demand->scan;
 
 	for (int t = 0; t < scan->nterms; t++)
 		if (terms & TERM_BIT(t) && term_searchable(&scan->terms[t]) &&

@@ -218,9 +218,9 @@ unchanged_work(Chooser *chooser, const Change *change)
 }
 
 static void
-try_exchange(Chooser *chooser, Candidate *new, Candidate *old, const Budget *budget)
+try_exchange(Chooser *chooser, Candidate *newer, Candidate *old, const Budget *budget)
 {
-	Change change = {.nadded = 1, .added = {new}, .ndropped = 1, .dropped = {old}};
+	Change change = {.nadded = 1, .added = {newer}, .ndropped = 1, .dropped = {old}};
 	Effect effect = evaluate(chooser, &change);
 
 	if (isinf(effect.worst_loss))
@@ -228,10 +228,12 @@ try_exchange(Chooser *chooser, Candidate *new, Candidate *old, const Budget *bud
 
 	double same = unchanged_work(chooser, &change);
 	double before = (effect.before + same + old->upkeep) * index_burden(&old->index, old->bytes);
-	double after = (effect.after + same + new->upkeep) * index_burden(&new->index, new->bytes);
+	double after =
+		(effect.after + same + newer->upkeep) * index_burden(&newer->index, newer->bytes);
 
 	/* Widening for a demand that would earn an index of its own is always the cheaper way. */
-	if (after < before || (effect.earns_index && change.benefit > 0 && effect.worst_loss <= MERGE_LOSS))
+	if (after < before ||
+		(effect.earns_index && change.benefit > 0 && effect.worst_loss <= MERGE_LOSS))
 		offer(chooser, &change, budget);
 }
 
@@ -501,7 +503,8 @@ best_offer(const Table *table, int demand, int arm, double baseline)
 	for (int c = 0; c < table->ncandidates; c++)
 	{
 		Candidate *candidate = &table->candidates[c];
-		const Service *service = candidate->chosen ? candidate_service(candidate, demand, arm) : NULL;
+		const Service *service =
+			candidate->chosen ? candidate_service(candidate, demand, arm) : NULL;
 
 		if (service != NULL && service->work < best.work)
 			best = (Offer){candidate, service->work};

@@ -74,7 +74,7 @@ implied_by(const Term *terms, int count, const Term *implied)
 
 /* Does the index hold every row that the scan could want? */
 bool
-index_applies(const IndexDef *index, const Scan *scan)
+index_applies(const IndexDef *index, const TableScan *scan)
 {
 	for (int i = 0; i < index->npredicate; i++)
 		if (!implied_by(scan->terms, scan->nterms, &index->predicate[i]))
@@ -96,7 +96,7 @@ index_leads_with(const IndexDef *index, const Term *term)
 
 /* Does the index give the scan a way in: by a term, by its order or by its predicate? */
 bool
-index_serves(const IndexDef *index, const Scan *scan)
+index_serves(const IndexDef *index, const TableScan *scan)
 {
 	if (!index_applies(index, scan))
 		return false;
@@ -196,7 +196,7 @@ index_add_key(IndexDef *index, const Key *key)
 
 /* Appends the scan's order, or its reverse where that takes fewer words to say. */
 void
-index_add_order(IndexDef *index, const Scan *scan)
+index_add_order(IndexDef *index, const TableScan *scan)
 {
 	int balance = 0;
 

@@ -22,11 +22,11 @@ extern int index_compare(const IndexDef *a, const IndexDef *b);
 extern bool index_reads(const IndexDef *index, const char *column);
 extern bool index_returns(const IndexDef *index, const char *column);
 extern bool key_searches(const Key *key, const Term *term);
-extern bool index_applies(const IndexDef *index, const Scan *scan);
+extern bool index_applies(const IndexDef *index, const TableScan *scan);
 extern bool index_leads_with(const IndexDef *index, const Term *term);
-extern bool index_serves(const IndexDef *index, const Scan *scan);
+extern bool index_serves(const IndexDef *index, const TableScan *scan);
 extern bool index_covers(const IndexDef *index, const IndexDef *other);
 extern void index_add_key(IndexDef *index, const Key *key);
-extern void index_add_order(IndexDef *index, const Scan *scan);
+extern void index_add_order(IndexDef *index, const TableScan *scan);
 
 #endif

@@ -15,7 +15,7 @@ counts(const Term *term, int either, int arm)
 }
 
 static bool
-has_terms(const Scan *scan, int either, int arm)
+has_terms(const TableScan *scan, int either, int arm)
 {
 	for (int t = 0; t < scan->nterms; t++)
 		if (counts(&scan->terms[t], either, arm))
@@ -34,7 +34,7 @@ finds(const IndexDef *index, const Term *term)
 }
 
 static bool
-is_served(const Scan *scan, const TableNote *table, int either, int arm)
+is_served(const TableScan *scan, const TableNote *table, int either, int arm)
 {
 	for (int i = 0; i < table->nindexes; i++)
 		for (int t = 0; t < scan->nterms && index_applies(&table->indexes[i], scan); t++)
@@ -45,7 +45,7 @@ is_served(const Scan *scan, const TableNote *table, int either, int arm)
 
 /* Adds the keys of terms of one kind.  Join terms count only where there are no others. */
 static void
-add_keys(IndexDef *index, const Scan *scan, int either, int arm, TermKind kind, bool joins)
+add_keys(IndexDef *index, const TableScan *scan, int either, int arm, TermKind kind, bool joins)
 {
 	for (int t = 0; t < scan->nterms; t++)
 	{
@@ -64,7 +64,7 @@ add_keys(IndexDef *index, const Scan *scan, int either, int arm, TermKind kind, 
 
 /* Equalities, then the order or else one more term: all that is known without statistics. */
 static IndexDef
-textbook_index(const Scan *scan, int either, int arm)
+textbook_index(const TableScan *scan, int either, int arm)
 {
 	IndexDef index = {0};
 
@@ -84,7 +84,7 @@ textbook_index(const Scan *scan, int either, int arm)
 
 /* Returns how many indexes the scan lacks: none, one, or one for each arm of an OR. */
 int
-missing_indexes(const Scan *scan, const TableNote *table, IndexDef missing[MAX_ARMS])
+missing_indexes(const TableScan *scan, const TableNote *table, IndexDef missing[MAX_ARMS])
 {
 	int count = 0;
 

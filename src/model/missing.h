@@ -4,6 +4,7 @@
 
 #include "model/record.h"
 
-extern int missing_indexes(const Scan *scan, const TableNote *table, IndexDef missing[MAX_ARMS]);
+extern int missing_indexes(const TableScan *scan, const TableNote *table,
+						   IndexDef missing[MAX_ARMS]);
 
 #endif

@@ -9,12 +9,12 @@
 
 #include "model/workload.h"
 
-#define INNER_FANOUT 250.0	 /* children of an inner page */
-#define INVERTED_PROBE 10.0	 /* pages to look up the several keys of one GIN or GiST search */
+#define INNER_FANOUT 250.0  /* children of an inner page */
+#define INVERTED_PROBE 10.0 /* pages to look up the several keys of one GIN or GiST search */
 #define POSTINGS_PER_PAGE 500.0
 #define UNKNOWN_LIST_LENGTH 10 /* as the planner assumes */
-#define PARTNER_LOOKUP 3.0	   /* pages to find a row's partner when a join is turned round */
-#define CLUSTERED 0.9		   /* a correlation from which values lie together */
+#define PARTNER_LOOKUP 3.0     /* pages to find a row's partner when a join is turned round */
+#define CLUSTERED 0.9          /* a correlation from which values lie together */
 
 /* A walk in order that waits for matching rows takes longer when they are uneven. */
 #define UNEVEN_WALK 2.0
@@ -28,16 +28,16 @@ typedef struct Access
 	double loops;
 	TermSet terms;
 	double passing; /* rows a loop that pass all conditions */
-	double wanted;	/* of those, rows a loop before it may stop; infinite if never */
-	bool in_order;	/* those must be the first in the scan's order */
-	double extra;	/* pages a loop that it costs elsewhere in the plan */
+	double wanted;  /* of those, rows a loop before it may stop; infinite if never */
+	bool in_order;  /* those must be the first in the scan's order */
+	double extra;   /* pages a loop that it costs elsewhere in the plan */
 } Access;
 
 /* What an index does with an access's terms. */
 typedef struct Search
 {
-	TermSet held;	 /* true of all rows in the index */
-	TermSet bounds;	 /* that limit the walk */
+	TermSet held;    /* true of all rows in the index */
+	TermSet bounds;  /* that limit the walk */
 	TermSet applied; /* bounds, and those tested on each entry */
 	double descents;
 	int ordered_keys; /* leading keys of the scan's order that the walk follows */
@@ -50,20 +50,27 @@ prediction_work(Prediction prediction)
 	return prediction.pages + ROW_WORK * prediction.rows;
 }
 
-/* The work of the demand's statement that no index on this table can save. */
+/* The statement's other pages, once it joins only the rows that it wants. */
 double
-demand_slack(const Demand *demand)
+demand_other_pages(const Demand *demand)
 {
 	const ScanCounts *counts = &demand->scan.counts;
 	double share = 1;
 
 	if (demand->scan.limited && counts->rows_passed > counts->rows_wanted)
 		share = (double) counts->rows_wanted / (double) counts->rows_passed;
-	return SLACK_PAGES * (double) counts->calls + share * demand->other_pages;
+	return share * demand->other_pages;
+}
+
+/* The work of the demand's statement that no index on this table can save. */
+double
+demand_slack(const Demand *demand)
+{
+	return SLACK_PAGES * (double) demand->scan.counts.calls + demand_other_pages(demand);
 }
 
 static TermSet
-held_by_predicate(const Scan *scan, const IndexDef *index, TermSet terms)
+held_by_predicate(const TableScan *scan, const IndexDef *index, TermSet terms)
 {
 	TermSet held = 0;
 
@@ -76,17 +83,17 @@ held_by_predicate(const Scan *scan, const IndexDef *index, TermSet terms)
 
 /* The planner drops a key from an order when it equals a value, but not when it is null. */
 static bool
-is_constant(const Scan *scan, TermSet terms, const Key *key)
+is_constant(const TableScan *scan, TermSet terms, const Key *key)
 {
 	for (int t = 0; t < scan->nterms; t++)
-		if (terms & TERM_BIT(t) && term_pins(&scan->terms[t]) &&
-			scan->terms[t].kind != TERM_NULL && key_same(&scan->terms[t].key, key))
+		if (terms & TERM_BIT(t) && term_pins(&scan->terms[t]) && scan->terms[t].kind != TERM_NULL &&
+			key_same(&scan->terms[t].key, key))
 			return true;
 	return false;
 }
 
 static int
-count_ordered_keys(const Scan *scan, const IndexDef *index, TermSet terms)
+count_ordered_keys(const TableScan *scan, const IndexDef *index, TermSet terms)
 {
 	int matched = 0;
 	int backwards = -1;
@@ -114,7 +121,7 @@ count_ordered_keys(const Scan *scan, const IndexDef *index, TermSet terms)
 }
 
 static Search
-plan_search(const Scan *scan, const IndexDef *index, TermSet terms)
+plan_search(const TableScan *scan, const IndexDef *index, TermSet terms)
 {
 	Search search = {.held = held_by_predicate(scan, index, terms), .descents = 1};
 	bool btree = index_is_btree(index);
@@ -168,15 +175,15 @@ distinct_pages(const Demand *demand, TermSet terms, double rows, double runs)
 		}
 	}
 
-	double pages = fmin(fmax(span * demand->pages + runs, rows * demand->pages / demand->rows),
-						demand->pages);
+	double pages =
+		fmin(fmax(span * demand->pages + runs, rows * demand->pages / demand->rows), demand->pages);
 
 	return fmin(rows, -pages * expm1(-rows / pages));
 }
 
 /* How nearly a walk follows the table's order: 1 if it never returns to a page. */
 static double
-walk_locality(const Scan *scan, const IndexDef *index, TermSet terms)
+walk_locality(const TableScan *scan, const IndexDef *index, TermSet terms)
 {
 	for (int k = 0; k < index->nkeys; k++)
 	{
@@ -192,7 +199,7 @@ walk_locality(const Scan *scan, const IndexDef *index, TermSet terms)
 static bool
 is_index_only(const Demand *demand, const IndexDef *index, TermSet held)
 {
-	const Scan *scan = &demand->scan;
+	const TableScan *scan = &demand->scan;
 
 	if (scan->needs_table || !index_is_btree(index))
 		return false;
@@ -216,7 +223,7 @@ is_index_only(const Demand *demand, const IndexDef *index, TermSet held)
 
 /* The rows that tie on the keys that the index sorts; all of them are read to sort by the rest. */
 static double
-ties(const Scan *scan, int ordered_keys, double rows)
+ties(const TableScan *scan, int ordered_keys, double rows)
 {
 	for (int k = 0; k < ordered_keys; k++)
 		rows *= scan->order[k].facts->top_share;
@@ -227,7 +234,7 @@ ties(const Scan *scan, int ordered_keys, double rows)
 static double
 share_walked(const Demand *demand, const Access *access, const Search *search, double entries)
 {
-	const Scan *scan = &demand->scan;
+	const TableScan *scan = &demand->scan;
 	double wanted = access->wanted;
 
 	if (access->in_order)
@@ -277,7 +284,7 @@ cheaper(Prediction a, Prediction b)
 static Prediction
 predict_access(const Demand *demand, const IndexDef *index, const Access *access, Modes modes)
 {
-	const Scan *scan = &demand->scan;
+	const TableScan *scan = &demand->scan;
 	Search search = plan_search(scan, index, access->terms);
 	Prediction best = {INFINITY, 0};
 
@@ -327,7 +334,7 @@ access_by(const Demand *demand, double loops, TermSet terms, double selectivity)
 static Access
 measured_access(const Demand *demand)
 {
-	const Scan *scan = &demand->scan;
+	const TableScan *scan = &demand->scan;
 	Access access = access_by(demand, (double) scan->counts.loops, demand_terms(demand, 0, 0, 0),
 							  demand->passing);
 
@@ -377,7 +384,7 @@ join_access(const Demand *demand, int join)
 Prediction
 predict(const Demand *demand, const IndexDef *index, int arm, Modes modes)
 {
-	const Scan *scan = &demand->scan;
+	const TableScan *scan = &demand->scan;
 	Access measured = measured_access(demand);
 
 	if (!index_serves(index, scan))

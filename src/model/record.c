@@ -88,7 +88,7 @@ sum_statements(const Record *records, int count)
 			sum->query = older->query;
 		}
 	}
-	qsort(sum->scans, (size_t) sum->nscans, sizeof(Scan), by_shape);
+	qsort(sum->scans, (size_t) sum->nscans, sizeof(TableScan), by_shape);
 	return sum;
 }
 

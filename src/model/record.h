@@ -44,7 +44,7 @@ typedef struct Statement
 	int64_t microseconds;
 	int64_t pages;
 	int nscans;
-	Scan *scans;
+	TableScan *scans;
 	Example *example;
 } Statement;
 

@@ -59,8 +59,7 @@ term_implies(const Term *term, const Term *implied)
 		return false;
 	if (implied->kind == TERM_NOT_NULL)
 		return term->kind == TERM_NOT_NULL || (term->kind != TERM_OTHER && !term_is_flag(term));
-	if (term->source != SOURCE_CONSTANT || term->varied ||
-		text_compare(term->operator, implied->operator) != 0)
+	if (term->source != SOURCE_CONSTANT || term->varied || text_compare(term->op, implied->op) != 0)
 		return false;
 	if (term_is_flag(implied))
 		return term->kind == implied->kind;
@@ -78,7 +77,7 @@ term_compare(const Term *a, const Term *b)
 	ORDER_BY(key_compare(&a->key, &b->key));
 	ORDER_BY(COMPARE(a->kind, b->kind));
 	ORDER_BY(COMPARE(a->obstacle, b->obstacle));
-	ORDER_BY(text_compare(a->operator, b->operator));
+	ORDER_BY(text_compare(a->op, b->op));
 	ORDER_BY(COMPARE(a->indexed, b->indexed));
 	ORDER_BY(COMPARE(a->join, b->join));
 	ORDER_BY(COMPARE(a->either, b->either));
@@ -87,7 +86,7 @@ term_compare(const Term *a, const Term *b)
 
 /* Orders scans by their shape.  Scans that compare equal can be merged. */
 int
-scan_compare(const Scan *a, const Scan *b)
+scan_compare(const TableScan *a, const TableScan *b)
 {
 	ORDER_BY(text_compare(a->schema, b->schema));
 	ORDER_BY(text_compare(a->table, b->table));
@@ -106,7 +105,7 @@ scan_compare(const Scan *a, const Scan *b)
 
 /* The number of arms of an OR; 0 if the scan has no such OR. */
 int
-scan_arms(const Scan *scan, int either)
+scan_arms(const TableScan *scan, int either)
 {
 	int arms = 0;
 
@@ -117,7 +116,7 @@ scan_arms(const Scan *scan, int either)
 }
 
 int64_t
-scan_rows_removed(const Scan *scan)
+scan_rows_removed(const TableScan *scan)
 {
 	const ScanCounts *counts = &scan->counts;
 
@@ -126,7 +125,7 @@ scan_rows_removed(const Scan *scan)
 
 /* Adds a scan of the same shape.  The first keeps its values. */
 void
-scan_merge(Scan *into, const Scan *from)
+scan_merge(TableScan *into, const TableScan *from)
 {
 	int64_t *sums = (int64_t *) &into->counts;
 	const int64_t *more = (const int64_t *) &from->counts;

@@ -1,5 +1,5 @@
 /*
- * Scan: what a statement asked of one table, and what that cost.
+ * TableScan: what a statement asked of one table, and what that cost.
  *
  * Everything is by name, so that it means the same in another database.
  */
@@ -20,12 +20,12 @@ typedef struct KeyFacts
 	double width;
 	double distinct;
 	double null_share;
-	double top_share;	/* of the commonest value, or of nulls */
+	double top_share;   /* of the commonest value, or of nulls */
 	double correlation; /* with the physical order, 0 to 1 */
 	int alignment;
 	bool deduplicates;
 	bool categorical; /* an enum, or a handful of values that name no other row */
-	bool too_wide;	  /* some value does not fit a B-tree entry */
+	bool too_wide;    /* some value does not fit a B-tree entry */
 } KeyFacts;
 
 /* A column or expression, as a term, a sort or an index uses it. */
@@ -33,10 +33,10 @@ typedef struct Key
 {
 	const char *name; /* a column's name, or an expression's SQL */
 	bool is_expression;
-	Strings columns;	   /* those that an expression reads */
+	Strings columns;       /* those that an expression reads */
 	const char *collation; /* SQL; NULL for the key's own */
 	const char *opclass;   /* SQL; NULL for the default */
-	const char *family;	   /* of the operator class: "btree/text_ops" */
+	const char *family;    /* of the operator class: "btree/text_ops" */
 	bool descending;
 	bool nulls_first;
 	const KeyFacts *facts; /* only while advising */
@@ -49,7 +49,7 @@ typedef enum TermKind
 	TERM_LIST,
 	TERM_RANGE,
 	TERM_PREFIX, /* a pattern that starts with fixed text */
-	TERM_MATCH,	 /* containment, overlap, search: not for a B-tree */
+	TERM_MATCH,  /* containment, overlap, search: not for a B-tree */
 	TERM_EXCEPT, /* <> or NOT IN: only a partial index finds the rest */
 	TERM_NULL,
 	TERM_NOT_NULL,
@@ -73,7 +73,7 @@ typedef enum Obstacle
 	OBSTACLE_VOLATILE,
 	OBSTACLE_ROW_SECURITY,
 	OBSTACLE_UNTRUSTED, /* uses code of neither a superuser nor the table's owner */
-	OBSTACLE_TRIGRAMS	/* needs pg_trgm */
+	OBSTACLE_TRIGRAMS   /* needs pg_trgm */
 } Obstacle;
 
 /* One condition.  The key's class is the one that a new index should use. */
@@ -82,19 +82,19 @@ typedef struct Term
 	Key key; /* without a name, only its columns are known */
 	TermKind kind;
 	Obstacle obstacle;
-	const char *method;	   /* of the index that would search it */
-	Strings families;	   /* all that can search it */
-	const char *operator;  /* as regoperator prints it, the key on its left; or "IS TRUE" etc. */
-	const char *type;	   /* of the value */
-	Strings values;		   /* as text; empty if unknown or not kept */
-	int list_length;	   /* 0 if unknown */
-	const char *text;	   /* for people, where the parts above say too little */
+	const char *method; /* of the index that would search it */
+	Strings families;   /* all that can search it */
+	const char *op;     /* as regoperator prints it, the key on its left; or "IS TRUE" etc. */
+	const char *type;   /* of the value */
+	Strings values;     /* as text; empty if unknown or not kept */
+	int list_length;    /* 0 if unknown */
+	const char *text;   /* for people, where the parts above say too little */
 	TermSource source;
 	bool varied;
-	bool indexed; /* the scan's index applied it */
-	int join;	  /* 0 if the scan tested it; else the join above it that did, from 1 */
-	int either;	  /* 0, or the OR that it is part of, from 1 */
-	int arm;	  /* of that OR, from 0 */
+	bool indexed;       /* the scan's index applied it */
+	int join;           /* 0 if the scan tested it; else the join above it that did, from 1 */
+	int either;         /* 0, or the OR that it is part of, from 1 */
+	int arm;            /* of that OR, from 0 */
 	double selectivity; /* only while advising; negative if the statistics cannot say */
 } Term;
 
@@ -115,18 +115,18 @@ typedef struct ScanCounts
 	int64_t rows_read;
 	int64_t rows_passed; /* by the scan's own terms */
 	int64_t rows_wanted; /* of those, within a LIMIT, a min or a max */
-	int64_t rows_kept;	 /* of those, by the joins above */
+	int64_t rows_kept;   /* of those, by the joins above */
 	int64_t pages;
-	int64_t probes[MAX_JOINS];	/* rows on each join's other side */
+	int64_t probes[MAX_JOINS];  /* rows on each join's other side */
 	int64_t matches[MAX_JOINS]; /* rows of this scan that found a partner */
 } ScanCounts;
 
 #define SCAN_COUNTS (sizeof(ScanCounts) / sizeof(int64_t))
 
-typedef struct Scan
+typedef struct TableScan
 {
 	const char *schema;
-	const char *table;			  /* the root, for a partition */
+	const char *table;            /* the root, for a partition */
 	const char *partition_schema; /* the partition that wasted most */
 	const char *partition;
 	ScanType type;
@@ -136,12 +136,12 @@ typedef struct Scan
 	Term *terms;
 	int norder;
 	Key *order;
-	bool limited;	  /* only the first rows are wanted */
-	int semi_joins;	  /* bit n - 1: join n stops at the first partner */
+	bool limited;     /* only the first rows are wanted */
+	int semi_joins;   /* bit n - 1: join n stops at the first partner */
 	Strings columns;  /* all that it reads */
 	bool needs_table; /* reads system columns or whole rows */
 	ScanCounts counts;
-} Scan;
+} TableScan;
 
 extern bool key_same(const Key *a, const Key *b);
 extern int key_compare(const Key *a, const Key *b);
@@ -151,9 +151,9 @@ extern bool term_is_flag(const Term *term);
 extern bool term_pins(const Term *term);
 extern bool term_implies(const Term *term, const Term *implied);
 extern int term_compare(const Term *a, const Term *b);
-extern int scan_compare(const Scan *a, const Scan *b);
-extern int scan_arms(const Scan *scan, int either);
-extern int64_t scan_rows_removed(const Scan *scan);
-extern void scan_merge(Scan *into, const Scan *from);
+extern int scan_compare(const TableScan *a, const TableScan *b);
+extern int scan_arms(const TableScan *scan, int either);
+extern int64_t scan_rows_removed(const TableScan *scan);
+extern void scan_merge(TableScan *into, const TableScan *from);
 
 #endif

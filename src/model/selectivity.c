@@ -13,6 +13,7 @@
 
 /* For a term that nothing is known about. */
 #define GUESS 0.05
+#define JOIN_FILTER_GUESS 0.5
 
 /* Of the unexplained filtering, an unsearchable term is credited with this share. */
 #define OTHER_WEIGHT 0.25
@@ -82,7 +83,7 @@ unknown_weight(const Demand *demand, TermSet set, int t)
 static void
 explain_by_unknown_terms(Demand *demand, TermSet set, double observed)
 {
-	Scan *scan = &demand->scan;
+	TableScan *scan = &demand->scan;
 	double unexplained = clamp(observed / combined(demand, set), 0, 1);
 	double weights = 0;
 
@@ -139,7 +140,7 @@ pick_either(Demand *demand)
 void
 demand_calibrate(Demand *demand)
 {
-	Scan *scan = &demand->scan;
+	TableScan *scan = &demand->scan;
 	const ScanCounts *counts = &scan->counts;
 	double offered = demand->rows * fmax((double) counts->loops, 1);
 	double passed = fmax((double) counts->rows_passed, 0.5);
@@ -163,8 +164,9 @@ demand_calibrate(Demand *demand)
 	explain_by_unknown_terms(demand, indexed, complete ? read / offered : GUESS);
 	explain_by_unknown_terms(demand, own & ~indexed, passed / read);
 	for (int t = 0; t < scan->nterms; t++)
-		if (scan->terms[t].selectivity < 0)
-			scan->terms[t].selectivity = 1 / demand->rows; /* a join on an expression */
+		if (scan->terms[t].selectivity < 0) /* a join's */
+			scan->terms[t].selectivity =
+				scan->terms[t].kind == TERM_EQUAL ? 1 / demand->rows : JOIN_FILTER_GUESS;
 
 	double expected = combined(demand, own);
 

@@ -32,7 +32,8 @@ covering_index(const Table *table, const IndexDef *index)
 	return NULL;
 }
 
-static bool
+/* Would the demand be worth an index that gives this? */
+bool
 helps_enough(const Demand *demand, Prediction prediction)
 {
 	return MIN_GAIN * prediction_work(prediction) <= demand->measured &&
@@ -155,7 +156,7 @@ find_services(Table *table, Candidate *candidate)
 			if (!helps_enough(demand, prediction))
 				continue;
 			APPEND(candidate->services, candidate->nservices) =
-				(Service){d, arm, prediction, prediction_work(prediction)};
+				(Service){d, arm, prediction, prediction_work(prediction), false};
 			demand->has_candidates = true;
 		}
 	}
@@ -188,6 +189,8 @@ table_prepare(Table *table)
 		demand->measured = prediction_work((Prediction){(double) demand->scan.counts.pages,
 														(double) demand->scan.counts.rows_read});
 		demand->baseline = demand->measured;
+		demand->built = demand->ignored = NULL;
+		demand->has_candidates = false;
 		credit_new_indexes(table, demand);
 		for (int arm = WHOLE_SCAN; arm < demand->narms; arm++)
 			propose(&pool, table, demand, arm);

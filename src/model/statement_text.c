@@ -7,7 +7,7 @@
 #include "model/statement_text.h"
 
 #define MAX_LIST_DEPTH 32 /* deeper lists are not collapsed */
-#define ID_BITS 53		  /* what JSON readers keep of a number */
+#define ID_BITS 53        /* what JSON readers keep of a number */
 
 /* The last two items of a list, as offsets into the output. */
 typedef struct ListItems
@@ -91,7 +91,7 @@ put_punctuation(Output *out, Span span)
 static bool
 expects_value(const Token *token)
 {
-	static const char *const words[] = {"and",	"or",	"between", "select", "when",
+	static const char *const words[] = {"and",  "or",   "between", "select", "when",
 										"then", "else", "limit",   "offset", "not"};
 
 	if (token->kind == TOKEN_PUNCTUATION)

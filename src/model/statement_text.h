@@ -6,9 +6,9 @@
 
 typedef struct Normalized
 {
-	const char *text;	  /* lower case, no comments, "?" for values, lists collapsed */
+	const char *text;     /* lower case, no comments, "?" for values, lists collapsed */
 	int64_t statement_id; /* 53 bits, the same on every node and release */
-	Span comment;		  /* the first, if any */
+	Span comment;         /* the first, if any */
 } Normalized;
 
 extern Normalized statement_normalize(Span text, bool backslashes);

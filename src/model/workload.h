@@ -32,29 +32,29 @@ typedef enum Modes
 /* A scan, with the facts needed to predict it under another index. */
 typedef struct Demand
 {
-	Scan scan;
+	TableScan scan;
 	double rows; /* of the table or partition that it reads */
 	double pages;
-	double visible;		/* share of those pages that are all-visible */
+	double visible;     /* share of those pages that are all-visible */
 	double other_pages; /* that its statement touches besides */
-	const void *owner;	/* the host's */
+	void *owner;        /* the host's */
 	int64_t statement_id;
 	int ncolumn_keys;
 	Key *column_keys; /* scan.columns, with their facts */
 
 	/* Set by demand_calibrate */
-	double passing;	 /* share of the rows that pass the scan's own terms */
+	double passing;  /* share of the rows that pass the scan's own terms */
 	double exponent; /* corrects products of selectivities; below 1 for related terms */
-	int either;		 /* the OR that indexes could serve arm by arm, or 0 */
+	int either;      /* the OR that indexes could serve arm by arm, or 0 */
 	int narms;
 
 	/* Set by table_prepare */
-	double measured;			   /* work */
-	double baseline;			   /* work, after indexes built since */
-	const IndexDef *built;		   /* the index built since that helps */
-	const IndexDef *ignored;	   /* the right index, which the planner had and did not use */
+	double measured;               /* work */
+	double baseline;               /* work, after indexes built since */
+	const IndexDef *built;         /* the index built since that helps */
+	const IndexDef *ignored;       /* the right index, which the planner had and did not use */
 	double arm_baseline[MAX_ARMS]; /* work of each arm with existing indexes */
-	bool has_candidates;		   /* some index would help it enough */
+	bool has_candidates;           /* some index would help it enough */
 } Demand;
 
 typedef struct Prediction
@@ -69,7 +69,8 @@ typedef struct Service
 	int demand;
 	int arm; /* WHOLE_SCAN, or an arm */
 	Prediction prediction;
-	double work;
+	double work;    /* infinite once the planner has declined it */
+	bool reluctant; /* the planner takes it only under another setting */
 } Service;
 
 #define WHOLE_SCAN (-1)
@@ -82,6 +83,7 @@ typedef struct Candidate
 	int nservices;
 	Service *services; /* by demand */
 	bool banned;
+	int64_t harms; /* the statement that it would slow, if that is why */
 	bool chosen;
 	void *owner; /* the host's */
 } Candidate;
@@ -90,11 +92,11 @@ typedef struct Table
 {
 	const char *schema;
 	const char *name;
-	double rows;		/* of all partitions */
+	double rows;        /* of all partitions */
 	double sample_rows; /* of the partition that the keys' facts describe */
 	int partitions;
 	int nindexes;
-	IndexDef *indexes;		 /* valid ones, with facts */
+	IndexDef *indexes;       /* valid ones, with facts */
 	const TableNote *writes; /* may be NULL */
 	int ndemands;
 	Demand *demands;
@@ -118,6 +120,7 @@ extern bool demand_stops_early(const Demand *demand);
 /* predict.c */
 extern Prediction predict(const Demand *demand, const IndexDef *index, int arm, Modes modes);
 extern double prediction_work(Prediction prediction);
+extern double demand_other_pages(const Demand *demand);
 extern double demand_slack(const Demand *demand);
 
 /* price.c */
@@ -130,6 +133,7 @@ extern double index_burden(const IndexDef *index, double bytes);
 extern int demand_candidates(const Table *table, const Demand *demand, int arm, IndexDef **found);
 
 /* services.c */
+extern bool helps_enough(const Demand *demand, Prediction prediction);
 extern void table_prepare(Table *table);
 extern Service *candidate_service(const Candidate *candidate, int demand, int arm);
 

@@ -35,9 +35,6 @@ evidence_database(void)
 static char *
 to_utf8(const char *text)
 {
-	/* The saver has no encoding: it passes bytes through. */
-	if (!OidIsValid(MyDatabaseId))
-		return (char *) text;
 	return pg_server_to_any(text, (int) strlen(text), PG_UTF8);
 }
 
@@ -50,8 +47,8 @@ stored_name(const char *database)
 	return name;
 }
 
-char *
-evidence_document(Record *record)
+static char *
+json_of(Record *record)
 {
 	StringInfoData json;
 
@@ -59,7 +56,13 @@ evidence_document(Record *record)
 		record_forget_values(record);
 	initStringInfo(&json);
 	format_write(&json, record);
-	return to_utf8(json.data);
+	return json.data;
+}
+
+char *
+evidence_document(Record *record)
+{
+	return to_utf8(json_of(record));
 }
 
 static void
@@ -160,9 +163,12 @@ typedef struct Reader
 static Reader
 reader_of(const char *database, RecordFilter filter)
 {
-	NameData name = database ? stored_name(database) : (NameData){0};
+	if (database == NULL)
+		return (Reader){NULL, filter, 0};
 
-	return (Reader){database ? pstrdup(NameStr(name)) : NULL, filter, 0};
+	NameData name = stored_name(database);
+
+	return (Reader){pstrdup(NameStr(name)), filter, 0};
 }
 
 static bool
@@ -238,7 +244,8 @@ prepare_entries(Jsonb *document, const char *database, RecordFilter filter, Entr
 {
 	JsonbContainer *records = format_records(document);
 	MemoryContext callers = CurrentMemoryContext;
-	MemoryContext scratch = AllocSetContextCreate(callers, "evidence import", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext scratch =
+		AllocSetContextCreate(callers, "evidence import", ALLOCSET_DEFAULT_SIZES);
 	int count = 0;
 
 	*entries = NULL;
@@ -255,14 +262,12 @@ prepare_entries(Jsonb *document, const char *database, RecordFilter filter, Entr
 			record.database = database;
 
 		/* Without a database to go to, this is the file, whose text is UTF-8 already. */
-		StringInfoData json;
-		Entry entry = {.id = record.id, .ncells = COMMON_CELLS};
+		char *json = database ? evidence_document(&record) : json_of(&record);
+		Entry entry = {.id = record.id,
+					   .ncells = COMMON_CELLS,
+					   .document = MemoryContextStrdup(callers, json)};
 
-		initStringInfo(&json);
-		if (database == NULL)
-			format_write(&json, &record);
 		namestrcpy(&entry.database, database ? to_utf8(database) : record.database);
-		entry.document = MemoryContextStrdup(callers, database ? evidence_document(&record) : json.data);
 		MemoryContextSwitchTo(callers);
 		entry.cells = palloc(sizeof(uint64) * COMMON_CELLS);
 		entry.cells[CELL_CALLS] = record.calls;
@@ -308,13 +313,18 @@ evidence_import(Jsonb *document, const char *database, RecordFilter filter)
 	return taken;
 }
 
-/* Returns how many records there were. */
-int64
+bool
+evidence_exists(const char *database)
+{
+	Reader reader = reader_of(database, NULL);
+	Entry entry;
+
+	return store_next(&reader.position, reader.database, &entry);
+}
+
+void
 evidence_forget(const char *database)
 {
-	NameData name = stored_name(database);
-	int64 removed = store_remove(NameStr(name));
-
+	store_remove(reader_of(database, NULL).database);
 	saver_wake();
-	return removed;
 }

@@ -34,6 +34,7 @@ extern int evidence_records(const char *database, RecordFilter filter, Record **
 extern char *evidence_dump(const char *database, RecordFilter filter);
 extern void evidence_load(Jsonb *document);
 extern int64 evidence_import(Jsonb *document, const char *database, RecordFilter filter);
-extern int64 evidence_forget(const char *database);
+extern bool evidence_exists(const char *database);
+extern void evidence_forget(const char *database);
 
 #endif

@@ -81,7 +81,8 @@ write_evidence(FILE *file)
 static void
 set_aside(const char *cause)
 {
-	const char *name = psprintf("%s.unread." INT64_FORMAT, FILE_NAME, (int64) GetCurrentTimestamp());
+	const char *name =
+		psprintf("%s.unread." INT64_FORMAT, FILE_NAME, (int64) GetCurrentTimestamp());
 
 	segment->file_in_the_way = durable_rename(FILE_NAME, name, LOG) != 0;
 	ereport(LOG, errmsg("pg_idxadvise cannot use \"%s\": %s", FILE_NAME, cause),

@@ -21,14 +21,14 @@
 typedef enum FieldType
 {
 	FIELD_TEXT,
-	FIELD_NAME,		/* text that fits a name */
+	FIELD_NAME,     /* text that fits a name */
 	FIELD_SQL_NAME, /* text that goes into DDL as it is */
 	FIELD_STRINGS,
 	FIELD_BOOL,
 	FIELD_INT,
 	FIELD_COUNT,
 	FIELD_COUNTS, /* a fixed array */
-	FIELD_BITS,	  /* 64 of them, as a decimal string */
+	FIELD_BITS,   /* 64 of them, as a decimal string */
 	FIELD_ENUM,
 	FIELD_INLINE, /* a struct whose fields stand among its parent's */
 	FIELD_OBJECT, /* a pointer to a struct */
@@ -48,9 +48,12 @@ typedef struct Field
 	size_t count_offset;
 } Field;
 
-#define FIELD(owner, member, ...) {#member, offsetof(owner, member), __VA_ARGS__}
-#define ARRAY(owner, member, item, item_fields, most) \
-	FIELD(owner, member, FIELD_ARRAY, .fields = (item_fields), .size = sizeof(item), \
+#define FIELD(owner, member, ...)                                                                  \
+	{                                                                                              \
+#member, offsetof(owner, member), __VA_ARGS__                                              \
+	}
+#define ARRAY(owner, member, item, item_fields, most)                                              \
+	FIELD(owner, member, FIELD_ARRAY, .fields = (item_fields), .size = sizeof(item),               \
 		  .count_offset = offsetof(owner, n##member), .limit = (most))
 
 /* clang-format off */
@@ -78,7 +81,7 @@ static const Field term_fields[] = {
 	FIELD(Term, obstacle, FIELD_ENUM, .labels = obstacles),
 	FIELD(Term, method, FIELD_NAME),
 	FIELD(Term, families, FIELD_STRINGS),
-	FIELD(Term, operator, FIELD_TEXT),
+	{"operator", offsetof(Term, op), FIELD_TEXT},
 	FIELD(Term, type, FIELD_TEXT),
 	FIELD(Term, values, FIELD_STRINGS),
 	FIELD(Term, list_length, FIELD_INT, .limit = INT_MAX),
@@ -105,20 +108,20 @@ static const Field count_fields[] = {
 	{0}};
 
 static const Field scan_fields[] = {
-	FIELD(Scan, schema, FIELD_NAME, .required = true),
-	FIELD(Scan, table, FIELD_NAME, .required = true),
-	FIELD(Scan, partition_schema, FIELD_NAME),
-	FIELD(Scan, partition, FIELD_NAME),
-	FIELD(Scan, type, FIELD_ENUM, .labels = scan_types),
-	FIELD(Scan, index_name, FIELD_NAME),
-	FIELD(Scan, indexes, FIELD_STRINGS),
-	ARRAY(Scan, terms, Term, term_fields, MAX_TERMS),
-	ARRAY(Scan, order, Key, key_fields, MAX_ORDER_KEYS),
-	FIELD(Scan, limited, FIELD_BOOL),
-	FIELD(Scan, semi_joins, FIELD_INT, .limit = (1 << MAX_JOINS) - 1),
-	FIELD(Scan, columns, FIELD_STRINGS),
-	FIELD(Scan, needs_table, FIELD_BOOL),
-	FIELD(Scan, counts, FIELD_INLINE, .fields = count_fields),
+	FIELD(TableScan, schema, FIELD_NAME, .required = true),
+	FIELD(TableScan, table, FIELD_NAME, .required = true),
+	FIELD(TableScan, partition_schema, FIELD_NAME),
+	FIELD(TableScan, partition, FIELD_NAME),
+	FIELD(TableScan, type, FIELD_ENUM, .labels = scan_types),
+	FIELD(TableScan, index_name, FIELD_NAME),
+	FIELD(TableScan, indexes, FIELD_STRINGS),
+	ARRAY(TableScan, terms, Term, term_fields, MAX_TERMS),
+	ARRAY(TableScan, order, Key, key_fields, MAX_ORDER_KEYS),
+	FIELD(TableScan, limited, FIELD_BOOL),
+	FIELD(TableScan, semi_joins, FIELD_INT, .limit = (1 << MAX_JOINS) - 1),
+	FIELD(TableScan, columns, FIELD_STRINGS),
+	FIELD(TableScan, needs_table, FIELD_BOOL),
+	FIELD(TableScan, counts, FIELD_INLINE, .fields = count_fields),
 	{0}};
 
 static const Field parameter_fields[] = {
@@ -150,7 +153,7 @@ static const Field statement_fields[] = {
 	FIELD(Statement, cancelled, FIELD_COUNT),
 	FIELD(Statement, microseconds, FIELD_COUNT),
 	FIELD(Statement, pages, FIELD_COUNT),
-	ARRAY(Statement, scans, Scan, scan_fields, MAX_SCANS),
+	ARRAY(Statement, scans, TableScan, scan_fields, MAX_SCANS),
 	FIELD(Statement, example, FIELD_OBJECT, .fields = example_fields, .size = sizeof(Example)),
 	{0}};
 
@@ -410,7 +413,8 @@ read_value(const JsonbValue *value, const Field *field, void *object)
 			MEMBER(int64_t, object, field->offset) = read_count(value, field->name, MAX_COUNT);
 			break;
 		case FIELD_BITS:
-			MEMBER(int64_t, object, field->offset) = strtoi64(read_text(value, field->name), &text, 10);
+			MEMBER(int64_t, object, field->offset) =
+				strtoi64(read_text(value, field->name), &text, 10);
 			insist(*text == '\0', field->name, "is not a number");
 			break;
 		case FIELD_ENUM:
@@ -429,9 +433,11 @@ read_value(const JsonbValue *value, const Field *field, void *object)
 		default:
 			text = MEMBER(char *, object, field->offset) = read_text(value, field->name);
 			insist(field->type != FIELD_NAME ||
-					   (text[0] != '\0' && strlen(text) < (size_t) NAMEDATALEN * MAX_CONVERSION_GROWTH),
+					   (text[0] != '\0' &&
+						strlen(text) < (size_t) NAMEDATALEN * MAX_CONVERSION_GROWTH),
 				   field->name, "is not a name");
-			insist(field->type != FIELD_SQL_NAME || sql_is_name(text), field->name, "is not a name");
+			insist(field->type != FIELD_SQL_NAME || sql_is_name(text), field->name,
+				   "is not a name");
 	}
 }
 
@@ -441,7 +447,7 @@ check_object(const Field *fields, const void *object)
 {
 	const Key *key = object;
 	const Term *term = object;
-	const Scan *scan = object;
+	const TableScan *scan = object;
 	const IndexDef *index = object;
 	const Record *record = object;
 

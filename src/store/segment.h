@@ -17,8 +17,8 @@ typedef enum SaverState
 
 typedef struct Segment
 {
-	LWLock file_lock; /* held to read or write the file, and to change "loaded" */
-	bool loaded;	  /* the file has been read since the server started */
+	LWLock file_lock;     /* held to read or write the file, and to change "loaded" */
+	bool loaded;          /* the file has been read since the server started */
 	bool file_in_the_way; /* one that could be neither read nor set aside */
 	pg_atomic_uint32 saver_state;
 	Latch *saver_latch;

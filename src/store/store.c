@@ -20,8 +20,8 @@
 #define CELLS_PER_CHUNK 32
 #define CHUNK_BYTES (CELLS_PER_CHUNK * sizeof(pg_atomic_uint64))
 #define CHUNKS_PER_SLOT 3 /* the smallest entries take about this many */
-#define EVICTED_PART 20	  /* evicting a twentieth at once spreads the cost of ranking */
-#define LARGEST_PART 4	  /* no entry may take more of the store than a quarter */
+#define EVICTED_PART 20   /* evicting a twentieth at once spreads the cost of ranking */
+#define LARGEST_PART 4    /* no entry may take more of the store than a quarter */
 #define NONE (-1)
 
 typedef union Chunk
@@ -41,7 +41,7 @@ typedef struct Slot
 {
 	uint64 keys[LOOKUPS];
 	int32 next[LOOKUPS]; /* in its bucket; next[BY_KEY] also links free slots */
-	int32 chunk;		 /* the first, or NONE for a free slot */
+	int32 chunk;         /* the first, or NONE for a free slot */
 	int32 ncells;
 	uint32 length; /* of the document, which starts in the chunk after the cells */
 	uint32 version;
@@ -85,8 +85,8 @@ store_use(void *memory)
 void
 store_format(void *memory, Size size, int tranche)
 {
-	Size per_slot = sizeof(Slot) + LOOKUPS * sizeof(int32) +
-					CHUNKS_PER_SLOT * (sizeof(Chunk) + sizeof(int32));
+	Size per_slot =
+		sizeof(Slot) + LOOKUPS * sizeof(int32) + CHUNKS_PER_SLOT * (sizeof(Chunk) + sizeof(int32));
 
 	header = memset(memory, 0, sizeof(Header));
 	header->size = size;
@@ -197,7 +197,8 @@ make_room(int64 needed)
 				(Ranked){(double) (common_cell(slot, CELL_WEIGHT) + 1) / (1 + days), slot};
 		}
 	qsort(ranked, count, sizeof(Ranked), by_worth);
-	for (int i = 0; i <= count / EVICTED_PART || header->used_chunks + needed > header->nchunks; i++)
+	for (int i = 0; i <= count / EVICTED_PART || header->used_chunks + needed > header->nchunks;
+		 i++)
 	{
 		release(ranked[i].slot);
 		header->evictions++;
@@ -353,8 +354,8 @@ store_rewrite(const Entry *entry)
 	LWLockAcquire(&header->lock, LW_EXCLUSIVE);
 
 	Slot *slot = find(BY_KEY, entry->key, NULL);
-	bool current = slot != NULL && slot->version == entry->version &&
-				   slot->keys[BY_ID] == (uint64) entry->id;
+	bool current =
+		slot != NULL && slot->version == entry->version && slot->keys[BY_ID] == (uint64) entry->id;
 
 	if (current && chunks_for(entry) <= header->nchunks / LARGEST_PART)
 	{
@@ -409,20 +410,14 @@ store_next(int *position, const char *database, Entry *copy)
 	return found;
 }
 
-int64
+void
 store_remove(const char *database)
 {
-	int64 removed = 0;
-
 	LWLockAcquire(&header->lock, LW_EXCLUSIVE);
 	for (Slot *slot = slots; slot < slots + header->nslots; slot++)
 		if (belongs(slot, database))
-		{
 			release(slot);
-			removed++;
-		}
 	LWLockRelease(&header->lock);
-	return removed;
 }
 
 /* Would they all fit, if the store were empty? */

@@ -69,7 +69,7 @@ extern void store_create(const Entry *entry);
 extern bool store_rewrite(const Entry *entry);
 extern bool store_import(const Entry *entry);
 extern bool store_next(int *position, const char *database, Entry *copy);
-extern int64 store_remove(const char *database);
+extern void store_remove(const char *database);
 extern bool store_could_hold(const Entry *entries, int count);
 extern void store_count_statements(int64 count);
 extern uint64 store_changes(void);

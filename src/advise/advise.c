@@ -1,0 +1,96 @@
+/* The advising pipeline, for recorded evidence or for one statement that is not run. */
+#include "advise/advising.h"
+
+#include <math.h>
+
+#include "catalog/namespace.h"
+#include "miscadmin.h"
+
+#include "advise/replan.h"
+#include "catalog/guard.h"
+#include "catalog/pasted.h"
+#include "observe/estimate.h"
+#include "store/evidence.h"
+
+/* Gives verdicts only to the statements that it serves: give_verdicts does the rest. */
+Advising *
+advise(const Evidence *evidence, Limits limits, bool estimated)
+{
+	Advising *advising = palloc0(sizeof(Advising));
+
+	advising->limits = limits;
+	advising->estimated = estimated;
+	gather_demands(advising, evidence);
+	choose_and_check(advising);
+	summarize(advising);
+	return advising;
+}
+
+typedef struct Estimating
+{
+	Statement *asked;
+	Evidence evidence;
+} Estimating;
+
+/*
+ * Planned without indexes, a statement shows all its conditions and sorts.  The
+ * existing indexes then count as built since, and are predicted like any other.
+ */
+static void
+estimate_query(void *argument)
+{
+	static const char *const switched_off[] = {"enable_indexscan", "enable_indexonlyscan",
+											   "enable_bitmapscan", "jit"};
+	Estimating *estimating = argument;
+	const char *text = estimating->asked->query;
+	ListCell *cell;
+
+	for (size_t i = 0; i < lengthof(switched_off); i++)
+		guard_set(switched_off[i], "off");
+	guard_set("enable_seqscan", "on");
+	guard_set("max_parallel_workers_per_gather", "0");
+	foreach (cell, example_analyze(estimating->asked).queries)
+	{
+		if (lfirst_node(Query, cell)->commandType == CMD_UTILITY)
+			continue;
+
+		QueryDesc *query =
+			start_for_explain(imagine_plan(lfirst(cell), text, NULL, NIL), text, NULL);
+		Statement *statement = estimate_statement(query);
+
+		ExecutorEnd(query);
+		FreeQueryDesc(query);
+		if (statement == NULL)
+			continue;
+		statement->query = text;
+		statement->example = estimating->asked->example;
+		for (int s = 0; s < statement->nscans; s++)
+			statement->scans[s].indexes = (Strings){0};
+		APPEND(estimating->evidence.statements, estimating->evidence.nstatements) =
+			(Record){.database = evidence_database(), .calls = 1, .statement = statement};
+	}
+}
+
+Advising *
+advise_query(const char *query)
+{
+	Setting path = {"search_path", pstrdup(namespace_search_path)};
+	Example *example = palloc0(sizeof(Example));
+	Statement asked = {.query = pasted_query(query), .example = example};
+	Estimating estimating = {.asked = &asked};
+
+	example->nsettings = 1;
+	example->settings = memcpy(palloc(sizeof(path)), &path, sizeof(path));
+
+	ErrorData *error = guard_try_and_undo(estimate_query, &estimating);
+
+	if (error != NULL)
+	{
+		/* Its position is in the argument, not in the caller's own statement. */
+		error->internalpos = error->cursorpos;
+		error->internalquery = error->cursorpos > 0 ? (char *) asked.query : NULL;
+		error->cursorpos = 0;
+		ReThrowError(error);
+	}
+	return advise(&estimating.evidence, (Limits){INT_MAX, INFINITY}, true);
+}

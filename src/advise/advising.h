@@ -1,0 +1,102 @@
+/* The state of one call for advice, and its result. */
+#ifndef IDXADVISE_ADVISE_ADVISING_H
+#define IDXADVISE_ADVISE_ADVISING_H
+
+#include "advise/imagine.h"
+
+/* A statement gets the first of these that applies to one of its scans. */
+typedef enum Verdict
+{
+	VERDICT_ADVISED,
+	VERDICT_PLANNER_REFUSES,
+	VERDICT_OVER_BUDGET,
+	VERDICT_SLOWS_OTHERS,
+	VERDICT_WRITES_COST_MORE,
+	VERDICT_NEEDS_EXTENSION,
+	VERDICT_ALREADY_INDEXED,
+	VERDICT_PLANNER_DECLINES,
+	VERDICT_VALUES_TOO_WIDE,
+	VERDICT_NOT_SEARCHABLE,
+	VERDICT_NO_GAIN,
+	VERDICT_TABLE_TOO_SMALL,
+	VERDICT_TABLE_LOCKED,
+	VERDICT_STALE,
+	VERDICTS
+} Verdict;
+
+/* A demand's place: they are sorted when their table is prepared. */
+typedef struct Placed
+{
+	Table *table;
+	int demand;
+} Placed;
+
+/* One statement. */
+typedef struct Case
+{
+	const Record *record;
+	const char *unplanned; /* why it could not be planned again; NULL if it could, or untried */
+	List *planned_with;    /* the candidates of its last plan */
+	int nplaced;
+	Placed *placed;
+	Verdict verdict;
+	const char *detail;
+} Case;
+
+typedef struct Advice
+{
+	TableFacts *table;
+	Candidate *candidate;
+	IndexDef index; /* named */
+	List *cases;    /* most work saved first */
+	const char *reason;
+	int64 calls;
+	int64 rows_removed;
+	TimestampTz last_seen;
+	double speedup;
+	double saved_work;
+	double saved_ms;
+	double bytes;
+	List *replaces; /* OIDs */
+	bool ready;
+	const char *caveat;
+	const char *ddl;
+} Advice;
+
+typedef struct Advising
+{
+	Limits limits;
+	bool estimated; /* the counts are the planner's */
+	int ncases;
+	Case *cases;
+	int ntables;
+	Table *tables; /* their owners are TableFacts, and their demands' owners Cases */
+	List *advice;  /* best first */
+} Advising;
+
+/* advise.c */
+extern Advising *advise(const Evidence *evidence, Limits limits, bool estimated);
+extern Advising *advise_query(const char *query);
+
+/* gather.c */
+extern void gather_demands(Advising *advising, const Evidence *evidence);
+
+/* check.c */
+extern void choose_and_check(Advising *advising);
+extern const char *reluctance(const Case *statement, List *indexes);
+extern Imagined *candidate_imagined(const Table *table, Candidate *candidate);
+
+/* summary.c */
+extern void summarize(Advising *advising);
+extern const char *scan_type_name(ScanType type);
+extern double rounded(double value);
+
+/* verdicts.c */
+extern const char *const verdict_codes[VERDICTS];
+extern void case_rule(Case *statement, Verdict verdict, const char *detail);
+extern void give_verdicts(Advising *advising);
+
+/* report.c */
+extern List *report_lines(const Advising *advising);
+
+#endif

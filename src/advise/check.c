@@ -1,0 +1,379 @@
+/*
+ * Asks the planner whether it would use the chosen indexes, and chooses again
+ * with its answers, until the two agree.
+ *
+ * The planner is asked only that, and how.  What the use would be worth is
+ * still predicted from the measurements.
+ */
+#include "advise/advising.h"
+
+#include <math.h>
+
+#include "storage/lmgr.h"
+
+#include "advise/replan.h"
+#include "advise/widths.h"
+#include "catalog/guard.h"
+#include "catalog/pasted.h"
+#include "catalog/spell.h"
+
+#define MAX_ROUNDS 12
+
+/* A smaller change in a prediction is not worth choosing again for. */
+#define NOTABLE_CHANGE 1.1
+
+/* An index that no plan confirms must promise this much, so that the planner surely agrees. */
+#define UNCHECKED_GAIN 4.0
+
+/* Advice that needs a setting changed must promise this much; a ready rival may be this much worse.
+ */
+#define RELUCTANT_GAIN 10.0
+#define RELUCTANT_HANDICAP 3.0
+
+/* A statement that would do this much more work is clearly slower. */
+#define CLEARLY_SLOWER 1.5
+
+/* What a solid-state disk suggests, as a multiple of seq_page_cost; and the step of the search. */
+#define LOWEST_PAGE_COST 1.1
+#define PAGE_COST_STEP 0.1
+
+typedef struct Imagining
+{
+	const Table *table;
+	Candidate *candidate;
+} Imagining;
+
+/* As the table's owner: the DDL has only code that they trust. */
+static void
+imagine_candidate(void *argument)
+{
+	const Imagining *request = argument;
+	const TableFacts *facts = request->table->owner;
+	IndexDef named = request->candidate->index;
+
+	guard_become(facts->owner);
+	guard_limit_lock_waits();
+	guard_pin_spelling();
+	LockRelationOid(facts->relid, AccessShareLock);
+	named.name = "imagined";
+
+	const char *ddl = spell_index(&named, request->table->schema, request->table->name, false);
+	IndexParts parts = pasted_index_parts(facts->relid, pasted_index(ddl), ddl);
+
+	request->candidate->owner = imagine(facts, &parts, &request->candidate->index);
+}
+
+/* NULL, and the candidate is banned, if the server does not accept its DDL. */
+Imagined *
+candidate_imagined(const Table *table, Candidate *candidate)
+{
+	Imagining request = {table, candidate};
+
+	if (candidate->owner == NULL && !candidate->banned &&
+		guard_try_and_undo(imagine_candidate, &request) != NULL)
+		candidate->banned = true;
+	return candidate->owner;
+}
+
+/* Returns whether the choice stands. */
+static bool
+check_buildable(Table *table)
+{
+	for (Candidate *candidate = table->candidates;
+		 candidate < table->candidates + table->ncandidates; candidate++)
+	{
+		if (!candidate->chosen)
+			continue;
+		if (widths_rule_out(table->owner, &candidate->index))
+		{
+			table_prepare(table);
+			return false;
+		}
+		if (candidate_imagined(table, candidate) == NULL)
+			return false;
+	}
+	return true;
+}
+
+/* The chosen candidates that could touch the statement. */
+static List *
+candidates_for(const Case *statement)
+{
+	List *candidates = NIL;
+
+	for (const Placed *placed = statement->placed; placed < statement->placed + statement->nplaced;
+		 placed++)
+		for (int c = 0; c < placed->table->ncandidates; c++)
+		{
+			Candidate *candidate = &placed->table->candidates[c];
+
+			if (candidate->chosen && candidate->owner != NULL &&
+				index_serves(&candidate->index, &placed->table->demands[placed->demand].scan))
+				candidates = list_append_unique_ptr(candidates, candidate);
+		}
+	return candidates;
+}
+
+static List *
+imagined_of(const List *candidates)
+{
+	List *indexes = NIL;
+	ListCell *cell;
+
+	foreach (cell, candidates)
+		indexes = lappend(indexes, ((Candidate *) lfirst(cell))->owner);
+	return indexes;
+}
+
+static bool
+uses_any(const Statement *statement, List *indexes, double page_cost)
+{
+	Replan request = {.statement = statement, .indexes = indexes, .random_page_cost = page_cost};
+	ListCell *cell;
+
+	if (replan(&request) == NULL)
+		foreach (cell, indexes)
+			if (((Imagined *) lfirst(cell))->used != 0)
+				return true;
+	return false;
+}
+
+/* The setting under which the planner was seen to pick one of the indexes; NULL if there is none.
+ */
+const char *
+reluctance(const Case *statement, List *indexes)
+{
+	Replan current = {.statement = statement->record->statement};
+
+	if (replan(&current) != NULL)
+		return NULL;
+
+	/* In steps. */
+	long picked = lround(LOWEST_PAGE_COST * current.seq_page_cost / PAGE_COST_STEP);
+	long refused = lround(current.random_page_cost / PAGE_COST_STEP);
+
+	if (picked < 1 || picked >= refused ||
+		!uses_any(current.statement, indexes, (double) picked * PAGE_COST_STEP))
+		return NULL;
+	while (refused - picked > 1)
+	{
+		long middle = picked + (refused - picked) / 2;
+
+		*(uses_any(current.statement, indexes, (double) middle * PAGE_COST_STEP) ? &picked
+																				 : &refused) =
+			middle;
+	}
+	return psprintf("random_page_cost <= %g (now %g)", (double) picked * PAGE_COST_STEP,
+					current.random_page_cost);
+}
+
+/* What one plan of a statement said of each candidate. */
+typedef struct Trial
+{
+	Case *statement;
+	List *candidates;
+	Modes *used;
+	Replan request;
+	bool changed;
+} Trial;
+
+static void
+revise(Trial *trial, Service *service, double work)
+{
+	trial->changed |= work > NOTABLE_CHANGE * service->work;
+	service->work = Max(service->work, work);
+}
+
+static bool
+is_on(const Candidate *candidate, const Table *table)
+{
+	return candidate >= table->candidates && candidate < table->candidates + table->ncandidates;
+}
+
+/* The least work of the demand with the indexes that the plan uses, as it uses them. */
+static double
+work_as_planned(const Trial *trial, const Placed *placed, int arm, Candidate **by)
+{
+	double least = INFINITY;
+	ListCell *cell;
+
+	foreach (cell, trial->candidates)
+	{
+		Candidate *candidate = lfirst(cell);
+		Modes used = trial->used[foreach_current_index(cell)];
+		double work = used != 0 && is_on(candidate, placed->table)
+						  ? prediction_work(predict(&placed->table->demands[placed->demand],
+													&candidate->index, arm, used))
+						  : INFINITY;
+
+		if (work < least)
+		{
+			least = work;
+			*by = candidate;
+		}
+	}
+	return least;
+}
+
+static void
+rule_on_unused(Trial *trial, const Placed *placed, Candidate *candidate, Service *service)
+{
+	const Demand *demand = &placed->table->demands[placed->demand];
+	double lowest = LOWEST_PAGE_COST * trial->request.seq_page_cost;
+	Candidate *rival;
+	double rivals_work = work_as_planned(trial, placed, service->arm, &rival);
+
+	/* It may yet be wanted, should the index that the planner prefers be dropped. */
+	if (!isinf(rivals_work))
+	{
+		trial->changed = true;
+		service->work = Max(service->work, nextafter(rivals_work, INFINITY));
+		return;
+	}
+	if (service->reluctant)
+		return;
+	if (service->arm == WHOLE_SCAN && lowest < trial->request.random_page_cost &&
+		demand->measured + demand_slack(demand) >=
+			RELUCTANT_GAIN * (service->work + demand_slack(demand)) &&
+		uses_any(trial->request.statement, list_make1(candidate->owner), lowest))
+	{
+		service->reluctant = true;
+		revise(trial, service, RELUCTANT_HANDICAP * service->work);
+	}
+	else
+		revise(trial, service, INFINITY);
+}
+
+/* A custom plan can prove a predicate from the values of parameters; the next plan may not. */
+static bool
+is_provable_generically(const Trial *trial, const Candidate *candidate)
+{
+	const Example *example = trial->request.statement->example;
+	Replan request = {.statement = trial->request.statement,
+					  .indexes = list_make1(candidate->owner),
+					  .generic = true};
+
+	return candidate->index.npredicate == 0 || example->nparameters == 0 || example->generic ||
+		   replan(&request) != NULL || ((Imagined *) candidate->owner)->provable;
+}
+
+static void
+rule_on_service(Trial *trial, const Placed *placed, Candidate *candidate, Service *service)
+{
+	const Demand *demand = &placed->table->demands[placed->demand];
+	Modes used = 0;
+	ListCell *cell;
+
+	if (trial->statement->unplanned != NULL)
+	{
+		if (UNCHECKED_GAIN * service->work > demand->measured)
+			revise(trial, service, INFINITY);
+		return;
+	}
+	foreach (cell, trial->candidates)
+		if (lfirst(cell) == candidate)
+			used = trial->used[foreach_current_index(cell)];
+	if (used == 0)
+	{
+		rule_on_unused(trial, placed, candidate, service);
+		return;
+	}
+	service->reluctant = false;
+	service->prediction = predict(demand, &candidate->index, service->arm, used);
+	revise(trial, service,
+		   helps_enough(demand, service->prediction) && is_provable_generically(trial, candidate)
+			   ? prediction_work(service->prediction)
+			   : INFINITY);
+}
+
+/* The planner can take an index that was meant for another statement, and be wrong to. */
+static void
+rule_on_harm(Trial *trial, const Placed *placed)
+{
+	const Demand *demand = &placed->table->demands[placed->demand];
+	Candidate *culprit = NULL;
+	double work = work_as_planned(trial, placed, WHOLE_SCAN, &culprit);
+
+	if (culprit == NULL ||
+		work + demand_slack(demand) < CLEARLY_SLOWER * (demand->baseline + demand_slack(demand)))
+		return;
+
+	/* The plan may use it for another of the statement's scans, or for one arm of an OR. */
+	for (const Placed *other = trial->statement->placed;
+		 other < trial->statement->placed + trial->statement->nplaced; other++)
+		for (int arm = WHOLE_SCAN;
+			 other->table == placed->table && arm < other->table->demands[other->demand].narms;
+			 arm++)
+			if ((other != placed || arm != WHOLE_SCAN) &&
+				candidate_service(culprit, other->demand, arm) != NULL)
+				return;
+	culprit->banned = trial->changed = true;
+	culprit->harms = trial->statement->record->statement->statement_id;
+}
+
+/* Returns whether the choice stands. */
+static bool
+check_statement(Case *statement)
+{
+	Trial trial = {.statement = statement, .candidates = candidates_for(statement)};
+	List *key = list_copy(trial.candidates);
+	ListCell *cell;
+
+	/* The same indexes in the same roles would get the same answers. */
+	for (const Placed *placed = statement->placed; placed < statement->placed + statement->nplaced;
+		 placed++)
+		for (int arm = WHOLE_SCAN; arm < placed->table->demands[placed->demand].narms; arm++)
+			key = lappend(key, table_server(placed->table, placed->demand, arm));
+	if (trial.candidates == NIL || (list_length(key) == list_length(statement->planned_with) &&
+									memcmp(key->elements, statement->planned_with->elements,
+										   sizeof(ListCell) * list_length(key)) == 0))
+		return true;
+	statement->planned_with = key;
+	trial.request = (Replan){.statement = statement->record->statement,
+							 .indexes = imagined_of(trial.candidates)};
+	if (statement->unplanned == NULL)
+		statement->unplanned = replan(&trial.request);
+	trial.used = palloc0(sizeof(Modes) * list_length(trial.candidates));
+	foreach (cell, statement->unplanned == NULL ? trial.request.indexes : NIL)
+		trial.used[foreach_current_index(cell)] = ((Imagined *) lfirst(cell))->used;
+
+	for (const Placed *placed = statement->placed; placed < statement->placed + statement->nplaced;
+		 placed++)
+	{
+		for (int arm = WHOLE_SCAN; arm < placed->table->demands[placed->demand].narms; arm++)
+		{
+			Candidate *server = table_server(placed->table, placed->demand, arm);
+
+			if (server != NULL)
+				rule_on_service(&trial, placed, server,
+								candidate_service(server, placed->demand, arm));
+		}
+		rule_on_harm(&trial, placed);
+	}
+	return !trial.changed;
+}
+
+/* Afterwards, a candidate is advice if it is chosen and some demand's server. */
+void
+choose_and_check(Advising *advising)
+{
+	for (int round = 0; round < MAX_ROUNDS;)
+	{
+		bool stands = true;
+
+		choose_indexes(advising->tables, advising->ntables, advising->limits);
+		for (int t = 0; t < advising->ntables; t++)
+			stands &= check_buildable(&advising->tables[t]);
+		if (!stands)
+			continue; /* each time with a key or a candidate fewer */
+		for (int c = 0; c < advising->ncases; c++)
+			stands &= check_statement(&advising->cases[c]);
+		if (stands)
+			return;
+		round++;
+	}
+	for (const Table *table = advising->tables; table < advising->tables + advising->ntables;
+		 table++)
+		for (int c = 0; c < table->ncandidates; c++)
+			table->candidates[c].chosen &= !table->candidates[c].banned;
+}

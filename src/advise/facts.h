@@ -1,0 +1,47 @@
+/* What the catalog and the statistics say about a table and its keys. */
+#ifndef IDXADVISE_ADVISE_FACTS_H
+#define IDXADVISE_ADVISE_FACTS_H
+
+#include "compat.h"
+
+#include "nodes/pathnodes.h"
+
+#include "model/workload.h"
+
+typedef struct KnownKey
+{
+	const char *name;
+	bool is_expression;
+	bool has_statistics;
+	bool probed; /* for values that are too wide */
+	KeyFacts facts;
+} KnownKey;
+
+typedef struct TableFacts
+{
+	Oid relid;
+	Oid owner;
+	Oid sample; /* the table itself, or its largest partition */
+	bool partitioned;
+	bool probed_in_part; /* it is too large to check the width of every value */
+	List *leaves;
+	List *keys;
+	Table model;
+} TableFacts;
+
+typedef struct LeafSize
+{
+	double rows;
+	double pages;
+	double visible;
+} LeafSize;
+
+extern Oid table_named(const char *schema, const char *name);
+extern LeafSize leaf_size(Relation leaf);
+extern TableFacts *facts_of_table(Oid relid);
+extern KnownKey *facts_attach(TableFacts *table, Key *key, Oid type);
+extern KnownKey *facts_find(const TableFacts *table, const Key *key);
+extern void facts_attach_index(TableFacts *table, IndexDef *index);
+extern double leaf_selectivity(Relation leaf, List *conditions);
+
+#endif

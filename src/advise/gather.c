@@ -1,0 +1,229 @@
+/* Sorts the evidence's scans by table, and makes demands of those that still fit theirs. */
+#include "advise/advising.h"
+
+#include "access/table.h"
+#include "storage/lmgr.h"
+#include "utils/lsyscache.h"
+
+#include "advise/rebuild.h"
+#include "catalog/guard.h"
+#include "catalog/spell.h"
+
+/* Reading so few pages takes no longer than walking an index, and the planner knows it. */
+#define SMALL_TABLE_PAGES 8
+
+/* A recorded scan, on its way to being a demand. */
+typedef struct Pending
+{
+	Case *owner;
+	const TableScan *scan;
+	TableFacts *table;
+	Oid leaf;
+} Pending;
+
+typedef struct Batch
+{
+	Pending *items;
+	int count;
+	Oid relid;
+	TableFacts *table;
+} Batch;
+
+static int
+by_table(const void *left, const void *right)
+{
+	const Pending *a = left;
+	const Pending *b = right;
+
+	ORDER_BY(strcmp(a->scan->schema, b->scan->schema));
+	ORDER_BY(strcmp(a->scan->table, b->scan->table));
+	ORDER_BY(COMPARE(a->owner, b->owner));
+	return COMPARE(a->scan, b->scan);
+}
+
+/* The partition that the scan read, if it is still one of the table's. */
+static Oid
+leaf_of(const TableFacts *table, const TableScan *scan)
+{
+	Oid leaf = scan->partition && scan->partition_schema
+				   ? table_named(scan->partition_schema, scan->partition)
+				   : InvalidOid;
+
+	return list_member_oid(table->leaves, leaf) ? leaf : table->sample;
+}
+
+static int
+describe_indexes(Oid relid, IndexDef **indexes)
+{
+	Relation relation = table_open(relid, AccessShareLock);
+	int count = describe_valid_indexes(relation, indexes);
+
+	table_close(relation, NoLock);
+	return count;
+}
+
+/* Leaves those of the table's indexes that the partition has as well. */
+static void
+keep_shared_indexes(Table *table, Oid leaf)
+{
+	IndexDef *others;
+	int nothers = describe_indexes(leaf, &others);
+	int kept = 0;
+
+	for (int i = 0; i < table->nindexes; i++)
+		for (int o = 0; o < nothers; o++)
+			if (index_covers(&others[o], &table->indexes[i]))
+			{
+				table->indexes[kept++] = table->indexes[i];
+				break;
+			}
+	table->nindexes = kept;
+}
+
+/* Partitions can have indexes of their own: those count that all the scanned ones have. */
+static void
+read_table(void *argument)
+{
+	Batch *group = argument;
+	List *seen = NIL;
+
+	guard_limit_lock_waits();
+	guard_pin_spelling();
+
+	TableFacts *table = facts_of_table(group->relid);
+
+	for (Pending *item = group->items; item < group->items + group->count; item++)
+	{
+		item->table = table;
+		item->leaf = leaf_of(table, item->scan);
+		if (seen == NIL)
+			table->model.nindexes = describe_indexes(item->leaf, &table->model.indexes);
+		else if (!list_member_oid(seen, item->leaf))
+			keep_shared_indexes(&table->model, item->leaf);
+		seen = list_append_unique_oid(seen, item->leaf);
+	}
+	for (int i = 0; i < table->model.nindexes; i++)
+		facts_attach_index(table, &table->model.indexes[i]);
+	group->table = table;
+}
+
+static double
+other_pages(const Statement *statement)
+{
+	int64 pages = statement->pages;
+
+	for (int s = 0; s < statement->nscans; s++)
+		pages -= statement->scans[s].counts.pages;
+	return (double) Max(pages, 0);
+}
+
+static void
+make_demand(void *argument)
+{
+	const Pending *item = argument;
+	const Record *record = item->owner->record;
+	const char *refusal = NULL;
+	Oid role = guard_role_of(record->statement, &refusal);
+	Table *table = &item->table->model;
+
+	if (OidIsValid(role))
+		guard_become(role);
+	guard_limit_lock_waits();
+	guard_pin_spelling();
+
+	Demand demand = rebuild_demand(item->table, item->leaf, item->scan, OidIsValid(role));
+
+	if (demand.pages <= SMALL_TABLE_PAGES ||
+		table->rows * demand.pages <= SMALL_TABLE_PAGES * demand.rows)
+	{
+		case_rule(item->owner, VERDICT_TABLE_TOO_SMALL,
+				  psprintf("%s is so small that reading it is as quick as using an index",
+						   spell_name(table->schema, table->name)));
+		return;
+	}
+	demand.owner = item->owner;
+	demand.statement_id = record->statement->statement_id;
+	demand.other_pages = other_pages(record->statement) * (double) demand.scan.counts.calls /
+						 (double) Max(record->calls, 1);
+	APPEND(table->demands, table->ndemands) = demand;
+}
+
+static void
+rule_on_error(const Pending *item, const ErrorData *error)
+{
+	const char *table = spell_name(item->scan->schema, item->scan->table);
+
+	if (error == NULL)
+		case_rule(item->owner, VERDICT_STALE, psprintf("table %s does not exist", table));
+	else if (error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE)
+		case_rule(item->owner, VERDICT_TABLE_LOCKED,
+				  psprintf("another transaction has locked %s; ask again later", table));
+	else
+		case_rule(item->owner, VERDICT_STALE,
+				  psprintf("its scan of %s no longer applies: %s", table, error->message));
+}
+
+static void
+gather_table(Advising *advising, const Evidence *evidence, Batch *group)
+{
+	const TableScan *first = group->items[0].scan;
+	ErrorData *error = NULL;
+
+	group->relid = table_named(first->schema, first->table);
+	if (OidIsValid(group->relid))
+		error = guard_try_and_undo(read_table, group);
+	for (Pending *item = group->items; item < group->items + group->count; item++)
+	{
+		if (group->table != NULL && group->table->leaves != NIL &&
+			(error = guard_try_and_undo(make_demand, item)) == NULL)
+			continue;
+		rule_on_error(item, error);
+	}
+	if (group->table == NULL || group->table->model.ndemands == 0)
+		return;
+	group->table->model.writes = evidence_table(evidence, group->items[0].owner->record->database,
+												first->schema, first->table);
+	APPEND(advising->tables, advising->ntables) = group->table->model;
+}
+
+void
+gather_demands(Advising *advising, const Evidence *evidence)
+{
+	Pending *items = NULL;
+	int count = 0;
+
+	advising->ncases = evidence->nstatements;
+	advising->cases = MODEL_NEW(Case, advising->ncases);
+	for (int c = 0; c < advising->ncases; c++)
+	{
+		const Statement *statement = evidence->statements[c].statement;
+
+		advising->cases[c] = (Case){.record = &evidence->statements[c], .verdict = VERDICTS};
+		for (int s = 0; s < statement->nscans; s++)
+			APPEND(items, count) =
+				(Pending){.owner = &advising->cases[c], .scan = &statement->scans[s]};
+	}
+	if (count > 1)
+		qsort(items, count, sizeof(Pending), by_table);
+	for (int first = 0; first < count;)
+	{
+		Batch group = {.items = &items[first]};
+
+		while (first + group.count < count &&
+			   strcmp(group.items[group.count].scan->schema, items[first].scan->schema) == 0 &&
+			   strcmp(group.items[group.count].scan->table, items[first].scan->table) == 0)
+			group.count++;
+		gather_table(advising, evidence, &group);
+		first += group.count;
+	}
+	for (Table *table = advising->tables; table < advising->tables + advising->ntables; table++)
+	{
+		table_prepare(table);
+		for (int d = 0; d < table->ndemands; d++)
+		{
+			Case *owner = table->demands[d].owner;
+
+			APPEND(owner->placed, owner->nplaced) = (Placed){table, d};
+		}
+	}
+}

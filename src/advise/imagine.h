@@ -1,0 +1,30 @@
+/* Indexes that only the planner sees, and only while we plan. */
+#ifndef IDXADVISE_ADVISE_IMAGINE_H
+#define IDXADVISE_ADVISE_IMAGINE_H
+
+#include "advise/facts.h"
+#include "catalog/indexes.h"
+
+typedef struct Imagined
+{
+	Oid real; /* if valid, this is no imagined index: only the use of that one is asked */
+	Oid relid;
+	const char *name;
+	IndexParts parts;
+	const IndexDef *index; /* with facts */
+	double bytes_per_row;  /* of the table */
+	double share;          /* of the table's rows */
+
+	/* Of the last plan */
+	Modes used;
+	bool provable; /* the statement implies its predicate */
+} Imagined;
+
+extern Imagined *imagine(const TableFacts *table, const IndexParts *parts, const IndexDef *index);
+extern PlannedStmt *imagine_plan(Query *query, const char *text, ParamListInfo parameters,
+								 List *indexes);
+extern QueryDesc *start_for_explain(PlannedStmt *plan, const char *text, ParamListInfo parameters);
+extern void imagine_explain(PlannedStmt *plan, const char *text, ParamListInfo parameters,
+							List *indexes, ExplainState *state);
+
+#endif

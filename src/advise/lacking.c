@@ -1,0 +1,161 @@
+/*
+ * Collects the model's missing indexes, one for the statements that can share
+ * it.  Only for this database's tables is there a catalog to ask, and then its
+ * indexes count, not those last seen.
+ */
+#include "advise/lacking.h"
+
+#include "access/table.h"
+#include "utils/lsyscache.h"
+
+#include "advise/facts.h"
+#include "catalog/guard.h"
+#include "catalog/indexes.h"
+#include "catalog/spell.h"
+#include "model/missing.h"
+#include "store/evidence.h"
+
+/* A partition can have indexes of its own, so there those last seen count as well. */
+static void
+read_indexes(void *argument)
+{
+	TableNote *note = argument;
+	IndexDef *indexes;
+
+	guard_limit_lock_waits();
+	guard_pin_spelling();
+
+	Relation relation = table_open(table_named(note->schema, note->name), AccessShareLock);
+	int count = describe_valid_indexes(relation, &indexes);
+
+	for (int i = 0; i < note->nindexes && note->partitioned; i++)
+		APPEND(indexes, count) = note->indexes[i];
+	note->indexes = indexes;
+	note->nindexes = count;
+	table_close(relation, NoLock);
+}
+
+static void
+renewertables(const Evidence *evidence)
+{
+	for (const Record *record = evidence->tables; record < evidence->tables + evidence->ntables;
+		 record++)
+		if (strcmp(record->database, evidence_database()) == 0 &&
+			OidIsValid(table_named(record->table->schema, record->table->name)))
+			guard_try_and_undo(read_indexes, record->table);
+}
+
+static bool
+has_columns(const TableNote *table, const IndexDef *index)
+{
+	Strings columns = {0};
+
+	for (int c = 0; c < table->ncolumns; c++)
+		APPEND(columns.items, columns.count) = table->columns[c].name;
+	for (const Key *key = index->keys; key < index->keys + index->nkeys; key++)
+		if (key->is_expression ? !strings_within(&key->columns, &columns)
+							   : !strings_have(&columns, key->name))
+			return false;
+	return true;
+}
+
+static int
+widest_first(const ListCell *left, const ListCell *right)
+{
+	const Lacking *a = lfirst(left);
+	const Lacking *b = lfirst(right);
+
+	ORDER_BY(strcmp(a->database, b->database));
+	ORDER_BY(strcmp(a->table->schema, b->table->schema));
+	ORDER_BY(strcmp(a->table->name, b->table->name));
+	ORDER_BY(COMPARE(b->index.nkeys, a->index.nkeys));
+	ORDER_BY(index_compare(&a->index, &b->index));
+	return COMPARE(((Statement *) linitial(a->statements))->statement_id,
+				   ((Statement *) linitial(b->statements))->statement_id);
+}
+
+static List *
+list_each(const Evidence *evidence)
+{
+	List *all = NIL;
+
+	for (const Record *record = evidence->statements;
+		 record < evidence->statements + evidence->nstatements; record++)
+		for (int s = 0; s < record->statement->nscans; s++)
+		{
+			const TableScan *scan = &record->statement->scans[s];
+			const TableNote *table =
+				evidence_table(evidence, record->database, scan->schema, scan->table);
+			IndexDef indexes[MAX_ARMS];
+			int count = table ? missing_indexes(scan, table, indexes) : 0;
+
+			for (int i = 0; i < count; i++)
+				if (has_columns(table, &indexes[i]))
+				{
+					Lacking *lacking = palloc(sizeof(Lacking));
+
+					*lacking = (Lacking){record->database, table, indexes[i],
+										 list_make1(record->statement)};
+					all = lappend(all, lacking);
+				}
+		}
+	list_sort(all, widest_first);
+	return all;
+}
+
+/* The others are on the same table. */
+static void
+give_name(Lacking *lacking, const List *others)
+{
+	const TableNote *table = lacking->table;
+	Oid relid = strcmp(lacking->database, evidence_database()) == 0
+					? table_named(table->schema, table->name)
+					: InvalidOid;
+	bool taken = true;
+	ListCell *cell;
+
+	for (int attempt = 0; taken; attempt++)
+	{
+		const char *name = lacking->index.name =
+			spell_index_name(&lacking->index, table->name, attempt);
+
+		taken = OidIsValid(relid) && OidIsValid(get_relname_relid(name, get_rel_namespace(relid)));
+		for (int i = 0; i < table->nindexes; i++)
+			taken |= strcmp(table->indexes[i].name, name) == 0;
+		foreach (cell, others)
+			taken |= strcmp(((Lacking *) lfirst(cell))->index.name, name) == 0;
+	}
+}
+
+/* In the order of databases and tables. */
+List *
+find_lacking(const Evidence *evidence)
+{
+	List *found = NIL;
+	List *on_table = NIL;
+	ListCell *cell;
+
+	renewertables(evidence);
+	foreach (cell, list_each(evidence))
+	{
+		Lacking *lacking = lfirst(cell);
+		int wider = 0;
+
+		if (on_table != NIL && ((Lacking *) linitial(on_table))->table != lacking->table)
+			on_table = NIL;
+		while (wider < list_length(on_table) &&
+			   !index_covers(&((Lacking *) list_nth(on_table, wider))->index, &lacking->index))
+			wider++;
+		if (wider < list_length(on_table))
+		{
+			Lacking *shared = list_nth(on_table, wider);
+
+			shared->statements = list_concat(shared->statements, lacking->statements);
+			continue;
+		}
+		give_name(lacking, on_table);
+		on_table = lappend(on_table, lacking);
+		found = lappend(found, lacking);
+	}
+	return found;
+}

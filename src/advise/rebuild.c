@@ -1,0 +1,365 @@
+/*
+ * Each term is rebuilt as an expression and classified anew.  So evidence that
+ * is old, or imported and untrusted, reaches DDL only as the server prints it,
+ * and only if it is still true.
+ *
+ * The spelling is pinned.  With may_parse the caller has become the role that
+ * ran the statement; without it, nothing here can run a user's code.
+ */
+#include "advise/rebuild.h"
+
+#include "access/table.h"
+#include "catalog/namespace.h"
+#include "catalog/pg_am.h"
+#include "catalog/pg_type.h"
+#include "commands/defrem.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "parser/parse_coerce.h"
+#include "parser/parse_collate.h"
+#include "parser/parse_expr.h"
+#include "parser/parser.h"
+#include "utils/array.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/varlena.h"
+
+#include "catalog/terms.h"
+
+/* A stored value has a header of up to this many bytes besides its text. */
+#define VALUE_HEADER 4
+
+typedef struct Rebuilder
+{
+	TableFacts *table;
+	Relation leaf;
+	Subject subject;
+	bool may_parse;
+} Rebuilder;
+
+Expr *
+rebuild_key(Relation relation, const Key *key)
+{
+	if (!key->is_expression)
+		return named_column(RelationGetRelid(relation), key->name);
+
+	/* The format has checked that the text cannot leave its parentheses. */
+	RawStmt *raw = linitial(raw_parser(psprintf("SELECT (%s)", key->name), RAW_PARSE_DEFAULT));
+	ResTarget *target = linitial(castNode(SelectStmt, raw->stmt)->targetList);
+	ParseState *state = make_parsestate(NULL);
+
+	addNSItemToQuery(
+		state, addRangeTableEntryForRelation(state, relation, AccessShareLock, NULL, false, true),
+		false, true, true);
+
+	Node *expression = transformExpr(state, target->val, EXPR_KIND_INDEX_EXPRESSION);
+
+	assign_expr_collations(state, expression);
+	return (Expr *) expression;
+}
+
+static Oid
+collation_of(const Key *key, Expr *expression)
+{
+	if (key->collation == NULL)
+		return exprCollation((Node *) expression);
+	return get_collation_oid(textToQualifiedNameList(cstring_to_text(key->collation)), false);
+}
+
+static Expr *
+unknown_value(Oid type)
+{
+	Param *parameter = makeNode(Param);
+
+	parameter->paramkind = PARAM_EXEC;
+	parameter->paramtype = type;
+	parameter->paramtypmod = -1;
+	return (Expr *) parameter;
+}
+
+/* The term's values as one constant; NULL if they are not known or may not be read. */
+static Const *
+constant_of(const Rebuilder *rebuilder, const Term *term, bool is_list)
+{
+	if (term->type == NULL || term->values.count == 0)
+		return NULL;
+
+	Oid type = DatumGetObjectId(DirectFunctionCall1(regtypein, CStringGetDatum(term->type)));
+	Datum *values = palloc(sizeof(Datum) * term->values.count);
+	Oid input;
+	Oid parameter;
+	int16 length;
+	bool by_value;
+	char alignment;
+
+	/* Reading any other type can run the checks of a domain. */
+	if (!rebuilder->may_parse && type >= FirstNormalObjectId && !type_is_enum(type))
+		return NULL;
+	if (is_list && !OidIsValid(get_array_type(type)))
+		return NULL;
+	getTypeInputInfo(type, &input, &parameter);
+	get_typlenbyvalalign(type, &length, &by_value, &alignment);
+	for (int i = 0; i < term->values.count; i++)
+		values[i] = OidInputFunctionCall(input, (char *) term->values.items[i], parameter, -1);
+	if (!is_list)
+		return makeConst(type, -1, InvalidOid, length, values[0], false, by_value);
+	return makeConst(get_array_type(type), -1, InvalidOid, -1,
+					 PointerGetDatum(construct_array(values, term->values.count, type, length,
+													 by_value, alignment)),
+					 false, false);
+}
+
+/* An operator that is given other types than its own reads memory that is not there. */
+static void
+check_operands(const Term *term, Oid op, Expr *key, const Const *value, bool is_list)
+{
+	Oid declared[2];
+
+	op_input_types(op, &declared[0], &declared[1]);
+
+	Oid actual[2] = {exprType((Node *) key), declared[1]};
+
+	if (value != NULL)
+		actual[1] = is_list ? get_element_type(value->consttype) : value->consttype;
+	if (!OidIsValid(declared[0]) || get_op_rettype(op) != BOOLOID ||
+		!IsBinaryCoercible(actual[0], declared[0]) || !IsBinaryCoercible(actual[1], declared[1]) ||
+		(value != NULL &&
+		 !check_generic_type_consistency((Oid[]){getBaseType(actual[0]), getBaseType(actual[1])},
+										 declared, 2)))
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("the type of \"%s\" has changed", term->key.name));
+}
+
+static Expr *
+rebuild_comparison(const Rebuilder *rebuilder, const Term *term, Expr *key)
+{
+	Oid op = DatumGetObjectId(DirectFunctionCall1(regoperatorin, CStringGetDatum(term->op)));
+	Oid collation = collation_of(&term->key, key);
+	bool is_list = term->kind == TERM_LIST || term->list_length > 0;
+	Const *constant = constant_of(rebuilder, term, is_list);
+
+	check_operands(term, op, key, constant, is_list);
+
+	/* Without its values, a list is estimated as one of them. */
+	Expr *value = constant ? (Expr *) constant : unknown_value(exprType((Node *) key));
+
+	if (!is_list || constant == NULL)
+		return make_opclause(op, BOOLOID, false, key, value, InvalidOid, collation);
+
+	ScalarArrayOpExpr *list = makeNode(ScalarArrayOpExpr);
+
+	list->opno = op;
+	list->useOr = term->kind != TERM_EXCEPT;
+	list->inputcollid = collation;
+	list->args = list_make2(key, value);
+	return (Expr *) list;
+}
+
+static Expr *
+rebuild_flag(const Term *term, Expr *key)
+{
+	if (term->kind == TERM_NULL || term->kind == TERM_NOT_NULL)
+	{
+		NullTest *test = makeNode(NullTest);
+
+		test->arg = key;
+		test->nulltesttype = term->kind == TERM_NULL ? IS_NULL : IS_NOT_NULL;
+		return (Expr *) test;
+	}
+	if (getBaseType(exprType((Node *) key)) != BOOLOID)
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("\"%s\" is no longer a boolean", term->key.name));
+	for (BoolTestType type = IS_TRUE; type <= IS_NOT_FALSE; type++)
+		if (text_compare(term->op, boolean_tests[type]) == 0)
+		{
+			BooleanTest *test = makeNode(BooleanTest);
+
+			test->arg = key;
+			test->booltesttype = type;
+			return (Expr *) test;
+		}
+	return term->kind == TERM_TRUE ? key : make_notclause(key);
+}
+
+/* Returns the condition if the statistics can estimate it, else NULL. */
+static Expr *
+rebuild_term(const Rebuilder *rebuilder, Term *term)
+{
+	Term old = *term;
+	Circumstances how = {.assume_prefix = old.kind == TERM_PREFIX && old.values.count == 0};
+
+	term->selectivity = -1;
+	if (!term_searchable(&old) && old.obstacle != OBSTACLE_TRIGRAMS)
+		return NULL;
+	if ((old.key.is_expression && !rebuilder->may_parse) || (old.op == NULL && !term_is_flag(&old)))
+	{
+		term->obstacle = OBSTACLE_UNTRUSTED;
+		return NULL;
+	}
+
+	Expr *key = rebuild_key(rebuilder->leaf, &old.key);
+	Expr *condition =
+		term_is_flag(&old) ? rebuild_flag(&old, key) : rebuild_comparison(rebuilder, &old, key);
+	bool has_value = term_is_flag(&old) || IsA(llast(((OpExpr *) condition)->args), Const);
+
+	*term = term_describe(&rebuilder->subject, condition, &how);
+	term->source = old.source;
+	term->varied = old.varied;
+	term->indexed = old.indexed;
+	term->join = old.join;
+	term->either = old.either;
+	term->arm = old.arm;
+	term->list_length = old.list_length;
+	if (old.kind == TERM_LIST && term->kind == TERM_EQUAL)
+		term->kind = TERM_LIST;
+	if (!term_searchable(term))
+		return NULL;
+
+	KnownKey *known = facts_attach(rebuilder->table, &term->key, exprType((Node *) key));
+	bool counts_values =
+		term->kind == TERM_EQUAL || (term->kind == TERM_LIST && term->list_length > 0);
+
+	return known->has_statistics && term->kind != TERM_MATCH && (has_value || counts_values)
+			   ? condition
+			   : NULL;
+}
+
+static bool
+are_bounds_of_one_range(const Term *a, const Term *b)
+{
+	return a->kind == TERM_RANGE && b->kind == TERM_RANGE && key_same(&a->key, &b->key) &&
+		   a->join == b->join && a->either == b->either && a->arm == b->arm;
+}
+
+static void
+rebuild_terms(const Rebuilder *rebuilder, TableScan *scan)
+{
+	Term *terms = palloc(sizeof(Term) * scan->nterms);
+	Expr *conditions[MAX_TERMS];
+
+	for (int t = 0; t < scan->nterms; t++)
+	{
+		terms[t] = scan->terms[t];
+		conditions[t] = rebuild_term(rebuilder, &terms[t]);
+	}
+	scan->terms = terms;
+	for (int t = 0; t < scan->nterms; t++)
+	{
+		if (conditions[t] == NULL)
+			continue;
+
+		List *together = list_make1(conditions[t]);
+
+		for (int later = t + 1; later < scan->nterms; later++)
+			if (conditions[later] != NULL && are_bounds_of_one_range(&terms[t], &terms[later]))
+			{
+				together = lappend(together, conditions[later]);
+				conditions[later] = NULL;
+				terms[later].selectivity = 1;
+			}
+		terms[t].selectivity = leaf_selectivity(rebuilder->leaf, together);
+		if (terms[t].kind == TERM_LIST && IsA(conditions[t], OpExpr))
+			terms[t].selectivity *= terms[t].list_length;
+	}
+}
+
+/* Keeps the leading keys that can be advised. */
+static void
+rebuild_order(const Rebuilder *rebuilder, TableScan *scan)
+{
+	const Key *old = scan->order;
+	const Key *end = old + scan->norder;
+
+	scan->order = NULL;
+	scan->norder = 0;
+	for (; old < end && (rebuilder->may_parse || !old->is_expression); old++)
+	{
+		Expr *expression = rebuild_key(rebuilder->leaf, old);
+		Oid type = exprType((Node *) expression);
+
+		if (expression_obstacle(&rebuilder->subject, (Node *) expression) != OBSTACLE_NONE)
+			return;
+
+		Key key = key_describe(&rebuilder->subject, expression, collation_of(old, expression));
+
+		key_set_class(&key, type, BTREE_AM_OID,
+					  old->opclass
+						  ? get_opclass_oid(BTREE_AM_OID,
+											textToQualifiedNameList(cstring_to_text(old->opclass)),
+											false)
+						  : InvalidOid);
+		if (key.family == NULL)
+			return;
+		key.descending = old->descending;
+		key.nulls_first = old->nulls_first;
+		facts_attach(rebuilder->table, &key, type);
+		APPEND(scan->order, scan->norder) = key;
+	}
+}
+
+static void
+rebuild_columns(const Rebuilder *rebuilder, Demand *demand)
+{
+	const Strings *columns = &demand->scan.columns;
+
+	for (int c = 0; c < columns->count; c++)
+	{
+		Key key = {.name = columns->items[c]};
+
+		if (get_attnum(rebuilder->subject.relid, key.name) <= 0)
+			demand->scan.needs_table = true;
+		else
+		{
+			facts_attach(rebuilder->table, &key, InvalidOid);
+			APPEND(demand->column_keys, demand->ncolumn_keys) = key;
+		}
+	}
+}
+
+/* Where the statistics know nothing of a key, what an equality kept tells how many values it has.
+ */
+static void
+learn_from_measurement(const Rebuilder *rebuilder, const Demand *demand)
+{
+	for (int t = 0; t < demand->scan.nterms; t++)
+	{
+		const Term *term = &demand->scan.terms[t];
+		KnownKey *known = term_searchable(term) ? facts_find(rebuilder->table, &term->key) : NULL;
+
+		if (known == NULL || known->has_statistics || term->kind != TERM_EQUAL)
+			continue;
+		known->facts.distinct = Min(known->facts.distinct, 1 / term->selectivity);
+		known->facts.top_share = 1 / known->facts.distinct;
+		if (known->facts.alignment == 1 && known->facts.width >= VALUE_HEADER &&
+			term->values.count == 1)
+			known->facts.width =
+				Min(known->facts.width, (double) strlen(term->values.items[0]) + VALUE_HEADER);
+	}
+}
+
+/* Raises an error if the scan no longer fits the table. */
+Demand
+rebuild_demand(TableFacts *table, Oid leaf, const TableScan *scan, bool may_parse)
+{
+	Relation relation = table_open(leaf, AccessShareLock);
+	Rebuilder rebuilder = {table, relation, subject_of(relation), may_parse};
+	LeafSize size = leaf_size(relation);
+	Demand demand = {
+		.scan = *scan, .rows = size.rows, .pages = Max(size.pages, 1), .visible = size.visible};
+	const ScanCounts *counts = &scan->counts;
+
+	/* A whole scan has measured the table; partitions of many sizes average out. */
+	if (scan->type == SCAN_SEQUENTIAL && counts->loops > 0 && counts->finished == counts->loops)
+	{
+		demand.rows = Max((double) counts->rows_read / (double) counts->loops, 1);
+		demand.pages = Max((double) counts->pages / (double) counts->loops, 1);
+	}
+	rebuild_terms(&rebuilder, &demand.scan);
+	rebuild_order(&rebuilder, &demand.scan);
+	rebuild_columns(&rebuilder, &demand);
+	demand_calibrate(&demand);
+	learn_from_measurement(&rebuilder, &demand);
+	table_close(relation, NoLock);
+	return demand;
+}

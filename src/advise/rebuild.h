@@ -1,0 +1,10 @@
+/* Makes a demand of a recorded scan, against the catalog as it is now. */
+#ifndef IDXADVISE_ADVISE_REBUILD_H
+#define IDXADVISE_ADVISE_REBUILD_H
+
+#include "advise/facts.h"
+
+extern Expr *rebuild_key(Relation relation, const Key *key);
+extern Demand rebuild_demand(TableFacts *table, Oid leaf, const TableScan *scan, bool may_parse);
+
+#endif

@@ -1,0 +1,257 @@
+/* Turns the chosen candidates into advice: names, figures, caveats and order. */
+#include "advise/advising.h"
+
+#include "utils/lsyscache.h"
+
+#include "catalog/spell.h"
+
+/* What one index does for one statement. */
+typedef struct Gain
+{
+	Case *statement;
+	const Demand *worst;
+	int64 calls;
+	double work_saved;
+	double pages_saved;
+	bool reluctant;
+} Gain;
+
+/* To two significant digits, as a person would say it. */
+double
+rounded(double value)
+{
+	return strtod(psprintf("%.2g", value), NULL);
+}
+
+const char *
+scan_type_name(ScanType type)
+{
+	static const char *const names[] = {"Seq Scan", "Index Scan", "Index Only Scan",
+										"Bitmap Heap Scan"};
+
+	return names[type];
+}
+
+static const char *
+reason_for(const TableScan *scan, bool estimated)
+{
+	double calls = (double) Max(scan->counts.calls, 1);
+
+	return psprintf("%s %s %s %s %s rows to keep %s%s", scan_type_name(scan->type),
+					scan->index_name ? "using" : "on",
+					spell_name(NULL, scan->index_name ? scan->index_name : scan->table),
+					estimated ? "would read about" : "read",
+					spell_count((double) scan->counts.rows_read / calls),
+					spell_count((double) scan->counts.rows_kept / calls),
+					calls > 1 ? ", on average" : "");
+}
+
+static Gain *
+gain_of(List **gains, Case *statement)
+{
+	ListCell *cell;
+
+	foreach (cell, *gains)
+		if (((Gain *) lfirst(cell))->statement == statement)
+			return lfirst(cell);
+	*gains = lappend(*gains, palloc0(sizeof(Gain)));
+	((Gain *) llast(*gains))->statement = statement;
+	return llast(*gains);
+}
+
+static int
+by_work_saved(const ListCell *left, const ListCell *right)
+{
+	const Gain *a = lfirst(left);
+	const Gain *b = lfirst(right);
+
+	ORDER_BY(COMPARE(b->work_saved, a->work_saved));
+	return COMPARE(a->statement, b->statement);
+}
+
+/* The index of one arm of an OR is credited with all that the arms' indexes save together. */
+static List *
+find_gains(Advice *advice, const Table *table)
+{
+	const Candidate *candidate = advice->candidate;
+	List *gains = NIL;
+	int counted = -1;
+
+	for (const Service *service = candidate->services;
+		 service < candidate->services + candidate->nservices; service++)
+	{
+		const Demand *demand = &table->demands[service->demand];
+
+		if (service->demand == counted ||
+			table_server(table, service->demand, service->arm) != candidate)
+			continue;
+		counted = service->demand;
+
+		Gain *gain = gain_of(&gains, demand->owner);
+		double work = service->arm == WHOLE_SCAN ? prediction_work(service->prediction)
+												 : table_demand_work(table, service->demand);
+		double pages = service->arm == WHOLE_SCAN ? service->prediction.pages : work;
+		double elsewhere = demand->other_pages - demand_other_pages(demand);
+
+		if (gain->worst == NULL || demand->measured > gain->worst->measured)
+			gain->worst = demand;
+		gain->calls += demand->scan.counts.calls;
+		gain->work_saved += demand->measured - work + elsewhere;
+		gain->pages_saved += (double) demand->scan.counts.pages - pages + elsewhere;
+		gain->reluctant |= service->reluctant;
+		advice->rows_removed += scan_rows_removed(&demand->scan);
+	}
+	list_sort(gains, by_work_saved);
+	return gains;
+}
+
+static void
+add_caveat(Advice *advice, const char *caveat)
+{
+	advice->caveat = advice->caveat ? psprintf("%s; %s", advice->caveat, caveat) : caveat;
+}
+
+static void
+add_gains(Advice *advice, const List *gains)
+{
+	double pages_before = 0;
+	double pages_after = 0;
+	const Gain *reluctant = NULL;
+	ListCell *cell;
+
+	foreach (cell, gains)
+	{
+		const Gain *gain = lfirst(cell);
+		const Record *record = gain->statement->record;
+		const Statement *statement = record->statement;
+		double pages = 0;
+		double rows = 0;
+
+		for (int s = 0; s < statement->nscans; s++)
+		{
+			pages += (double) statement->scans[s].counts.pages;
+			rows += (double) statement->scans[s].counts.rows_read;
+		}
+		pages = Max(pages, (double) statement->pages);
+		pages_before += pages;
+		pages_after += Max(pages - gain->pages_saved, (double) record->calls);
+		advice->saved_ms += (double) statement->microseconds / 1000 *
+							Min(gain->work_saved / prediction_work((Prediction){pages, rows}), 1);
+		advice->saved_work += gain->work_saved;
+		advice->calls += Min(gain->calls, record->calls);
+		advice->last_seen = Max(advice->last_seen, record->last_seen);
+		advice->cases = lappend(advice->cases, gain->statement);
+		advice->ready |= !gain->reluctant;
+		if (gain->reluctant && reluctant == NULL)
+			reluctant = gain;
+	}
+	advice->speedup = rounded(pages_before / Max(pages_after, 1));
+	advice->saved_ms = rounded(advice->saved_ms);
+
+	const char *setting =
+		reluctant ? reluctance(reluctant->statement, list_make1(advice->candidate->owner)) : NULL;
+
+	if (reluctant != NULL)
+		add_caveat(advice, psprintf("%sthe planner will pick this index only with %s",
+									advice->ready ? "for some statements " : "",
+									setting ? setting : "a lower random_page_cost"));
+	foreach (cell, gains)
+	{
+		const Gain *gain = lfirst(cell);
+		const char *index =
+			psprintf("%s (%s)", spell_name(advice->table->model.schema, advice->table->model.name),
+					 spell_keys(advice->index.keys, advice->index.nkeys, true));
+
+		if (gain->reluctant)
+			case_rule(gain->statement, VERDICT_PLANNER_REFUSES,
+					  psprintf("an index on %s would help, but %s", index, advice->caveat));
+		else if (gain->statement->unplanned != NULL)
+			case_rule(gain->statement, VERDICT_ADVISED,
+					  psprintf("an index on %s, from its scan alone; it was not planned again: %s",
+							   index, gain->statement->unplanned));
+		else
+			case_rule(gain->statement, VERDICT_ADVISED, psprintf("an index on %s", index));
+	}
+}
+
+static void
+find_replaced(Advice *advice, const Table *table)
+{
+	for (int i = 0; i < table->nindexes; i++)
+	{
+		Oid indexid =
+			get_relname_relid(table->indexes[i].name, get_rel_namespace(advice->table->relid));
+
+		if (index_covers(&advice->index, &table->indexes[i]) && OidIsValid(indexid) &&
+			!index_is_required(indexid))
+			advice->replaces = lappend_oid(advice->replaces, indexid);
+	}
+}
+
+static void
+give_name(Advice *advice, const List *earlier)
+{
+	const Table *table = &advice->table->model;
+	bool taken = true;
+	ListCell *cell;
+
+	for (int attempt = 0; taken; attempt++)
+	{
+		advice->index.name = spell_index_name(&advice->index, table->name, attempt);
+		taken = OidIsValid(
+			get_relname_relid(advice->index.name, get_rel_namespace(advice->table->relid)));
+		foreach (cell, earlier)
+			taken |= strcmp(((Advice *) lfirst(cell))->index.name, advice->index.name) == 0 &&
+					 strcmp(((Advice *) lfirst(cell))->table->model.schema, table->schema) == 0;
+	}
+	advice->ddl =
+		spell_index(&advice->index, table->schema, table->name, !advice->table->partitioned);
+}
+
+static int
+best_first(const ListCell *left, const ListCell *right)
+{
+	const Advice *a = lfirst(left);
+	const Advice *b = lfirst(right);
+
+	ORDER_BY(COMPARE(b->saved_work - b->candidate->upkeep, a->saved_work - a->candidate->upkeep));
+	return strcmp(a->ddl, b->ddl);
+}
+
+static void
+add_advice(Advising *advising, const Table *table, Candidate *candidate)
+{
+	Advice *advice = palloc0(sizeof(Advice));
+
+	advice->table = table->owner;
+	advice->candidate = candidate;
+	advice->index = candidate->index;
+
+	List *gains = find_gains(advice, table);
+
+	if (gains == NIL)
+		return;
+	advice->reason = reason_for(&((Gain *) linitial(gains))->worst->scan, advising->estimated);
+	advice->bytes = rounded(candidate->bytes);
+	add_gains(advice, gains);
+	find_replaced(advice, table);
+	give_name(advice, advising->advice);
+	if (advice->table->partitioned)
+		add_caveat(advice, "on a partitioned table this statement blocks writes while it runs, "
+						   "and the steps of idx_advice_rollout(ddl) do not");
+	if (advice->table->probed_in_part)
+		add_caveat(advice,
+				   "only the table's first gigabyte was checked for values too wide to index");
+	advising->advice = lappend(advising->advice, advice);
+}
+
+void
+summarize(Advising *advising)
+{
+	for (const Table *table = advising->tables; table < advising->tables + advising->ntables;
+		 table++)
+		for (int c = 0; c < table->ncandidates; c++)
+			if (table->candidates[c].chosen)
+				add_advice(advising, table, &table->candidates[c]);
+	list_sort(advising->advice, best_first);
+}

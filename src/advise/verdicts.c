@@ -1,0 +1,180 @@
+/* Explains silence: why a statement got no advice. */
+#include "advise/advising.h"
+
+#include <math.h>
+
+#include "utils/lsyscache.h"
+
+#include "advise/replan.h"
+#include "catalog/spell.h"
+
+const char *const verdict_codes[VERDICTS] = {
+	[VERDICT_ADVISED] = "advised",
+	[VERDICT_PLANNER_REFUSES] = "planner_refuses",
+	[VERDICT_OVER_BUDGET] = "over_budget",
+	[VERDICT_SLOWS_OTHERS] = "slows_others",
+	[VERDICT_WRITES_COST_MORE] = "writes_cost_more",
+	[VERDICT_NEEDS_EXTENSION] = "needs_extension",
+	[VERDICT_ALREADY_INDEXED] = "already_indexed",
+	[VERDICT_PLANNER_DECLINES] = "planner_declines",
+	[VERDICT_VALUES_TOO_WIDE] = "values_too_wide",
+	[VERDICT_NOT_SEARCHABLE] = "not_searchable",
+	[VERDICT_NO_GAIN] = "no_gain",
+	[VERDICT_TABLE_TOO_SMALL] = "table_too_small",
+	[VERDICT_TABLE_LOCKED] = "table_locked",
+	[VERDICT_STALE] = "stale",
+};
+
+/* Keeps the verdict that comes first in the list. */
+void
+case_rule(Case *statement, Verdict verdict, const char *detail)
+{
+	if (verdict >= statement->verdict)
+		return;
+	statement->verdict = verdict;
+	statement->detail = detail;
+}
+
+/* The right index exists.  Does the planner use it now, or would it under another setting? */
+static void
+rule_on_existing(Case *statement, const Table *table, const Demand *demand)
+{
+	const TableFacts *facts = table->owner;
+	const IndexDef *index = demand->built ? demand->built : demand->ignored;
+	const char *name = spell_name(NULL, index->name);
+	Imagined real = {.real = get_relname_relid(index->name, get_rel_namespace(facts->relid))};
+	Replan request = {.statement = statement->record->statement, .indexes = list_make1(&real)};
+	bool planned = OidIsValid(real.real) && replan(&request) == NULL;
+
+	if (planned ? real.used != 0 : demand->built != NULL)
+	{
+		case_rule(statement, VERDICT_ALREADY_INDEXED, psprintf("index %s serves it now", name));
+		return;
+	}
+
+	const char *setting = planned ? reluctance(statement, request.indexes) : NULL;
+
+	if (setting != NULL)
+		case_rule(
+			statement, VERDICT_PLANNER_REFUSES,
+			psprintf("index %s would serve it, but the planner will pick this index only with %s",
+					 name, setting));
+	else
+		case_rule(
+			statement, VERDICT_ALREADY_INDEXED,
+			psprintf("index %s could serve it, but the planner chose another plan; try ANALYZE %s",
+					 name, spell_name(table->schema, table->name)));
+}
+
+/* Some index would have helped.  The best that is left says what stood in the way. */
+static void
+rule_on_candidates(const Advising *advising, Case *statement, const Table *table, int d)
+{
+	bool limited = advising->limits.indexes < INT_MAX || !isinf(advising->limits.bytes);
+
+	for (const Candidate *candidate = table->candidates;
+		 candidate < table->candidates + table->ncandidates; candidate++)
+		for (int arm = WHOLE_SCAN; arm < table->demands[d].narms; arm++)
+		{
+			const Service *service = candidate_service(candidate, d, arm);
+
+			if (service == NULL)
+				continue;
+
+			const char *index =
+				psprintf("an index on %s (%s)", spell_name(table->schema, table->name),
+						 spell_keys(candidate->index.keys, candidate->index.nkeys, true));
+			double saving = table->demands[d].baseline - service->work;
+
+			if (candidate->harms != 0)
+				case_rule(statement, VERDICT_SLOWS_OTHERS,
+						  psprintf("%s would help, but would slow statement " INT64_FORMAT, index,
+								   (int64) candidate->harms));
+			else if (isinf(service->work) || candidate->banned)
+				case_rule(statement, VERDICT_PLANNER_DECLINES,
+						  psprintf("the planner would not make good use of %s", index));
+			else if (candidate->upkeep >= saving)
+				case_rule(
+					statement, VERDICT_WRITES_COST_MORE,
+					psprintf(
+						"%s would save the work of about %s pages, and cost the table's writes %s",
+						index, spell_count(rounded(saving)),
+						spell_count(rounded(candidate->upkeep))));
+			else if (limited)
+				case_rule(
+					statement, VERDICT_OVER_BUDGET,
+					psprintf("%s would help, but does not fit max_indexes and max_size", index));
+		}
+}
+
+static const char *
+obstacle_text(Obstacle obstacle)
+{
+	switch (obstacle)
+	{
+		case OBSTACLE_OPERATOR:
+			return "no kind of index supports its operator";
+		case OBSTACLE_VOLATILE:
+			return "it calls a function whose result can change";
+		case OBSTACLE_ROW_SECURITY:
+			return "it is not leakproof, and row security applies";
+		case OBSTACLE_UNTRUSTED:
+			return "it uses code that the table's owner may not trust, or that only its own role "
+				   "may check";
+		default:
+			return "it does not compare a column or a plain expression with a value";
+	}
+}
+
+static void
+rule_on_terms(Case *statement, const Table *table, const Demand *demand)
+{
+	const TableScan *scan = &demand->scan;
+
+	for (const Term *term = scan->terms; term < scan->terms + scan->nterms; term++)
+	{
+		/* A term that keeps most rows is not what the scan's waste comes from. */
+		if (2 * term->selectivity > 1)
+			continue;
+		if (term->obstacle == OBSTACLE_TRIGRAMS)
+			case_rule(
+				statement, VERDICT_NEEDS_EXTENSION,
+				psprintf(
+					"a trigram index could search %s: run CREATE EXTENSION pg_trgm, and ask again",
+					spell_term(term)));
+		else if (!term_searchable(term))
+			case_rule(statement, VERDICT_NOT_SEARCHABLE,
+					  psprintf("no index can search %s: %s", spell_term(term),
+							   obstacle_text(term->obstacle)));
+		else if (term->key.facts->too_wide)
+			case_rule(statement, VERDICT_VALUES_TOO_WIDE,
+					  psprintf("some values of %s are too wide for a B-tree entry",
+							   spell_keys(&term->key, 1, false)));
+	}
+	case_rule(statement, VERDICT_NO_GAIN,
+			  psprintf("no index would halve the work of its scan of %s, which kept %s of %s rows",
+					   spell_name(table->schema, table->name),
+					   spell_count((double) scan->counts.rows_kept),
+					   spell_count((double) scan->counts.rows_read)));
+}
+
+/* For the statements that no advice serves. */
+void
+give_verdicts(Advising *advising)
+{
+	for (Case *statement = advising->cases; statement < advising->cases + advising->ncases;
+		 statement++)
+		for (int p = 0; p < statement->nplaced && statement->verdict > VERDICT_PLANNER_REFUSES; p++)
+		{
+			const Placed *placed = &statement->placed[p];
+			const Demand *demand = &placed->table->demands[placed->demand];
+
+			if (demand->built != NULL || demand->ignored != NULL)
+				rule_on_existing(statement, placed->table, demand);
+			else
+			{
+				rule_on_candidates(advising, statement, placed->table, placed->demand);
+				rule_on_terms(statement, placed->table, demand);
+			}
+		}
+}

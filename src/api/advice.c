@@ -1,0 +1,276 @@
+/* The SQL functions that give advice. */
+#include "api/rows.h"
+
+#include <math.h>
+
+#include "catalog/pg_type.h"
+#include "lib/qunique.h"
+#include "utils/timestamp.h"
+
+#include "advise/advising.h"
+#include "advise/lacking.h"
+#include "advise/visible.h"
+#include "advise/whatif.h"
+#include "catalog/guard.h"
+#include "catalog/spell.h"
+#include "settings.h"
+#include "store/evidence.h"
+
+SQL_FUNCTION(idx_advice_1_0);
+SQL_FUNCTION(idx_advice_report_1_0);
+SQL_FUNCTION(idx_advice_why_1_0);
+SQL_FUNCTION(idx_advice_missing_1_0);
+SQL_FUNCTION(idx_advice_for_1_0);
+SQL_FUNCTION(idx_advice_explain_1_0);
+
+static void
+parse_size(void *size)
+{
+	*(Datum *) size = DirectFunctionCall1(pg_size_bytes, *(Datum *) size);
+}
+
+static Limits
+limits_of(FunctionCallInfo fcinfo)
+{
+	Limits limits = {PG_ARGISNULL(0) ? INT_MAX : PG_GETARG_INT32(0), INFINITY};
+
+	if (limits.indexes < 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("max_indexes is negative: %d", limits.indexes),
+				errhint("Give the most indexes that you want, or leave it out for no limit."));
+	if (PG_ARGISNULL(1))
+		return limits;
+
+	Datum size = PG_GETARG_DATUM(1);
+
+	if (guard_try(parse_size, &size) != NULL || DatumGetInt64(size) < 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("max_size is not a size: \"%s\"", text_to_cstring(PG_GETARG_TEXT_PP(1))),
+				errhint("Give a size such as '500 MB', in bytes, kB, MB, GB or TB."));
+	limits.bytes = (double) DatumGetInt64(size);
+	return limits;
+}
+
+static Evidence
+this_database(void)
+{
+	api_begin();
+	return visible_evidence(evidence_database(), DT_NOBEGIN);
+}
+
+static Advising *
+advise_database(FunctionCallInfo fcinfo)
+{
+	Limits limits = limits_of(fcinfo);
+	Evidence evidence = this_database();
+
+	return advise(&evidence, limits, false);
+}
+
+static int
+by_id(const void *a, const void *b)
+{
+	return COMPARE(DatumGetInt64(*(const Datum *) a), DatumGetInt64(*(const Datum *) b));
+}
+
+/* Several roles can run one statement. */
+static void
+add_statement_ids(Rows *rows, const List *statements)
+{
+	Datum *ids = palloc(sizeof(Datum) * list_length(statements));
+	ListCell *cell;
+
+	foreach (cell, statements)
+		ids[foreach_current_index(cell)] =
+			Int64GetDatum(((Statement *) lfirst(cell))->statement_id);
+	qsort(ids, list_length(statements), sizeof(Datum), by_id);
+	row_add_array(rows, ids, (int) qunique(ids, list_length(statements), sizeof(Datum), by_id),
+				  INT8OID);
+}
+
+static Datum
+as_numeric(double value)
+{
+	return DirectFunctionCall1(float8_numeric, Float8GetDatum(value));
+}
+
+static void
+add_advice(Rows *rows, const Advice *advice, bool measured)
+{
+	Datum *replaced = palloc(sizeof(Datum) * list_length(advice->replaces));
+	List *statements = NIL;
+	ListCell *cell;
+
+	foreach (cell, advice->replaces)
+		replaced[foreach_current_index(cell)] = ObjectIdGetDatum(lfirst_oid(cell));
+	foreach (cell, advice->cases)
+		statements = lappend(statements, ((Case *) lfirst(cell))->record->statement);
+	row_add(rows, ObjectIdGetDatum(advice->table->relid), true);
+	row_add_text(rows, spell_keys(advice->index.keys, advice->index.nkeys, true));
+	row_add_text(rows, advice->reason);
+	row_add(rows, Int64GetDatum(advice->calls), measured);
+	row_add(rows, Int64GetDatum(advice->rows_removed), measured);
+	row_add(rows, TimestampTzGetDatum(advice->last_seen), measured);
+	row_add(rows, as_numeric(advice->speedup), true);
+	row_add(rows, as_numeric(advice->saved_ms), measured);
+	row_add_int64(rows, (int64) advice->bytes);
+	row_add_array(rows, replaced, list_length(advice->replaces), REGCLASSOID);
+	row_add(rows, BoolGetDatum(advice->ready), true);
+	row_add_text(rows, advice->caveat);
+	add_statement_ids(rows, statements);
+	row_add_text(rows, advice->ddl);
+	row_end(rows);
+}
+
+static void
+return_advice(FunctionCallInfo fcinfo, const Advising *advising)
+{
+	Rows rows = rows_begin(fcinfo);
+	ListCell *cell;
+
+	foreach (cell, advising->advice)
+		add_advice(&rows, lfirst(cell), !advising->estimated);
+}
+
+static void
+explain_silence(const Advising *advising)
+{
+	if (advising->ncases > 0)
+		ereport(NOTICE,
+				errmsg_plural("no index to advise for the %d wasteful statement recorded",
+							  "no index to advise for the %d wasteful statements recorded",
+							  advising->ncases, advising->ncases),
+				errhint("For the reasons, run: SELECT * FROM idx_advice_why();"));
+	else if (!setting_enabled)
+		ereport(NOTICE, errmsg("no advice: pg_idxadvise.enabled is off"),
+				errhint("Turn it on, run the slow statements, and ask again."));
+	else
+		ereport(
+			NOTICE, errmsg("no advice: no wasteful scan has been recorded in this database"),
+			errhint("Run the slow statements in this connection, or call idx_advice_watch() and "
+					"reconnect the application. A scan counts if it throws away most of its rows, "
+					"and at least pg_idxadvise.min_rows."));
+}
+
+Datum
+idx_advice_1_0(PG_FUNCTION_ARGS)
+{
+	Advising *advising = advise_database(fcinfo);
+
+	return_advice(fcinfo, advising);
+	if (advising->advice == NIL)
+		explain_silence(advising);
+	PG_RETURN_VOID();
+}
+
+Datum
+idx_advice_report_1_0(PG_FUNCTION_ARGS)
+{
+	Advising *advising = advise_database(fcinfo);
+	Rows rows = rows_begin(fcinfo);
+	ListCell *cell;
+
+	give_verdicts(advising);
+	foreach (cell, report_lines(advising))
+	{
+		row_add_text(&rows, lfirst(cell));
+		row_end(&rows);
+	}
+	PG_RETURN_VOID();
+}
+
+Datum
+idx_advice_why_1_0(PG_FUNCTION_ARGS)
+{
+	Advising *advising = advise_database(fcinfo);
+	Rows rows = rows_begin(fcinfo);
+
+	give_verdicts(advising);
+	for (const Case *statement = advising->cases; statement < advising->cases + advising->ncases;
+		 statement++)
+	{
+		row_add_int64(&rows, statement->record->statement->statement_id);
+		row_add_text(&rows, statement->record->statement->query);
+		row_add_text(&rows, verdict_codes[statement->verdict]);
+		row_add_text(&rows, statement->detail);
+		row_end(&rows);
+	}
+	PG_RETURN_VOID();
+}
+
+Datum
+idx_advice_missing_1_0(PG_FUNCTION_ARGS)
+{
+	Rows rows = rows_begin(fcinfo);
+	ListCell *cell;
+
+	api_begin();
+
+	Evidence evidence =
+		visible_evidence(NULL, PG_ARGISNULL(0) ? DT_NOBEGIN : PG_GETARG_TIMESTAMPTZ(0));
+
+	foreach (cell, find_lacking(&evidence))
+	{
+		const Lacking *lacking = lfirst(cell);
+		const TableNote *table = lacking->table;
+
+		row_add_text(&rows, lacking->database);
+		row_add_text(&rows, spell_table(table->schema, table->name));
+		row_add_text(&rows, spell_keys(lacking->index.keys, lacking->index.nkeys, true));
+		add_statement_ids(&rows, lacking->statements);
+		row_add_text(&rows,
+					 spell_index(&lacking->index, table->schema, table->name, !table->partitioned));
+		row_end(&rows);
+	}
+	PG_RETURN_VOID();
+}
+
+Datum
+idx_advice_for_1_0(PG_FUNCTION_ARGS)
+{
+	const char *query = required_text(fcinfo, 0, "query");
+
+	api_begin();
+
+	Advising *advising = advise_query(query);
+
+	return_advice(fcinfo, advising);
+	if (advising->advice != NIL)
+		PG_RETURN_VOID();
+	give_verdicts(advising);
+	ereport(NOTICE, errmsg("no index to advise: %s",
+						   advising->ncases > 0
+							   ? advising->cases[0].detail
+							   : "the planner expects no scan to throw away most of many rows"));
+	PG_RETURN_VOID();
+}
+
+Datum
+idx_advice_explain_1_0(PG_FUNCTION_ARGS)
+{
+	const char *ddl = required_text(fcinfo, 0, "ddl");
+	Evidence evidence = this_database();
+	List *results = what_if(&evidence, ddl);
+	Rows rows = rows_begin(fcinfo);
+	ListCell *cell;
+
+	foreach (cell, results)
+	{
+		const WhatIf *result = lfirst(cell);
+		bool planned = result->failure == NULL;
+
+		row_add_int64(&rows, result->statement->statement_id);
+		row_add_text(&rows, result->statement->query);
+		row_add(&rows, BoolGetDatum(result->index_used), planned);
+		row_add(&rows, Float8GetDatum(rint(100 * result->before.cost) / 100), planned);
+		row_add(&rows, Float8GetDatum(rint(100 * result->after.cost) / 100), planned);
+		row_add_text(&rows,
+					 planned ? result->before.plan : psprintf("not planned: %s", result->failure));
+		row_add_text(&rows, planned ? result->after.plan : NULL);
+		row_end(&rows);
+	}
+	if (results == NIL)
+		ereport(NOTICE, errmsg("no recorded statement wasted rows of that table"),
+				errhint("Run the slow statements first, or pass one to idx_advice_for()."));
+	PG_RETURN_VOID();
+}

@@ -1,0 +1,82 @@
+/* The SQL functions that manage evidence and watching.  GRANTs decide who may call them. */
+#include "api/rows.h"
+
+#include "commands/dbcommands.h"
+#include "miscadmin.h"
+
+#include "act/watch.h"
+#include "advise/visible.h"
+#include "observe/tables.h"
+#include "store/evidence.h"
+
+SQL_FUNCTION(idx_advice_export_1_0);
+SQL_FUNCTION(idx_advice_import_1_0);
+SQL_FUNCTION(idx_advice_reset_1_0);
+SQL_FUNCTION(idx_advice_watch_1_0);
+
+/* A database that exists, or that has left evidence behind. */
+static const char *
+database_argument(FunctionCallInfo fcinfo, int position)
+{
+	api_begin();
+	if (PG_ARGISNULL(position))
+		return evidence_database();
+
+	const char *name = text_to_cstring(PG_GETARG_TEXT_PP(position));
+
+	if (strlen(name) >= NAMEDATALEN ||
+		(!OidIsValid(get_database_oid(name, true)) && !evidence_exists(name)))
+		ereport(
+			ERROR, errcode(ERRCODE_UNDEFINED_DATABASE),
+			errmsg("database \"%s\" does not exist, and has left no evidence", name),
+			errhint("Give its name exactly as in pg_database, or leave it out for this database."));
+	return name;
+}
+
+Datum
+idx_advice_export_1_0(PG_FUNCTION_ARGS)
+{
+	return DirectFunctionCall1(
+		jsonb_in, CStringGetDatum(evidence_dump(database_argument(fcinfo, 0), record_is_visible)));
+}
+
+/* The mark travels with the record, so that a later export and import cannot launder it. */
+static bool
+mark_if_foreign(Record *record)
+{
+	if (record->statement != NULL && !superuser())
+	{
+		Oid role = get_role_oid(record->statement->role, true);
+
+		record->statement->inert |= !OidIsValid(role) || !member_can_set_role(GetUserId(), role);
+	}
+	return true;
+}
+
+Datum
+idx_advice_import_1_0(PG_FUNCTION_ARGS)
+{
+	if (PG_ARGISNULL(0))
+		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("evidence is null"),
+				errhint("Give the result of idx_advice_export()."));
+	PG_RETURN_INT64(
+		evidence_import(PG_GETARG_JSONB_P(0), database_argument(fcinfo, 1), mark_if_foreign));
+}
+
+Datum
+idx_advice_reset_1_0(PG_FUNCTION_ARGS)
+{
+	evidence_forget(database_argument(fcinfo, 0));
+	tables_forget();
+	PG_RETURN_VOID();
+}
+
+Datum
+idx_advice_watch_1_0(PG_FUNCTION_ARGS)
+{
+	if (PG_ARGISNULL(0))
+		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("enable is null"),
+				errhint("Give true to start watching, or false to stop."));
+	PG_RETURN_TEXT_P(cstring_to_text(
+		watch_set(PG_GETARG_BOOL(0), PG_ARGISNULL(1) ? InvalidOid : PG_GETARG_OID(1))));
+}

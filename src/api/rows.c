@@ -1,0 +1,89 @@
+/* What all the SQL functions share. */
+#include "api/rows.h"
+
+#include "catalog/pg_type.h"
+#include "utils/array.h"
+#include "utils/lsyscache.h"
+#include "utils/tuplestore.h"
+
+#include "observe/hooks.h"
+#include "store/segment.h"
+
+/* Afterwards the store holds the saved evidence, and all that this connection has seen. */
+void
+api_begin(void)
+{
+	segment_require();
+	hooks_flush();
+}
+
+char *
+required_text(FunctionCallInfo fcinfo, int position, const char *name)
+{
+	if (PG_ARGISNULL(position))
+		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("%s is null", name),
+				errhint("Give the text of one statement."));
+	return text_to_cstring(PG_GETARG_TEXT_PP(position));
+}
+
+Rows
+rows_begin(FunctionCallInfo fcinfo)
+{
+	bool composite = get_call_result_type(fcinfo, NULL, NULL) == TYPEFUNC_COMPOSITE;
+
+	InitMaterializedSRF(fcinfo, composite ? 0 : MAT_SRF_USE_EXPECTED_DESC);
+	return (Rows){.set = (ReturnSetInfo *) fcinfo->resultinfo};
+}
+
+/* A value that is not present is null. */
+void
+row_add(Rows *rows, Datum value, bool present)
+{
+	rows->values[rows->column] = value;
+	rows->nulls[rows->column++] = !present;
+}
+
+void
+row_add_text(Rows *rows, const char *text)
+{
+	row_add(rows, text ? CStringGetTextDatum(text) : 0, text != NULL);
+}
+
+void
+row_add_int64(Rows *rows, int64 value)
+{
+	row_add(rows, Int64GetDatum(value), true);
+}
+
+void
+row_add_array(Rows *rows, const Datum *items, int count, Oid type)
+{
+	int16 length;
+	bool by_value;
+	char alignment;
+
+	get_typlenbyvalalign(type, &length, &by_value, &alignment);
+	row_add(
+		rows,
+		PointerGetDatum(construct_array((Datum *) items, count, type, length, by_value, alignment)),
+		true);
+}
+
+void
+row_add_texts(Rows *rows, const char *const *texts, int count)
+{
+	Datum *items = palloc(sizeof(Datum) * count);
+
+	for (int i = 0; i < count; i++)
+		items[i] = CStringGetTextDatum(texts[i]);
+	row_add_array(rows, items, count, TEXTOID);
+}
+
+void
+row_end(Rows *rows)
+{
+	if (rows->column != rows->set->setDesc->natts)
+		elog(ERROR, "the function's declared result does not match this library");
+	tuplestore_putvalues(rows->set->setResult, rows->set->setDesc, rows->values, rows->nulls);
+	rows->column = 0;
+}

@@ -1,0 +1,284 @@
+/* Turns an execution's OIDs and expressions into a statement's scans.  Reads the catalog. */
+#include "observe/describe.h"
+
+#include "access/relation.h"
+#include "access/sysattr.h"
+#include "catalog/pg_aggregate.h"
+#include "catalog/pg_am.h"
+#include "mb/pg_wchar.h"
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/guc.h"
+#include "utils/lsyscache.h"
+#include "utils/rls.h"
+#include "utils/syscache.h"
+#include "utils/typcache.h"
+
+#include "catalog/guard.h"
+#include "catalog/indexes.h"
+#include "observe/tables.h"
+
+/* Of a text that is kept only to be read. */
+#define MAX_LABEL_BYTES 4096
+#define MAX_CALLER_BYTES 256
+
+typedef struct Description
+{
+	TableScan *scan;
+	Subject subject;
+	Circumstances how;
+	int ors;
+} Description;
+
+static void
+add_term(Description *description, Expr *condition, const Clause *clause, int either, int arm)
+{
+	TableScan *scan = description->scan;
+
+	if (scan->nterms == MAX_TERMS)
+		return;
+
+	Term term = term_describe(&description->subject, condition, &description->how);
+
+	/* A policy's own condition is searched, leakproof or not. */
+	if (clause->indexed && term.obstacle == OBSTACLE_ROW_SECURITY)
+		term.obstacle = OBSTACLE_NONE;
+	term.indexed = clause->indexed;
+	term.join = clause->join;
+	term.either = either;
+	term.arm = arm;
+	term.varied = clause->varied && !term_is_flag(&term);
+	APPEND(scan->terms, scan->nterms) = term;
+}
+
+static bool
+fits_as_arms(const Description *description, const Clause *clause)
+{
+	int terms = description->scan->nterms;
+	ListCell *cell;
+
+	if (!is_orclause(clause->expression) || clause->join != 0 ||
+		list_length(((BoolExpr *) clause->expression)->args) > MAX_ARMS)
+		return false;
+	foreach (cell, ((BoolExpr *) clause->expression)->args)
+		terms += list_length(make_ands_implicit(lfirst(cell)));
+	return terms <= MAX_TERMS - MAX_CLAUSES;
+}
+
+static void
+add_clause_terms(Description *description, const Clause *clause)
+{
+	Expr *condition = clause->expression;
+	ListCell *arm;
+	ListCell *part;
+
+	if (IsA(condition, OpExpr) && !OidIsValid(((OpExpr *) condition)->opno))
+	{
+		OpExpr *equality = (OpExpr *) (condition = copyObject(condition));
+
+		equality->opno =
+			lookup_type_cache(exprType(linitial(equality->args)), TYPECACHE_EQ_OPR)->eq_opr;
+		if (!OidIsValid(equality->opno))
+			return;
+	}
+	if (!fits_as_arms(description, clause))
+	{
+		add_term(description, condition, clause, 0, 0);
+		return;
+	}
+	description->ors++;
+	foreach (arm, ((BoolExpr *) condition)->args)
+		foreach (part, make_ands_implicit(lfirst(arm)))
+			add_term(description, lfirst(part), clause, description->ors,
+					 foreach_current_index(arm));
+}
+
+static bool
+is_pinned(const TableScan *scan, const Key *key)
+{
+	for (int t = 0; t < scan->nterms; t++)
+		if (scan->terms[t].either == 0 && scan->terms[t].join == 0 && term_pins(&scan->terms[t]) &&
+			scan->terms[t].kind != TERM_NULL && key_same(&scan->terms[t].key, key))
+			return true;
+	return false;
+}
+
+static void
+add_sorted_order(Description *description, const SeenScan *seen)
+{
+	TableScan *scan = description->scan;
+
+	for (const SortItem *item = seen->order; item < seen->order + seen->norder; item++)
+	{
+		Expr *bare = expression_strip(item->expression);
+		Oid type = exprType((Node *) bare);
+		Oid op = OidIsValid(seen->aggregate)
+					 ? GetSysCacheOid1(AGGFNOID, Anum_pg_aggregate_aggsortop,
+									   ObjectIdGetDatum(seen->aggregate))
+					 : item->op;
+		Oid opclass = class_for_operator(type, op, BTREE_AM_OID);
+
+		if (!OidIsValid(opclass) ||
+			expression_obstacle(&description->subject, (Node *) bare) != OBSTACLE_NONE)
+			return;
+
+		Key key = key_describe(&description->subject, bare, item->collation);
+
+		key_set_class(&key, type, BTREE_AM_OID, opclass);
+		get_equality_op_for_ordering_op(op, &key.descending);
+		key.nulls_first = OidIsValid(seen->aggregate) ? key.descending : item->nulls_first;
+		APPEND(scan->order, scan->norder) = key;
+	}
+}
+
+static void
+add_index_order(Description *description, const SeenScan *seen, const IndexDef *index)
+{
+	TableScan *scan = description->scan;
+
+	for (int k = 0; k < index->nkeys && scan->norder < MAX_ORDER_KEYS; k++)
+	{
+		Key key = index->keys[k];
+		bool sorted = false;
+
+		for (int i = 0; i < seen->norder; i++)
+		{
+			Expr *item = seen->order[i].expression;
+
+			if (expression_obstacle(&description->subject, (Node *) expression_strip(item)) ==
+				OBSTACLE_NONE)
+				sorted |= strcmp(key_describe(&description->subject, item, InvalidOid).name,
+								 key.name) == 0;
+		}
+		if (is_pinned(scan, &key))
+			continue;
+		if (!sorted)
+			return;
+		key.descending ^= seen->backwards;
+		key.nulls_first ^= seen->backwards;
+		APPEND(scan->order, scan->norder) = key;
+	}
+}
+
+static void
+add_index(Description *description, const SeenScan *seen)
+{
+	TableScan *scan = description->scan;
+	IndexDef index = index_describe(&description->subject, seen->indexid);
+
+	scan->index_name = index.name;
+	if (seen->norder > 0 && !seen->limited && index_is_btree(&index) && seen->type != SCAN_BITMAP)
+		add_index_order(description, seen, &index);
+
+	/* The plan leaves out the conditions that the index's predicate proves; a bitmap's does not. */
+	for (int p = 0; p < index.npredicate && scan->nterms < MAX_TERMS && seen->type != SCAN_BITMAP;
+		 p++)
+	{
+		index.predicate[p].indexed = true;
+		APPEND(scan->terms, scan->nterms) = index.predicate[p];
+	}
+}
+
+static void
+add_columns(TableScan *scan, const SeenScan *seen)
+{
+	for (int n = -1; (n = bms_next_member(seen->columns, n)) >= 0;)
+	{
+		AttrNumber number = (AttrNumber) (n + FirstLowInvalidHeapAttributeNumber);
+
+		if (number <= 0)
+			scan->needs_table = true;
+		else if (scan->columns.count < INDEX_MAX_KEYS)
+			strings_add(&scan->columns, get_attname(seen->relid, number, false));
+	}
+
+	/* No index could hold them all. */
+	scan->needs_table |= scan->columns.count == INDEX_MAX_KEYS;
+	if (scan->needs_table)
+		scan->columns = (Strings){0};
+	strings_sort(&scan->columns);
+}
+
+static TableScan
+describe_scan(const SeenScan *seen, const Execution *execution)
+{
+	Relation relation = table_try_open(seen->relid);
+
+	if (relation == NULL)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_IN_USE), errmsg("the table is being changed"));
+
+	Oid root = partition_root(seen->relid);
+	TableScan scan = {.schema = get_namespace_name(get_rel_namespace(root)),
+					  .table = get_rel_name(root),
+					  .type = seen->type,
+					  .limited = seen->limited,
+					  .semi_joins = seen->semi_joins,
+					  .counts = seen->counts};
+	Description description = {&scan, subject_of(relation), execution->how, 0};
+	ListCell *cell;
+
+	if (root != seen->relid)
+	{
+		scan.partition_schema = get_namespace_name(RelationGetNamespace(relation));
+		scan.partition = get_rel_name(seen->relid);
+	}
+	description.how.row_security =
+		check_enable_rls(root, OidIsValid(seen->check_role) ? seen->check_role : execution->role,
+						 true) == RLS_ENABLED;
+	for (int c = 0; c < seen->nclauses; c++)
+		add_clause_terms(&description, &seen->clauses[c]);
+	if (seen->limited)
+		add_sorted_order(&description, seen);
+	if (OidIsValid(seen->indexid))
+		add_index(&description, seen);
+	add_columns(&scan, seen);
+	foreach (cell, valid_indexes(relation))
+		strings_add(&scan.indexes, get_rel_name(partition_root(lfirst_oid(cell))));
+	strings_sort(&scan.indexes);
+	relation_close(relation, AccessShareLock);
+	return scan;
+}
+
+static const char *
+clipped(Span text, int most)
+{
+	int length = (int) Min(text.end - text.start, most + 1);
+
+	return length <= most ? span_text(text)
+						  : psprintf("%.*s...", pg_mbcliplen(text.start, length, most), text.start);
+}
+
+/* The execution has been grouped and identified. */
+Statement *
+describe_statement(Execution *execution)
+{
+	Statement *statement = MODEL_NEW(Statement, 1);
+	Setting *settings;
+	int nsettings = describe_settings(execution, &settings);
+	int level = guard_pin_spelling();
+
+	execution_take_parameters(execution);
+	statement->statement_id = execution->identity.statement_id;
+	statement->queryid = execution->queryid;
+	statement->role = GetUserNameFromId(execution->role, false);
+	statement->example = describe_example(execution, nsettings, settings);
+	statement->query = statement->example
+						   ? span_text(execution->text)
+						   : clipped(text_span(execution->identity.text), MAX_LABEL_BYTES);
+	if (execution->identity.comment.start != NULL)
+		strings_add(&statement->callers, clipped(execution->identity.comment, MAX_CALLER_BYTES));
+	if (execution->parent != NULL)
+	{
+		Normalized parent =
+			statement_normalize(text_span(execution->parent), execution->backslashes);
+
+		statement->parent = clipped(text_span(parent.text), MAX_LABEL_BYTES);
+		statement->parent_role = GetUserNameFromId(execution->parent_role, true);
+	}
+	for (int s = 0; s < execution->nscans; s++)
+		APPEND(statement->scans, statement->nscans) =
+			describe_scan(&execution->scans[s], execution);
+	AtEOXact_GUC(true, level);
+	return statement;
+}

@@ -1,0 +1,87 @@
+/* Evidence for a statement that is not run, with the planner's estimates for counts. */
+#include "observe/estimate.h"
+
+#include "catalog/namespace.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/plancat.h"
+
+#include "observe/describe.h"
+#include "observe/probes.h"
+
+typedef struct Estimate
+{
+	PlanState *parent;
+	double loops;
+	double share; /* of its rows that are asked for */
+} Estimate;
+
+static bool
+estimate_node(PlanState *node, const Estimate *above)
+{
+	Estimate estimate = {node, above->loops, above->share};
+	PlanState *parent = above->parent;
+	ListCell *cell;
+
+	if (parent != NULL && is_subplan_of(node, parent))
+	{
+		estimate = (Estimate){node, 1, 1};
+		foreach (cell, parent->subPlan)
+			if (((SubPlanState *) lfirst(cell))->planstate == node &&
+				!((SubPlanState *) lfirst(cell))->subplan->useHashTable)
+				estimate.loops = Max(above->loops * above->share * parent->plan->plan_rows, 1);
+	}
+	else if (parent != NULL && IsA(parent, NestLoopState) && node == innerPlanState(parent) &&
+			 !IsA(node, MaterialState))
+		estimate.loops *= Max(above->share * outerPlan(parent->plan)->plan_rows, 1);
+
+	Probe *probe = probe_of(node);
+	double portion = estimate.loops * estimate.share;
+
+	if (probe != NULL)
+	{
+		probe->counts.nloops = estimate.loops;
+		probe->counts.ntuples = portion * node->plan->plan_rows;
+		probe->finished = estimate.share < 1 ? 0 : (int64) estimate.loops + 1;
+	}
+	if (probe != NULL && IsA(node, SeqScanState))
+	{
+		BlockNumber pages;
+		double rows;
+		double visible;
+
+		estimate_rel_size(((ScanState *) node)->ss_currentRelation, NULL, &pages, &rows, &visible);
+		probe->counts.nfiltered1 = portion * Max(rows - node->plan->plan_rows, 0);
+	}
+	if (IsA(node, LimitState))
+		estimate.share *= Min(node->plan->plan_rows / outerPlan(node->plan)->plan_rows, 1);
+	else if (IsA(node, SortState) || IsA(node, HashState) || IsA(node, AggState) ||
+			 IsA(node, MaterialState))
+		estimate.share = 1;
+	return planstate_tree_walker(node, estimate_node, &estimate);
+}
+
+/* The plan is started for EXPLAIN, and has only sequential scans.  NULL if none would waste. */
+Statement *
+estimate_statement(QueryDesc *query)
+{
+	Watch watch = {.query = query,
+				   .role = GetUserId(),
+				   .search_path = namespace_search_path,
+				   .scans = probes_attach(query->planstate)};
+	Estimate whole = {NULL, 1, 1};
+
+	estimate_node(query->planstate, &whole);
+
+	Execution *execution = execution_collect(&watch, false);
+
+	if (execution == NULL || !execution_group(execution, true) || execution->nscans == 0)
+		return NULL;
+	execution_identify(execution);
+
+	Statement *statement = describe_statement(execution);
+
+	for (int s = 0; s < statement->nscans; s++)
+		statement->pages += statement->scans[s].counts.pages;
+	return statement;
+}

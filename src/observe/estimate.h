@@ -1,0 +1,11 @@
+/* Evidence for a statement that is not run. */
+#ifndef IDXADVISE_OBSERVE_ESTIMATE_H
+#define IDXADVISE_OBSERVE_ESTIMATE_H
+
+#include "compat.h"
+
+#include "model/record.h"
+
+extern Statement *estimate_statement(QueryDesc *query);
+
+#endif

@@ -1,0 +1,210 @@
+/*
+ * Gathers an execution from the executor's state.
+ *
+ * Nothing here reads a catalog or takes a lock: it also runs while an error is
+ * on its way up, and in failed transactions.
+ */
+#include "observe/execution.h"
+
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "parser/parser.h"
+#include "tcop/tcopprot.h"
+#include "utils/datum.h"
+#include "utils/uuid.h"
+
+#include "settings.h"
+
+static bool
+could_have_wasted(const Probe *scans)
+{
+	double read = 0;
+
+	for (const Probe *scan = scans; scan != NULL; scan = scan->next_scan)
+		read += scan_rows_read(scan);
+	return scans != NULL && read >= setting_min_rows;
+}
+
+/* Somewhere in the statement, for when the plan does not say where that is. */
+static const char *
+position_in(Span source, const Execution *execution)
+{
+	for (int s = 0; s < execution->nscans; s++)
+		for (int c = 0; c < execution->scans[s].nclauses; c++)
+		{
+			int location = exprLocation((Node *) execution->scans[s].clauses[c].expression);
+
+			if (location > 0 && location < source.end - source.start)
+				return source.start + location;
+		}
+	return NULL;
+}
+
+static Span
+statement_text(const QueryDesc *query, const Execution *execution)
+{
+	const PlannedStmt *plan = query->plannedstmt;
+	Span source = text_span(query->sourceText ? query->sourceText : "");
+	Span text = source;
+
+	if ((plan->stmt_location <= 0 && plan->stmt_len <= 0) ||
+		plan->stmt_location + Max(plan->stmt_len, 0) > source.end - source.start)
+		text = statement_find(source, position_in(source, execution), execution->backslashes);
+	else
+	{
+		text.start += Max(plan->stmt_location, 0);
+		if (plan->stmt_len > 0)
+			text.end = text.start + plan->stmt_len;
+
+		/* Keep the comments before a first statement, which some releases leave out. */
+		Tokens tokens = {source, execution->backslashes};
+
+		if (text.start > source.start && token_next_code(&tokens).span.start >= text.start)
+			text.start = source.start;
+	}
+	return statement_unwrap(text, execution->backslashes);
+}
+
+/* NULL if it cannot have wasted enough.  It points into the executor's state. */
+Execution *
+execution_collect(const Watch *watch, bool cancelled)
+{
+	if (!could_have_wasted(watch->scans))
+		return NULL;
+
+	Execution *execution = palloc(sizeof(Execution));
+
+	*execution = (Execution){.role = watch->role,
+							 .backslashes = !standard_conforming_strings,
+							 .search_path = watch->search_path,
+							 .parent = watch->nested ? debug_query_string : NULL,
+							 .parent_role = GetOuterUserId(),
+							 .queryid = (int64) watch->query->plannedstmt->queryId,
+							 .cancelled = cancelled,
+							 .microseconds = (int64) INSTR_TIME_GET_MICROSEC(watch->time),
+							 .pages = watch->pages,
+							 .bound = watch->query->params};
+	waste_collect(execution, watch);
+	if (execution->nscans == 0)
+		return NULL;
+	execution->text = statement_text(watch->query, execution);
+	return execution;
+}
+
+/* Copies the values of those parameters that the statement uses. */
+void
+execution_take_parameters(Execution *execution)
+{
+	ParamListInfo bound = execution->bound;
+
+	execution->bound = NULL;
+	if (bound == NULL || bound->numParams <= 0)
+		return;
+
+	ParamListInfo copy = makeParamList(bound->numParams);
+
+	for (int i = 0; i < bound->numParams; i++)
+	{
+		ParamExternData workspace;
+
+		/* Speculatively: PL/pgSQL then answers for an unset variable without an error. */
+		copy->params[i] = bound->paramFetch ? *bound->paramFetch(bound, i + 1, true, &workspace)
+											: bound->params[i];
+	}
+	execution->how.parameters = copy;
+}
+
+static SeenScan
+copy_scan(SeenScan scan)
+{
+	Clause *clauses = palloc(sizeof(Clause) * scan.nclauses);
+	SortItem *order = palloc(sizeof(SortItem) * scan.norder);
+
+	for (int c = 0; c < scan.nclauses; c++)
+	{
+		clauses[c] = scan.clauses[c];
+		clauses[c].expression = copyObject(clauses[c].expression);
+	}
+	for (int k = 0; k < scan.norder; k++)
+	{
+		order[k] = scan.order[k];
+		order[k].expression = copyObject(order[k].expression);
+	}
+	scan.clauses = clauses;
+	scan.order = order;
+	scan.columns = bms_copy(scan.columns);
+	return scan;
+}
+
+/* Only the catalog knows how long a value of any type is, so this copies the usual ones. */
+static bool
+copy_parameter(ParamExternData *parameter)
+{
+	if (parameter->isnull || !OidIsValid(parameter->ptype))
+		return true;
+	switch (parameter->ptype)
+	{
+		case BOOLOID:
+		case INT2OID:
+		case INT4OID:
+		case OIDOID:
+		case DATEOID:
+			return true;
+		case INT8OID:
+		case FLOAT8OID:
+		case TIMESTAMPOID:
+		case TIMESTAMPTZOID:
+			return FLOAT8PASSBYVAL;
+		case UUIDOID:
+			parameter->value = datumCopy(parameter->value, false, UUID_LEN);
+			return true;
+		case TEXTOID:
+		case VARCHAROID:
+		case BPCHAROID:
+		case NUMERICOID:
+		case JSONBOID:
+		case INT4ARRAYOID:
+		case INT8ARRAYOID:
+		case TEXTARRAYOID:
+			if (VARATT_IS_EXTERNAL(DatumGetPointer(parameter->value)))
+				return false;
+			parameter->value = datumCopy(parameter->value, false, -1);
+			return true;
+		default:
+			return false;
+	}
+}
+
+/* A copy, in the current memory context, that outlives the executor. */
+Execution *
+execution_copy(const Execution *execution)
+{
+	Execution *copy = palloc(sizeof(Execution));
+	ParamListInfo bound = execution->bound;
+
+	*copy = *execution;
+	copy->text =
+		text_span(pnstrdup(execution->text.start, execution->text.end - execution->text.start));
+	copy->search_path = pstrdup(execution->search_path);
+	copy->parent = execution->parent ? pstrdup(execution->parent) : NULL;
+	copy->scans = palloc(sizeof(SeenScan) * execution->nscans);
+	for (int s = 0; s < execution->nscans; s++)
+		copy->scans[s] = copy_scan(execution->scans[s]);
+
+	/* A hook may read the catalog to fetch a value. */
+	copy->how.unknown_parameters = bound != NULL && bound->paramFetch != NULL;
+	if (copy->how.unknown_parameters)
+		copy->bound = NULL;
+	execution_take_parameters(copy);
+	for (int i = 0; copy->how.parameters != NULL && i < copy->how.parameters->numParams; i++)
+		if (!copy_parameter(&copy->how.parameters->params[i]))
+			copy->how = (Circumstances){.unknown_parameters = true};
+	return copy;
+}
+
+void
+execution_identify(Execution *execution)
+{
+	execution->identity = statement_normalize(execution->text, execution->backslashes);
+}

@@ -1,0 +1,101 @@
+/* One execution that may have wasted rows: OIDs and expressions, before they get names. */
+#ifndef IDXADVISE_OBSERVE_EXECUTION_H
+#define IDXADVISE_OBSERVE_EXECUTION_H
+
+#include "compat.h"
+
+#include "lib/ilist.h"
+
+#include "catalog/terms.h"
+#include "model/record.h"
+#include "model/statement_text.h"
+#include "observe/probes.h"
+
+#define MAX_CLAUSES 24
+
+/* A running statement that has probes.  It lives in the executor's memory. */
+typedef struct Watch
+{
+	dlist_node link;
+	MemoryContextCallback forget;
+	QueryDesc *query;
+	Probe *scans;
+	Oid role; /* these three can differ by the time of a cancel */
+	const char *search_path;
+	bool nested;
+	instr_time time;
+	int64 pages;
+	bool collected;
+} Watch;
+
+typedef struct Clause
+{
+	Expr *expression; /* in terms of SUBJECT_VARNO and JOINED_PARAMETER */
+	bool indexed;
+	int join;
+	uint64 values; /* a hash of its constants */
+	bool varied;   /* other executions had other constants */
+} Clause;
+
+typedef struct SortItem
+{
+	Expr *expression;
+	Oid op; /* InvalidOid: as the scan's index, or the aggregate, has it */
+	Oid collation;
+	bool nulls_first;
+} SortItem;
+
+typedef struct SeenScan
+{
+	Oid relid;
+	Oid indexid;
+	Oid check_role; /* whose row security applies */
+	ScanType type;
+	bool filtered;
+	int nclauses;
+	Clause *clauses;
+	int norder;
+	SortItem *order;
+	bool backwards;
+	Oid aggregate; /* the min or max that gives the order */
+	bool limited;
+	int semi_joins;
+	Bitmapset *columns; /* offset by FirstLowInvalidHeapAttributeNumber */
+	ScanCounts counts;
+	uint64 shape;
+	int64 own_removed; /* before other partitions were added in */
+} SeenScan;
+
+typedef struct Execution
+{
+	Oid role;
+	Span text;
+	bool backslashes;
+	const char *search_path;
+	const char *parent;
+	Oid parent_role;
+	int64 queryid;
+	bool cancelled;
+	bool generic;
+	int64 microseconds;
+	int64 pages;
+	ParamListInfo bound; /* the executor's, while it lasts */
+	Circumstances how;
+	int nscans;
+	SeenScan *scans;
+	Normalized identity;
+} Execution;
+
+/* waste.c */
+extern void waste_collect(Execution *execution, const Watch *watch);
+
+/* execution.c */
+extern Execution *execution_collect(const Watch *watch, bool cancelled);
+extern void execution_take_parameters(Execution *execution);
+extern Execution *execution_copy(const Execution *execution);
+extern void execution_identify(Execution *execution);
+
+/* shape.c */
+extern bool execution_group(Execution *execution, bool may_read_catalog);
+
+#endif

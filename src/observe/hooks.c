@@ -1,0 +1,290 @@
+/*
+ * Watches statements.
+ *
+ * The user's statement comes first: nothing here changes its plan, waits for a
+ * lock on its behalf or lets an error of ours reach it.  A statement whose plan
+ * cannot waste gets no state at all.
+ */
+#include "observe/hooks.h"
+
+#include "access/parallel.h"
+#include "access/xact.h"
+#include "catalog/namespace.h"
+#include "miscadmin.h"
+#include "storage/ipc.h"
+#include "tcop/pquery.h"
+#include "utils/memutils.h"
+#include "utils/snapmgr.h"
+#include "utils/timestamp.h"
+
+#include "catalog/guard.h"
+#include "observe/recorder.h"
+#include "observe/tables.h"
+#include "settings.h"
+#include "store/segment.h"
+
+/* Local counts go to the store after this many statements, or this long. */
+#define FLUSH_STATEMENTS 1000
+#define FLUSH_MICROSECONDS USECS_PER_SEC
+
+#define ATTACH_RETRY_MICROSECONDS USECS_PER_MINUTE
+
+const char *hooks_loaded_by;
+
+static ExecutorStart_hook_type next_start;
+static ExecutorRun_hook_type next_run;
+static ExecutorFinish_hook_type next_finish;
+static ExecutorEnd_hook_type next_end;
+
+static dlist_head watches = DLIST_STATIC_INIT(watches);
+static bool observing = false;
+static int statements_seen = 0;
+static TimestampTz flush_due = 0;
+
+static void
+flush_counts(void)
+{
+	store_count_statements(statements_seen);
+	statements_seen = 0;
+	flush_due = GetCurrentStatementStartTimestamp() + FLUSH_MICROSECONDS;
+	tables_flush();
+}
+
+/* Makes all that this connection has seen visible.  The store is attached. */
+void
+hooks_flush(void)
+{
+	recorder_catch_up();
+	flush_counts();
+}
+
+static void
+flush_at_exit(int code, Datum unused)
+{
+	flush_counts();
+	if (!recorder_behind)
+		return;
+	AbortOutOfAnyTransaction();
+	StartTransactionCommand();
+	PushActiveSnapshot(GetTransactionSnapshot());
+	recorder_catch_up();
+	PopActiveSnapshot();
+	CommitTransactionCommand();
+}
+
+static bool
+start_observing(void)
+{
+	static TimestampTz retry_at = 0;
+
+	if (IsParallelWorker() || !OidIsValid(MyDatabaseId) || proc_exit_inprogress ||
+		GetCurrentStatementStartTimestamp() < retry_at)
+		return false;
+
+	const char *failure = segment_attach();
+
+	if (failure != NULL)
+	{
+		ereport(LOG, errmsg("pg_idxadvise is not watching this connection: %s", failure));
+		retry_at = GetCurrentStatementStartTimestamp() + ATTACH_RETRY_MICROSECONDS;
+		return false;
+	}
+	before_shmem_exit(flush_at_exit, 0);
+	observing = true;
+	return true;
+}
+
+static void
+forget_watch(void *watch)
+{
+	dlist_delete(&((Watch *) watch)->link);
+}
+
+/* A client's own statement runs in a portal that has its text; SPI names its cursors itself. */
+static bool
+is_nested(const QueryDesc *query)
+{
+	return ActivePortal == NULL || ActivePortal->sourceText != query->sourceText ||
+		   ActivePortal->name[0] == '<';
+}
+
+static void
+watch_plan(QueryDesc *query, Probe *scans)
+{
+	MemoryContext memory = query->estate->es_query_cxt;
+	Watch *watch = MemoryContextAllocZero(memory, sizeof(Watch));
+
+	watch->query = query;
+	watch->scans = scans;
+	watch->role = GetUserId();
+	watch->search_path = MemoryContextStrdup(memory, namespace_search_path);
+	watch->nested = is_nested(query);
+	watch->forget = (MemoryContextCallback){.func = forget_watch, .arg = watch};
+	MemoryContextRegisterResetCallback(memory, &watch->forget);
+	dlist_push_head(&watches, &watch->link);
+}
+
+/* The plan, not the QueryDesc: that of a failed statement is freed before its executor is. */
+static Watch *
+watch_of(const QueryDesc *query)
+{
+	dlist_iter position;
+
+	dlist_foreach (position, &watches)
+	{
+		Watch *watch = dlist_container(Watch, link, position.cur);
+
+		if (watch->scans->node->state == query->estate)
+			return watch;
+	}
+	return NULL;
+}
+
+static void
+on_start(QueryDesc *query, int flags)
+{
+	(next_start ? next_start : standard_ExecutorStart)(query, flags);
+	if (!setting_enabled || guard_depth > 0 || flags & EXEC_FLAG_EXPLAIN_ONLY ||
+		(!observing && !start_observing()))
+		return;
+	if (recorder_behind)
+		recorder_catch_up();
+	statements_seen++;
+
+	Probe *scans = probes_attach(query->planstate);
+
+	if (scans != NULL)
+		watch_plan(query, scans);
+}
+
+static void
+collect(Watch *watch, bool cancelled)
+{
+	MemoryContext callers = MemoryContextSwitchTo(watch->query->estate->es_query_cxt);
+	Execution *execution = watch->collected ? NULL : execution_collect(watch, cancelled);
+
+	watch->collected = true;
+	if (execution != NULL)
+		recorder_take(execution);
+	MemoryContextSwitchTo(callers);
+}
+
+typedef struct Stopwatch
+{
+	instr_time time;
+	int64 pages;
+} Stopwatch;
+
+static inline Stopwatch
+start_stopwatch(void)
+{
+	Stopwatch started = {.pages = pages_touched()};
+
+	INSTR_TIME_SET_CURRENT(started.time);
+	return started;
+}
+
+static inline void
+stop_stopwatch(Watch *watch, const Stopwatch *started)
+{
+	Stopwatch now = start_stopwatch();
+
+	INSTR_TIME_ACCUM_DIFF(watch->time, now.time, started->time);
+	watch->pages += now.pages - started->pages;
+}
+
+/* A cancelled statement never reaches ExecutorEnd, and is often the worst. */
+static void
+on_error(Watch *watch, const Stopwatch *started)
+{
+	if (geterrcode() != ERRCODE_QUERY_CANCELED)
+		return;
+	stop_stopwatch(watch, started);
+	collect(watch, true);
+}
+
+/* Runs a call of the executor under a watch. */
+#define WATCHED(watch, call)                                                                       \
+	do                                                                                             \
+	{                                                                                              \
+		Stopwatch started = start_stopwatch();                                                     \
+		PG_TRY();                                                                                  \
+		{                                                                                          \
+			call;                                                                                  \
+		}                                                                                          \
+		PG_CATCH();                                                                                \
+		{                                                                                          \
+			on_error(watch, &started);                                                             \
+			PG_RE_THROW();                                                                         \
+		}                                                                                          \
+		PG_END_TRY();                                                                              \
+		stop_stopwatch(watch, &started);                                                           \
+	} while (0)
+
+static void
+on_run(EXECUTOR_RUN_PARAMETERS)
+{
+	ExecutorRun_hook_type run = next_run ? next_run : standard_ExecutorRun;
+	Watch *watch = watch_of(query);
+
+	if (watch == NULL)
+		run(EXECUTOR_RUN_ARGUMENTS);
+	else
+		WATCHED(watch, run(EXECUTOR_RUN_ARGUMENTS));
+}
+
+static void
+on_finish(QueryDesc *query)
+{
+	ExecutorFinish_hook_type finish = next_finish ? next_finish : standard_ExecutorFinish;
+	bool writes = query->operation != CMD_SELECT || query->plannedstmt->hasModifyingCTE;
+	Watch *watch = writes ? watch_of(query) : NULL;
+
+	if (watch == NULL)
+		finish(query);
+	else
+		WATCHED(watch, finish(query));
+}
+
+/* After a late load this can come without its ExecutorStart. */
+static void
+on_end(QueryDesc *query)
+{
+	Watch *watch = watch_of(query);
+
+	if (watch != NULL)
+		collect(watch, false);
+	if (observing && setting_enabled && guard_depth == 0)
+	{
+		MemoryContext callers = MemoryContextSwitchTo(query->estate->es_query_cxt);
+
+		if (query->operation != CMD_SELECT)
+			tables_count_writes(query);
+		if (setting_min_rows == 0)
+			tables_note_all(query->plannedstmt);
+		if (statements_seen >= FLUSH_STATEMENTS || GetCurrentStatementStartTimestamp() >= flush_due)
+			flush_counts();
+		MemoryContextSwitchTo(callers);
+	}
+	(next_end ? next_end : standard_ExecutorEnd)(query);
+}
+
+void
+hooks_install(void)
+{
+	if (process_shared_preload_libraries_in_progress)
+		hooks_loaded_by = "shared_preload_libraries";
+	else if (MessageContext == NULL) /* the connection has yet to read a command */
+		hooks_loaded_by = "session_preload_libraries";
+	else
+		hooks_loaded_by = "this connection";
+
+	next_start = ExecutorStart_hook;
+	ExecutorStart_hook = on_start;
+	next_run = ExecutorRun_hook;
+	ExecutorRun_hook = on_run;
+	next_finish = ExecutorFinish_hook;
+	ExecutorFinish_hook = on_finish;
+	next_end = ExecutorEnd_hook;
+	ExecutorEnd_hook = on_end;
+}

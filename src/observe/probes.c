@@ -1,0 +1,410 @@
+/*
+ * Decides from the plan what to count, and counts it.
+ *
+ * This runs for every statement, so it allocates nothing for a plan that
+ * cannot waste.  The server's own wrapper costs four times as much a row as
+ * ours; it is used only in parallel workers, and where another module asked.
+ */
+#include "observe/probes.h"
+
+#include "access/heapam.h"
+#include "access/htup_details.h"
+#include "access/stratnum.h"
+#include "catalog/pg_aggregate.h"
+#include "catalog/pg_am.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/syscache.h"
+
+/* Pages of one descent, which are no waste. */
+#define DESCENT_PAGES 4
+
+typedef struct Walk
+{
+	Probe **scans;
+	PlanState *parent;
+	bool dropped_above; /* a node above may throw away rows that a scan passes */
+	bool under_limit;
+	bool found; /* a scan was probed */
+} Walk;
+
+static inline TupleTableSlot *
+run_node(PlanState *node, bool count_rows, bool count_pages)
+{
+	Probe *probe = (Probe *) node->instrument;
+
+	if (count_rows)
+		probe->counts.running = true; /* first, so that a cancelled loop counts */
+	if (count_pages)
+		probe->pages -= pages_touched();
+
+	TupleTableSlot *slot = probe->run(node);
+
+	if (count_pages)
+		probe->pages += pages_touched();
+	if (TupIsNull(slot))
+		probe->finished++;
+	else if (count_rows)
+		probe->counts.tuplecount += 1;
+	return slot;
+}
+
+static TupleTableSlot *
+count_rows(PlanState *node)
+{
+	return run_node(node, true, false);
+}
+
+static TupleTableSlot *
+count_rows_and_pages(PlanState *node)
+{
+	return run_node(node, true, true);
+}
+
+/* Under the server's wrapper, which counts the rows. */
+static TupleTableSlot *
+count_pages(PlanState *node)
+{
+	return run_node(node, false, true);
+}
+
+/* As ExecProcNodeFirst, which would install the server's wrapper. */
+static TupleTableSlot *
+first_call(PlanState *node)
+{
+	check_stack_depth();
+	node->ExecProcNode = node->ExecProcNodeReal;
+	return node->ExecProcNode(node);
+}
+
+Probe *
+probe_of(const PlanState *node)
+{
+	ExecProcNodeMtd run = node->ExecProcNodeReal;
+
+	if (run == count_rows || run == count_rows_and_pages || run == count_pages)
+		return (Probe *) node->instrument;
+	return NULL;
+}
+
+static Probe *
+attach(PlanState *node, bool pages)
+{
+	Probe *probe = probe_of(node);
+
+	if (probe != NULL)
+		return probe;
+	probe = MemoryContextAllocZero(node->state->es_query_cxt, sizeof(Probe));
+	probe->run = node->ExecProcNodeReal;
+	probe->node = node;
+	if (node->instrument != NULL)
+	{
+		probe->counts = *node->instrument;
+		node->ExecProcNodeReal = count_pages;
+	}
+	else
+	{
+		node->ExecProcNodeReal = pages ? count_rows_and_pages : count_rows;
+		node->ExecProcNode = first_call;
+	}
+	node->instrument = &probe->counts;
+	return probe;
+}
+
+bool
+is_subplan_of(const PlanState *node, const PlanState *parent)
+{
+	ListCell *cell;
+
+	foreach (cell, parent->initPlan)
+		if (((SubPlanState *) lfirst(cell))->planstate == node)
+			return true;
+	foreach (cell, parent->subPlan)
+		if (((SubPlanState *) lfirst(cell))->planstate == node)
+			return true;
+	return false;
+}
+
+/* The node that holds a scan's index: for a bitmap of several, the first. */
+static const PlanState *
+index_node(const PlanState *node)
+{
+	for (;;)
+	{
+		if (IsA(node, BitmapHeapScanState))
+			node = outerPlanState(node);
+		else if (IsA(node, BitmapAndState))
+			node = ((BitmapAndState *) node)->bitmapplans[0];
+		else if (IsA(node, BitmapOrState))
+			node = ((BitmapOrState *) node)->bitmapplans[0];
+		else
+			return node;
+	}
+}
+
+typedef struct IndexKeys
+{
+	Relation index;
+	ScanKey keys;
+	int count;
+} IndexKeys;
+
+static IndexKeys
+index_keys(const PlanState *scan)
+{
+	const PlanState *node = index_node(scan);
+	const IndexScanState *plain = (IndexScanState *) node;
+	const IndexOnlyScanState *only = (IndexOnlyScanState *) node;
+	const BitmapIndexScanState *bitmap = (BitmapIndexScanState *) node;
+
+	if (IsA(node, IndexScanState))
+		return (IndexKeys){plain->iss_RelationDesc, plain->iss_ScanKeys, plain->iss_NumScanKeys};
+	if (IsA(node, IndexOnlyScanState))
+		return (IndexKeys){only->ioss_RelationDesc, only->ioss_ScanKeys, only->ioss_NumScanKeys};
+	if (IsA(node, BitmapIndexScanState))
+		return (IndexKeys){bitmap->biss_RelationDesc, bitmap->biss_ScanKeys,
+						   bitmap->biss_NumScanKeys};
+	return (IndexKeys){0};
+}
+
+/* NULL for a sequential scan, and in a plan that is not to be run. */
+Relation
+scan_index(const PlanState *scan)
+{
+	return index_keys(scan).index;
+}
+
+typedef enum Lookup
+{
+	LOOKUP_PLAIN,
+	LOOKUP_UNIQUE,
+	LOOKUP_SKIPPING
+} Lookup;
+
+/* The keys come in the order of the index's columns. */
+static Lookup
+kind_of_lookup(IndexKeys search)
+{
+	int pinned = 0;
+	bool single = true;
+
+	if (search.index == NULL || search.index->rd_rel->relam != BTREE_AM_OID)
+		return LOOKUP_PLAIN;
+	for (ScanKey key = search.keys; key < search.keys + search.count; key++)
+	{
+		if (key->sk_attno > pinned + 1)
+			return LOOKUP_SKIPPING;
+		if (key->sk_strategy == BTEqualStrategyNumber || key->sk_flags & SK_SEARCHNULL)
+			pinned = key->sk_attno;
+		single &= !(key->sk_flags & (SK_SEARCHARRAY | SK_SEARCHNULL));
+	}
+	return single && search.index->rd_index->indisunique &&
+				   pinned == search.index->rd_index->indnkeyatts
+			   ? LOOKUP_UNIQUE
+			   : LOOKUP_PLAIN;
+}
+
+static int64
+blocks_fetched(Relation index)
+{
+	return index->pgstat_info ? table_status_blocks(index->pgstat_info) : 0;
+}
+
+static bool
+instrument_all(PlanState *node, void *unused)
+{
+	if (node->instrument == NULL)
+		node->instrument =
+			MemoryContextAllocZero(node->state->es_query_cxt, sizeof(Instrumentation));
+	return planstate_tree_walker(node, instrument_all, unused);
+}
+
+static void
+probe_scan(PlanState *node, Walk *walk)
+{
+	Relation table = ((ScanState *) node)->ss_currentRelation;
+
+	if (RelationGetRelid(table) < FirstNormalObjectId ||
+		table->rd_rel->relpersistence == RELPERSISTENCE_TEMP)
+		return;
+
+	IndexKeys search = index_keys(node);
+	Lookup lookup = kind_of_lookup(search);
+	bool bitmap = IsA(node, BitmapHeapScanState);
+
+	if (lookup == LOOKUP_UNIQUE && !bitmap)
+		return;
+	if (node->plan->qual == NIL && !bitmap && !walk->dropped_above && lookup != LOOKUP_SKIPPING)
+		return;
+	walk->found = true;
+	if (probe_of(node) != NULL)
+		return; /* in a subplan that two nodes share */
+
+	/* A sequential scan's pages follow from its rows. */
+	Probe *probe = attach(node, !IsA(node, SeqScanState));
+
+	probe->is_scan = true;
+	probe->next_scan = *walk->scans;
+	*walk->scans = probe;
+	probe->skips = lookup == LOOKUP_SKIPPING;
+	if (probe->skips)
+		probe->index_blocks = blocks_fetched(search.index);
+	if (bitmap)
+		instrument_all(outerPlanState(node), NULL);
+}
+
+static bool
+is_min_max(const AggState *node)
+{
+	const Aggref *first = node->aggs ? linitial(node->aggs) : NULL;
+	ListCell *cell;
+
+	if (((Agg *) node->ss.ps.plan)->aggstrategy != AGG_PLAIN || first == NULL ||
+		DO_AGGSPLIT_COMBINE(node->aggsplit))
+		return false;
+	foreach (cell, node->aggs)
+	{
+		const Aggref *call = lfirst(cell);
+
+		if (list_length(call->args) != 1 || call->aggfilter != NULL ||
+			!equal(call->args, first->args) ||
+			!OidIsValid(GetSysCacheOid1(AGGFNOID, Anum_pg_aggregate_aggsortop,
+										ObjectIdGetDatum(call->aggfnoid))))
+			return false;
+	}
+	return true;
+}
+
+/* These hand out their input's rows again and again, or as a Hash does, not at all. */
+PlanState *
+counted_input(PlanState *input)
+{
+	while (IsA(input, HashState) || IsA(input, MaterialState) || IsA(input, SortState))
+		input = outerPlanState(input);
+	return input;
+}
+
+static bool
+probe_node(PlanState *node, Walk *above)
+{
+	Walk walk = {.scans = above->scans, .parent = node};
+	bool join = is_join(node);
+	bool sort = is_sort(node);
+	bool min_max = IsA(node, AggState) && is_min_max((AggState *) node);
+
+	if (above->parent != NULL && !is_subplan_of(node, above->parent))
+	{
+		walk.dropped_above = above->dropped_above;
+		walk.under_limit = above->under_limit;
+	}
+	if (is_table_scan(node))
+		probe_scan(node, &walk);
+
+	bool top_n = sort && walk.under_limit;
+
+	walk.dropped_above = join || top_n || min_max ||
+						 (walk.dropped_above && !IsA(node, AggState) && !IsA(node, LimitState));
+	walk.under_limit =
+		IsA(node, LimitState) || (walk.under_limit && !sort && !IsA(node, HashState));
+	if (!is_table_scan(node) || node->initPlan != NIL || node->subPlan != NIL)
+		planstate_tree_walker(node, probe_node, &walk);
+	if (!walk.found)
+		return false;
+	above->found = true;
+	if (join || top_n || min_max)
+	{
+		attach(node, false)->min_max = min_max;
+		attach(counted_input(outerPlanState(node)), false);
+	}
+	if (join)
+		attach(counted_input(innerPlanState(node)), false);
+	if (IsA(node, GatherState) || IsA(node, GatherMergeState))
+	{
+		/* Workers count with the server's wrapper, and add to every node of the leader. */
+		node->state->es_instrument |= INSTRUMENT_ROWS;
+		instrument_all(outerPlanState(node), NULL);
+	}
+	return false;
+}
+
+/* For a plan that has been started and not run.  Returns its probed scans, if any. */
+Probe *
+probes_attach(PlanState *top)
+{
+	Probe *scans = NULL;
+	Walk walk = {.scans = &scans};
+
+	probe_node(top, &walk);
+	return scans;
+}
+
+double
+node_rows(const PlanState *node)
+{
+	return node->instrument ? node->instrument->ntuples + node->instrument->tuplecount : 0;
+}
+
+double
+node_loops(const PlanState *node)
+{
+	return node->instrument ? node->instrument->nloops + node->instrument->running : 0;
+}
+
+static bool
+add_bitmap_rows(PlanState *node, double *rows)
+{
+	if (IsA(node, BitmapIndexScanState))
+		*rows += node_rows(node);
+	return planstate_tree_walker(node, add_bitmap_rows, rows);
+}
+
+/* The count is negative while the node runs, as it is when a cancel comes inside it. */
+static double
+counted_pages(const Probe *probe)
+{
+	return (double) (probe->pages < 0 ? probe->pages + pages_touched() : probe->pages);
+}
+
+/* Entries that a condition on a later key rejected are counted nowhere, but their pages are. */
+static double
+entries_skipped(const Probe *scan)
+{
+	Relation index = scan_index(scan->node);
+	double pages = (double) (blocks_fetched(index) - scan->index_blocks);
+
+	pages = Min(pages, counted_pages(scan)) - DESCENT_PAGES * node_loops(scan->node);
+	return Max(pages, 0) * Max(index->rd_rel->reltuples, 0) / Max(index->rd_rel->relpages, 1);
+}
+
+/* Rows and index entries, over all loops. */
+double
+scan_rows_read(const Probe *scan)
+{
+	double rows = node_rows(scan->node) + scan->counts.nfiltered1 + scan->counts.nfiltered2;
+	double entries = 0;
+
+	if (IsA(scan->node, BitmapHeapScanState))
+		add_bitmap_rows(outerPlanState(scan->node), &entries);
+	if (scan->skips)
+		entries = Max(entries, entries_skipped(scan));
+	return Max(rows, entries);
+}
+
+double
+scan_pages(const Probe *scan, double rows_read)
+{
+	const ScanState *state = (ScanState *) scan->node;
+	Form_pg_class table = state->ss_currentRelation->rd_rel;
+
+	if (!IsA(state, SeqScanState))
+		return counted_pages(scan);
+
+	double loops = state->ps.plan->parallel_aware ? 1 : node_loops(scan->node);
+	double whole = table->relpages;
+
+	if (state->ss_currentScanDesc != NULL && table->relam == HEAP_TABLE_AM_OID)
+		whole = ((HeapScanDesc) state->ss_currentScanDesc)->rs_nblocks;
+	if ((double) scan->finished >= loops || table->reltuples <= 0)
+		return loops * whole;
+	return Min(loops * whole, loops + rows_read * table->relpages / table->reltuples);
+}

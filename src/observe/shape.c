@@ -1,0 +1,214 @@
+/*
+ * Gives scans a shape, adds up those that share one (the partitions of a
+ * table), and keeps those that wasted enough.
+ *
+ * A shape is a hash of all that the scan's description depends on, except the
+ * values that it compares with.  It is what lets a repeated statement update
+ * its record without being described again.  It uses OIDs, and never leaves
+ * this server.
+ */
+#include "observe/execution.h"
+
+#include "catalog/pg_type.h"
+#include "common/hashfn.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "utils/datum.h"
+
+#include "observe/tables.h"
+#include "settings.h"
+
+typedef struct Hashes
+{
+	uint64 shape;
+	uint64 values;
+	bool in_key; /* a constant here is part of an expression on the table's columns */
+} Hashes;
+
+static inline void
+mix(uint64 *hash, uint64 value)
+{
+	*hash = hash_combine64(*hash, value) * UINT64CONST(0x9e3779b97f4a7c15);
+}
+
+static uint64
+hash_constant(const Const *constant)
+{
+	if (constant->constisnull || constant->constbyval)
+		return constant->constisnull ? 0 : constant->constvalue + 1;
+
+	const unsigned char *bytes = (unsigned char *) DatumGetPointer(constant->constvalue);
+
+	if (constant->constlen == -1 && !VARATT_IS_EXTERNAL(bytes))
+		return hash_bytes_extended((unsigned char *) VARDATA_ANY(bytes),
+								   (int) VARSIZE_ANY_EXHDR(bytes), 0);
+	return hash_bytes_extended(
+		bytes, (int) datumGetSize(constant->constvalue, false, constant->constlen), 0);
+}
+
+static bool hash_node(Node *node, Hashes *hashes);
+
+static void
+hash_comparison(Oid op, List *arguments, Hashes *hashes)
+{
+	Node *value = llast(arguments);
+	ListCell *cell;
+
+	mix(&hashes->shape, op);
+	if (IsA(value, Const) && operator_wildcards(op) != WILDCARDS_NONE)
+		mix(&hashes->shape, pattern_has_prefix((Const *) value, operator_wildcards(op)));
+	foreach (cell, arguments)
+	{
+		Node *side = lfirst(cell);
+
+		hashes->in_key = !IsA(side, Const) && contain_var_clause(side);
+		hash_node(side, hashes);
+	}
+	hashes->in_key = false;
+}
+
+/* Inside a key, a string picks a field or a unit; a number may as well be a value. */
+static bool
+is_name(const Const *constant)
+{
+	return !constant->constbyval && constant->consttype != NUMERICOID;
+}
+
+static bool
+hash_node(Node *node, Hashes *hashes)
+{
+	if (node == NULL)
+		return false;
+
+	/* A constant and a parameter are alike: custom and generic plans have one shape. */
+	if (IsA(node, Const) && !(hashes->in_key && is_name((Const *) node)))
+		mix(&hashes->values, hash_constant((Const *) node));
+	else if (IsA(node, Const))
+		mix(&hashes->shape, hash_constant((Const *) node));
+	else if (IsA(node, Param))
+		mix(&hashes->values, (uint64) ((Param *) node)->paramid);
+	else if (IsA(node, Var))
+		mix(&hashes->shape, (uint64) ((Var *) node)->varattno);
+	else if (IsA(node, OpExpr) && !hashes->in_key)
+		hash_comparison(((OpExpr *) node)->opno, ((OpExpr *) node)->args, hashes);
+	else if (IsA(node, ScalarArrayOpExpr) && !hashes->in_key)
+		hash_comparison(((ScalarArrayOpExpr *) node)->opno, ((ScalarArrayOpExpr *) node)->args,
+						hashes);
+	else
+	{
+		bool was_in_key = hashes->in_key;
+
+		mix(&hashes->shape, nodeTag(node));
+		hashes->in_key |= IsA(node, NullTest);
+		expression_tree_walker(node, hash_node, hashes);
+		hashes->in_key = was_in_key;
+	}
+	return false;
+}
+
+static void
+give_shape(SeenScan *scan, const KnownTable *table)
+{
+	Hashes hashes = {table->fingerprint, 0, false};
+
+	mix(&hashes.shape, scan->type | scan->limited << 2 | scan->norder << 3);
+	mix(&hashes.shape, table_index_hash(table, scan->indexid));
+	for (int c = 0; c < scan->nclauses; c++)
+	{
+		Clause *clause = &scan->clauses[c];
+
+		hashes.values = 0;
+		hash_node((Node *) clause->expression, &hashes);
+		mix(&hashes.shape, clause->indexed | clause->join << 1);
+		clause->values = hashes.values;
+	}
+	hashes.in_key = true;
+	for (int k = 0; k < scan->norder; k++)
+		hash_node((Node *) scan->order[k].expression, &hashes);
+	scan->shape = hashes.shape;
+}
+
+static int64
+rows_removed(const SeenScan *scan)
+{
+	return scan->counts.rows_read - scan->counts.rows_kept;
+}
+
+/* The scan that wasted more stands for both. */
+static void
+add_scan(SeenScan *sum, const SeenScan *scan)
+{
+	ScanCounts counts = sum->counts;
+	const int64_t *more = (const int64_t *) &scan->counts;
+
+	for (size_t i = 0; i < SCAN_COUNTS; i++)
+		((int64_t *) &counts)[i] += more[i];
+	counts.calls = 1;
+	if (scan->own_removed > sum->own_removed)
+		*sum = *scan;
+	sum->counts = counts;
+}
+
+static bool
+is_wasteful(const SeenScan *scan)
+{
+	if (setting_min_rows == 0 && scan->filtered)
+		return true;
+	return rows_removed(scan) >= setting_min_rows && rows_removed(scan) > scan->counts.rows_kept;
+}
+
+static int
+by_shape(const void *a, const void *b)
+{
+	return COMPARE(((const SeenScan *) a)->shape, ((const SeenScan *) b)->shape);
+}
+
+static int
+by_waste(const void *a, const void *b)
+{
+	ORDER_BY(COMPARE(rows_removed(b), rows_removed(a)));
+	return by_shape(a, b);
+}
+
+/*
+ * Leaves the wasteful scans, which may be none, in the order of their shapes.
+ * Returns false, having changed nothing that matters, if it needs the catalog
+ * and may not read it.
+ */
+bool
+execution_group(Execution *execution, bool may_read_catalog)
+{
+	SeenScan *scans = execution->scans;
+	int groups = 0;
+	int kept = 0;
+
+	for (int s = 0; s < execution->nscans; s++)
+	{
+		const KnownTable *table = table_known(scans[s].relid, may_read_catalog);
+
+		if (table == NULL && !may_read_catalog)
+			return false;
+		scans[s].own_removed = rows_removed(&scans[s]);
+		scans[s].shape = 0;
+		if (table != NULL)
+			give_shape(&scans[s], table);
+	}
+	if (execution->nscans > 1)
+		qsort(scans, execution->nscans, sizeof(SeenScan), by_shape);
+	for (int s = 0; s < execution->nscans; s++)
+		if (groups > 0 && scans[groups - 1].shape == scans[s].shape)
+			add_scan(&scans[groups - 1], &scans[s]);
+		else if (groups++ < s)
+			scans[groups - 1] = scans[s];
+	for (int s = 0; s < groups; s++)
+		if (scans[s].shape != 0 && is_wasteful(&scans[s]) && kept++ < s)
+			scans[kept - 1] = scans[s];
+	if (kept > MAX_SCANS)
+	{
+		qsort(scans, kept, sizeof(SeenScan), by_waste);
+		kept = MAX_SCANS;
+		qsort(scans, kept, sizeof(SeenScan), by_shape);
+	}
+	execution->nscans = kept;
+	return true;
+}

@@ -1,0 +1,348 @@
+/*
+ * A connection's cache of tables, and their records in the store.
+ *
+ * A table's record holds its indexes, so it gets a new key when they change.
+ * Writes are counted here and added to it in batches.
+ */
+#include "observe/tables.h"
+
+#include "access/relation.h"
+#include "access/sysattr.h"
+#include "access/xact.h"
+#include "common/hashfn.h"
+#include "storage/lmgr.h"
+#include "utils/hsearch.h"
+#include "utils/inval.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
+#include "utils/syscache.h"
+#include "utils/timestamp.h"
+
+#include "catalog/guard.h"
+#include "catalog/indexes.h"
+#include "store/evidence.h"
+
+/* Past this the cache starts anew, so that dropped tables do not add up. */
+#define MAX_KNOWN_TABLES 8192
+
+/*
+ * So many rows in one statement are a load or a backfill, not the traffic that
+ * an index must keep up with; unless such updates keep coming.
+ */
+#define BULK_ROWS 1000
+#define BULK_UPDATES_IGNORED 2
+
+/* An ORM assigns all of a row's columns to change this many. */
+#define COLUMNS_CHANGED 3
+
+static MemoryContext cache_memory = NULL;
+static HTAB *cache = NULL;
+static slist_head dirty_tables = SLIST_STATIC_INIT(dirty_tables);
+
+static void
+forget_all(Datum unused, int catalog, uint32 hash)
+{
+	HASH_SEQ_STATUS position;
+
+	if (cache == NULL)
+		return;
+	hash_seq_init(&position, cache);
+	for (KnownTable *table; (table = hash_seq_search(&position)) != NULL;)
+		table->current = table->has_partitions = false;
+}
+
+static void
+forget_table(Datum unused, Oid relid)
+{
+	KnownTable *table = cache ? hash_search(cache, &relid, HASH_FIND, NULL) : NULL;
+
+	if (!OidIsValid(relid) || (table != NULL && table->has_partitions))
+		forget_all(0, 0, 0);
+	else if (table != NULL)
+		table->current = false;
+}
+
+static KnownTable *
+cache_entry(Oid relid)
+{
+	bool found;
+
+	if (cache_memory == NULL)
+	{
+		cache_memory =
+			AllocSetContextCreate(TopMemoryContext, "pg_idxadvise tables", ALLOCSET_SMALL_SIZES);
+		CacheRegisterRelcacheCallback(forget_table, 0);
+		CacheRegisterSyscacheCallback(NAMESPACEOID, forget_all, 0);
+	}
+	if (cache == NULL)
+	{
+		HASHCTL control = {
+			.keysize = sizeof(Oid), .entrysize = sizeof(KnownTable), .hcxt = cache_memory};
+
+		cache =
+			hash_create("pg_idxadvise tables", 16, &control, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
+	}
+
+	KnownTable *table = hash_search(cache, &relid, HASH_ENTER, &found);
+
+	if (!found)
+		*table = (KnownTable){.relid = relid};
+	return table;
+}
+
+/* NULL if it is gone, or if DDL has or wants it: observing never waits. */
+Relation
+table_try_open(Oid relid)
+{
+	if (!ConditionalLockRelationOid(relid, AccessShareLock))
+		return NULL;
+
+	Relation relation = try_relation_open(relid, NoLock);
+
+	if (relation == NULL)
+		UnlockRelationOid(relid, AccessShareLock);
+	return relation;
+}
+
+static uint64
+hash_name(uint64 seed, const char *name)
+{
+	return name ? hash_bytes_extended((const unsigned char *) name, (int) strlen(name), seed)
+				: seed;
+}
+
+static void
+learn(KnownTable *table, Relation relation)
+{
+	Oid root = partition_root(table->relid);
+	TupleDesc columns = RelationGetDescr(relation);
+	List *indexes = valid_indexes(relation);
+	uint64 hash = hash_name(0, evidence_database());
+	KnownIndex *known = palloc(sizeof(KnownIndex) * list_length(indexes));
+	Size size = sizeof(KnownIndex) * list_length(indexes);
+	ListCell *cell;
+
+	hash =
+		hash_name(hash_name(hash, get_namespace_name(get_rel_namespace(root))), get_rel_name(root));
+	for (int c = 0; c < columns->natts; c++)
+		hash = hash_name(hash + TupleDescAttr(columns, c)->atttypid,
+						 NameStr(TupleDescAttr(columns, c)->attname));
+	foreach (cell, indexes)
+	{
+		Oid root_index = partition_root(lfirst_oid(cell));
+
+		/* By OID too: an index can be dropped, and another take its name. */
+		known[foreach_current_index(cell)] =
+			(KnownIndex){lfirst_oid(cell), hash_name(root_index, get_rel_name(root_index))};
+		hash += known[foreach_current_index(cell)].hash;
+	}
+	if (root != table->relid)
+		cache_entry(root)->has_partitions = true;
+
+	tables_flush();
+	if (table->indexes != NULL)
+		pfree(table->indexes);
+	if (table->writes != NULL)
+		pfree(table->writes);
+	table->indexes = NULL;
+	table->writes = NULL;
+	table->indexes = memcpy(MemoryContextAlloc(cache_memory, size), known, size);
+	table->nindexes = list_length(indexes);
+	table->ncells = TABLE_CELLS + columns->natts;
+	table->fingerprint = hash | 1;
+	table->noted = false;
+	table->current = true;
+}
+
+/* NULL if the table cannot be read now, or is not known and the catalog may not be read. */
+KnownTable *
+table_known(Oid relid, bool may_read_catalog)
+{
+	KnownTable *table = cache ? hash_search(cache, &relid, HASH_FIND, NULL) : NULL;
+
+	if (table != NULL && table->current)
+		return table;
+	if (!may_read_catalog)
+		return NULL;
+	if (cache != NULL && hash_get_num_entries(cache) >= MAX_KNOWN_TABLES)
+	{
+		tables_flush();
+		cache = NULL;
+		MemoryContextReset(cache_memory);
+	}
+
+	Relation relation = table_try_open(relid);
+
+	if (relation == NULL)
+		return NULL;
+	table = cache_entry(relid);
+	learn(table, relation);
+	relation_close(relation, AccessShareLock);
+	return table;
+}
+
+uint64
+table_index_hash(const KnownTable *table, Oid indexid)
+{
+	for (int i = 0; i < table->nindexes; i++)
+		if (table->indexes[i].indexid == indexid)
+			return table->indexes[i].hash;
+	return 0;
+}
+
+static void
+create_record(const KnownTable *table, Relation relation)
+{
+	Oid root = partition_root(table->relid);
+	TupleDesc columns = RelationGetDescr(relation);
+	int level = guard_pin_spelling();
+	TableNote note = {.schema = get_namespace_name(get_rel_namespace(root)),
+					  .name = get_rel_name(root),
+					  .partitioned = get_rel_relkind(root) == RELKIND_PARTITIONED_TABLE};
+	Record record = {.first_seen = GetCurrentTimestamp(), .table = &note};
+
+	note.nindexes = describe_valid_indexes(relation, &note.indexes);
+	for (int c = 0; c < table->ncells - TABLE_CELLS && c < columns->natts; c++)
+		APPEND(note.columns, note.ncolumns).name = NameStr(TupleDescAttr(columns, c)->attname);
+	AtEOXact_GUC(true, level);
+	evidence_create(table->fingerprint, &record, table->ncells);
+}
+
+/* Makes sure that the store has the table's record, as the latest.  Reads the catalog. */
+void
+table_note(Oid relid, int64 weight)
+{
+	KnownTable *table = table_known(relid, true);
+
+	if (table == NULL)
+		return;
+
+	Cell *cells = palloc0(sizeof(Cell) * table->ncells);
+
+	cells[CELL_CALLS].value = 1;
+	cells[CELL_WEIGHT].value = weight;
+	cells[CELL_LAST_SEEN] = (Cell){CELL_MAX, GetCurrentTimestamp(), 0};
+	if (!store_update(table->fingerprint, cells, table->ncells))
+	{
+		Relation relation = table_try_open(relid);
+
+		if (relation == NULL)
+			return;
+		create_record(table, relation);
+		relation_close(relation, AccessShareLock);
+		store_update(table->fingerprint, cells, table->ncells);
+	}
+	table->noted = true;
+}
+
+static void
+note_guarded(void *relid)
+{
+	table_note(*(Oid *) relid, 0);
+}
+
+/* A user's lasting table, with its record in the store; or NULL. */
+static KnownTable *
+noted_table(const RangeTblEntry *entry)
+{
+	Oid relid = entry->relid;
+
+	if (entry->rtekind != RTE_RELATION || relid < FirstNormalObjectId ||
+		(entry->relkind != RELKIND_RELATION && entry->relkind != RELKIND_PARTITIONED_TABLE &&
+		 entry->relkind != RELKIND_MATVIEW))
+		return NULL;
+
+	KnownTable *table = table_known(relid, false);
+
+	if (table != NULL && table->noted)
+		return table;
+	if (!IsTransactionState() || IsInParallelMode() ||
+		get_rel_persistence(relid) == RELPERSISTENCE_TEMP ||
+		guard_try(note_guarded, &relid) != NULL)
+		return NULL;
+	return table_known(relid, false);
+}
+
+/* So that idx_advice_missing() learns of a new index from the scans that it cured. */
+void
+tables_note_all(const PlannedStmt *plan)
+{
+	ListCell *cell;
+
+	foreach (cell, plan->rtable)
+		noted_table(lfirst(cell));
+}
+
+static void
+count_updates(KnownTable *table, const Bitmapset *columns, uint64 rows)
+{
+	static unsigned turn = 0;
+	int assigned = bms_num_members(columns);
+	int position = 0;
+
+	table->writes[CELL_UPDATED].value += rows;
+	turn++;
+	for (int n = -1; (n = bms_next_member(columns, n)) >= 0; position++)
+	{
+		int cell = TABLE_CELLS + n + FirstLowInvalidHeapAttributeNumber - 1;
+
+		/* Of many columns, each takes its turn at being one of the few that change. */
+		if (cell >= TABLE_CELLS && cell < table->ncells &&
+			(position + turn) % assigned < COLUMNS_CHANGED)
+			table->writes[cell].value += rows;
+	}
+}
+
+/* For a finished INSERT, UPDATE, DELETE or MERGE. */
+void
+tables_count_writes(const QueryDesc *query)
+{
+	const PlannedStmt *plan = query->plannedstmt;
+	uint64 rows = query->estate->es_processed;
+
+	if (rows == 0 || !IsA(plan->planTree, ModifyTable))
+		return;
+
+	RangeTblEntry *entry =
+		rt_fetch(((ModifyTable *) plan->planTree)->nominalRelation, plan->rtable);
+	const RTEPermissionInfo *permissions = plan_permissions(plan, entry);
+	const Bitmapset *updated = permissions ? permissions->updatedCols : NULL;
+	KnownTable *table = noted_table(entry);
+
+	if (table == NULL || (rows >= BULK_ROWS &&
+						  (bms_is_empty(updated) || table->bulk_updates++ < BULK_UPDATES_IGNORED)))
+		return;
+	if (table->writes == NULL)
+		table->writes = MemoryContextAllocZero(cache_memory, sizeof(Cell) * table->ncells);
+	if (!table->dirty)
+		slist_push_head(&dirty_tables, &table->dirty_link);
+	table->dirty = true;
+	table->writes[CELL_CALLS].value++;
+	table->writes[CELL_WEIGHT].value += rows;
+	if (!bms_is_empty(updated))
+		count_updates(table, updated, rows);
+	else
+		table->writes[query->operation == CMD_DELETE ? CELL_DELETED : CELL_INSERTED].value += rows;
+}
+
+/* Needs no transaction.  Counts for a record that was reset or evicted go with it. */
+void
+tables_flush(void)
+{
+	while (!slist_is_empty(&dirty_tables))
+	{
+		KnownTable *table =
+			slist_container(KnownTable, dirty_link, slist_pop_head_node(&dirty_tables));
+
+		table->noted &= store_update(table->fingerprint, table->writes, table->ncells);
+		table->dirty = false;
+		memset(table->writes, 0, sizeof(Cell) * table->ncells);
+	}
+}
+
+/* After a reset, so that the next write to a table makes its record again. */
+void
+tables_forget(void)
+{
+	forget_all(0, 0, 0);
+}

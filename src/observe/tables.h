@@ -1,0 +1,42 @@
+/* What this connection knows of the tables that it has used, and the writes that it has counted. */
+#ifndef IDXADVISE_OBSERVE_TABLES_H
+#define IDXADVISE_OBSERVE_TABLES_H
+
+#include "compat.h"
+
+#include "lib/ilist.h"
+
+#include "store/store.h"
+
+typedef struct KnownIndex
+{
+	Oid indexid;
+	uint64 hash; /* the same for all partitions of an index */
+} KnownIndex;
+
+typedef struct KnownTable
+{
+	Oid relid;
+	bool current;
+	bool has_partitions; /* among the known tables */
+	bool noted;          /* its record is in the store, as far as we know */
+	uint64 fingerprint;  /* of its root's name, its columns and its indexes; its record's key */
+	int nindexes;
+	KnownIndex *indexes;
+	int ncells;
+	Cell *writes; /* not yet in the store; NULL until the first */
+	int bulk_updates;
+	bool dirty;
+	slist_node dirty_link;
+} KnownTable;
+
+extern KnownTable *table_known(Oid relid, bool may_read_catalog);
+extern uint64 table_index_hash(const KnownTable *table, Oid indexid);
+extern Relation table_try_open(Oid relid);
+extern void table_note(Oid relid, int64 weight);
+extern void tables_note_all(const PlannedStmt *plan);
+extern void tables_count_writes(const QueryDesc *query);
+extern void tables_flush(void);
+extern void tables_forget(void);
+
+#endif

@@ -1,0 +1,448 @@
+/*
+ * Reads a finished plan: for each probed scan, its conditions, the joins, sorts
+ * and aggregates above it that threw its rows away, and all their counts.
+ *
+ * Reads no catalog and takes no lock.
+ */
+#include "observe/route.h"
+
+#include <math.h>
+
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+
+#include "settings.h"
+
+typedef struct Walk
+{
+	Execution *execution;
+	const Watch *watch;
+	const Ancestry *above;
+	Bitmapset **visited;
+} Walk;
+
+static void
+add_clause(SeenScan *seen, Expr *expression, bool indexed, int join)
+{
+	if (seen->nclauses == MAX_CLAUSES || !contain_var_clause((Node *) expression))
+		return;
+
+	/* A lossy index condition stands in the filter again. */
+	for (int c = 0; c < seen->nclauses; c++)
+		if (seen->clauses[c].indexed && equal(seen->clauses[c].expression, expression))
+			return;
+	seen->clauses[seen->nclauses++] =
+		(Clause){.expression = expression, .indexed = indexed, .join = join};
+}
+
+static void
+add_clauses(SeenScan *seen, List *clauses, Route *route, int level, bool indexed, int join)
+{
+	ListCell *cell;
+
+	foreach (cell, clauses)
+		add_clause(seen, (Expr *) resolve_at(lfirst(cell), route, level), indexed, join);
+}
+
+static void
+add_own_clauses(SeenScan *seen, Route *route)
+{
+	Plan *plan = route->nodes[0]->plan;
+	List *indexed = NIL;
+
+	if (IsA(plan, IndexScan))
+	{
+		seen->type = SCAN_INDEX;
+		seen->backwards = ScanDirectionIsBackward(((IndexScan *) plan)->indexorderdir);
+		indexed = ((IndexScan *) plan)->indexqualorig;
+	}
+	else if (IsA(plan, IndexOnlyScan))
+	{
+		seen->type = SCAN_INDEX_ONLY;
+		seen->backwards = ScanDirectionIsBackward(((IndexOnlyScan *) plan)->indexorderdir);
+		indexed = ((IndexOnlyScan *) plan)->indexqual;
+	}
+	else if (IsA(plan, BitmapHeapScan))
+	{
+		seen->type = SCAN_BITMAP;
+		indexed = ((BitmapHeapScan *) plan)->bitmapqualorig;
+	}
+	add_clauses(seen, indexed, route, 0, true, 0);
+	add_clauses(seen, plan->qual, route, 0, false, 0);
+}
+
+/* Do the workers share its rows, or does each produce them all? */
+static bool
+is_partial(const Plan *plan)
+{
+	while (plan != NULL && !plan->parallel_aware)
+		plan = IsA(plan, Append) && ((Append *) plan)->appendplans != NIL
+				   ? linitial(((Append *) plan)->appendplans)
+				   : outerPlan(plan);
+	return plan != NULL;
+}
+
+static double
+input_rows(const Route *route, PlanState *input, bool each_loop)
+{
+	input = counted_input(input);
+	each_loop |= route->parallel && !is_partial(input->plan) && is_partial(route->nodes[0]->plan);
+	return node_rows(input) / (each_loop ? Max(node_loops(input), 1) : 1);
+}
+
+static bool
+has_conditions(PlanState *node, void *unused)
+{
+	return (is_table_scan(node) && (node->plan->qual != NIL || scan_index(node) != NULL)) ||
+		   planstate_tree_walker(node, has_conditions, unused);
+}
+
+/* A nested loop that looks up each row's partner has its join condition down in that lookup. */
+static void
+add_lookup_clauses(SeenScan *seen, Route *route, int level, int join)
+{
+	ListCell *cell;
+
+	foreach (cell, ((NestLoop *) route->nodes[level]->plan)->nestParams)
+	{
+		Node *column =
+			resolve_at((Node *) ((NestLoopParam *) lfirst(cell))->paramval, route, level);
+
+		/* The type's equality is looked up when the clause gets its names. */
+		add_clause(seen,
+				   make_opclause(InvalidOid, BOOLOID, false, (Expr *) column,
+								 (Expr *) joined_column(exprType(column), exprCollation(column)),
+								 InvalidOid, exprCollation(column)),
+				   false, join);
+	}
+}
+
+typedef struct JoinEffect
+{
+	double survival; /* share of the route's rows that found a partner */
+	double probes;   /* rows on the other side */
+	bool semi;
+	bool usable; /* the scan could be looked up for each of them instead */
+	bool always; /* it counts as waste however few the rows */
+} JoinEffect;
+
+static JoinEffect
+join_effect(const Route *route, int level)
+{
+	PlanState *join = route->nodes[level];
+	JoinType type = ((Join *) join->plan)->jointype;
+	bool inner = comes_from_inner(route, level);
+	bool nested = IsA(join, NestLoopState);
+	bool looks_up = nested && ((NestLoop *) join->plan)->nestParams != NIL;
+	bool anti = type == JOIN_ANTI || type == JOIN_RIGHT_ANTI;
+	bool preserved = type == JOIN_FULL || (inner ? type == JOIN_RIGHT || type == JOIN_RIGHT_ANTI
+												 : type == JOIN_LEFT || type == JOIN_ANTI);
+	PlanState *other = inner ? outerPlanState(join) : innerPlanState(join);
+	double rows = input_rows(route, route->nodes[level - 1], false);
+	double output = node_rows(join) + (join->instrument ? join->instrument->nfiltered2 : 0);
+	JoinEffect effect = {1, input_rows(route, other, nested && !inner && !looks_up),
+						 anti || type == (inner ? JOIN_SEMI : JOIN_RIGHT_SEMI), false, false};
+
+	/* A join that was cancelled before it got to match rows says nothing of them. */
+	if (preserved || (route->execution->cancelled && effect.probes == 0))
+		return effect;
+	if (rows > 0)
+		effect.survival = Min((anti ? effect.probes : output) / rows, 1);
+	if (looks_up && !inner)
+		effect.probes = output;
+	effect.usable = true;
+	effect.always = setting_min_rows == 0 && !looks_up && has_conditions(other, NULL);
+	return effect;
+}
+
+/*
+ * Adds the conditions of the joins that threw most of the scan's rows away,
+ * and returns the share that they kept.  A higher join that thins the rows by
+ * another table's columns would, done first, leave fewer rows to look up.
+ */
+static double
+add_joins(SeenScan *seen, Route *route)
+{
+	double thinning = 1;
+	double kept = 1;
+	int joins = 0;
+
+	for (int level = route->depth - 1; level > 0; level--)
+	{
+		PlanState *node = route->nodes[level];
+
+		if (!is_join(node))
+			continue;
+
+		JoinEffect effect = join_effect(route, level);
+		double rows = input_rows(route, route->nodes[level - 1], false);
+		double survival = effect.survival * thinning;
+		double probes = effect.probes * thinning;
+		int before = seen->nclauses;
+
+		if (joins < MAX_JOINS && effect.usable &&
+			(effect.always || (2 * survival < 1 && 2 * probes < rows)))
+		{
+			if (IsA(node, HashJoinState))
+				add_clauses(seen, ((HashJoin *) node->plan)->hashclauses, route, level, false,
+							joins + 1);
+			else if (IsA(node, MergeJoinState))
+				add_clauses(seen, ((MergeJoin *) node->plan)->mergeclauses, route, level, false,
+							joins + 1);
+			else if (!comes_from_inner(route, level))
+				add_lookup_clauses(seen, route, level, joins + 1);
+			add_clauses(seen, ((Join *) node->plan)->joinqual, route, level, false, joins + 1);
+		}
+		if (seen->nclauses == before)
+		{
+			thinning *= effect.survival;
+			continue;
+		}
+		seen->counts.probes[joins] = (int64) Max(probes, 1);
+		seen->counts.matches[joins] = (int64) (survival * (double) seen->counts.rows_passed);
+		seen->semi_joins |= effect.semi << joins++;
+		seen->filtered = true;
+		kept = Min(kept, survival);
+	}
+	return kept;
+}
+
+/* False, and adds nothing, if the expression is not the scanned table's alone. */
+static bool
+add_sort_item(SeenScan *seen, Node *expression, SortItem item)
+{
+	if (seen->norder == MAX_ORDER_KEYS || !contain_var_clause(expression) ||
+		has_joined_column(expression, NULL))
+		return false;
+	if (seen->order == NULL)
+		seen->order = palloc(sizeof(SortItem) * MAX_ORDER_KEYS);
+	item.expression = (Expr *) expression;
+	seen->order[seen->norder++] = item;
+	return true;
+}
+
+/* Returns the share of the sorted rows that was asked for. */
+static double
+add_sort(SeenScan *seen, Route *route, int level)
+{
+	PlanState *node = route->nodes[level];
+	Sort *sort = (Sort *) node->plan;
+	double sorted = node_rows(counted_input(outerPlanState(node)));
+
+	for (int k = 0; k < sort->numCols; k++)
+	{
+		TargetEntry *column = get_tle_by_resno(sort->plan.targetlist, sort->sortColIdx[k]);
+
+		if (!add_sort_item(
+				seen, resolve_at((Node *) column->expr, route, level),
+				(SortItem){NULL, sort->sortOperators[k], sort->collations[k], sort->nullsFirst[k]}))
+			break;
+	}
+	return seen->norder > 0 && sorted > 0 ? Min(node_rows(node) / sorted, 1) : 1;
+}
+
+/* A Limit's columns are labelled if they are sort keys; the index says in what order. */
+static void
+add_index_order(SeenScan *seen, Route *route)
+{
+	ListCell *cell;
+
+	foreach (cell, route->beyond->node->plan->targetlist)
+		if (((TargetEntry *) lfirst(cell))->ressortgroupref != 0)
+			add_sort_item(seen,
+						  resolve_beyond((Node *) ((TargetEntry *) lfirst(cell))->expr, route),
+						  (SortItem){0});
+}
+
+static double
+add_min_max(SeenScan *seen, Route *route)
+{
+	AggState *node = (AggState *) route->beyond->node;
+	Aggref *call = linitial(node->aggs);
+	double input = node_rows(counted_input(outerPlanState(node)));
+
+	if (!add_sort_item(seen,
+					   resolve_beyond((Node *) ((TargetEntry *) linitial(call->args))->expr, route),
+					   (SortItem){.collation = call->inputcollid}))
+		return 1;
+	seen->aggregate = call->aggfnoid;
+	return Min(list_length(node->aggs) * node_loops(&node->ss.ps) / Max(input, 1), 1);
+}
+
+/* Adds the order in which only the first rows were wanted, and returns their share. */
+static double
+add_order(SeenScan *seen, Route *route)
+{
+	PlanState *beyond = route->beyond ? route->beyond->node : NULL;
+
+	for (int level = 1; level < route->depth; level++)
+	{
+		PlanState *node = route->nodes[level];
+
+		if (IsA(node, NestLoopState) && comes_from_inner(route, level))
+			return 1; /* its order starts anew with each loop */
+		if (is_sort(node) && probe_of(node) != NULL &&
+			node_rows(node) < node_rows(counted_input(outerPlanState(node))))
+			return add_sort(seen, route, level);
+		if (is_sort(node))
+			return 1;
+	}
+	if (beyond != NULL && IsA(beyond, AggState) && probe_of(beyond) && probe_of(beyond)->min_max)
+		return add_min_max(seen, route);
+	if (beyond != NULL && IsA(beyond, LimitState) &&
+		(seen->type == SCAN_INDEX || seen->type == SCAN_INDEX_ONLY))
+		add_index_order(seen, route);
+	return 1;
+}
+
+typedef struct Reads
+{
+	int varno;
+	Bitmapset *outputs;
+} Reads;
+
+static bool
+find_outputs(Node *node, Reads *reads)
+{
+	if (node != NULL && IsA(node, Var) && ((Var *) node)->varno == reads->varno)
+		reads->outputs = bms_add_member(reads->outputs, Max(((Var *) node)->varattno, 0));
+	return expression_tree_walker(node, find_outputs, reads);
+}
+
+/* Under a join or an aggregate a scan hands on whole rows, of which only some columns are read. */
+static bool
+find_read_outputs(const Ancestry *scan, Bitmapset **outputs)
+{
+	PlanState *parent = scan->up ? scan->up->node : NULL;
+	Plan *plan = parent ? parent->plan : NULL;
+	ListCell *cell;
+
+	if (parent == NULL || (!is_join(parent) && !IsA(parent, AggState)))
+		return false;
+
+	Reads reads = {input_varno(parent, scan->node), NULL};
+
+	find_outputs((Node *) list_make2(plan->targetlist, plan->qual), &reads);
+	if (is_join(parent))
+		find_outputs((Node *) ((Join *) plan)->joinqual, &reads);
+	if (IsA(plan, HashJoin))
+		find_outputs((Node *) ((HashJoin *) plan)->hashclauses, &reads);
+	else if (IsA(plan, MergeJoin))
+		find_outputs((Node *) ((MergeJoin *) plan)->mergeclauses, &reads);
+	else if (IsA(plan, NestLoop))
+		foreach (cell, ((NestLoop *) plan)->nestParams)
+			find_outputs((Node *) ((NestLoopParam *) lfirst(cell))->paramval, &reads);
+	else
+		for (int k = 0; k < ((Agg *) plan)->numCols; k++)
+			reads.outputs = bms_add_member(reads.outputs, ((Agg *) plan)->grpColIdx[k]);
+	*outputs = reads.outputs;
+	return true;
+}
+
+static void
+add_columns(SeenScan *seen, const Ancestry *scan, Route *route)
+{
+	Bitmapset *outputs = NULL;
+	bool some = find_read_outputs(scan, &outputs);
+	ListCell *cell;
+
+	foreach (cell, scan->node->plan->targetlist)
+	{
+		TargetEntry *column = lfirst(cell);
+
+		if (!some || bms_is_member(column->resno, outputs))
+			pull_varattnos(resolve_at((Node *) column->expr, route, 0), SUBJECT_VARNO,
+						   &seen->columns);
+	}
+}
+
+static void
+count_scan(SeenScan *seen, const Probe *probe, const Route *route)
+{
+	ScanCounts *counts = &seen->counts;
+	double read = scan_rows_read(probe);
+	double pages = scan_pages(probe, read);
+
+	counts->calls = 1;
+	counts->loops = probe->node->plan->parallel_aware ? 1 : (int64) node_loops(probe->node);
+	counts->finished = Min(probe->finished, counts->loops);
+	counts->rows_read = (int64) read;
+	counts->rows_passed = (int64) node_rows(probe->node);
+
+	/* Only the leader counted these; workers report rows alone. */
+	if (route->parallel && probe->finished > 0)
+		counts->finished = counts->loops;
+	if (route->parallel && seen->type != SCAN_SEQUENTIAL)
+		pages = Max(pages, Min(read, (double) route->execution->pages));
+	counts->pages = (int64) pages;
+}
+
+static void
+collect_scan(const Walk *walk, const Ancestry *scan, const Probe *probe)
+{
+	Execution *execution = walk->execution;
+	Route route;
+	Relation index = scan_index(scan->node);
+	RangeTblEntry *entry = exec_rt_fetch(((Scan *) scan->node->plan)->scanrelid, scan->node->state);
+	RTEPermissionInfo *permissions = plan_permissions(walk->watch->query->plannedstmt, entry);
+	SeenScan seen = {.relid = entry->relid,
+					 .indexid = index ? RelationGetRelid(index) : InvalidOid,
+					 .check_role = permissions ? permissions->checkAsUser : InvalidOid,
+					 .filtered = scan->node->plan->qual != NIL || probe->skips,
+					 .clauses = palloc(sizeof(Clause) * MAX_CLAUSES)};
+
+	route_start(&route, execution, scan);
+	add_own_clauses(&seen, &route);
+	count_scan(&seen, probe, &route);
+
+	double wanted = add_order(&seen, &route);
+	double kept = add_joins(&seen, &route);
+
+	seen.limited = wanted < 1;
+	seen.counts.rows_wanted = (int64) rint(wanted * (double) seen.counts.rows_passed);
+	seen.counts.rows_kept = (int64) rint(kept * (double) seen.counts.rows_wanted);
+	add_columns(&seen, scan, &route);
+
+	/* Not array_grow: it may serve a cancel, and this may be serving one. */
+	if ((execution->nscans & (execution->nscans - 1)) == 0)
+		execution->scans =
+			execution->nscans == 0
+				? palloc(sizeof(SeenScan))
+				: repalloc(execution->scans, sizeof(SeenScan) * 2 * execution->nscans);
+	execution->scans[execution->nscans++] = seen;
+}
+
+static bool
+visit(PlanState *node, const Walk *above)
+{
+	const Ancestry *parent = above->above;
+	Ancestry here = {node, parent, false};
+	Walk walk = *above;
+
+	if (parent != NULL)
+		here.parallel = parent->parallel || IsA(parent->node, GatherState) ||
+						IsA(parent->node, GatherMergeState);
+	if (parent != NULL && is_subplan_of(node, parent->node))
+	{
+		if (bms_is_member(node->plan->plan_node_id, *walk.visited))
+			return false; /* shared with another node */
+		*walk.visited = bms_add_member(*walk.visited, node->plan->plan_node_id);
+		here.up = NULL;
+	}
+	if (is_table_scan(node) && probe_of(node) != NULL && probe_of(node)->is_scan &&
+		node_loops(node) > 0)
+		collect_scan(&walk, &here, probe_of(node));
+	walk.above = &here;
+	return planstate_tree_walker(node, visit, &walk);
+}
+
+void
+waste_collect(Execution *execution, const Watch *watch)
+{
+	Bitmapset *visited = NULL;
+	Walk walk = {execution, watch, NULL, &visited};
+
+	visit(watch->query->planstate, &walk);
+}
