@@ -11,6 +11,7 @@
 #include "access/xact.h"
 #include "common/hashfn.h"
 #include "storage/lmgr.h"
+#include "utils/guc.h"
 #include "utils/hsearch.h"
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
