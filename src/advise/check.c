@@ -173,6 +173,7 @@ typedef struct Trial
 	Case *statement;
 	List *candidates;
 	Modes *used;
+	List *scanned; /* the Imagined whose tables the plan reads */
 	Replan request;
 	bool changed;
 } Trial;
@@ -264,7 +265,7 @@ rule_on_service(Trial *trial, const Placed *placed, Candidate *candidate, Servic
 	Modes used = 0;
 	ListCell *cell;
 
-	if (trial->statement->unplanned != NULL)
+	if (trial->statement->unplanned != NULL || !list_member_ptr(trial->scanned, candidate->owner))
 	{
 		if (UNCHECKED_GAIN * service->work > demand->measured)
 			revise(trial, service, INFINITY);
@@ -335,7 +336,11 @@ check_statement(Case *statement)
 		statement->unplanned = replan(&trial.request);
 	trial.used = palloc0(sizeof(Modes) * list_length(trial.candidates));
 	foreach (cell, statement->unplanned == NULL ? trial.request.indexes : NIL)
+	{
 		trial.used[foreach_current_index(cell)] = ((Imagined *) lfirst(cell))->used;
+		if (((Imagined *) lfirst(cell))->table_scanned)
+			trial.scanned = lappend(trial.scanned, lfirst(cell));
+	}
 
 	for (const Placed *placed = statement->placed; placed < statement->placed + statement->nplaced;
 		 placed++)

@@ -37,7 +37,8 @@ typedef struct Imagining
 {
 	const Query *query;
 	List *indexes;
-	List *shown; /* the IndexOptInfos made of them */
+	Bitmapset *scanned; /* range table entries */
+	List *shown;        /* the IndexOptInfos made of them */
 	get_relation_info_hook_type next_info;
 	get_index_stats_hook_type next_statistics;
 	explain_get_index_name_hook_type next_name;
@@ -217,8 +218,13 @@ give_statistics(PlannerInfo *root, Oid indexid, AttrNumber column, VariableStatD
 	Datum values[Natts_pg_statistic] = {0};
 	bool nulls[Natts_pg_statistic] = {0};
 
+	/* Without a histogram, a range is taken to keep half of the values that are not null. */
+	double present = facts->range_share > 0 ? Min(2 * facts->range_share, 1) : 1;
+
 	values[Anum_pg_statistic_stawidth - 1] = Int32GetDatum((int32) facts->width);
-	values[Anum_pg_statistic_stadistinct - 1] = Float4GetDatum((float4) facts->distinct);
+	values[Anum_pg_statistic_stanullfrac - 1] = Float4GetDatum((float4) (1 - present));
+	values[Anum_pg_statistic_stadistinct - 1] =
+		Float4GetDatum((float4) Max(present * facts->distinct, 1));
 	for (int i = Anum_pg_statistic_stanumbers1 - 1; i < Natts_pg_statistic; i++)
 		nulls[i] = true;
 	data->statsTuple = heap_form_tuple(RelationGetDescr(catalog), values, nulls);
@@ -246,6 +252,7 @@ begin(Imagining *imagining, const Query *query, List *indexes)
 				errmsg("cannot ask for advice while a statement is being planned for advice"));
 	*imagining = (Imagining){query,
 							 list_truncate(list_copy(indexes), MOST_IMAGINED),
+							 NULL,
 							 NIL,
 							 get_relation_info_hook,
 							 get_index_stats_hook,
@@ -296,6 +303,9 @@ note_uses(const Plan *plan)
 	if (plan == NULL)
 		return;
 	check_stack_depth();
+	if (IsA(plan, SeqScan) || IsA(plan, IndexScan) || IsA(plan, IndexOnlyScan) ||
+		IsA(plan, BitmapHeapScan))
+		now->scanned = bms_add_member(now->scanned, (int) ((Scan *) plan)->scanrelid);
 	if (IsA(plan, IndexScan))
 		note_use(((IndexScan *) plan)->indexid, MODE_INDEX);
 	else if (IsA(plan, IndexOnlyScan))
@@ -318,6 +328,25 @@ note_uses(const Plan *plan)
 	note_uses(plan->righttree);
 }
 
+/* An example's values can prune the table away, and then the plan says nothing of its indexes. */
+static void
+note_tables(const PlannedStmt *plan)
+{
+	Oid last = InvalidOid;
+	ListCell *cell;
+
+	for (int entry = -1; (entry = bms_next_member(now->scanned, entry)) >= 0;)
+	{
+		Oid relid = rt_fetch(entry, plan->rtable)->relid;
+		Oid root = partition_root(relid);
+
+		foreach (cell, root != last ? now->indexes : NIL)
+			((Imagined *) lfirst(cell))->table_scanned |=
+				((Imagined *) lfirst(cell))->relid == root;
+		last = root;
+	}
+}
+
 /* Adds to each index what the plan says of it.  The plan must never be run. */
 PlannedStmt *
 imagine_plan(Query *query, const char *text, ParamListInfo parameters, List *indexes)
@@ -333,6 +362,7 @@ imagine_plan(Query *query, const char *text, ParamListInfo parameters, List *ind
 		plan = pg_plan_query(query, text, CURSOR_OPT_PARALLEL_OK, parameters);
 		note_uses(plan->planTree);
 		note_uses_in(plan->subplans);
+		note_tables(plan);
 		foreach (cell, imagining.shown)
 			imagined_with(((IndexOptInfo *) lfirst(cell))->indexoid)->provable |=
 				((IndexOptInfo *) lfirst(cell))->predOK;

@@ -17,6 +17,7 @@ typedef struct Imagined
 
 	/* Of the last plan */
 	Modes used;
+	bool table_scanned;
 	bool provable; /* the statement implies its predicate */
 } Imagined;
 

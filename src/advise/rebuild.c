@@ -327,7 +327,11 @@ learn_from_measurement(const Rebuilder *rebuilder, const Demand *demand)
 		const Term *term = &demand->scan.terms[t];
 		KnownKey *known = term_searchable(term) ? facts_find(rebuilder->table, &term->key) : NULL;
 
-		if (known == NULL || known->has_statistics || term->kind != TERM_EQUAL)
+		if (known == NULL || known->has_statistics)
+			continue;
+		if (term->kind == TERM_RANGE && term->selectivity < 1)
+			known->facts.range_share = Max(known->facts.range_share, term->selectivity);
+		if (term->kind != TERM_EQUAL)
 			continue;
 		known->facts.distinct = Min(known->facts.distinct, 1 / term->selectivity);
 		known->facts.top_share = 1 / known->facts.distinct;

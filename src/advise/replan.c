@@ -123,6 +123,7 @@ replan(Replan *request)
 	{
 		((Imagined *) lfirst(cell))->used = 0;
 		((Imagined *) lfirst(cell))->provable = false;
+		((Imagined *) lfirst(cell))->table_scanned = false;
 	}
 	request->cost = 0;
 

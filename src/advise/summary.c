@@ -135,8 +135,9 @@ add_gains(Advice *advice, const List *gains)
 		pages = Max(pages, (double) statement->pages);
 		pages_before += pages;
 		pages_after += Max(pages - gain->pages_saved, (double) record->calls);
-		advice->saved_ms += (double) statement->microseconds / 1000 *
-							Min(gain->work_saved / prediction_work((Prediction){pages, rows}), 1);
+		advice->saved_ms +=
+			(double) statement->microseconds / 1000 *
+			Min(gain->work_saved / prediction_work((Prediction){pages, rows, 0}), 1);
 		advice->saved_work += gain->work_saved;
 		advice->calls += Min(gain->calls, record->calls);
 		advice->last_seen = Max(advice->last_seen, record->last_seen);
@@ -218,6 +219,15 @@ best_first(const ListCell *left, const ListCell *right)
 	return strcmp(a->ddl, b->ddl);
 }
 
+static bool
+has_expression(const IndexDef *index)
+{
+	for (int k = 0; k < index->nkeys; k++)
+		if (index->keys[k].is_expression && index_is_btree(index))
+			return true;
+	return false;
+}
+
 static void
 add_advice(Advising *advising, const Table *table, Candidate *candidate)
 {
@@ -239,6 +249,11 @@ add_advice(Advising *advising, const Table *table, Candidate *candidate)
 	if (advice->table->partitioned)
 		add_caveat(advice, "on a partitioned table this statement blocks writes while it runs, "
 						   "and the steps of idx_advice_rollout(ddl) do not");
+	if (has_expression(&advice->index))
+		add_caveat(
+			advice,
+			psprintf("run ANALYZE %s after the build, so that the planner knows the expression",
+					 spell_name(table->schema, table->name)));
 	if (advice->table->probed_in_part)
 		add_caveat(advice,
 				   "only the table's first gigabyte was checked for values too wide to index");

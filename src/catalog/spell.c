@@ -214,7 +214,7 @@ put_words(StringInfo name, const char *expression)
 		{
 			for (const char *p = token.span.start; p < token.span.end; p++)
 				if (isalnum((unsigned char) *p) || *p == '_' || IS_HIGHBIT_SET(*p))
-					appendStringInfoChar(name, *p);
+					appendStringInfoChar(name, (char) pg_ascii_tolower((unsigned char) *p));
 			appendStringInfoChar(name, '_');
 		}
 		in_cast = token_is(&token, "::") || (in_cast && is_word);

@@ -70,7 +70,12 @@ static bool
 predicate_pays(const Table *table, const IndexDef *index, double bytes)
 {
 	IndexDef whole = *index;
+	TermKind kind = index->predicate[0].kind;
 
+	/* A flag has no other values to come, and no key can search an exception. */
+	if (kind >= TERM_EXCEPT &&
+		!(kind == TERM_NOT_NULL && key_same(index->keys, &index->predicate[0].key)))
+		return true;
 	whole.npredicate = 0;
 	return index_bytes(table, &whole) - bytes >= PARTIAL_MIN_SAVING;
 }

@@ -10,6 +10,9 @@
 
 #include "model/workload.h"
 
+/* A scan that is a small part of its statement earns no index, however wasteful. */
+#define STATEMENT_GAIN 1.1
+
 /* A demand that an index already helps gets another only for this further gain. */
 #define SECOND_GAIN 3.0
 
@@ -37,22 +40,31 @@ typedef struct Effect
 	double before; /* their work and slack */
 	double after;
 	double worst_loss; /* the highest ratio of after to before */
+	bool needed;       /* one of them loses enough to be worth an index */
 	bool earns_index;  /* one of them gains enough to be worth an index */
 } Effect;
 
-/* The least work of one demand or arm among the chosen, and whose it is. */
+/* What a chosen candidate does for a demand. */
 typedef struct Offer
 {
 	Candidate *candidate;
-	double work;
+	const Service *service;
 } Offer;
+
+/* How a demand fares with some indexes. */
+typedef struct Outcome
+{
+	double work;
+	Offer whole; /* no candidate if none is used for the scan as a whole */
+	bool by_arms;
+	Offer arms[MAX_ARMS];
+} Outcome;
 
 /* The offers of the chosen candidates for one demand. */
 typedef struct Offers
 {
 	int count;
 	Offer *offers;
-	int *arms;
 	int visit; /* the last evaluation that counted this demand */
 } Offers;
 
@@ -80,52 +92,94 @@ drops(const Change *change, const Candidate *candidate)
 	return false;
 }
 
-/* works[0] is for the whole scan, and one follows for each arm. */
-static double
-least_work(const Demand *demand, const double *works)
+static void
+outcome_start(Outcome *outcome, const Demand *demand)
 {
-	double arms = demand->narms > 0 ? 0 : INFINITY;
-
+	outcome->whole = (Offer){0};
 	for (int arm = 0; arm < demand->narms; arm++)
-		arms += works[arm + 1];
-	if (MIN_GAIN * arms > demand->measured)
-		arms = INFINITY;
-	return fmin(works[0], arms);
+		outcome->arms[arm] = (Offer){0};
+}
+
+static double
+work_of(const Offer *offer, double baseline)
+{
+	return offer->service ? offer->service->work : baseline;
 }
 
 static void
-start_works(const Demand *demand, double *works)
+outcome_take(Outcome *outcome, const Demand *demand, Offer offer)
 {
-	works[0] = demand->baseline;
+	int arm = offer.service->arm;
+	Offer *best = arm == WHOLE_SCAN ? &outcome->whole : &outcome->arms[arm];
+
+	if (offer.service->work <
+		work_of(best, arm == WHOLE_SCAN ? demand->baseline : demand->arm_baseline[arm]))
+		*best = offer;
+}
+
+static void
+outcome_take_all(Outcome *outcome, const Table *table, int d, Candidate *candidate)
+{
+	for (int arm = WHOLE_SCAN; arm < table->demands[d].narms; arm++)
+	{
+		const Service *service = candidate_service(candidate, d, arm);
+
+		if (service != NULL)
+			outcome_take(outcome, &table->demands[d], (Offer){candidate, service});
+	}
+}
+
+/* Existing indexes for all the arms were the planner's to use already, so one must be new. */
+static double
+outcome_finish(Outcome *outcome, const Demand *demand)
+{
+	double arms = 0;
+	bool any_new = false;
+
 	for (int arm = 0; arm < demand->narms; arm++)
-		works[arm + 1] = demand->arm_baseline[arm];
+	{
+		arms += work_of(&outcome->arms[arm], demand->arm_baseline[arm]);
+		any_new |= outcome->arms[arm].service != NULL;
+	}
+	outcome->work = work_of(&outcome->whole, demand->baseline);
+	outcome->by_arms = any_new && arms < outcome->work && MIN_GAIN * arms <= demand->measured;
+	if (outcome->by_arms)
+		outcome->work = arms;
+	return outcome->work;
+}
+
+static double
+outcome_after(Outcome *outcome, const Chooser *chooser, int d, const Change *change)
+{
+	const Demand *demand = &chooser->table->demands[d];
+	const Offers *offers = &chooser->demands[d];
+
+	outcome_start(outcome, demand);
+	for (int i = 0; i < offers->count; i++)
+		if (!drops(change, offers->offers[i].candidate))
+			outcome_take(outcome, demand, offers->offers[i]);
+	for (int i = 0; i < change->nadded; i++)
+		outcome_take_all(outcome, chooser->table, d, change->added[i]);
+	return outcome_finish(outcome, demand);
 }
 
 static double
 work_after(const Chooser *chooser, int d, const Change *change)
 {
-	const Demand *demand = &chooser->table->demands[d];
-	const Offers *offers = &chooser->demands[d];
-	double works[MAX_ARMS + 1];
-	bool uses_new_arm = false;
+	Outcome outcome;
 
-	start_works(demand, works);
-	for (int i = 0; i < offers->count; i++)
-		if (!drops(change, offers->offers[i].candidate))
-			works[offers->arms[i] + 1] = fmin(works[offers->arms[i] + 1], offers->offers[i].work);
-	for (int i = 0; i < change->nadded; i++)
-		for (int arm = WHOLE_SCAN; arm < demand->narms; arm++)
-		{
-			const Service *service = candidate_service(change->added[i], d, arm);
+	return outcome_after(&outcome, chooser, d, change);
+}
 
-			if (service != NULL)
-				works[arm + 1] = fmin(works[arm + 1], service->work);
-		}
-
-	/* Existing indexes for all arms were the planner's to use already. */
-	for (int arm = 0; arm < demand->narms; arm++)
-		uses_new_arm |= works[arm + 1] < demand->arm_baseline[arm];
-	return uses_new_arm ? least_work(demand, works) : works[0];
+/* Once an index has ended a demand's waste, merely saving it visits to the table earns no other. */
+static bool
+still_wastes(const Demand *demand, const Outcome *before, const Outcome *after)
+{
+	if (before->by_arms || after->by_arms || after->whole.service == NULL)
+		return true;
+	return (before->whole.service
+				? before->whole.service->prediction.entries
+				: demand->baseline_entries) >= MIN_GAIN * after->whole.service->prediction.entries;
 }
 
 static void
@@ -142,8 +196,10 @@ add_effect(Chooser *chooser, const Change *change, const Candidate *candidate, E
 			continue;
 		chooser->demands[d].visit = chooser->visit;
 
-		double before = work_after(chooser, d, &no_change);
-		double after = work_after(chooser, d, change);
+		Outcome now;
+		Outcome then;
+		double before = outcome_after(&now, chooser, d, &no_change);
+		double after = outcome_after(&then, chooser, d, change);
 		double slack = demand_slack(demand);
 
 		if (before == after)
@@ -153,8 +209,13 @@ add_effect(Chooser *chooser, const Change *change, const Candidate *candidate, E
 		effect->worst_loss = fmax(effect->worst_loss, (after + slack) / (before + slack));
 		if (after >= demand->measured)
 			effect->worst_loss = INFINITY;
-		effect->earns_index |=
-			before >= demand->measured || before + slack >= SECOND_GAIN * (after + slack);
+		effect->earns_index |= before >= demand->measured
+								   ? before + slack >= STATEMENT_GAIN * (after + slack)
+								   : before + slack >= SECOND_GAIN * (after + slack) &&
+										 still_wastes(demand, &now, &then);
+		effect->needed |=
+			after >= demand->measured ||
+			(after + slack > MERGE_LOSS * (before + slack) && still_wastes(demand, &then, &now));
 	}
 }
 
@@ -244,7 +305,7 @@ try_merge(Chooser *chooser, Change change, Candidate **rivals, int nrivals, cons
 	for (int i = 0; i < nrivals && change.ndropped < MAX_DROPPED; i++)
 	{
 		change.dropped[change.ndropped++] = rivals[i];
-		if (evaluate(chooser, &change).worst_loss > MERGE_LOSS)
+		if (evaluate(chooser, &change).needed)
 			change.ndropped--;
 	}
 	if (change.ndropped <= change.nadded)
@@ -391,7 +452,7 @@ find_next(Chooser *chooser, const Budget *budget)
 		{
 			Change change = {.ndropped = 1, .dropped = {candidate}};
 
-			if (evaluate(chooser, &change).worst_loss <= MERGE_LOSS || change.benefit > 0 ||
+			if (!evaluate(chooser, &change).needed || change.benefit > 0 ||
 				overlaps_chosen(table, candidate, candidate))
 				offer(chooser, &change, budget);
 		}
@@ -416,10 +477,8 @@ list_offers(Chooser *chooser)
 		{
 			const Service *service = &candidate->services[s];
 			Offers *offers = &chooser->demands[service->demand];
-			int count = offers->count;
 
-			APPEND(offers->offers, offers->count) = (Offer){candidate, service->work};
-			APPEND(offers->arms, count) = service->arm;
+			APPEND(offers->offers, offers->count) = (Offer){candidate, service};
 		}
 	}
 }
@@ -495,51 +554,33 @@ choose_indexes(Table *tables, int ntables, Limits limits)
 		choose_within(tables, ntables, &(Budget){limits, true});
 }
 
-static Offer
-best_offer(const Table *table, int demand, int arm, double baseline)
+static Outcome
+chosen_outcome(const Table *table, int d)
 {
-	Offer best = {NULL, baseline};
+	Outcome outcome;
 
+	outcome_start(&outcome, &table->demands[d]);
 	for (int c = 0; c < table->ncandidates; c++)
-	{
-		Candidate *candidate = &table->candidates[c];
-		const Service *service =
-			candidate->chosen ? candidate_service(candidate, demand, arm) : NULL;
-
-		if (service != NULL && service->work < best.work)
-			best = (Offer){candidate, service->work};
-	}
-	return best;
+		if (table->candidates[c].chosen)
+			outcome_take_all(&outcome, table, d, &table->candidates[c]);
+	outcome_finish(&outcome, &table->demands[d]);
+	return outcome;
 }
 
 /* The demand's work once the chosen indexes exist. */
 double
 table_demand_work(const Table *table, int d)
 {
-	const Demand *demand = &table->demands[d];
-	double works[MAX_ARMS + 1];
-	bool uses_new_arm = false;
-
-	start_works(demand, works);
-	for (int arm = WHOLE_SCAN; arm < demand->narms; arm++)
-	{
-		Offer best = best_offer(table, d, arm, works[arm + 1]);
-
-		works[arm + 1] = best.work;
-		uses_new_arm |= arm != WHOLE_SCAN && best.candidate != NULL;
-	}
-	return uses_new_arm ? least_work(demand, works) : works[0];
+	return chosen_outcome(table, d).work;
 }
 
 /* The chosen index that the demand would use as a whole, or for an arm; NULL if none. */
 Candidate *
 table_server(const Table *table, int d, int arm)
 {
-	const Demand *demand = &table->demands[d];
-	Offer whole = best_offer(table, d, WHOLE_SCAN, demand->baseline);
-	bool by_arms = demand->narms > 0 && table_demand_work(table, d) < whole.work;
+	Outcome outcome = chosen_outcome(table, d);
 
 	if (arm == WHOLE_SCAN)
-		return by_arms ? NULL : whole.candidate;
-	return by_arms ? best_offer(table, d, arm, demand->arm_baseline[arm]).candidate : NULL;
+		return outcome.by_arms ? NULL : outcome.whole.candidate;
+	return outcome.by_arms ? outcome.arms[arm].candidate : NULL;
 }

@@ -41,8 +41,9 @@ typedef struct Search
 	TermSet applied; /* bounds, and those tested on each entry */
 	double descents;
 	int ordered_keys; /* leading keys of the scan's order that the walk follows */
-	bool backtracks;  /* a list on a later key spoils the order */
 } Search;
+
+static const Prediction no_use = {INFINITY, 0, 0};
 
 double
 prediction_work(Prediction prediction)
@@ -120,8 +121,9 @@ count_ordered_keys(const TableScan *scan, const IndexDef *index, TermSet terms)
 	return matched;
 }
 
+/* To keep a walk in order, a list on a key after the first is left to the filter. */
 static Search
-plan_search(const TableScan *scan, const IndexDef *index, TermSet terms)
+plan_search(const TableScan *scan, const IndexDef *index, TermSet terms, bool in_order)
 {
 	Search search = {.held = held_by_predicate(scan, index, terms), .descents = 1};
 	bool btree = index_is_btree(index);
@@ -136,7 +138,8 @@ plan_search(const TableScan *scan, const IndexDef *index, TermSet terms)
 		{
 			const Term *term = &scan->terms[t];
 
-			if (!(terms & TERM_BIT(t)) || !key_searches(&index->keys[k], term))
+			if (!(terms & TERM_BIT(t)) || !key_searches(&index->keys[k], term) ||
+				(in_order && k > 0 && term->kind == TERM_LIST))
 				continue;
 			search.applied |= TERM_BIT(t);
 			if (bounding)
@@ -146,13 +149,10 @@ plan_search(const TableScan *scan, const IndexDef *index, TermSet terms)
 				values = term->list_length > 0 ? term->list_length : UNKNOWN_LIST_LENGTH;
 		}
 		if (values > 0 && !pinned)
-		{
 			search.descents *= values;
-			search.backtracks |= k > 0;
-		}
 		bounding &= !btree || pinned || values > 0;
 	}
-	if (btree)
+	if (btree && in_order)
 		search.ordered_keys = count_ordered_keys(scan, index, terms);
 	return search;
 }
@@ -239,7 +239,7 @@ share_walked(const Demand *demand, const Access *access, const Search *search, d
 
 	if (access->in_order)
 	{
-		if (search->ordered_keys == 0 || search->backtracks)
+		if (search->ordered_keys == 0)
 			return 1;
 		wanted += ties(scan, search->ordered_keys, access->passing);
 	}
@@ -282,11 +282,11 @@ cheaper(Prediction a, Prediction b)
 }
 
 static Prediction
-predict_access(const Demand *demand, const IndexDef *index, const Access *access, Modes modes)
+predict_search(const Demand *demand, const IndexDef *index, const Access *access, Search search,
+			   Modes modes)
 {
 	const TableScan *scan = &demand->scan;
-	Search search = plan_search(scan, index, access->terms);
-	Prediction best = {INFINITY, 0};
+	Prediction best = no_use;
 
 	if ((search.bounds | search.held) == 0 && !(access->in_order && search.ordered_keys > 0))
 		return best;
@@ -312,13 +312,28 @@ predict_access(const Demand *demand, const IndexDef *index, const Access *access
 		double fetched = access->in_order ? 1 : share;
 
 		best = (Prediction){index_pages(index, rows, search.descents, entries) + fetched * pages,
-							fetched * found};
+							fetched * found, entries};
 	}
 	if (modes & MODE_INDEX && index_is_btree(index))
-		best = cheaper(best, (Prediction){walk + fetches, share * found});
+		best = cheaper(best, (Prediction){walk + fetches, share * found, share * entries});
 	if (modes & MODE_INDEX_ONLY && is_index_only(demand, index, search.held))
-		best = cheaper(best, (Prediction){walk + (1 - demand->visible) * fetches, share * found});
-	return (Prediction){access->loops * (best.pages + access->extra), access->loops * best.rows};
+		best = cheaper(best, (Prediction){walk + (1 - demand->visible) * fetches, share * found,
+										  share * entries});
+	return (Prediction){access->loops * (best.pages + access->extra), access->loops * best.rows,
+						access->loops * best.entries};
+}
+
+static Prediction
+predict_access(const Demand *demand, const IndexDef *index, const Access *access, Modes modes)
+{
+	Prediction best = predict_search(
+		demand, index, access, plan_search(&demand->scan, index, access->terms, false), modes);
+
+	if (access->in_order)
+		best = cheaper(best, predict_search(demand, index, access,
+											plan_search(&demand->scan, index, access->terms, true),
+											modes));
+	return best;
 }
 
 static Access
@@ -388,15 +403,15 @@ predict(const Demand *demand, const IndexDef *index, int arm, Modes modes)
 	Access measured = measured_access(demand);
 
 	if (!index_serves(index, scan))
-		return (Prediction){INFINITY, 0};
+		return no_use;
 	if (arm != WHOLE_SCAN)
 	{
 		TermSet terms = demand_terms(demand, 0, demand->either, arm);
 		Access access = access_by(demand, measured.loops, measured.terms | terms,
 								  demand->passing / demand->narms);
 
-		if ((plan_search(scan, index, access.terms).applied & terms) == 0)
-			return (Prediction){INFINITY, 0};
+		if ((plan_search(scan, index, access.terms, false).applied & terms) == 0)
+			return no_use;
 		return predict_access(demand, index, &access, modes & MODE_BITMAP);
 	}
 
@@ -410,7 +425,8 @@ predict(const Demand *demand, const IndexDef *index, int arm, Modes modes)
 		{
 			Access access = join_access(demand, join);
 
-			if (plan_search(scan, index, access.terms).bounds & demand_terms(demand, join, 0, 0))
+			if (plan_search(scan, index, access.terms, false).bounds &
+				demand_terms(demand, join, 0, 0))
 				best = cheaper(best, predict_access(demand, index, &access, modes));
 		}
 	return best;

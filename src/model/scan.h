@@ -22,6 +22,7 @@ typedef struct KeyFacts
 	double null_share;
 	double top_share;   /* of the commonest value, or of nulls */
 	double correlation; /* with the physical order, 0 to 1 */
+	double range_share; /* that a range on it was seen to keep; 0 if statistics can say */
 	int alignment;
 	bool deduplicates;
 	bool categorical; /* an enum, or a handful of values that name no other row */

@@ -103,6 +103,35 @@ explain_by_unknown_terms(Demand *demand, TermSet set, double observed)
 	}
 }
 
+/* A join on equality is as selective as its keys; one on a range, as it was seen to be. */
+static void
+explain_join(Demand *demand, int join)
+{
+	TableScan *scan = &demand->scan;
+	TermSet set = demand_terms(demand, join, 0, 0);
+	double pairs = fmax((double) scan->counts.probes[join - 1], 1) * demand->rows * demand->passing;
+	double unexplained = clamp(fmax((double) scan->counts.matches[join - 1], 1) / pairs, 0, 1);
+	bool by_equality = false;
+
+	for (int t = 0; t < scan->nterms; t++)
+		by_equality |= set & TERM_BIT(t) && term_searchable(&scan->terms[t]) &&
+					   scan->terms[t].kind == TERM_EQUAL;
+	for (int t = 0; t < scan->nterms; t++)
+	{
+		Term *term = &scan->terms[t];
+
+		if (term->join != join || term->selectivity >= 0)
+			continue;
+		if (!term_searchable(term) || (by_equality && term->kind != TERM_EQUAL))
+			term->selectivity = JOIN_FILTER_GUESS;
+		else
+		{
+			term->selectivity = unexplained;
+			unexplained = 1;
+		}
+	}
+}
+
 static double
 exponent_for(double expected, double observed)
 {
@@ -163,16 +192,14 @@ demand_calibrate(Demand *demand)
 
 	explain_by_unknown_terms(demand, indexed, complete ? read / offered : GUESS);
 	explain_by_unknown_terms(demand, own & ~indexed, passed / read);
-	for (int t = 0; t < scan->nterms; t++)
-		if (scan->terms[t].selectivity < 0) /* a join's */
-			scan->terms[t].selectivity =
-				scan->terms[t].kind == TERM_EQUAL ? 1 / demand->rows : JOIN_FILTER_GUESS;
 
 	double expected = combined(demand, own);
 
 	demand->passing = clamp(complete ? passed / offered : fmax(expected, passed / offered),
 							0.1 / demand->rows, 1);
 	demand->exponent = exponent_for(expected, demand->passing);
+	for (int join = 1; join <= MAX_JOINS; join++)
+		explain_join(demand, join);
 	pick_either(demand);
 }
 

@@ -58,6 +58,7 @@ credit_new_indexes(const Table *table, Demand *demand)
 		if (is_new && helps_enough(demand, whole) && prediction_work(whole) < demand->baseline)
 		{
 			demand->baseline = prediction_work(whole);
+			demand->baseline_entries = whole.entries;
 			demand->built = index;
 		}
 		for (int arm = 0; arm < demand->narms; arm++)
@@ -187,7 +188,8 @@ table_prepare(Table *table)
 		Demand *demand = &table->demands[d];
 
 		demand->measured = prediction_work((Prediction){(double) demand->scan.counts.pages,
-														(double) demand->scan.counts.rows_read});
+														(double) demand->scan.counts.rows_read, 0});
+		demand->baseline_entries = INFINITY;
 		demand->baseline = demand->measured;
 		demand->built = demand->ignored = NULL;
 		demand->has_candidates = false;

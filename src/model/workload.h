@@ -49,8 +49,9 @@ typedef struct Demand
 	int narms;
 
 	/* Set by table_prepare */
-	double measured;               /* work */
-	double baseline;               /* work, after indexes built since */
+	double measured; /* work */
+	double baseline; /* work, after indexes built since */
+	double baseline_entries;
 	const IndexDef *built;         /* the index built since that helps */
 	const IndexDef *ignored;       /* the right index, which the planner had and did not use */
 	double arm_baseline[MAX_ARMS]; /* work of each arm with existing indexes */
@@ -61,6 +62,7 @@ typedef struct Prediction
 {
 	double pages; /* over all calls; infinite if the index is of no use */
 	double rows;
+	double entries; /* of the index, walked to find them */
 } Prediction;
 
 /* What a candidate does for a demand, as a whole or for one arm of its OR. */

@@ -303,7 +303,7 @@ probe_node(PlanState *node, Walk *above)
 	bool top_n = sort && walk.under_limit;
 
 	walk.dropped_above = join || top_n || min_max ||
-						 (walk.dropped_above && !IsA(node, AggState) && !IsA(node, LimitState));
+						 (walk.dropped_above && !is_aggregation(node) && !IsA(node, LimitState));
 	walk.under_limit =
 		IsA(node, LimitState) || (walk.under_limit && !sort && !IsA(node, HashState));
 	if (!is_table_scan(node) || node->initPlan != NIL || node->subPlan != NIL)

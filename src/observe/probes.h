@@ -42,6 +42,13 @@ is_join(const PlanState *node)
 	return IsA(node, HashJoinState) || IsA(node, NestLoopState) || IsA(node, MergeJoinState);
 }
 
+/* An Agg without aggregates only removes duplicates. */
+static inline bool
+is_aggregation(const PlanState *node)
+{
+	return IsA(node, AggState) && ((const AggState *) node)->aggs != NIL;
+}
+
 static inline bool
 is_sort(const PlanState *node)
 {

@@ -7,11 +7,26 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 
+/* A semi join can run as a plain one, on an input without duplicates. */
 static bool
-passes_rows_on(const PlanState *node)
+feeds_join(const Ancestry *place)
 {
+	do
+		place = place->up;
+	while (place != NULL && counted_input(place->node) != place->node);
+	return place != NULL && is_join(place->node);
+}
+
+static bool
+passes_rows_on(const Ancestry *place)
+{
+	const PlanState *node = place->node;
+
 	switch (nodeTag(node))
 	{
+		case T_AggState:
+		case T_UniqueState:
+			return !is_aggregation(node) && feeds_join(place);
 		case T_ResultState:
 		case T_HashState:
 		case T_MaterialState:
@@ -145,7 +160,7 @@ route_start(Route *route, Execution *execution, const Ancestry *scan)
 	route->depth = 1;
 	route->level = 0;
 	route->parallel = scan->parallel;
-	for (route->beyond = scan->up; route->beyond && passes_rows_on(route->beyond->node);
+	for (route->beyond = scan->up; route->beyond && passes_rows_on(route->beyond);
 		 route->beyond = route->depth < MAX_DEPTH - 1 ? route->beyond->up : NULL)
 		route->nodes[route->depth++] = route->beyond->node;
 }

@@ -240,7 +240,8 @@ add_sort(SeenScan *seen, Route *route, int level)
 				(SortItem){NULL, sort->sortOperators[k], sort->collations[k], sort->nullsFirst[k]}))
 			break;
 	}
-	return seen->norder > 0 && sorted > 0 ? Min(node_rows(node) / sorted, 1) : 1;
+	seen->limited = seen->norder > 0;
+	return seen->limited && sorted > 0 ? Min(node_rows(node) / sorted, 1) : 1;
 }
 
 /* A Limit's columns are labelled if they are sort keys; the index says in what order. */
@@ -268,6 +269,7 @@ add_min_max(SeenScan *seen, Route *route)
 					   (SortItem){.collation = call->inputcollid}))
 		return 1;
 	seen->aggregate = call->aggfnoid;
+	seen->limited = true;
 	return Min(list_length(node->aggs) * node_loops(&node->ss.ps) / Max(input, 1), 1);
 }
 
@@ -282,11 +284,10 @@ add_order(SeenScan *seen, Route *route)
 		PlanState *node = route->nodes[level];
 
 		if (IsA(node, NestLoopState) && comes_from_inner(route, level))
-			return 1; /* its order starts anew with each loop */
-		if (is_sort(node) && probe_of(node) != NULL &&
-			node_rows(node) < node_rows(counted_input(outerPlanState(node))))
+			return 1;                                /* its order starts anew with each loop */
+		if (is_sort(node) && probe_of(node) != NULL) /* under a Limit */
 			return add_sort(seen, route, level);
-		if (is_sort(node))
+		if (is_sort(node) || IsA(node, AggState) || IsA(node, UniqueState))
 			return 1;
 	}
 	if (beyond != NULL && IsA(beyond, AggState) && probe_of(beyond) && probe_of(beyond)->min_max)
@@ -400,7 +401,6 @@ collect_scan(const Walk *walk, const Ancestry *scan, const Probe *probe)
 	double wanted = add_order(&seen, &route);
 	double kept = add_joins(&seen, &route);
 
-	seen.limited = wanted < 1;
 	seen.counts.rows_wanted = (int64) rint(wanted * (double) seen.counts.rows_passed);
 	seen.counts.rows_kept = (int64) rint(kept * (double) seen.counts.rows_wanted);
 	add_columns(&seen, scan, &route);
