@@ -186,6 +186,27 @@ gather_table(Advising *advising, const Evidence *evidence, Batch *group)
 	APPEND(advising->tables, advising->ntables) = group->table->model;
 }
 
+static Demand *
+demand_at(const Placed *placed)
+{
+	return &placed->table->demands[placed->demand];
+}
+
+/* A scan that no index would help is part of what its statement costs anyway. */
+static void
+count_lasting_waste(const Case *statement)
+{
+	const Placed *end = statement->placed + statement->nplaced;
+	double lasting = 0;
+
+	for (const Placed *placed = statement->placed; placed < end; placed++)
+		if (!demand_at(placed)->has_candidates && demand_at(placed)->built == NULL)
+			lasting += (double) demand_at(placed)->scan.counts.pages;
+	for (const Placed *placed = statement->placed; placed < end; placed++)
+		demand_at(placed)->other_pages += lasting * (double) demand_at(placed)->scan.counts.calls /
+										  (double) Max(statement->record->calls, 1);
+}
+
 void
 gather_demands(Advising *advising, const Evidence *evidence)
 {
@@ -226,4 +247,6 @@ gather_demands(Advising *advising, const Evidence *evidence)
 			APPEND(owner->placed, owner->nplaced) = (Placed){table, d};
 		}
 	}
+	for (int c = 0; c < advising->ncases; c++)
+		count_lasting_waste(&advising->cases[c]);
 }

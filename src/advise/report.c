@@ -180,7 +180,7 @@ put_advice(Sheet *sheet, const Advice *advice, int rank)
 					   counted((double) advice->calls, "call", "calls")),
 			  INT_MAX);
 	put_field(sheet, "Gain",
-			  psprintf("about %s times fewer pages; %s ms saved so far",
+			  psprintf("about %s times fewer pages; would have saved %s ms",
 					   advice->speedup < 10 ? psprintf("%g", advice->speedup)
 											: spell_count(advice->speedup),
 					   advice->saved_ms < 10 ? psprintf("%g", advice->saved_ms)

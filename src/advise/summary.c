@@ -12,7 +12,6 @@ typedef struct Gain
 	const Demand *worst;
 	int64 calls;
 	double work_saved;
-	double pages_saved;
 	bool reluctant;
 } Gain;
 
@@ -69,6 +68,30 @@ by_work_saved(const ListCell *left, const ListCell *right)
 	return COMPARE(a->statement, b->statement);
 }
 
+/* By all of the advice: where a statement needs two indexes, either alone may do little. */
+static double
+pages_saved(const Case *statement)
+{
+	double saved = 0;
+	double elsewhere = 0;
+
+	for (const Placed *placed = statement->placed; placed < statement->placed + statement->nplaced;
+		 placed++)
+	{
+		const Demand *demand = &placed->table->demands[placed->demand];
+		const Candidate *server = table_server(placed->table, placed->demand, WHOLE_SCAN);
+		double after = server
+						   ? candidate_service(server, placed->demand, WHOLE_SCAN)->prediction.pages
+						   : table_demand_work(placed->table, placed->demand);
+
+		if (server == NULL && after >= demand->measured)
+			continue;
+		saved += Max((double) demand->scan.counts.pages - after, 0);
+		elsewhere = Max(elsewhere, demand->other_pages - demand_other_pages(demand));
+	}
+	return saved + elsewhere;
+}
+
 /* The index of one arm of an OR is credited with all that the arms' indexes save together. */
 static List *
 find_gains(Advice *advice, const Table *table)
@@ -90,14 +113,12 @@ find_gains(Advice *advice, const Table *table)
 		Gain *gain = gain_of(&gains, demand->owner);
 		double work = service->arm == WHOLE_SCAN ? prediction_work(service->prediction)
 												 : table_demand_work(table, service->demand);
-		double pages = service->arm == WHOLE_SCAN ? service->prediction.pages : work;
 		double elsewhere = demand->other_pages - demand_other_pages(demand);
 
 		if (gain->worst == NULL || demand->measured > gain->worst->measured)
 			gain->worst = demand;
 		gain->calls += demand->scan.counts.calls;
 		gain->work_saved += demand->measured - work + elsewhere;
-		gain->pages_saved += (double) demand->scan.counts.pages - pages + elsewhere;
 		gain->reluctant |= service->reluctant;
 		advice->rows_removed += scan_rows_removed(&demand->scan);
 	}
@@ -134,7 +155,7 @@ add_gains(Advice *advice, const List *gains)
 		}
 		pages = Max(pages, (double) statement->pages);
 		pages_before += pages;
-		pages_after += Max(pages - gain->pages_saved, (double) record->calls);
+		pages_after += Max(pages - pages_saved(gain->statement), (double) record->calls);
 		advice->saved_ms +=
 			(double) statement->microseconds / 1000 *
 			Min(gain->work_saved / prediction_work((Prediction){pages, rows, 0}), 1);

@@ -127,7 +127,7 @@ obstacle_text(Obstacle obstacle)
 }
 
 static void
-rule_on_terms(Case *statement, const Table *table, const Demand *demand)
+rule_on_terms(const Advising *advising, Case *statement, const Table *table, const Demand *demand)
 {
 	const TableScan *scan = &demand->scan;
 
@@ -152,8 +152,9 @@ rule_on_terms(Case *statement, const Table *table, const Demand *demand)
 							   spell_keys(&term->key, 1, false)));
 	}
 	case_rule(statement, VERDICT_NO_GAIN,
-			  psprintf("no index would halve the work of its scan of %s, which kept %s of %s rows",
+			  psprintf("no index would halve the work of its scan of %s, which %s %s of %s rows",
 					   spell_name(table->schema, table->name),
+					   advising->estimated ? "the planner expects to keep" : "kept",
 					   spell_count((double) scan->counts.rows_kept),
 					   spell_count((double) scan->counts.rows_read)));
 }
@@ -174,7 +175,7 @@ give_verdicts(Advising *advising)
 			else
 			{
 				rule_on_candidates(advising, statement, placed->table, placed->demand);
-				rule_on_terms(statement, placed->table, demand);
+				rule_on_terms(advising, statement, placed->table, demand);
 			}
 		}
 }

@@ -111,14 +111,36 @@ function_is_strangers(Oid function, void *inspection)
 	return owner_is_stranger(inspection, PROCOID, Anum_pg_proc_proowner, function);
 }
 
-/* "total % 7" or "age + 5" holds for one constant, and the next statement has another. */
 static bool
-is_arithmetic(const OpExpr *operation)
+has_constant(const List *arguments)
 {
-	char category = TypeCategory(exprType(linitial(operation->args)));
+	ListCell *cell;
 
-	return (category == TYPCATEGORY_NUMERIC || category == TYPCATEGORY_DATETIME) &&
-		   (IsA(linitial(operation->args), Const) || IsA(llast(operation->args), Const));
+	foreach (cell, arguments)
+		if (IsA(lfirst(cell), Const))
+			return true;
+	return false;
+}
+
+/*
+ * A constant may pick a part of a value: a field, a unit, a length.  But a
+ * number or a date that is computed from one (a sum, a distance, a rank, a
+ * position) holds for that constant, and the next statement has another.
+ */
+static bool
+bakes_in_a_value(Node *call, const List *arguments)
+{
+	char category = TypeCategory(exprType(call));
+
+	if (!has_constant(arguments))
+		return false;
+	if (IsA(call, OpExpr))
+		return category == TYPCATEGORY_NUMERIC || category == TYPCATEGORY_BOOLEAN ||
+			   category == TYPCATEGORY_DATETIME || category == TYPCATEGORY_TIMESPAN;
+	return (category == TYPCATEGORY_NUMERIC || category == TYPCATEGORY_BOOLEAN) &&
+		   ((FuncExpr *) call)->funcformat != COERCE_EXPLICIT_CAST &&
+		   ((FuncExpr *) call)->funcformat != COERCE_IMPLICIT_CAST &&
+		   TypeCategory(exprType(llast(arguments))) != TYPCATEGORY_DATETIME; /* extract */
 }
 
 static bool
@@ -129,9 +151,10 @@ fits_key(Node *node)
 		case T_Var:
 			return ((Var *) node)->varattno > 0;
 		case T_OpExpr:
-			return !is_arithmetic((OpExpr *) node);
-		case T_Const:
+			return !bakes_in_a_value(node, ((OpExpr *) node)->args);
 		case T_FuncExpr:
+			return !bakes_in_a_value(node, ((FuncExpr *) node)->args);
+		case T_Const:
 		case T_RelabelType:
 		case T_CollateExpr:
 		case T_CoerceViaIO:

@@ -11,6 +11,8 @@
 #include "parser/parser.h"
 #include "tcop/cmdtag.h"
 #include "tcop/utility.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
 
 #include "model/statement_text.h"
 
@@ -69,7 +71,7 @@ pasted_query(const char *sql)
 
 	if (!is_plannable(statement))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("query is a %s statement",
+				errmsg("query is %s, which has no plan",
 					   IsA(statement, SelectStmt) ? "SELECT INTO" : CreateCommandName(statement)),
 				errhint("%s", hint));
 	if (raw->stmt_len > 0)
@@ -100,6 +102,10 @@ add_key(IndexParts *parts, const IndexElem *element, Expr *expression, const cha
 						   ? descending
 						   : element->nulls_ordering == SORTBY_NULLS_FIRST;
 
+	if (element->collation != NIL && !type_is_collatable(exprType((Node *) expression)))
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("collations are not supported by type %s",
+					   format_type_be(exprType((Node *) expression))));
 	parts->classes[k] =
 		ResolveOpClass(element->opclass, exprType((Node *) expression), method, parts->method);
 	parts->collations[k] = element->collation != NIL ? get_collation_oid(element->collation, false)

@@ -14,6 +14,7 @@
 #include "catalog/pg_operator.h"
 #include "catalog/pg_opfamily.h"
 #include "catalog/pg_type.h"
+#include "commands/defrem.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
@@ -260,6 +261,13 @@ use_prefix_class(Term *term, const Comparison *comparison, Oid type)
 	return true;
 }
 
+/* The planner makes a range of it, as it does of a pattern's prefix. */
+static bool
+is_subnet_test(Oid op)
+{
+	return op == OID_INET_SUB_OP || op == OID_INET_SUBEQ_OP;
+}
+
 static bool
 is_equality(Oid op, Oid opclass)
 {
@@ -288,6 +296,8 @@ choose_class(Term *term, const Comparison *comparison, bool has_prefix)
 		return OBSTACLE_OPERATOR;
 	add_families(term, op);
 	if (use_class(term, is_equality(op, btree) ? equal : TERM_RANGE, type, BTREE_AM_OID, btree) ||
+		(is_subnet_test(op) && !comparison->is_list &&
+		 use_class(term, TERM_PREFIX, type, BTREE_AM_OID, GetDefaultOpClass(type, BTREE_AM_OID))) ||
 		(!comparison->is_list && has_prefix && use_prefix_class(term, comparison, type)) ||
 		use_class(term, TERM_MATCH, type, GIN_AM_OID, class_for_operator(type, op, GIN_AM_OID)) ||
 		use_class(term, TERM_MATCH, type, GIST_AM_OID, class_for_operator(type, op, GIST_AM_OID)))

@@ -11,7 +11,7 @@
 #include "model/workload.h"
 
 /* A scan that is a small part of its statement earns no index, however wasteful. */
-#define STATEMENT_GAIN 1.1
+#define STATEMENT_GAIN 1.25
 
 /* A demand that an index already helps gets another only for this further gain. */
 #define SECOND_GAIN 3.0

@@ -307,7 +307,7 @@ predict_search(const Demand *demand, const IndexDef *index, const Access *access
 	double locality = walk_locality(scan, index, access->terms);
 	double fetches = share * (locality * pages + (1 - locality) * found);
 
-	if (modes & MODE_BITMAP)
+	if (modes & MODE_BITMAP || !index_is_btree(index))
 	{
 		double fetched = access->in_order ? 1 : share;
 

@@ -232,7 +232,9 @@ probe_scan(PlanState *node, Walk *walk)
 	Lookup lookup = kind_of_lookup(search);
 	bool bitmap = IsA(node, BitmapHeapScanState);
 
-	if (lookup == LOOKUP_UNIQUE && !bitmap)
+	/* One row at most is no waste, unless a join looks up row after row only to reject it. */
+	if (lookup == LOOKUP_UNIQUE && !bitmap &&
+		!(walk->dropped_above && node->plan->qual != NIL && node->plan->extParam != NULL))
 		return;
 	if (node->plan->qual == NIL && !bitmap && !walk->dropped_above && lookup != LOOKUP_SKIPPING)
 		return;
