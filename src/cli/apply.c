@@ -1,0 +1,208 @@
+/*
+ * "apply": shows the steps, asks, and runs them.
+ *
+ * It keeps no state: the server says which steps are left, whether after a
+ * lock timeout or in a later run.
+ */
+#include "cli/client.h"
+
+#include <limits.h>
+#include <unistd.h>
+
+#include "common/string.h"
+
+#include "cli/evidence.h"
+#include "cli/files.h"
+#include "cli/messages.h"
+#include "cli/progress.h"
+#include "cli/rollout.h"
+#include "cli/text.h"
+
+/* With pauses that double, this outlasts a transaction of some minutes. */
+#define DEFAULT_RETRIES 10
+#define FIRST_PAUSE_SECONDS 1
+#define LONGEST_PAUSE_SECONDS 30
+
+#define LOCK_NOT_AVAILABLE "55P03"
+#define DEADLOCK_DETECTED "40P01"
+
+/* A partitioned index cannot be dropped concurrently, and writers queue behind the attempt. */
+#define DROP_LOCK_TIMEOUT "1s"
+
+#define REPLACED_SQL "SELECT unnest($1::regclass[]) AS index_name"
+#define DROPS_SQL                                                                                  \
+	"SELECT ddl, restore_ddl, relkind = 'I' AS partitioned FROM " EXT "idx_advice_drops()"         \
+	" JOIN pg_class c ON c.oid = index_name WHERE index_name = to_regclass($1::text)"
+
+typedef struct Applier
+{
+	Server *server;
+	Server *builder; /* a connection of its own, so that the other can watch it */
+	int retries;
+	int failures; /* in a row */
+	int pause;
+} Applier;
+
+static void
+print_plan(Server *server, const Options *options, const Rollout *rollouts, int count)
+{
+	for (const Rollout *rollout = rollouts; rollout < rollouts + count; rollout++)
+	{
+		print_result(psprintf("%s\n-- %s\n",
+							  painted(stdout, BOLD, psprintf("-- %s", rollout->title)),
+							  rollout->reason));
+		foreach_row (step, rollout->steps)
+			print_result(psprintf("%s;\n", visible(text_of(step, "sql"))));
+		foreach_row (old, query(server, REPLACED_SQL, rollout->replaces))
+			print_result(psprintf(options->drop_replaced
+									  ? "-- Then drop %s, which it replaces.\n"
+									  : "-- It replaces %s, which stays without --drop-replaced.\n",
+								  visible(text_of(old, "index_name"))));
+		print_result("\n");
+	}
+}
+
+static void
+ask_to_go_on(const Server *server, int count)
+{
+	fprintf(stderr, "Build %s in database \"%s\"? [y/N] ", counted(count, "index", "indexes"),
+			visible(PQdb(server->connection)));
+
+	char *answer = pg_get_line(stdin, NULL);
+
+	if (answer == NULL || !isatty(STDIN_FILENO))
+		fputc('\n', stderr);
+	if (answer == NULL)
+		fail("To go ahead without being asked, add --yes.", "no answer, so nothing was changed");
+	answer += strspn(answer, " \t");
+	answer[strcspn(answer, " \t\r\n")] = '\0';
+	if (pg_strcasecmp(answer, "y") != 0 && pg_strcasecmp(answer, "yes") != 0)
+	{
+		say("Nothing was changed.");
+		exit(EXIT_TROUBLE);
+	}
+}
+
+static Applier
+start_applying(Server *server, const Options *options)
+{
+	Applier applier = {server,
+					   server_open_again(server),
+					   options->retries ? (int) strtol(options->retries, NULL, 10)
+										: DEFAULT_RETRIES};
+
+	/* A role's timeout is meant for its queries, and would cut a large build short. */
+	query(applier.builder, "SET statement_timeout = 0");
+	return applier;
+}
+
+/* Returns false, after a pause, if the step is worth another try. */
+static bool
+run_step(Applier *applier, const char *sql)
+{
+	Progress progress = {applier->server,
+						 psprintf("%d", PQbackendPID(applier->builder->connection))};
+	PGresult *result = execute(applier->builder, sql, 0, NULL, progress_show, &progress);
+	const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+
+	status_clear();
+	if (succeeded(result))
+		return true;
+	if (state == NULL ||
+		(strcmp(state, LOCK_NOT_AVAILABLE) != 0 && strcmp(state, DEADLOCK_DETECTED) != 0) ||
+		applier->failures++ == applier->retries)
+		fail_with(applier->builder, result);
+	applier->pause = applier->failures == 1 ? FIRST_PAUSE_SECONDS
+											: Min(2 * applier->pause, LONGEST_PAUSE_SECONDS);
+	say("  The table is busy; retry %d of %d in %d s.", applier->failures, applier->retries,
+		applier->pause);
+	sleep(applier->pause);
+	return false;
+}
+
+/* Returns how many of the steps were not run. */
+static int
+run_steps(Applier *applier, const PGresult *steps)
+{
+	foreach_row (step, steps)
+	{
+		say("[%d/%d] %s", step.number + 1, PQntuples(steps), visible(text_of(step, "sql")));
+		if (!run_step(applier, text_of(step, "sql")))
+			return PQntuples(steps) - step.number;
+	}
+	return 0;
+}
+
+/* A failed build leaves an invalid index to drop first, so each try asks for the steps anew. */
+static void
+build(Applier *applier, const Rollout *rollout)
+{
+	int fewest_left = INT_MAX;
+
+	applier->failures = 0;
+	for (int left; (left = run_steps(applier, rollout_steps(applier->server, rollout->ddl, NULL)));)
+	{
+		/* Getting further starts the count again. */
+		if (left < fewest_left)
+			applier->failures = 1;
+		fewest_left = Min(left, fewest_left);
+		query(applier->builder, "RESET lock_timeout");
+	}
+	print_result(psprintf("Built the index on %s.\n", rollout->title));
+}
+
+/* Only what the server, now that the new index stands, still lists as safe to drop. */
+static void
+drop_replaced(Applier *applier, const char *index)
+{
+	PGresult *drops = query(applier->server, DROPS_SQL, index);
+	Row drop = {drops};
+
+	if (PQntuples(drops) == 0)
+	{
+		warn_that(NULL, "keeping %s, which idx_advice_drops() does not list", visible(index));
+		return;
+	}
+	if (is_true(drop, "partitioned"))
+		query(applier->builder, "SET lock_timeout = '" DROP_LOCK_TIMEOUT "'");
+	applier->failures = 0;
+	do
+		say("%s", visible(text_of(drop, "ddl")));
+	while (!run_step(applier, text_of(drop, "ddl")));
+	query(applier->builder, "RESET lock_timeout");
+	print_result(psprintf("Dropped %s. To bring it back: %s;\n", visible(index),
+						  visible(text_of(drop, "restore_ddl"))));
+}
+
+int
+apply_run(const Options *options)
+{
+	Server *server = cluster_gather(options).primary;
+	Rollout *rollouts;
+	int count = rollouts_plan(server, options, &rollouts);
+
+	if (count == 0)
+	{
+		say("There is nothing to apply.");
+		return EXIT_SUCCESS;
+	}
+	print_plan(server, options, rollouts, count);
+	if (options->dry_run)
+		return EXIT_SUCCESS;
+	if (!options->yes)
+		ask_to_go_on(server, count);
+
+	Applier applier = start_applying(server, options);
+
+	server->quiet = true; /* the plan has shown its notices */
+	hint_on_failure("Run \"" PROGRAM " apply\" again to resume. It first drops any invalid index "
+					"that this run has left.");
+	for (const Rollout *rollout = rollouts; rollout < rollouts + count; rollout++)
+	{
+		build(&applier, rollout);
+		if (options->drop_replaced)
+			foreach_row (old, query(server, REPLACED_SQL, rollout->replaces))
+				drop_replaced(&applier, text_of(old, "index_name"));
+	}
+	return EXIT_SUCCESS;
+}

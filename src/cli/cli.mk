@@ -1,0 +1,28 @@
+# Builds and installs the client.  PGXS's PROGRAM cannot share a Makefile with a
+# module, so these rules add to its targets.
+
+CLIENT = src/cli/pg_idxadvise$(X)
+CLIENT_OBJS = $(patsubst %.c,%.o,$(filter src/cli/%,$(SOURCES)))
+
+# Last, since libpq's folder can hold the pg_config.h of another major.
+$(CLIENT_OBJS): override CPPFLAGS += -I$(includedir)
+
+$(CLIENT): $(CLIENT_OBJS)
+	$(CC) $(CFLAGS) $^ $(libpq_pgport) $(LDFLAGS) $(LDFLAGS_EX) $(filter -lintl,$(LIBS)) -lm -o $@
+
+all: $(CLIENT)
+install: install-client
+uninstall: uninstall-client
+clean: clean-client
+
+install-client: $(CLIENT)
+	$(MKDIR_P) '$(DESTDIR)$(bindir)'
+	$(INSTALL_PROGRAM) $(CLIENT) '$(DESTDIR)$(bindir)'
+
+uninstall-client:
+	rm -f '$(DESTDIR)$(bindir)/$(notdir $(CLIENT))'
+
+clean-client:
+	rm -f $(CLIENT) $(CLIENT_OBJS)
+
+.PHONY: install-client uninstall-client clean-client

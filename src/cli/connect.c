@@ -1,0 +1,207 @@
+/* Connects as psql does, and makes sure that the extension is there and of our version. */
+#include "cli/client.h"
+
+#include "common/string.h"
+
+#include "cli/messages.h"
+#include "cli/server.h"
+#include "cli/text.h"
+
+/* Our SQL names the extension's schema, so that nothing of a user's can stand in for the catalog's. */
+#define SESSION_SQL                                                                                \
+	"SELECT pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', false),"                   \
+	" pg_catalog.set_config('standard_conforming_strings', 'on', false),"                          \
+	" pg_catalog.set_config('idle_session_timeout', '0', false)"
+
+#define EXTENSION_SQL                                                                              \
+	"SELECT (SELECT extversion FROM pg_extension WHERE extname = $1) AS installed,"                \
+	" (SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = $1) AS schema,"         \
+	" (SELECT default_version FROM pg_available_extensions WHERE name = $1::name) AS available"
+
+static bool may_ask_password = true;
+
+static void
+on_notice(void *argument, const PGresult *notice)
+{
+	const Server *server = argument;
+	const char *severity = PQresultErrorField(notice, PG_DIAG_SEVERITY_NONLOCALIZED);
+	const char *message = PQresultErrorField(notice, PG_DIAG_MESSAGE_PRIMARY);
+
+	if (server->quiet || severity == NULL || message == NULL)
+		return;
+	if (strcmp(severity, "WARNING") == 0)
+		warn_that(PQresultErrorField(notice, PG_DIAG_MESSAGE_HINT), "%s%s", server->label, message);
+	else
+		say("%s%s", server->label, message);
+}
+
+/* The target, a name or a connection string, overrides the arguments before it. */
+static Server *
+connect_to(const char *label, const char *host, const char *port, const char *user,
+		   const char *password, const char *target)
+{
+	static const char *const keywords[] = {
+		"host", "port", "user", "password", "dbname", "client_encoding", "fallback_application_name",
+		NULL};
+	Server *server = pg_malloc0(sizeof(Server));
+
+	for (;;)
+	{
+		const char *values[] = {host, port, user, password, target, "UTF8", PROGRAM, NULL};
+
+		server->connection = PQconnectdbParams(keywords, values, true);
+		if (!PQconnectionNeedsPassword(server->connection) || password != NULL || !may_ask_password)
+			break;
+		password = simple_prompt(
+			psprintf("%sPassword for user %s: ", label, visible(PQuser(server->connection))), false);
+		PQfinish(server->connection);
+	}
+	server->label = label;
+	if (PQstatus(server->connection) != CONNECTION_OK)
+		fail_with(server, NULL);
+	PQsetNoticeReceiver(server->connection, on_notice, server);
+	query(server, SESSION_SQL);
+	return server;
+}
+
+static const char *
+hint_to_run(const Server *server, const char *sql)
+{
+	PGconn *connection = server->connection;
+
+	return psprintf("As a superuser, run: psql -h %s -p %s -d %s -c %s",
+					as_shell_word(PQhost(connection)), as_shell_word(PQport(connection)),
+					as_shell_word(PQdb(connection)), as_shell_word(sql));
+}
+
+static void
+require_extension(Server *server)
+{
+	static const char reinstall[] =
+		"Run \"make install\" from one release of " PROGRAM " for both the server and this client.";
+	Row extension = {query(server, EXTENSION_SQL, PROGRAM)};
+	const char *database = PQdb(server->connection);
+
+	if (!has(extension, "available"))
+		fail("On the server, run \"make install\" in the sources of " PROGRAM
+			 ", and then: CREATE EXTENSION " PROGRAM,
+			 "%sthe server lacks the extension " PROGRAM, server->label);
+	if (!has(extension, "installed"))
+		fail(hint_to_run(server, "CREATE EXTENSION " PROGRAM),
+			 "%sdatabase \"%s\" lacks the extension " PROGRAM, server->label, database);
+	if (strcmp(text_of(extension, "installed"), CLIENT_VERSION) != 0)
+		fail(strcmp(text_of(extension, "available"), CLIENT_VERSION) == 0
+				 ? hint_to_run(server, "ALTER EXTENSION " PROGRAM " UPDATE")
+				 : reinstall,
+			 "%sdatabase \"%s\" has version %s of the extension, and this client is version %s",
+			 server->label, database, text_of(extension, "installed"), CLIENT_VERSION);
+	server->schema = text_of(extension, "schema");
+
+	const char *library = query_text(server, "SELECT library_version FROM " EXT "idx_advice_info");
+
+	if (strcmp(library, CLIENT_VERSION) != 0)
+		fail(psprintf("%s If the server preloads the library, restart it.", reinstall),
+			 "%sthe server runs version %s of the library, and this client is version %s",
+			 server->label, library, CLIENT_VERSION);
+}
+
+Server *
+server_open(const Options *options)
+{
+	const char *password = options->ask_password ? simple_prompt("Password: ", false) : NULL;
+
+	may_ask_password = !options->no_password;
+
+	Server *server =
+		connect_to("", options->host, options->port, options->username, password, options->dbname);
+
+	require_extension(server);
+	return server;
+}
+
+static void
+add_keyword(StringInfo conninfo, const char *keyword, const char *value)
+{
+	appendStringInfo(conninfo, "%s='%s' ", keyword, backslashed(value, "\\'"));
+}
+
+/* Unless it says otherwise, the same database and role as on the primary. */
+Server *
+server_open_replica(const Server *primary, const char *conninfo)
+{
+	PQconninfoOption *given = PQconninfoParse(conninfo, NULL);
+	StringInfoData full;
+
+	initStringInfo(&full);
+	add_keyword(&full, "dbname", PQdb(primary->connection));
+	add_keyword(&full, "user", PQuser(primary->connection));
+	for (const PQconninfoOption *option = given; option->keyword != NULL; option++)
+		if (option->val != NULL && strcmp(option->keyword, "service") == 0)
+			resetStringInfo(&full);
+	for (const PQconninfoOption *option = given; option->keyword != NULL; option++)
+		if (option->val != NULL)
+			add_keyword(&full, option->keyword, option->val);
+	PQconninfoFree(given);
+
+	Server *replica = connect_to("replica: ", NULL, NULL, NULL, NULL, full.data);
+
+	replica->label =
+		psprintf("replica %s:%s: ", PQhost(replica->connection), PQport(replica->connection));
+	require_extension(replica);
+	return replica;
+}
+
+/*
+ * Another connection to the same server, even if its options named several, with none of our
+ * settings.  The database is the same if dbname is NULL.  The caller checks the status.
+ */
+PGconn *
+connect_again(const Server *server, const char *dbname)
+{
+	PQconninfoOption *used = PQconninfo(server->connection);
+	StringInfoData conninfo;
+
+	initStringInfo(&conninfo);
+	for (const PQconninfoOption *option = used; option->keyword != NULL; option++)
+		if (option->val != NULL)
+			add_keyword(&conninfo, option->keyword, option->val);
+	PQconninfoFree(used);
+	add_keyword(&conninfo, "host", PQhost(server->connection));
+	add_keyword(&conninfo, "hostaddr", PQhostaddr(server->connection));
+	add_keyword(&conninfo, "port", PQport(server->connection));
+	add_keyword(&conninfo, "password", PQpass(server->connection));
+	if (dbname != NULL)
+		add_keyword(&conninfo, "dbname", dbname);
+	return PQconnectdb(conninfo.data);
+}
+
+/* With the role's own search path, as a script run by psql would have. */
+Server *
+server_open_again(const Server *server)
+{
+	Server *again = pg_malloc(sizeof(Server));
+
+	*again = (Server){connect_again(server, NULL), .label = server->label};
+	if (PQstatus(again->connection) != CONNECTION_OK)
+		fail_with(again, NULL);
+	again->schema = server->schema;
+	PQsetNoticeReceiver(again->connection, on_notice, again);
+	return again;
+}
+
+void
+warn_if_unwatched(Server *server)
+{
+	Row info = {query(server, "SELECT enabled, database_watched OR cardinality(watched_roles) > 0"
+							  " AS watched FROM " EXT "idx_advice_info")};
+	const char *schema = strcmp(server->schema, "public") ? psprintf("%s.", server->schema) : "";
+
+	if (!is_true(info, "enabled"))
+		warn_that("Set it to on wherever it was turned off, and run: SELECT pg_reload_conf()",
+				  "%s" PROGRAM ".enabled is off, so no statement is being recorded", server->label);
+	else if (!is_true(info, "watched"))
+		warn_that(hint_to_run(server, psprintf("SELECT %sidx_advice_watch()", schema)),
+				  "%sdatabase \"%s\" is not watched, so its application's statements are not "
+				  "being recorded",
+				  server->label, PQdb(server->connection));
+}

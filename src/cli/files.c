@@ -1,0 +1,148 @@
+/* Reading and writing whole files.  A write that fails leaves things as they were. */
+#include "cli/client.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/files.h"
+#include "cli/interrupts.h"
+#include "cli/messages.h"
+
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
+/* No more fits a jsonb value. */
+#define MAX_INPUT_MB 256
+
+#define NEW_FILE_MODE 0666
+#define NEW_FOLDER_MODE 0777
+
+/* Of a file, or of standard input if the path is NULL. */
+char *
+read_text(const char *path)
+{
+	const char *name = path ? psprintf("\"%s\"", path) : "standard input";
+	FILE *file = path ? fopen(path, "r") : stdin;
+	StringInfoData text;
+	char chunk[BUFSIZ];
+
+	if (file == NULL)
+		fail(NULL, "could not read %s: %m", name);
+	initStringInfo(&text);
+	for (size_t length; (length = fread(chunk, 1, sizeof(chunk), file)) > 0;)
+	{
+		if (memchr(chunk, '\0', length) != NULL)
+			fail("If it is UTF-16 or compressed, save it as plain UTF-8.", "%s is not UTF-8 text",
+				 name);
+		appendBinaryStringInfo(&text, chunk, (int) length);
+		if (text.len > MAX_INPUT_MB * 1024 * 1024)
+			fail(NULL, "%s is larger than %d MB", name, MAX_INPUT_MB);
+	}
+	if (ferror(file))
+		fail(NULL, "could not read %s: %m", name);
+	if (path != NULL)
+		fclose(file);
+	if (strncmp(text.data, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+		return text.data + strlen(BYTE_ORDER_MARK);
+	return text.data;
+}
+
+void
+print_result(const char *text)
+{
+	if (fputs(text, stdout) == EOF || fflush(stdout) != 0)
+		fail(NULL, "could not write to standard output: %m");
+}
+
+/* Takes what open() returned, and closes it.  On failure, errno has the cause. */
+static bool
+fill(int descriptor, const char *text)
+{
+	FILE *file = descriptor >= 0 ? fdopen(descriptor, "w") : NULL;
+
+	if (file == NULL)
+		return false;
+
+	bool written = fputs(text, file) != EOF;
+
+	return fclose(file) == 0 && written;
+}
+
+/* The path must be new.  On failure, it is not left behind and errno has the cause. */
+static bool
+create_file(const char *path, mode_t mode, const char *text)
+{
+	int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL, mode);
+
+	if (fill(descriptor, text))
+		return true;
+
+	int cause = errno;
+
+	if (descriptor >= 0)
+		unlink(path);
+	errno = cause;
+	return false;
+}
+
+static void
+replace_file(const char *path, mode_t mode, const char *text)
+{
+	const char *resolved = realpath(path, NULL);
+	const char *target = resolved ? resolved : path;
+	const char *draft = psprintf("%s.%d.tmp", target, (int) getpid());
+
+	interrupts_hold();
+	if ((resolved && access(target, W_OK) != 0) || !create_file(draft, mode, text))
+		fail(NULL, "could not write \"%s\": %m", path);
+	if (rename(draft, target) != 0)
+	{
+		complain(NULL, "could not write \"%s\": %m", path);
+		unlink(draft);
+		exit(EXIT_TROUBLE);
+	}
+	interrupts_release();
+}
+
+/* To a file, which it replaces in one step, or to standard output if the path is NULL or "-". */
+void
+write_result(const char *path, const char *text)
+{
+	struct stat existing;
+
+	if (path == NULL || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
+		print_result(text);
+	else if (stat(path, &existing) != 0)
+		replace_file(path, NEW_FILE_MODE, text);
+	else if (S_ISREG(existing.st_mode))
+		replace_file(path, existing.st_mode & NEW_FILE_MODE, text);
+	else if (!fill(open(path, O_WRONLY), text))
+		fail(NULL, "could not write \"%s\": %m", path);
+}
+
+/* Creates all of the files or none, and prints their paths. */
+void
+create_files(const char *folder, const Words *names, const Words *texts)
+{
+	Words paths = {0};
+
+	if (pg_mkdir_p(pg_strdup(folder), NEW_FOLDER_MODE) != 0)
+		fail(NULL, "could not create the folder \"%s\": %m", folder);
+	interrupts_hold();
+	for (int i = 0; i < names->count; i++)
+	{
+		char *path = psprintf("%s/%s", folder, names->items[i]);
+
+		canonicalize_path(path);
+		words_add(&paths, path);
+		if (create_file(path, NEW_FILE_MODE, texts->items[i]))
+			continue;
+		complain(NULL, "could not write \"%s\": %m", path);
+		while (i-- > 0)
+			unlink(paths.items[i]);
+		exit(EXIT_TROUBLE);
+	}
+	interrupts_release();
+	for (int i = 0; i < paths.count; i++)
+		print_result(psprintf("%s\n", paths.items[i]));
+}

@@ -1,0 +1,106 @@
+/* The text of --help. */
+#include "cli/client.h"
+
+#include "cli/files.h"
+
+#define REPLICA_HELP                                                                               \
+	"      --replica=CONNINFO   add the evidence of this standby; repeatable\n"
+
+#define ADVICE_HELP                                                                                \
+	"      --max-indexes=N      advise at most this many indexes\n"                                \
+	"      --max-size=SIZE      advise at most this much in all, such as 500MB\n" REPLICA_HELP
+
+#define NOT_READY_HELP "      --include-not-ready  also build what the planner would not pick yet\n"
+
+static const struct
+{
+	const char *command;
+	const char *arguments;
+	const char *summary;
+	const char *options;
+	const char *examples;
+} pages[] = {
+	{"report", "[DBNAME]", "Prints the advice, best first.",
+	 "  -f, --format=FORMAT      text (the default), json, markdown or html\n"
+	 "  -o, --output=FILE        write to this file\n"
+	 "      --prove              build each index, measure, and roll back; this\n"
+	 "                           blocks writes meanwhile, so use a copy\n" ADVICE_HELP,
+	 "  pg_idxadvise report shop\n"
+	 "  pg_idxadvise report shop_copy --prove --format html --output advice.html\n"
+	 "  pg_idxadvise report -h primary --replica host=standby1 shop\n"},
+	{"migration", "[DBNAME]", "Writes the advice as migrations, up and down.",
+	 "  -f, --format=FORMAT      sql (the default), rails, django or alembic\n"
+	 "  -o, --output=FOLDER      write new files in this folder\n"
+	 "      --batches=N          spread a partitioned table over N migrations\n"
+	 "      --after=MIGRATION    the migration to follow: APP.NAME for Django, a\n"
+	 "                           revision for Alembic (default: the last in FOLDER)\n" NOT_READY_HELP
+		 ADVICE_HELP,
+	 "  pg_idxadvise migration shop --format rails --output db/migrate\n"
+	 "  pg_idxadvise migration shop --format django --output orders/migrations\n"},
+	{"apply", "[DBNAME]", "Builds the advised indexes without blocking writes.",
+	 "  -n, --dry-run            only print the steps\n"
+	 "  -y, --yes                do not ask first\n"
+	 "      --retries=N          lock timeouts to sit out per step (default: 10)\n"
+	 "      --drop-replaced      then drop the indexes that the new ones replace\n" NOT_READY_HELP
+		 ADVICE_HELP,
+	 "  pg_idxadvise apply shop --dry-run\n"
+	 "  pg_idxadvise apply shop --max-indexes 1\n"},
+	{"check", "-- COMMAND...", "Runs a test suite, and fails if it lacks an index.",
+	 "      --role=ROLE          the role that the suite connects as (default: the\n"
+	 "                           superuser that this program connects as)\n"
+	 "      --ignore=FILE        accepted findings, one a line: orders (status)\n",
+	 "  pg_idxadvise check -- psql -c 'SELECT * FROM tiny WHERE owner = 2'\n"
+	 "  pg_idxadvise check -U postgres --role shop -- python manage.py test\n"},
+	{"export", "[DBNAME]", "Prints the evidence as JSON.",
+	 "  -o, --output=FILE        write to this file\n"
+	 "      --from=DATABASE      the evidence of another database, even a dropped one\n" REPLICA_HELP,
+	 "  pg_idxadvise export shop --output evidence.json\n"},
+	{"import", "[FILE...]", "Merges exported evidence, from files or standard input.",
+	 "      --into=DATABASE      merge it into that of another database\n",
+	 "  pg_idxadvise export -h production shop | pg_idxadvise import -d shop_copy\n"},
+};
+
+static const char common_help[] =
+	"\nConnection options, as for psql, with its PG* variables and its files:\n"
+	"  -d, --dbname=DBNAME      a database's name, a connection string or a URI\n"
+	"  -h, --host=HOST          the server's host, or its socket's folder\n"
+	"  -p, --port=PORT          the server's port\n"
+	"  -U, --username=USER      the role to connect as\n"
+	"  -w, --no-password        never ask for a password\n"
+	"  -W, --password           ask for a password before connecting\n"
+	"\nOther options:\n"
+	"  -V, --version            print the version\n"
+	"  -?, --help               print this help; after a command, that command's\n"
+	"\nExit codes: 0 success, 1 check found a missing index, 2 wrong usage,\n"
+	"3 any other failure.\n";
+
+/* Of one command, or an overview if it is NULL. */
+void
+help_print(const char *command)
+{
+	StringInfoData text;
+	StringInfoData examples;
+
+	initStringInfo(&text);
+	initStringInfo(&examples);
+	if (command == NULL)
+		appendStringInfoString(&text, PROGRAM " advises indexes from the rows that PostgreSQL's "
+											  "scans throw away.\n\n"
+											  "Usage:\n  " PROGRAM " COMMAND [OPTION...]\n\n"
+											  "Commands:\n");
+	for (size_t i = 0; i < lengthof(pages); i++)
+		if (command == NULL)
+		{
+			appendStringInfo(&text, "  %-11s%s\n", pages[i].command, pages[i].summary);
+			appendStringInfo(&examples, "%.*s\n", (int) strcspn(pages[i].examples, "\n"),
+							 pages[i].examples);
+		}
+		else if (strcmp(command, pages[i].command) == 0)
+		{
+			appendStringInfo(&text, "%s\n\nUsage:\n  " PROGRAM " %s [OPTION...] %s\n\nOptions:\n%s",
+							 pages[i].summary, command, pages[i].arguments, pages[i].options);
+			appendStringInfoString(&examples, pages[i].examples);
+		}
+	appendStringInfo(&text, "%s\nExamples:\n%s", common_help, examples.data);
+	print_result(text.data);
+}

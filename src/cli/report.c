@@ -1,0 +1,115 @@
+/* "report": chooses the format, prints the text one, and holds the phrases that all share. */
+#include "cli/client.h"
+
+#include "cli/files.h"
+#include "cli/report.h"
+#include "cli/text.h"
+
+char *
+report_summary(const Report *report)
+{
+	int advised = PQntuples(report->advice);
+	int drops = PQntuples(report->drops);
+	int unadvised = PQntuples(report->unadvised);
+
+	if (advised + drops + unadvised == 0)
+		return pg_strdup("No index to build: no wasteful statement has been recorded.");
+	return psprintf(
+		"%s to build%s%s.", advised ? counted(advised, "index", "indexes") : "No index",
+		drops ? psprintf(", %s to drop", grouped(drops)) : "",
+		unadvised ? psprintf(", and %s without advice", counted(unadvised, "wasteful statement",
+																"wasteful statements"))
+				  : "");
+}
+
+char *
+report_index(Row advice)
+{
+	return psprintf("%s (%s)", text_of(advice, "table_name"), text_of(advice, "index_columns"));
+}
+
+char *
+report_usage(Row statement)
+{
+	return psprintf("%s, %s ms in all", counted(number_of(statement, "calls"), "call", "calls"),
+					grouped(number_of(statement, "total_ms")));
+}
+
+/* NULL if no proof was tried. */
+char *
+report_proof(Row statement)
+{
+	if (!has(statement, "status"))
+		return NULL;
+	if (!has(statement, "pages_after"))
+		return pg_strdup(text_of(statement, "status"));
+	return psprintf(
+		"%s; %s pages and %s ms before, %s and %s ms after%s", text_of(statement, "status"),
+		grouped(number_of(statement, "pages_before")), grouped(number_of(statement, "ms_before")),
+		counted(number_of(statement, "pages_after"), "page", "pages"),
+		grouped(number_of(statement, "ms_after")),
+		is_true(statement, "index_used") ? "" : "; the planner did not pick the index");
+}
+
+char *
+report_drop_reason(Row drop)
+{
+	if (!has(drop, "unused_since"))
+		return pg_strdup(text_of(drop, "reason"));
+	return psprintf("%s (since %s)", text_of(drop, "reason"), text_of(drop, "unused_since"));
+}
+
+static void
+put_proofs(StringInfo text, const Report *report)
+{
+	foreach_row (advice, report->advice)
+	{
+		appendStringInfo(text, "\nProof of %s. %s (%s):\n",
+						 text_of(advice, "rank"), visible(report_index(advice)),
+						 text_of(advice, "size"));
+		foreach_statement (statement, report, advice)
+			if (report_proof(statement) != NULL)
+				appendStringInfo(text, "\n%s\n   => %s\n",
+								 indented(text_of(statement, "query"), "   "),
+								 visible(report_proof(statement)));
+	}
+}
+
+static char *
+report_text(const Cluster *cluster, const Options *options)
+{
+	Server *server = cluster->primary;
+	Report report = options->prove ? report_collect(cluster, options) : (Report){0};
+	StringInfoData text;
+
+	/* Names are then qualified just as psql would show them. */
+	query(server, "RESET search_path");
+	initStringInfo(&text);
+	foreach_row (line, query(server, "SELECT line FROM " EXT "idx_advice_report" LIMITS " line",
+							 options->max_indexes, options->max_size))
+		appendStringInfo(&text, "%s\n", visible(text_of(line, "line")));
+	if (options->prove)
+		put_proofs(&text, &report);
+	return text.data;
+}
+
+static char *
+report_document(const Cluster *cluster, const Options *options)
+{
+	Report report = report_collect(cluster, options);
+
+	if (strcmp(options->format, "json") == 0)
+		return json_without_controls(report.json);
+	return strcmp(options->format, "html") == 0 ? report_html(&report) : report_markdown(&report);
+}
+
+int
+report_run(const Options *options)
+{
+	Cluster cluster = cluster_gather(options);
+
+	write_result(options->output, strcmp(options->format, "text") == 0
+									  ? report_text(&cluster, options)
+									  : report_document(&cluster, options));
+	return EXIT_SUCCESS;
+}

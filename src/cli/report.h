@@ -1,0 +1,34 @@
+/* A report: one JSON document, and the rows of it that the formats for people lay out. */
+#ifndef IDXADVISE_CLI_REPORT_H
+#define IDXADVISE_CLI_REPORT_H
+
+#include "cli/evidence.h"
+
+/* The columns are the document's keys; see report_data.c. */
+typedef struct Report
+{
+	const char *json;
+	Row header;
+	PGresult *advice;
+	PGresult *statements; /* of all the advice: "rank" says of which */
+	PGresult *drops;
+	PGresult *unadvised;
+} Report;
+
+#define foreach_statement(statement, report, advice)                                               \
+	foreach_row (statement, (report)->statements)                                                  \
+		if (number_of(statement, "rank") == number_of(advice, "rank"))
+
+extern Report report_collect(const Cluster *cluster, const Options *options);
+
+/* Phrases that the formats share, not yet escaped. */
+extern char *report_summary(const Report *report);
+extern char *report_index(Row advice);
+extern char *report_usage(Row statement);
+extern char *report_proof(Row statement);
+extern char *report_drop_reason(Row drop);
+
+extern char *report_markdown(const Report *report);
+extern char *report_html(const Report *report);
+
+#endif

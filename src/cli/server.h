@@ -1,0 +1,55 @@
+/* Connections and queries. */
+#ifndef IDXADVISE_CLI_SERVER_H
+#define IDXADVISE_CLI_SERVER_H
+
+#include "libpq-fe.h"
+
+/* In SQL given to query(), the extension's schema and a dot. */
+#define EXT "@extschema@."
+
+typedef struct Server
+{
+	PGconn *connection;
+	const char *schema; /* of the extension, quoted */
+	const char *label;  /* opens its messages */
+	bool quiet;         /* about notices */
+} Server;
+
+/* Called every so often while a statement runs. */
+typedef void (*Ticker)(void *argument);
+
+extern Server *server_open(const Options *options);
+extern Server *server_open_replica(const Server *primary, const char *conninfo);
+extern Server *server_open_again(const Server *server);
+extern PGconn *connect_again(const Server *server, const char *dbname);
+extern void warn_if_unwatched(Server *server);
+
+/* The arguments after the SQL are its parameters, as text or NULL. */
+#define query(server, ...)                                                                         \
+	query_or_fail(server, (const char *[]){__VA_ARGS__}, lengthof(((const char *[]){__VA_ARGS__})))
+#define query_text(server, ...) PQgetvalue(query(server, __VA_ARGS__), 0, 0)
+
+extern PGresult *query_or_fail(Server *server, const char *const *sql_and_values, int count);
+extern PGresult *execute(Server *server, const char *sql, int nvalues, const char *const *values,
+						 Ticker tick, void *argument);
+extern bool succeeded(const PGresult *result);
+extern _Noreturn void fail_with(const Server *server, const PGresult *result);
+extern char *quoted_name(const Server *server, const char *name);
+extern char *quoted_literal(const Server *server, const char *text);
+
+/* A column of a row, by name.  As text, a null is empty. */
+typedef struct Row
+{
+	const PGresult *result;
+	int number;
+} Row;
+
+#define foreach_row(row, rows)                                                                     \
+	for (Row row = {(rows), 0}; (row).number < PQntuples((row).result); (row).number++)
+
+extern const char *text_of(Row row, const char *column);
+extern double number_of(Row row, const char *column);
+extern bool is_true(Row row, const char *column);
+extern bool has(Row row, const char *column);
+
+#endif
