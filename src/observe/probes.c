@@ -320,13 +320,20 @@ probe_node(PlanState *node, Walk *above)
 	}
 	if (join)
 		attach(counted_input(innerPlanState(node)), false);
-	if (IsA(node, GatherState) || IsA(node, GatherMergeState))
-	{
-		/* Workers count with the server's wrapper, and add to every node of the leader. */
-		node->state->es_instrument |= INSTRUMENT_ROWS;
-		instrument_all(outerPlanState(node), NULL);
-	}
 	return false;
+}
+
+/*
+ * Workers count with the server's wrapper, and add to every node of the leader.
+ * One flag turns that on for the whole plan, so no Gather can be left out.
+ */
+static bool
+instrument_workers(PlanState *node, void *unused)
+{
+	if (!IsA(node, GatherState) && !IsA(node, GatherMergeState))
+		return planstate_tree_walker(node, instrument_workers, unused);
+	node->state->es_instrument |= INSTRUMENT_ROWS;
+	return instrument_all(node, NULL);
 }
 
 /* For a plan that has been started and not run.  Returns its probed scans, if any. */
@@ -337,6 +344,8 @@ probes_attach(PlanState *top)
 	Walk walk = {.scans = &scans};
 
 	probe_node(top, &walk);
+	if (scans != NULL && top->state->es_plannedstmt->parallelModeNeeded)
+		instrument_workers(top, NULL);
 	return scans;
 }
 
