@@ -146,7 +146,8 @@ CREATE TYPE idx_advice_state AS (
     used_bytes bigint,
     store_bytes bigint,
     saving text,
-    since timestamptz
+    since timestamptz,
+    statements_checked bigint
 );
 
 CREATE FUNCTION idx_advice_info()

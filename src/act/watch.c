@@ -23,11 +23,11 @@
 
 /* The server's list first; then by rising precedence. */
 #define SETTINGS_SQL                                                                               \
-	"SELECT * FROM ((SELECT 0::oid, 0::oid, setting FROM pg_file_settings"                         \
+	"SELECT * FROM ((SELECT 0::oid, 0::oid, setting, 1 FROM pg_file_settings"                      \
 	"   WHERE lower(name) = '" SETTING "' ORDER BY seqno DESC LIMIT 1)"                            \
-	" UNION ALL SELECT setrole, setdatabase, substr(entry, strpos(entry, '=') + 1)"                \
+	" UNION ALL SELECT setrole, setdatabase, substr(entry, strpos(entry, '=') + 1), 2"             \
 	"   FROM pg_db_role_setting, unnest(setconfig) entry WHERE starts_with(entry, '" SETTING "=')" \
-	") s (role, database, list) ORDER BY role, database"
+	") s (role, database, list, rank) ORDER BY role, database, rank"
 
 typedef struct Preload
 {
@@ -160,14 +160,20 @@ watch_set(bool enable, Oid role)
 	const Preload *server = find(preloads, InvalidOid, InvalidOid);
 	const Preload *own = find(preloads, role, OidIsValid(role) ? InvalidOid : MyDatabaseId);
 	List *inherited = server ? server->libraries : NIL;
-	List *libraries = without_ours(own ? own->libraries : inherited);
+	List *current = own ? own->libraries : inherited;
+	List *libraries = without_ours(current);
 
 	if (enable)
 		libraries = lappend(libraries, LIBRARY_NAME);
-	if (libraries == NIL || (!enable && strcmp(list_sql(libraries), list_sql(inherited)) == 0))
-		run_as_superuser(psprintf("ALTER %s RESET " SETTING, target));
-	else
-		run_as_superuser(psprintf("ALTER %s SET " SETTING " = %s", target, list_sql(libraries)));
+
+	bool needless =
+		libraries == NIL || (!enable && strcmp(list_sql(libraries), list_sql(inherited)) == 0);
+
+	/* A list without this library is someone else's, even an empty one. */
+	if (enable || has_ours(current))
+		run_as_superuser(
+			needless ? psprintf("ALTER %s RESET " SETTING, target)
+					 : psprintf("ALTER %s SET " SETTING " = %s", target, list_sql(libraries)));
 
 	const char *who =
 		psprintf("new connections %s %s", OidIsValid(role) ? "of role" : "to database", name);
@@ -175,7 +181,7 @@ watch_set(bool enable, Oid role)
 	if (enable)
 		return psprintf("%s are watched; open ones are not, until they reconnect", who);
 	if (has_ours(parse_list(shared_preload_libraries_string)) ||
-		(libraries == NIL && has_ours(inherited)))
+		(needless && has_ours(current) && has_ours(inherited)))
 		return psprintf("%s are still watched: the server's configuration loads the library", who);
 	return psprintf("%s are no longer watched", who);
 }

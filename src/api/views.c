@@ -116,6 +116,7 @@ idx_advice_info_1_0(PG_FUNCTION_ARGS)
 	row_add_int64(&rows, store.bytes);
 	row_add_text(&rows, saver_status());
 	row_add(&rows, TimestampTzGetDatum(store.since), true);
+	row_add_int64(&rows, store.statements_checked);
 	row_end(&rows);
 	PG_RETURN_VOID();
 }

@@ -66,6 +66,16 @@ statement_text(const QueryDesc *query, const Execution *execution)
 	return statement_unwrap(text, execution->backslashes);
 }
 
+/*
+ * A set-returning SQL function whose caller stopped early is ended after the
+ * call, when the row that held its arguments may have been freed.
+ */
+static bool
+outlived_arguments(const Watch *watch)
+{
+	return watch->function_call != NULL && watch->function_call != error_context_stack;
+}
+
 /* NULL if it cannot have wasted enough.  It points into the executor's state. */
 Execution *
 execution_collect(const Watch *watch, bool cancelled)
@@ -85,6 +95,11 @@ execution_collect(const Watch *watch, bool cancelled)
 							 .microseconds = (int64) INSTR_TIME_GET_MICROSEC(watch->time),
 							 .pages = watch->pages,
 							 .bound = watch->query->params};
+	if (execution->bound != NULL && outlived_arguments(watch))
+	{
+		execution->bound = NULL;
+		execution->how.unknown_parameters = true;
+	}
 	waste_collect(execution, watch);
 	if (execution->nscans == 0)
 		return NULL;
@@ -193,7 +208,7 @@ execution_copy(const Execution *execution)
 		copy->scans[s] = copy_scan(execution->scans[s]);
 
 	/* A hook may read the catalog to fetch a value. */
-	copy->how.unknown_parameters = bound != NULL && bound->paramFetch != NULL;
+	copy->how.unknown_parameters |= bound != NULL && bound->paramFetch != NULL;
 	if (copy->how.unknown_parameters)
 		copy->bound = NULL;
 	execution_take_parameters(copy);

@@ -23,6 +23,7 @@ typedef struct Watch
 	Oid role; /* these three can differ by the time of a cancel */
 	const char *search_path;
 	bool nested;
+	const ErrorContextCallback *function_call; /* of the SQL function that last ran it */
 	instr_time time;
 	int64 pages;
 	bool collected;

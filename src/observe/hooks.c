@@ -21,6 +21,7 @@
 #include "observe/recorder.h"
 #include "observe/tables.h"
 #include "settings.h"
+#include "store/saver.h"
 #include "store/segment.h"
 
 /* Local counts go to the store after this many statements, or this long. */
@@ -39,13 +40,14 @@ static ExecutorEnd_hook_type next_end;
 static dlist_head watches = DLIST_STATIC_INIT(watches);
 static bool observing = false;
 static int statements_seen = 0;
+static int statements_checked = 0; /* those seen with min_rows = 0 */
 static TimestampTz flush_due = 0;
 
 static void
 flush_counts(void)
 {
-	store_count_statements(statements_seen);
-	statements_seen = 0;
+	store_count_statements(statements_seen, statements_checked);
+	statements_seen = statements_checked = 0;
 	flush_due = GetCurrentStatementStartTimestamp() + FLUSH_MICROSECONDS;
 	tables_flush();
 }
@@ -66,6 +68,7 @@ flush_at_exit(int code, Datum unused)
 		return;
 	AbortOutOfAnyTransaction();
 	StartTransactionCommand();
+	XactIsoLevel = XACT_READ_COMMITTED; /* a deferrable snapshot would wait */
 	PushActiveSnapshot(GetTransactionSnapshot());
 	recorder_catch_up();
 	PopActiveSnapshot();
@@ -150,6 +153,7 @@ on_start(QueryDesc *query, int flags)
 	if (recorder_behind)
 		recorder_catch_up();
 	statements_seen++;
+	statements_checked += setting_min_rows == 0;
 
 	Probe *scans = probes_attach(query->planstate);
 
@@ -228,9 +232,13 @@ on_run(EXECUTOR_RUN_PARAMETERS)
 	Watch *watch = watch_of(query);
 
 	if (watch == NULL)
+	{
 		run(EXECUTOR_RUN_ARGUMENTS);
-	else
-		WATCHED(watch, run(EXECUTOR_RUN_ARGUMENTS));
+		return;
+	}
+	if (query->dest->mydest == DestSQLFunction)
+		watch->function_call = error_context_stack;
+	WATCHED(watch, run(EXECUTOR_RUN_ARGUMENTS));
 }
 
 static void
@@ -263,7 +271,10 @@ on_end(QueryDesc *query)
 		if (setting_min_rows == 0)
 			tables_note_all(query->plannedstmt);
 		if (statements_seen >= FLUSH_STATEMENTS || GetCurrentStatementStartTimestamp() >= flush_due)
+		{
 			flush_counts();
+			saver_start(); /* parallel queries may have held every slot at the last try */
+		}
 		MemoryContextSwitchTo(callers);
 	}
 	(next_end ? next_end : standard_ExecutorEnd)(query);

@@ -155,6 +155,7 @@ has_news(const Update *update)
 static void
 take_news(Statement *stored, const Statement *fresh, bool worst)
 {
+	stored->role = fresh->role; /* if it was renamed, another role can take the old name */
 	if (fresh->callers.count > 0 && stored->callers.count < MAX_CALLERS)
 		strings_add(&stored->callers, fresh->callers.items[0]);
 	if (worst && fresh->example != NULL)
@@ -208,6 +209,9 @@ create(Update *update)
 	Record record = {.first_seen = (int64) update->cells[CELL_LAST_SEEN].value,
 					 .statement = describe_statement(execution)};
 
+	/* Only now is it known how the text's backslashes were read. */
+	if (!setting_keep_values && record.statement->example != NULL)
+		record.statement->query = execution->identity.text;
 	for (int s = 0; s < execution->nscans; s++)
 		table_note(execution->scans[s].relid, (int64) update->cells[CELL_WEIGHT].value);
 	evidence_create(update->key, &record, update->ncells);
@@ -224,7 +228,9 @@ record_with_catalog(void *argument)
 		return;
 	if (!update->counted && !store_update(update->key, update->cells, update->ncells))
 		create(update);
-	else if (has_news(update))
+
+	/* Even after creating: another connection may have been first, with other values. */
+	if (update->cells[CELL_CALLS].before > 0 && has_news(update))
 		rewrite(update);
 }
 

@@ -6,6 +6,7 @@
  */
 #include "observe/tables.h"
 
+#include "access/htup_details.h"
 #include "access/relation.h"
 #include "access/sysattr.h"
 #include "access/xact.h"
@@ -38,6 +39,7 @@
 
 static MemoryContext cache_memory = NULL;
 static HTAB *cache = NULL;
+static uint64 invalidations = 0;
 static slist_head dirty_tables = SLIST_STATIC_INIT(dirty_tables);
 
 static void
@@ -47,6 +49,7 @@ forget_all(Datum unused, int catalog, uint32 hash)
 
 	if (cache == NULL)
 		return;
+	invalidations++;
 	hash_seq_init(&position, cache);
 	for (KnownTable *table; (table = hash_seq_search(&position)) != NULL;)
 		table->current = table->has_partitions = false;
@@ -60,7 +63,10 @@ forget_table(Datum unused, Oid relid)
 	if (!OidIsValid(relid) || (table != NULL && table->has_partitions))
 		forget_all(0, 0, 0);
 	else if (table != NULL)
+	{
+		invalidations++;
 		table->current = false;
+	}
 }
 
 static KnownTable *
@@ -115,6 +121,7 @@ hash_name(uint64 seed, const char *name)
 static void
 learn(KnownTable *table, Relation relation)
 {
+	uint64 invalidations_before = invalidations;
 	Oid root = partition_root(table->relid);
 	TupleDesc columns = RelationGetDescr(relation);
 	List *indexes = valid_indexes(relation);
@@ -152,7 +159,7 @@ learn(KnownTable *table, Relation relation)
 	table->ncells = TABLE_CELLS + columns->natts;
 	table->fingerprint = hash | 1;
 	table->noted = false;
-	table->current = true;
+	table->current = invalidations == invalidations_before; /* an index can come meanwhile */
 }
 
 /* NULL if the table cannot be read now, or is not known and the catalog may not be read. */
@@ -242,6 +249,21 @@ note_guarded(void *relid)
 	table_note(*(Oid *) relid, 0);
 }
 
+/* A cursor's plan can name a table that it never opened, and that has since been dropped. */
+static bool
+is_lasting(Oid relid)
+{
+	HeapTuple tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(relid));
+
+	if (!HeapTupleIsValid(tuple))
+		return false;
+
+	bool lasting = ((Form_pg_class) GETSTRUCT(tuple))->relpersistence != RELPERSISTENCE_TEMP;
+
+	ReleaseSysCache(tuple);
+	return lasting;
+}
+
 /* A user's lasting table, with its record in the store; or NULL. */
 static KnownTable *
 noted_table(const RangeTblEntry *entry)
@@ -257,8 +279,7 @@ noted_table(const RangeTblEntry *entry)
 
 	if (table != NULL && table->noted)
 		return table;
-	if (!IsTransactionState() || IsInParallelMode() ||
-		get_rel_persistence(relid) == RELPERSISTENCE_TEMP ||
+	if (!IsTransactionState() || IsInParallelMode() || !is_lasting(relid) ||
 		guard_try(note_guarded, &relid) != NULL)
 		return NULL;
 	return table_known(relid, false);

@@ -9,6 +9,7 @@
 
 #include "catalog/namespace.h"
 #include "commands/dbcommands.h"
+#include "common/string.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
@@ -95,34 +96,49 @@ take_cells(Record *record, const Entry *entry)
 static char *
 from_utf8(char *document)
 {
-	int length = (int) strlen(document);
+	int encoding = GetDatabaseEncoding();
 
-	if (GetDatabaseEncoding() == PG_UTF8 || GetDatabaseEncoding() == PG_SQL_ASCII)
+	if (encoding == PG_UTF8 || encoding == PG_SQL_ASCII || pg_is_ascii(document))
 		return document;
 
-	Oid conversion = FindDefaultConversionProc(PG_UTF8, GetDatabaseEncoding());
-	int room = length * MAX_CONVERSION_GROWTH + 1;
-	char *converted = palloc(room);
+	Oid conversion = FindDefaultConversionProc(PG_UTF8, encoding);
+	int left = (int) strlen(document);
+	char *converted = palloc0((Size) left * MAX_CONVERSION_GROWTH + 1);
 
-	for (;;)
+	for (char *out = converted; left > 0;)
 	{
-		int done = pg_do_encoding_conversion_buf(conversion, PG_UTF8, GetDatabaseEncoding(),
-												 (unsigned char *) document, length,
-												 (unsigned char *) converted, room, true);
+		int done = !OidIsValid(conversion)
+					   ? 0
+					   : pg_do_encoding_conversion_buf(
+							 conversion, PG_UTF8, encoding, (unsigned char *) document, left,
+							 (unsigned char *) out, left * MAX_CONVERSION_GROWTH + 1, true);
 
-		if (done == length)
-			return converted;
-		memset(document + done, '?',
-			   Min(pg_utf_mblen((unsigned char *) document + done), length - done));
+		out += strlen(out);
+		if (done < left)
+		{
+			*out++ = (char) (IS_HIGHBIT_SET(document[done]) ? '?' : document[done]);
+			done += pg_utf_mblen((unsigned char *) document + done);
+		}
+		document += done;
+		left -= done;
 	}
+	return converted;
 }
 
 Record
 evidence_decode(const Entry *entry)
 {
+	/* Parsing takes many times the memory of the record, and a reader keeps thousands. */
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "evidence parsing", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext callers = MemoryContextSwitchTo(scratch);
 	Datum json = DirectFunctionCall1(jsonb_in, CStringGetDatum(from_utf8(entry->document)));
+
+	MemoryContextSwitchTo(callers);
+
 	Record record = format_read(&DatumGetJsonbP(json)->root, 0);
 
+	MemoryContextDelete(scratch);
 	if (entry->key != 0)
 		take_cells(&record, entry);
 	if (!setting_keep_values)
@@ -181,6 +197,8 @@ read_next(Reader *reader, Record *record)
 		if (entry.cells[CELL_CALLS] == 0)
 			continue; /* just created */
 		*record = evidence_decode(&entry);
+		pfree(entry.document);
+		pfree(entry.cells);
 		if (reader->filter == NULL || reader->filter(record))
 			return true;
 	}

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "storage/fd.h"
 #include "utils/fmgrprotos.h"
@@ -21,7 +22,7 @@
 #define FILE_NAME PGSTAT_STAT_PERMANENT_DIRECTORY "/pg_idxadvise.json"
 #define NEW_FILE_NAME FILE_NAME ".new"
 
-/* Returns the work's error message, or NULL.  The work holds no lock when it fails. */
+/* Returns the work's error message, or NULL. */
 static char *
 attempt(void (*work)(FILE *), const char *name, const char *mode)
 {
@@ -46,6 +47,7 @@ attempt(void (*work)(FILE *), const char *name, const char *mode)
 		failure = CopyErrorData()->message;
 		FlushErrorState();
 		InterruptHoldoffCount = holdoff;
+		store_unlock();
 	}
 	PG_END_TRY();
 	MemoryContextSwitchTo(callers);
@@ -66,6 +68,7 @@ read_evidence(FILE *file)
 		appendBinaryStringInfo(&text, block, (int) length);
 	if (ferror(file))
 		ereport(ERROR, errcode_for_file_access(), errmsg("could not read it: %m"));
+	pg_verify_mbstr(PG_UTF8, text.data, text.len, false);
 	evidence_load(DatumGetJsonbP(DirectFunctionCall1(jsonb_in, CStringGetDatum(text.data))));
 }
 

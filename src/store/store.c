@@ -62,6 +62,7 @@ typedef struct Header
 	uint64 edits;
 	TimestampTz since;
 	pg_atomic_uint64 statements_seen;
+	pg_atomic_uint64 statements_checked;
 } Header;
 
 /* Where the parts of the block lie in this process. */
@@ -95,6 +96,7 @@ store_format(void *memory, Size size, int tranche)
 	header->since = GetCurrentTimestamp();
 	LWLockInitialize(&header->lock, tranche);
 	pg_atomic_init_u64(&header->statements_seen, 0);
+	pg_atomic_init_u64(&header->statements_checked, 0);
 	store_use(memory);
 	for (int i = 0; i < header->nchunks; i++)
 		next_chunk[i] = i + 1 < header->nchunks ? i + 1 : NONE;
@@ -436,9 +438,20 @@ store_could_hold(const Entry *entries, int count)
 }
 
 void
-store_count_statements(int64 count)
+store_count_statements(int64 seen, int64 checked)
 {
-	pg_atomic_fetch_add_u64(&header->statements_seen, count);
+	pg_atomic_fetch_add_u64(&header->statements_seen, seen);
+	pg_atomic_fetch_add_u64(&header->statements_checked, checked);
+}
+
+/* For who catches an error without a transaction: memory can run out under the lock. */
+void
+store_unlock(void)
+{
+	if (!LWLockHeldByMe(&header->lock))
+		return;
+	HOLD_INTERRUPTS(); /* releasing resumes them */
+	LWLockRelease(&header->lock);
 }
 
 /* A number that differs whenever the evidence does, without a counter that all would share. */
@@ -462,6 +475,8 @@ store_state(void)
 	LWLockAcquire(&header->lock, LW_SHARED);
 
 	StoreState state = {.statements_seen = (int64) pg_atomic_read_u64(&header->statements_seen),
+						.statements_checked =
+							(int64) pg_atomic_read_u64(&header->statements_checked),
 						.entries = header->used_slots,
 						.evictions = header->evictions,
 						.used_bytes = (int64) header->size * header->used_chunks / header->nchunks,

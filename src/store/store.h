@@ -52,6 +52,7 @@ typedef struct Entry
 typedef struct StoreState
 {
 	int64 statements_seen;
+	int64 statements_checked;
 	int64 entries;
 	int64 evictions;
 	int64 used_bytes;
@@ -71,7 +72,8 @@ extern bool store_import(const Entry *entry);
 extern bool store_next(int *position, const char *database, Entry *copy);
 extern void store_remove(const char *database);
 extern bool store_could_hold(const Entry *entries, int count);
-extern void store_count_statements(int64 count);
+extern void store_count_statements(int64 seen, int64 checked);
+extern void store_unlock(void);
 extern uint64 store_changes(void);
 extern StoreState store_state(void);
 
