@@ -84,6 +84,55 @@ AS 'MODULE_PATHNAME', 'idx_advice_explain_1_0' LANGUAGE C ROWS 10;
 COMMENT ON FUNCTION idx_advice_explain IS
     'The plan of each affected statement now, and with the index imagined';
 
+-- Acting on advice
+
+CREATE TYPE idx_advice_proof AS (
+    statement_id bigint,
+    status text,
+    index_used boolean,
+    pages_before bigint,
+    pages_after bigint,
+    ms_before float8,
+    ms_after float8,
+    index_bytes bigint,
+    detail text
+);
+
+CREATE FUNCTION idx_advice_prove(ddl text, writes boolean DEFAULT false)
+RETURNS SETOF idx_advice_proof
+AS 'MODULE_PATHNAME', 'idx_advice_prove_1_0' LANGUAGE C ROWS 10;
+COMMENT ON FUNCTION idx_advice_prove IS
+    'Builds the index, replays the affected statements before and after, and rolls back; blocks writes meanwhile';
+
+CREATE TYPE idx_advice_step AS (
+    batch int,
+    step int,
+    sql text
+);
+
+CREATE FUNCTION idx_advice_rollout(ddl text, batches int DEFAULT 1)
+RETURNS SETOF idx_advice_step
+AS 'MODULE_PATHNAME', 'idx_advice_rollout_1_0' LANGUAGE C ROWS 10;
+COMMENT ON FUNCTION idx_advice_rollout IS
+    'The statements still needed to build the index without blocking writes; run them in order, outside a transaction';
+
+CREATE TYPE idx_advice_drop AS (
+    table_name regclass,
+    index_name regclass,
+    reason text,
+    bytes bigint,
+    unused_since timestamptz,
+    ddl text,
+    restore_ddl text,
+    covered_by regclass
+);
+
+CREATE FUNCTION idx_advice_drops()
+RETURNS SETOF idx_advice_drop
+AS 'MODULE_PATHNAME', 'idx_advice_drops_1_0' LANGUAGE C ROWS 10;
+COMMENT ON FUNCTION idx_advice_drops IS
+    'Duplicate, redundant, invalid and unused indexes';
+
 -- Evidence
 
 CREATE TYPE idx_advice_scan AS (

@@ -1,0 +1,466 @@
+/*
+ * Judges the indexes of each table, together with those of its partitions.
+ *
+ * The whole answer is safe to apply at once: an index that stands in for a
+ * listed one, or is left as a foreign key's support, is never listed itself.
+ */
+#include "act/drops.h"
+
+#include "access/genam.h"
+#include "access/htup_details.h"
+#include "access/table.h"
+#include "access/xlog.h"
+#include "catalog/catalog.h"
+#include "catalog/dependency.h"
+#include "catalog/partition.h"
+#include "miscadmin.h"
+#include "replication/walsender.h"
+#include "replication/walsender_private.h"
+#include "storage/procarray.h"
+#include "utils/fmgrprotos.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
+#include "utils/ruleutils.h"
+
+#include "act/existing.h"
+#include "act/steps.h"
+#include "catalog/guard.h"
+#include "model/sql_text.h"
+
+/* An index that is not part of another.  A partitioned one is summed over its parts. */
+typedef struct Judged
+{
+	Oid oid;
+	Oid table;
+	List *ancestors; /* of its table */
+	IndexDef index;
+	IndexFlags flags;
+	bool pinned; /* something depends on this very index */
+	bool has_valid_part;
+	int64 scans;
+	const char *reason; /* NULL while it is to stay */
+	const struct Judged *covered_by;
+	bool stands_in;
+} Judged;
+
+typedef struct ForeignKey
+{
+	Oid table;
+	List *ancestors;
+	Strings columns;
+} ForeignKey;
+
+/* A table and its partitions. */
+typedef struct Family
+{
+	Oid root;
+	List *indexes;
+	List *foreign_keys;
+	TimestampTz counting_since; /* 0 if scans are not counted */
+	MemoryContext results;
+	List *drops;
+} Family;
+
+static const char UNUSED[] = "unused";
+
+/* With this connection's, which it has yet to report. */
+static int64
+scans_of(Oid index)
+{
+	return DatumGetInt64(DirectFunctionCall1(pg_stat_get_numscans, ObjectIdGetDatum(index))) +
+		   DatumGetInt64(DirectFunctionCall1(pg_stat_get_xact_numscans, ObjectIdGetDatum(index)));
+}
+
+static Judged *
+read_index(const Subject *subject, Oid oid, List *ancestors)
+{
+	Judged *judged = palloc(sizeof(Judged));
+	ListCell *cell;
+
+	*judged = (Judged){.oid = oid,
+					   .table = subject->relid,
+					   .ancestors = ancestors,
+					   .index = index_describe(subject, oid),
+					   .flags = index_flags(oid)};
+	foreach (cell, with_partitions(oid))
+	{
+		Oid part = lfirst_oid(cell);
+		IndexFlags flags = index_flags(part);
+
+		/* A failed REINDEX leaves a copy with its original's flags, and no constraint. */
+		judged->pinned |= (flags.valid && (flags.replica_identity || flags.clustered)) ||
+						  OidIsValid(get_index_constraint(part)) ||
+						  (flags.unique && get_index_ref_constraints(part) != NIL);
+		judged->has_valid_part |= flags.valid;
+		judged->scans += scans_of(part);
+	}
+	return judged;
+}
+
+static void
+read_table(Family *family, Oid relid)
+{
+	Relation table = try_table_open(relid, AccessShareLock);
+	ListCell *cell;
+
+	if (table == NULL)
+		return;
+
+	Subject subject = subject_of(table);
+	List *ancestors = table->rd_rel->relispartition ? get_partition_ancestors(relid) : NIL;
+
+	foreach (cell, indexes_of(relid))
+		if (!get_rel_relispartition(lfirst_oid(cell)))
+			family->indexes =
+				lappend(family->indexes, read_index(&subject, lfirst_oid(cell), ancestors));
+	foreach (cell, (List *) copyObject(RelationGetFKeyList(table)))
+	{
+		const ForeignKeyCacheInfo *info = lfirst(cell);
+		ForeignKey *key = palloc(sizeof(ForeignKey));
+
+		*key = (ForeignKey){.table = relid, .ancestors = ancestors};
+		for (int k = 0; k < info->nkeys; k++)
+			strings_add(&key->columns, get_attname(relid, info->conkey[k], false));
+		family->foreign_keys = lappend(family->foreign_keys, key);
+	}
+	table_close(table, NoLock);
+}
+
+static bool
+reaches(const Judged *judged, Oid table, const List *ancestors)
+{
+	return judged->flags.valid &&
+		   (judged->table == table || list_member_oid(ancestors, judged->table));
+}
+
+/* Does the index answer all that the other does, and enforce all that it does? */
+static bool
+can_stand_in(const Judged *judged, const Judged *other)
+{
+	if (!reaches(judged, other->table, other->ancestors) ||
+		!index_covers(&judged->index, &other->index))
+		return false;
+	return !other->index.unique ||
+		   (judged->index.unique && judged->index.nkeys == other->index.nkeys &&
+			judged->flags.immediate &&
+			judged->flags.nulls_not_distinct == other->flags.nulls_not_distinct);
+}
+
+/* Of two that can stand in for each other, keep the one in use, or else the older. */
+static bool
+is_preferred(const Judged *judged, const Judged *other)
+{
+	if (judged->pinned != other->pinned)
+		return judged->pinned;
+	if (judged->scans != other->scans)
+		return judged->scans > other->scans;
+	return judged->oid < other->oid;
+}
+
+/* The first index that is to stay and makes this one needless. */
+static Judged *
+find_cover(const Family *family, const Judged *judged)
+{
+	ListCell *cell;
+
+	foreach (cell, family->indexes)
+	{
+		Judged *other = lfirst(cell);
+
+		if (other != judged && other->reason == NULL && can_stand_in(other, judged) &&
+			(!can_stand_in(judged, other) || is_preferred(other, judged)))
+			return other;
+	}
+	return NULL;
+}
+
+static void
+judge_covered(Family *family)
+{
+	List *covered = NIL;
+	ListCell *cell;
+
+	foreach (cell, family->indexes)
+	{
+		Judged *judged = lfirst(cell);
+
+		CHECK_FOR_INTERRUPTS();
+		if (judged->flags.valid && !judged->pinned && find_cover(family, judged) != NULL)
+		{
+			judged->reason = "redundant";
+			covered = lappend(covered, judged);
+		}
+	}
+
+	/* Only now is it known which covers stay. */
+	foreach (cell, covered)
+	{
+		Judged *judged = lfirst(cell);
+		Judged *cover = find_cover(family, judged);
+
+		if (cover == NULL)
+		{
+			judged->reason = NULL;
+			continue;
+		}
+		judged->covered_by = cover;
+		cover->stands_in = true;
+		if (index_covers(&judged->index, &cover->index))
+			judged->reason = "duplicate";
+	}
+}
+
+/* How many of the foreign key's columns the index can search when a referenced row is deleted. */
+static int
+support(const Judged *judged, const ForeignKey *key)
+{
+	const IndexDef *index = &judged->index;
+	int count = 0;
+
+	if (!reaches(judged, key->table, key->ancestors))
+		return 0;
+	for (int p = 0; p < index->npredicate; p++)
+		if (index->predicate[p].kind != TERM_NOT_NULL ||
+			!strings_have(&key->columns, index->predicate[p].key.name))
+			return 0;
+	for (int k = 0; k < index->nkeys; k++)
+	{
+		if (!index->keys[k].is_expression && strings_have(&key->columns, index->keys[k].name))
+			count++;
+		else if (index_is_btree(index))
+			break;
+	}
+	return count;
+}
+
+static bool
+is_only_support(const Family *family, const Judged *judged)
+{
+	ListCell *key;
+	ListCell *cell;
+
+	foreach (key, family->foreign_keys)
+	{
+		int best_other = 0;
+
+		foreach (cell, family->indexes)
+		{
+			const Judged *other = lfirst(cell);
+
+			if (other != judged && other->reason == NULL && index_is_btree(&other->index))
+				best_other = Max(best_other, support(other, lfirst(key)));
+		}
+		if (support(judged, lfirst(key)) > best_other)
+			return true;
+	}
+	return false;
+}
+
+/* Is it a partition's index that a rollout has built and has yet to attach? */
+static bool
+awaits_attaching(const Family *family, const Judged *judged)
+{
+	ListCell *cell;
+
+	foreach (cell, family->indexes)
+	{
+		const Judged *parent = lfirst(cell);
+
+		if (!parent->flags.valid && list_member_oid(judged->ancestors, parent->table) &&
+			index_compare(&parent->index, &judged->index) == 0)
+			return true;
+	}
+	return false;
+}
+
+static void
+judge_alone(const Family *family, Judged *judged)
+{
+	if (judged->pinned || judged->reason != NULL)
+		return;
+	if (judged->flags.valid)
+	{
+		if (family->counting_since != 0 && judged->scans == 0 && !judged->index.unique &&
+			!judged->stands_in && !is_only_support(family, judged) &&
+			!awaits_attaching(family, judged))
+			judged->reason = UNUSED;
+	}
+	else if (judged->has_valid_part)
+		ereport(NOTICE, errmsg("index %s is partly built", qualified_name(judged->oid)),
+				errhint("Pass its definition to idx_advice_rollout() to finish it, or drop it."));
+	else if (index_builder(judged->table) == 0 && !index_flags(judged->oid).valid)
+		judged->reason = "invalid";
+}
+
+static const char *
+restore_ddl(Oid index)
+{
+	const char *sql = sql_on_one_line(pg_get_indexdef_string(index));
+	const char *name = strstr(sql, "INDEX ") + strlen("INDEX ");
+
+	if (get_rel_relkind(index) == RELKIND_PARTITIONED_INDEX)
+		return sql;
+	return psprintf("%.*sCONCURRENTLY %s", (int) (name - sql), sql, name);
+}
+
+static void
+add_drop(Family *family, const Judged *judged)
+{
+	Drop drop = {.table = judged->table,
+				 .index = judged->oid,
+				 .reason = judged->reason,
+				 .bytes = stored_bytes(judged->oid),
+				 .unused_since = judged->reason == UNUSED ? family->counting_since : 0,
+				 .ddl = MemoryContextStrdup(family->results, step_drop(judged->oid)),
+				 .restore_ddl = MemoryContextStrdup(family->results, restore_ddl(judged->oid)),
+				 .covered_by = judged->covered_by ? judged->covered_by->oid : InvalidOid};
+	MemoryContext scratch = MemoryContextSwitchTo(family->results);
+
+	family->drops = lappend(family->drops, memcpy(palloc(sizeof(Drop)), &drop, sizeof(Drop)));
+	MemoryContextSwitchTo(scratch);
+}
+
+static void
+judge_family(void *argument)
+{
+	Family *family = argument;
+	ListCell *cell;
+
+	guard_limit_lock_waits();
+	guard_pin_spelling();
+	foreach (cell, with_partitions(family->root))
+		read_table(family, lfirst_oid(cell));
+	judge_covered(family);
+	foreach (cell, family->indexes)
+		judge_alone(family, lfirst(cell));
+	foreach (cell, family->indexes)
+		if (((Judged *) lfirst(cell))->reason != NULL)
+			add_drop(family, lfirst(cell));
+}
+
+/* Users' lasting tables that are not partitions.  An extension's indexes are its own affair. */
+static List *
+root_tables(void)
+{
+	Relation catalog = table_open(RelationRelationId, AccessShareLock);
+	SysScanDesc scan = systable_beginscan(catalog, InvalidOid, false, NULL, 0, NULL);
+	List *roots = NIL;
+
+	for (HeapTuple tuple; HeapTupleIsValid(tuple = systable_getnext(scan));)
+	{
+		Form_pg_class form = (Form_pg_class) GETSTRUCT(tuple);
+
+		if ((form->relkind == RELKIND_PARTITIONED_TABLE || form->relhasindex) &&
+			!form->relispartition && form->relpersistence != RELPERSISTENCE_TEMP &&
+			!IsSystemClass(form->oid, form) &&
+			!OidIsValid(getExtensionOfObject(RelationRelationId, form->oid)))
+			roots = lappend_oid(roots, form->oid);
+	}
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+	return roots;
+}
+
+/*
+ * A database has no time of reset until someone resets it.  Its counters then date
+ * from initdb, a base backup or a crash, each of which stamps the archiver's.
+ */
+static TimestampTz
+counting_since(void)
+{
+	const PgStat_StatDBEntry *database = pgstat_fetch_stat_dbentry(MyDatabaseId);
+
+	if (!pgstat_track_counts)
+	{
+		ereport(NOTICE, errmsg("unused indexes cannot be found while track_counts is off"));
+		return 0;
+	}
+	if (database != NULL && database->stat_reset_timestamp != 0)
+		return database->stat_reset_timestamp;
+	return pgstat_fetch_stat_archiver()->stat_reset_timestamp;
+}
+
+/* Logical replication connects to a database, and its subscribers have their own indexes. */
+static int
+connected_standbys(void)
+{
+	int count = 0;
+
+	for (int i = 0; i < max_wal_senders; i++)
+	{
+		WalSnd *sender = &WalSndCtl->walsnds[i];
+
+		SpinLockAcquire(&sender->mutex);
+
+		int pid = sender->state == WALSNDSTATE_BACKUP ? 0 : sender->pid;
+
+		SpinLockRelease(&sender->mutex);
+
+		const PGPROC *process = BackendPidGetProc(pid);
+
+		count += process != NULL && !OidIsValid(process->databaseId);
+	}
+	return count;
+}
+
+static void
+warn_of_other_nodes(const List *drops)
+{
+	int standbys = connected_standbys();
+	bool unused = false;
+	ListCell *cell;
+
+	foreach (cell, drops)
+		unused |= ((Drop *) lfirst(cell))->reason == UNUSED;
+	if (unused && (standbys > 0 || RecoveryInProgress()))
+		ereport(WARNING, errmsg("an index that is unused here may be in use on another node"),
+				RecoveryInProgress()
+					? errdetail("This server is a standby, and counts only its own scans.")
+					: errdetail_plural("%d standby is connected, and counts its own scans.",
+									   "%d standbys are connected, and count their own scans.",
+									   standbys, standbys),
+				errhint("Drop it only if idx_advice_drops() lists it on every node."));
+}
+
+static int
+largest_first(const ListCell *a, const ListCell *b)
+{
+	const Drop *x = lfirst(a);
+	const Drop *y = lfirst(b);
+
+	ORDER_BY(COMPARE(y->bytes, x->bytes));
+	return COMPARE(x->index, y->index);
+}
+
+/* Each Drop.  Locks and memory are given back after each table, as there may be thousands. */
+List *
+find_drops(void)
+{
+	MemoryContext results = CurrentMemoryContext;
+	MemoryContext scratch =
+		AllocSetContextCreate(results, "pg_idxadvise drops", ALLOCSET_DEFAULT_SIZES);
+	TimestampTz since = counting_since();
+	List *drops = NIL;
+	ListCell *cell;
+
+	foreach (cell, root_tables())
+	{
+		Family family = {.root = lfirst_oid(cell), .counting_since = since, .results = results};
+
+		MemoryContextSwitchTo(scratch);
+
+		const ErrorData *error = guard_try_and_undo(judge_family, &family);
+		const char *name = get_rel_name(family.root);
+
+		MemoryContextSwitchTo(results);
+		if (error == NULL)
+			drops = list_concat(drops, family.drops);
+		else if (name != NULL)
+			ereport(WARNING, errmsg("table \"%s\" was left out: %s", name, error->message));
+		MemoryContextReset(scratch);
+	}
+	MemoryContextDelete(scratch);
+	list_sort(drops, largest_first);
+	warn_of_other_nodes(drops);
+	return drops;
+}

@@ -1,0 +1,27 @@
+/* What acting on an index needs to know of the indexes that exist. */
+#ifndef IDXADVISE_ACT_EXISTING_H
+#define IDXADVISE_ACT_EXISTING_H
+
+#include "compat.h"
+
+/* From pg_index. */
+typedef struct IndexFlags
+{
+	Oid table;
+	bool valid;
+	bool unique;
+	bool immediate;
+	bool nulls_not_distinct;
+	bool replica_identity;
+	bool clustered;
+	bool check_xmin;
+} IndexFlags;
+
+extern IndexFlags index_flags(Oid indexid);
+extern List *indexes_of(Oid relid);
+extern List *with_partitions(Oid relid);
+extern int64 stored_bytes(Oid relid);
+extern int index_builder(Oid relid);
+extern const char *qualified_name(Oid relid);
+
+#endif

@@ -1,0 +1,25 @@
+/* Measures statements without and with a real index, and leaves nothing behind. */
+#ifndef IDXADVISE_ACT_PROVE_H
+#define IDXADVISE_ACT_PROVE_H
+
+#include "act/replay.h"
+
+typedef struct Trial
+{
+	const Statement *statement;
+	Measurement before;
+	Measurement after;
+	const char *status;
+	const char *detail; /* why it was skipped, or how it failed */
+} Trial;
+
+typedef struct Proof
+{
+	int ntrials;
+	Trial *trials;
+	int64 index_bytes;
+} Proof;
+
+extern Proof prove(const Evidence *evidence, const char *ddl, bool writes);
+
+#endif

@@ -1,0 +1,133 @@
+/*
+ * Writes each step as one statement on one line, which needs no extension.
+ *
+ * A step whose lock blocks writers is a DO block with a SET LOCAL.  So its short
+ * lock_timeout ends with it, even if it fails or a pooler changes connections,
+ * and never reaches a concurrent build, which must be free to wait.
+ */
+#include "act/steps.h"
+
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+
+#include "act/existing.h"
+#include "catalog/spell.h"
+#include "model/sql_text.h"
+
+/* Under the default deadlock_timeout, so that in a deadlock the step gives way, not a writer. */
+#define LOCK_TIMEOUT "500ms"
+
+#define ASK_AGAIN "RAISE 'an index is missing or invalid: ask idx_advice_rollout() again'"
+
+static const char *
+block(const char *statements)
+{
+	const char *line = sql_on_one_line(statements);
+	const char *quote = "$$";
+
+	for (int n = 1; strstr(line, quote) != NULL; n++)
+		quote = psprintf("$q%d$", n);
+	return psprintf("DO %sBEGIN %s; END%s", quote, line, quote);
+}
+
+static const char *
+briefly(const char *statements)
+{
+	return block(psprintf("SET LOCAL lock_timeout = '" LOCK_TIMEOUT "'; %s", statements));
+}
+
+static const char *
+identifier(const Named *index)
+{
+	return spell_name(get_namespace_name(get_rel_namespace(index->table)), index->name);
+}
+
+/* The name of something in a table's schema, as a constant of type regclass. */
+static const char *
+constant(Oid table, const char *name)
+{
+	char *qualified =
+		quote_qualified_identifier(get_namespace_name(get_rel_namespace(table)), name);
+
+	return psprintf("%s::regclass", quote_literal_cstr(qualified));
+}
+
+static const char *
+create(const Wanted *wanted, const Named *index, const char *how, const char *scope)
+{
+	return psprintf("CREATE %sINDEX %s%s ON %s%s %s", wanted->index.unique ? "UNIQUE " : "", how,
+					spell_name(NULL, index->name), scope, qualified_name(index->table),
+					wanted->body);
+}
+
+static const char *
+require_valid(const Named *index)
+{
+	return psprintf("IF NOT indisvalid FROM pg_index WHERE indexrelid = %s THEN " ASK_AGAIN
+					"; END IF",
+					constant(index->table, index->name));
+}
+
+const char *
+step_build(const Wanted *wanted, const Named *index)
+{
+	return create(wanted, index, "CONCURRENTLY ", "");
+}
+
+/* A partitioned index with no parts yet.  Partitions that are added later get theirs at once. */
+const char *
+step_declare(const Wanted *wanted, const Named *index)
+{
+	return briefly(create(wanted, index, "", "ONLY "));
+}
+
+/*
+ * A partitioned index that takes over the finished indexes of its partitions.
+ * The server would build a missing one with writes blocked, so none may be missing.
+ */
+const char *
+step_adopt(const Wanted *wanted, const Named *index, List *parts)
+{
+	StringInfoData names;
+	ListCell *cell;
+
+	initStringInfo(&names);
+	foreach (cell, parts)
+	{
+		const Named *part = lfirst(cell);
+
+		appendStringInfo(&names, "%s%s", names.len > 0 ? ", " : "",
+						 constant(part->table, part->name));
+	}
+	return briefly(psprintf(
+		"LOCK TABLE ONLY %s IN SHARE MODE; "
+		"IF EXISTS (SELECT FROM pg_inherits JOIN pg_class c ON c.oid = inhrelid "
+		"WHERE inhparent = %s AND relkind <> 'f' AND NOT EXISTS (SELECT FROM pg_index "
+		"WHERE indrelid = inhrelid AND indisvalid AND indexrelid = ANY (ARRAY[%s]::oid[]))) "
+		"THEN " ASK_AGAIN "; END IF; %s",
+		qualified_name(index->table), constant(index->table, get_rel_name(index->table)),
+		names.data, create(wanted, index, "", "")));
+}
+
+/* psql carries on after a failed build, and an invalid index, once attached, cannot be dropped. */
+const char *
+step_attach(const Named *parent, const Named *part)
+{
+	return briefly(psprintf("%s; ALTER INDEX %s ATTACH PARTITION %s", require_valid(part),
+							identifier(parent), identifier(part)));
+}
+
+/* Otherwise a partition that was added before the first step would go unnoticed. */
+const char *
+step_verify(const Named *index)
+{
+	return block(require_valid(index));
+}
+
+const char *
+step_drop(Oid indexid)
+{
+	if (get_rel_relkind(indexid) == RELKIND_PARTITIONED_INDEX)
+		return briefly(psprintf("DROP INDEX %s", qualified_name(indexid)));
+	return psprintf("DROP INDEX CONCURRENTLY %s", qualified_name(indexid));
+}

@@ -1,0 +1,217 @@
+/*
+ * Checks a pasted CREATE INDEX, and writes its definition out again.
+ *
+ * The pasted text is never passed on: it has comments, and names that depend on
+ * the search path of the connection that asked.
+ */
+#include "act/wanted.h"
+
+#include "access/amapi.h"
+#include "access/htup_details.h"
+#include "access/relation.h"
+#include "access/reloptions.h"
+#include "access/sysattr.h"
+#include "access/table.h"
+#include "catalog/catalog.h"
+#include "catalog/namespace.h"
+#include "commands/defrem.h"
+#include "commands/tablecmds.h"
+#include "commands/tablespace.h"
+#include "optimizer/optimizer.h"
+#include "utils/builtins.h"
+#include "utils/guc.h"
+#include "utils/lsyscache.h"
+#include "utils/partcache.h"
+#include "utils/ruleutils.h"
+#include "utils/syscache.h"
+
+#include "act/existing.h"
+#include "catalog/guard.h"
+#include "catalog/spell.h"
+#include "model/sql_text.h"
+
+static void
+check_table(Relation table)
+{
+	char kind = table->rd_rel->relkind;
+
+	if ((kind != RELKIND_RELATION && kind != RELKIND_MATVIEW &&
+		 kind != RELKIND_PARTITIONED_TABLE) ||
+		IsSystemRelation(table) || RELATION_IS_OTHER_TEMP(table))
+		ereport(
+			ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+			errmsg("ddl is for \"%s\", which cannot be indexed", RelationGetRelationName(table)),
+			errhint("Name a table or a materialized view of your own."));
+}
+
+/* The server would refuse these too, but only after other steps had run. */
+static void
+check_unique_on(Oid relid, const IndexDef *index)
+{
+	Relation table = table_open(relid, NoLock);
+	PartitionKey key = RelationGetPartitionKey(table);
+
+	if (table->rd_rel->relkind == RELKIND_FOREIGN_TABLE)
+		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+				errmsg("a unique index cannot cover foreign partition \"%s\"",
+					   RelationGetRelationName(table)),
+				errhint("Leave out UNIQUE."));
+	for (int p = 0; key != NULL && p < key->partnatts; p++)
+	{
+		const char *column = get_attname(relid, key->partattrs[p], true);
+		bool found = false;
+
+		for (int k = 0; k < index->nkeys; k++)
+			found |=
+				!index->keys[k].is_expression && text_compare(index->keys[k].name, column) == 0;
+		if (!found)
+			ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+					errmsg("a unique index must have the whole partition key of \"%s\"",
+						   RelationGetRelationName(table)),
+					errhint("Add the partition key's columns, or leave out UNIQUE."));
+	}
+	table_close(table, NoLock);
+}
+
+static void
+check_definition(const IndexStmt *raw, const IndexParts *parts)
+{
+	Bitmapset *columns = NULL;
+
+	index_reloptions(GetIndexAmRoutineByAmId(parts->method, false)->amoptions,
+					 transformRelOptions((Datum) 0, raw->options, NULL, NULL, false, false), true);
+	if (raw->tableSpace != NULL)
+		get_tablespace_oid(raw->tableSpace, false);
+	pull_varattnos((Node *) list_make2(parts->columns, parts->predicate), SUBJECT_VARNO, &columns);
+	if (bms_is_member(InvalidAttrNumber - FirstLowInvalidHeapAttributeNumber, columns))
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("an index on a whole row is not supported"),
+				errhint("Pass the function the columns that it needs."));
+}
+
+static const char *
+spell_options(List *options)
+{
+	StringInfoData sql;
+	ListCell *cell;
+
+	initStringInfo(&sql);
+	foreach (cell, options)
+	{
+		DefElem *option = lfirst(cell);
+
+		appendStringInfo(&sql, "%s%s = %s", sql.len > 0 ? ", " : "",
+						 quote_identifier(option->defname),
+						 quote_literal_cstr(option->arg ? defGetString(option) : "true"));
+	}
+	return sql.data;
+}
+
+/* Storage parameters and the tablespace do not make another index of it. */
+static const char *
+signature_of(const IndexDef *index, bool nulls_not_distinct, const char *predicate)
+{
+	return psprintf("%d %d %s (%s) (%s) %s", index->unique, nulls_not_distinct, index->method,
+					spell_keys(index->keys, index->nkeys, true),
+					spell_keys(index->included, index->nincluded, false),
+					predicate ? predicate : "");
+}
+
+static const char *
+body_of(const Wanted *wanted, const IndexParts *parts, const char *predicate)
+{
+	const IndexDef *index = &wanted->index;
+	const IndexStmt *raw = wanted->raw;
+	StringInfoData sql;
+
+	initStringInfo(&sql);
+	if (!index_is_btree(index))
+		appendStringInfo(&sql, "USING %s ", quote_identifier(index->method));
+	for (int k = 0; k < index->nkeys; k++)
+	{
+		List *options = list_nth_node(IndexElem, raw->indexParams, k)->opclassopts;
+		Key key = index->keys[k];
+
+		if (options != NIL)
+			key.opclass = psprintf("%s (%s)", generate_opclass_name(parts->classes[k]),
+								   spell_options(options));
+		appendStringInfo(&sql, "%s%s", k == 0 ? "(" : ", ", spell_keys(&key, 1, true));
+	}
+	appendStringInfoChar(&sql, ')');
+	if (index->nincluded > 0)
+		appendStringInfo(&sql, " INCLUDE (%s)",
+						 spell_keys(index->included, index->nincluded, false));
+	if (raw->nulls_not_distinct)
+		appendStringInfoString(&sql, " NULLS NOT DISTINCT");
+	if (raw->options != NIL)
+		appendStringInfo(&sql, " WITH (%s)", spell_options(raw->options));
+	if (raw->tableSpace != NULL)
+		appendStringInfo(&sql, " TABLESPACE %s", quote_identifier(raw->tableSpace));
+	if (predicate != NULL)
+		appendStringInfo(&sql, " WHERE %s", predicate);
+	return sql_on_one_line(sql.data);
+}
+
+/* Leaves the table locked against dropping.  Ownership is checked before any lock is taken. */
+Wanted
+wanted_index(const char *ddl, bool must_own)
+{
+	Wanted wanted = {.raw = pasted_index(ddl)};
+	ListCell *cell;
+
+	wanted.relid = RangeVarGetRelidExtended(wanted.raw->relation, AccessShareLock, 0,
+											must_own ? RangeVarCallbackOwnsRelation : NULL, NULL);
+
+	Relation table = relation_open(wanted.relid, NoLock);
+	Subject subject = subject_of(table);
+
+	check_table(table);
+	relation_close(table, NoLock);
+
+	IndexParts parts = pasted_index_parts(wanted.relid, wanted.raw, ddl);
+
+	check_definition(wanted.raw, &parts);
+
+	int level = guard_pin_spelling();
+	const char *predicate =
+		parts.predicate ? expression_sql(&subject, (Node *) parts.predicate) : NULL;
+
+	wanted.index = parts_describe(&subject, &parts);
+	wanted.signature = signature_of(&wanted.index, wanted.raw->nulls_not_distinct, predicate);
+	wanted.body = body_of(&wanted, &parts, predicate);
+	AtEOXact_GUC(true, level);
+	for (int k = 0; k < wanted.index.nkeys; k++)
+		wanted.has_expression |= wanted.index.keys[k].is_expression;
+	if (parts.unique)
+		foreach (cell, with_partitions(wanted.relid))
+			check_unique_on(lfirst_oid(cell), &wanted.index);
+	return wanted;
+}
+
+/* Is this index, of the wanted one's table or of a partition, defined just as it is? */
+bool
+wanted_matches(const Wanted *wanted, Oid relid, Oid indexid)
+{
+	HeapTuple tuple = SearchSysCache1(INDEXRELID, ObjectIdGetDatum(indexid));
+
+	if (!HeapTupleIsValid(tuple))
+		return false;
+
+	Form_pg_index form = (Form_pg_index) GETSTRUCT(tuple);
+	Relation table = table_open(relid, NoLock);
+	Subject subject = subject_of(table);
+	bool whole;
+	Datum tree = SysCacheGetAttr(INDEXRELID, tuple, Anum_pg_index_indpred, &whole);
+	int level = guard_pin_spelling();
+	IndexDef index = index_describe(&subject, indexid);
+	const char *predicate =
+		whole ? NULL : expression_sql(&subject, stringToNode(TextDatumGetCString(tree)));
+	bool matches =
+		!form->indisexclusion && form->indimmediate &&
+		strcmp(wanted->signature, signature_of(&index, form->indnullsnotdistinct, predicate)) == 0;
+
+	AtEOXact_GUC(true, level);
+	table_close(table, NoLock);
+	ReleaseSysCache(tuple);
+	return matches;
+}

@@ -1,0 +1,108 @@
+/* The SQL functions that act on advice. */
+#include "api/rows.h"
+
+#include <math.h>
+
+#include "utils/timestamp.h"
+
+#include "act/drops.h"
+#include "act/prove.h"
+#include "act/rollout.h"
+#include "advise/visible.h"
+#include "store/evidence.h"
+
+SQL_FUNCTION(idx_advice_prove_1_0);
+SQL_FUNCTION(idx_advice_rollout_1_0);
+SQL_FUNCTION(idx_advice_drops_1_0);
+
+/* To the microsecond. */
+static void
+add_time(Rows *rows, const Measurement *measurement)
+{
+	row_add(rows, Float8GetDatum(rint(1000 * measurement->ms) / 1000), measurement->measured);
+}
+
+Datum
+idx_advice_prove_1_0(PG_FUNCTION_ARGS)
+{
+	const char *ddl = required_text(fcinfo, 0, "ddl");
+
+	if (PG_ARGISNULL(1))
+		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("writes is null"),
+				errhint("Give true to replay statements that write, or leave it out."));
+	api_begin();
+
+	Evidence evidence = visible_evidence(evidence_database(), DT_NOBEGIN);
+	Proof proof = prove(&evidence, ddl, PG_GETARG_BOOL(1));
+	Rows rows = rows_begin(fcinfo);
+
+	for (int i = 0; i < proof.ntrials; i++)
+	{
+		const Trial *trial = &proof.trials[i];
+
+		row_add_int64(&rows, trial->statement->statement_id);
+		row_add_text(&rows, trial->status);
+		row_add(&rows, BoolGetDatum(trial->after.index_used), trial->after.measured);
+		row_add(&rows, Int64GetDatum(trial->before.pages), trial->before.measured);
+		row_add(&rows, Int64GetDatum(trial->after.pages), trial->after.measured);
+		add_time(&rows, &trial->before);
+		add_time(&rows, &trial->after);
+		row_add_int64(&rows, proof.index_bytes);
+		row_add_text(&rows, trial->detail);
+		row_end(&rows);
+	}
+	if (proof.ntrials == 0)
+		ereport(NOTICE, errmsg("nothing to prove: no recorded statement wasted rows of that table"),
+				errhint("Run the slow statements first, or import their evidence."));
+	PG_RETURN_VOID();
+}
+
+Datum
+idx_advice_rollout_1_0(PG_FUNCTION_ARGS)
+{
+	const char *ddl = required_text(fcinfo, 0, "ddl");
+
+	if (PG_ARGISNULL(1) || PG_GETARG_INT32(1) < 1)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("batches must be at least 1"),
+				errhint("Give the number of sittings to spread the builds over, or leave it out."));
+
+	List *steps = rollout_steps(ddl, PG_GETARG_INT32(1));
+	Rows rows = rows_begin(fcinfo);
+	ListCell *cell;
+
+	foreach (cell, steps)
+	{
+		const Step *step = lfirst(cell);
+
+		row_add(&rows, Int32GetDatum(step->batch), true);
+		row_add(&rows, Int32GetDatum(foreach_current_index(cell) + 1), true);
+		row_add_text(&rows, step->sql);
+		row_end(&rows);
+	}
+	PG_RETURN_VOID();
+}
+
+Datum
+idx_advice_drops_1_0(PG_FUNCTION_ARGS)
+{
+	List *drops = find_drops();
+	Rows rows = rows_begin(fcinfo);
+	ListCell *cell;
+
+	foreach (cell, drops)
+	{
+		const Drop *drop = lfirst(cell);
+
+		row_add(&rows, ObjectIdGetDatum(drop->table), true);
+		row_add(&rows, ObjectIdGetDatum(drop->index), true);
+		row_add_text(&rows, drop->reason);
+		row_add_int64(&rows, drop->bytes);
+		row_add(&rows, TimestampTzGetDatum(drop->unused_since), drop->unused_since != 0);
+		row_add_text(&rows, drop->ddl);
+		row_add_text(&rows, drop->restore_ddl);
+		row_add(&rows, ObjectIdGetDatum(drop->covered_by), OidIsValid(drop->covered_by));
+		row_end(&rows);
+	}
+	PG_RETURN_VOID();
+}
