@@ -1,0 +1,59 @@
+-- idx_advice_explain() plans the recorded statements with an index imagined.
+\i sql/include/setup.sql
+\i sql/include/shop.sql
+
+SELECT * FROM idx_advice_explain('CREATE INDEX ON orders (total)');
+CALL run('SELECT * FROM orders WHERE total = 7', 'SELECT * FROM orders WHERE shop_id = 7 ORDER BY due LIMIT 5',
+         'SELECT * FROM customers WHERE lower(email) = ''user7@example.org''');
+
+SELECT query, index_used, cost_after < cost_before, regexp_replace(concat_ws(E'\n', '', plan_before, plan_after), ' +\(cost.*?\)', '', 'gn')
+FROM idx_advice_explain('CREATE INDEX mine ON orders (total)') WHERE query ~ 'total';
+
+-- It composes with the advice.
+SELECT a.index_columns, e.query
+FROM idx_advice() a, idx_advice_explain(a.ddl) e WHERE e.index_used ORDER BY 1;
+
+-- Any one CREATE INDEX, as people paste it; and how many statements would use it.
+SELECT n, (SELECT count(*) FILTER (WHERE index_used) FROM idx_advice_explain(ddl))
+FROM unnest(ARRAY[
+    E'-- try;\r\ncreate index on ORDERS (TOTAL);\r\n',
+    'CREATE UNIQUE INDEX CONCURRENTLY IF NOT EXISTS mine ON ONLY app.orders (total DESC) WITH (fillfactor = 80)',
+    'CREATE INDEX ON orders (total) INCLUDE (due)',
+    'CREATE INDEX ON orders USING hash (total)',
+    'CREATE INDEX ON orders (total) WHERE total < 100',
+    'CREATE INDEX ON customers (lower(email) text_pattern_ops)',
+    'CREATE INDEX ON orders (total) WHERE total > 100',
+    'CREATE INDEX ON orders (courier_id)',
+    'CREATE INDEX ON customers (upper(email))'
+]) WITH ORDINALITY pasted (ddl, n);
+
+-- Methods that read their own index to price it.
+SELECT count(*) > 0 FROM idx_advice_explain('CREATE INDEX ON orders USING brin (total)');
+SELECT count(*) > 0 FROM idx_advice_explain('CREATE INDEX ON customers USING spgist (lower(email))');
+
+-- Nothing is built, and later plans do not see what was imagined.
+SELECT count(*) FROM pg_index WHERE indrelid = 'orders'::regclass;
+EXPLAIN (COSTS OFF) SELECT * FROM orders WHERE total = 7;
+
+-- Refusals.
+CREATE VIEW sales AS TABLE orders;
+SELECT idx_advice_explain('');
+SELECT idx_advice_explain('DROP INDEX orders_pkey');
+SELECT idx_advice_explain('CREATE INDEX ON orders (total); DROP TABLE orders');
+SELECT idx_advice_explain('CREATE INDEX ON orders total');
+SELECT idx_advice_explain('CREATE INDEX ON ordres (total)');
+SELECT idx_advice_explain('CREATE INDEX ON sales (total)');
+SELECT idx_advice_explain('CREATE INDEX ON orders (totl)');
+SELECT idx_advice_explain('CREATE INDEX ON orders (ctid)');
+SELECT idx_advice_explain('CREATE INDEX ON orders USING tree (total)');
+SELECT idx_advice_explain('CREATE INDEX ON orders (total text_ops)');
+SELECT idx_advice_explain('CREATE INDEX ON orders ((total + random()))');
+SELECT idx_advice_explain('CREATE INDEX ON orders (total) WHERE placed_at > now()');
+SELECT idx_advice_explain('CREATE INDEX ON orders (total) INCLUDE ((id + 1))');
+SELECT idx_advice_explain('CREATE INDEX ON orders USING hash (total DESC)');
+SELECT idx_advice_explain('CREATE INDEX ON orders USING hash (total, id)');
+SELECT idx_advice_explain('CREATE INDEX ON orders USING hash (total) INCLUDE (id)');
+SELECT idx_advice_explain('CREATE UNIQUE INDEX ON orders USING hash (total)');
+SELECT idx_advice_explain('CREATE INDEX ON orders (' || repeat('id, ', 32) || 'id)');
+
+\i sql/include/teardown.sql

@@ -1,0 +1,54 @@
+-- The order and directions of keys, and which statements share an index.
+\i sql/include/setup.sql
+\i sql/include/shop.sql
+
+-- Equalities come before a range or an order, however the statement is written.
+SELECT advise($$SELECT * FROM orders WHERE due < '2020-03-01' AND shop_id = 7$$);
+SELECT advise($$SELECT * FROM orders WHERE '2020-03-01' > due AND 7 = shop_id$$);
+SELECT advise('SELECT * FROM orders WHERE shop_id = 7 ORDER BY total LIMIT 5');
+SELECT advise('SELECT * FROM orders WHERE shop_id = 7 AND total > 900 ORDER BY total LIMIT 5');
+SELECT advise('SELECT * FROM orders WHERE shop_id = 7 AND courier_id = 7');
+
+-- A key that would save nothing is left out.
+SELECT advise('SELECT * FROM orders WHERE total = 4999 AND shop_id = 13');
+SELECT advise('SELECT * FROM orders WHERE customer_id = 7 AND total > 10');
+SELECT advise('SELECT * FROM orders WHERE customer_id = 7 ORDER BY total');
+
+-- Of two ranges, the narrow one.
+SELECT advise($$SELECT * FROM orders WHERE due > '2020-02-01' AND total < 20$$);
+
+-- A narrow range beats the order; a wide one does not.
+SELECT advise('SELECT * FROM orders WHERE total < 20 ORDER BY due LIMIT 10');
+SELECT advise('SELECT * FROM orders WHERE total > 20 ORDER BY due LIMIT 10');
+
+-- A B-tree reads backwards too, so only mixed directions and unusual nulls are spelt out.
+SELECT advise('SELECT * FROM orders WHERE shop_id = 7 ORDER BY total DESC LIMIT 5');
+SELECT advise('SELECT * FROM orders ORDER BY shop_id DESC, total DESC LIMIT 5');
+SELECT advise('SELECT * FROM orders ORDER BY shop_id, total DESC LIMIT 5');
+SELECT advise('SELECT * FROM orders ORDER BY total DESC NULLS LAST LIMIT 5');
+SELECT advise('SELECT * FROM orders ORDER BY total NULLS FIRST LIMIT 5');
+
+-- Paging by a row of keys.
+SELECT advise('SELECT * FROM orders WHERE (shop_id, total) > (7, 900) ORDER BY shop_id, total LIMIT 5');
+
+-- Lists and ORs.  Each arm of an OR needs a way in.
+SELECT advise('SELECT * FROM orders WHERE customer_id IN (7, 8, 9)');
+SELECT advise('SELECT * FROM orders WHERE customer_id = 7 OR customer_id = 8');
+SELECT advise('SELECT * FROM orders WHERE shop_id IN (7, 8) AND total < 400');
+SELECT advise('SELECT * FROM orders WHERE customer_id = 7 OR total = 7');
+SELECT advise('SELECT * FROM orders WHERE id = 7 OR total = 7');
+SELECT advise('SELECT * FROM orders WHERE customer_id = 7 OR total + id = shop_id');
+
+-- One index for the statements that can share it, led by the column that they share.
+SELECT advise('SELECT * FROM orders WHERE customer_id = 7',
+              'SELECT count(*) FROM orders WHERE customer_id IN (7, 8)',
+              'DELETE FROM orders WHERE customer_id = 9');
+SELECT advise($$SELECT * FROM orders WHERE shop_id = 7 AND due < '2020-03-01'$$,
+              'SELECT * FROM orders WHERE shop_id = 7 ORDER BY due DESC LIMIT 5');
+SELECT advise('SELECT * FROM orders WHERE shop_id = 7 AND courier_id = 7',
+              'SELECT * FROM orders WHERE courier_id = 7');
+SELECT advise('SELECT * FROM orders ORDER BY shop_id, total DESC LIMIT 5',
+              'SELECT * FROM orders ORDER BY shop_id DESC, total LIMIT 5');
+SELECT advise('SELECT * FROM orders WHERE customer_id = 7', 'SELECT * FROM orders WHERE total = 7');
+
+\i sql/include/teardown.sql

@@ -1,0 +1,55 @@
+-- Expression and covering indexes, operator classes and collations.
+\i sql/include/setup.sql
+
+CREATE TABLE jobs AS
+SELECT n AS id, v AS cost, 'User' || v AS login, ('User' || v)::varchar(40) AS alias,
+       timestamp '2020-01-01' + v * interval '5 hours' AS started_at,
+       jsonb_build_object('ref', 'r' || v, 'size', v) AS meta
+FROM generate_series(1, 5000) n, LATERAL (SELECT n * 1999 % 5003) scattered (v);
+VACUUM ANALYZE jobs;
+
+-- Expressions.
+SELECT advise($$SELECT * FROM jobs WHERE lower(login) = 'user7'$$);
+SELECT advise($$SELECT * FROM jobs WHERE lower(login) = 'user7' LIMIT 1$$);
+SELECT advise($$SELECT * FROM jobs WHERE upper(alias::text) = upper('user7')$$);
+SELECT advise($$SELECT * FROM jobs WHERE cost::text = '7'$$);
+SELECT advise($$SELECT * FROM jobs WHERE started_at::date = '2020-02-02'$$);
+SELECT advise($$SELECT * FROM jobs WHERE meta ->> 'ref' = 'r7'$$);
+SELECT advise($$SELECT * FROM jobs WHERE meta -> 'size' = '7'$$);
+SELECT advise('SELECT * FROM jobs WHERE coalesce(cost, 0) = 7');
+SELECT advise('SELECT * FROM jobs ORDER BY lower(login) LIMIT 5');
+
+-- Covering, but only while the visibility map spares the visits to the table.
+CREATE TABLE charges WITH (autovacuum_enabled = off) AS
+SELECT n % 100 AS account_id, n AS amount, repeat('.', 200) AS notes FROM generate_series(1, 20000) n;
+ANALYZE charges;
+SELECT advise('SELECT sum(amount) FROM charges WHERE account_id = 7');
+VACUUM charges;
+SELECT advise('SELECT sum(amount) FROM charges WHERE account_id = 7');
+
+-- A wide column is not worth copying.
+SELECT advise('SELECT notes FROM charges WHERE account_id = 7');
+
+-- A prefix needs no operator class in the C locale, and needs one in any other, even C.UTF-8.
+SELECT advise($$SELECT * FROM jobs WHERE login LIKE 'User1234%'$$);
+CREATE COLLATION other (locale = 'C.UTF-8');
+CREATE TABLE people AS SELECT login COLLATE other AS name, meta FROM jobs;
+VACUUM ANALYZE people;
+SELECT advise($$SELECT * FROM people WHERE name LIKE 'User1234%'$$);
+SELECT advise($$SELECT * FROM people WHERE name ~ '^User1234'$$);
+SELECT advise($$SELECT * FROM people WHERE name LIKE 'User1234%'$$, $$SELECT * FROM people WHERE name = 'User7'$$);
+
+-- An index serves only its own collation.
+CREATE INDEX ON people (name);
+SELECT advise('SELECT * FROM people ORDER BY name COLLATE "C" LIMIT 5');
+SELECT advise($$SELECT * FROM people WHERE name COLLATE "C" < 'User10'$$);
+
+-- An index on citext cannot serve a comparison as text.
+CREATE EXTENSION citext;
+CREATE TABLE accounts AS SELECT login::citext AS email, meta FROM jobs;
+VACUUM ANALYZE accounts;
+SELECT advise($$SELECT * FROM accounts WHERE email = 'user7'$$);
+CREATE INDEX ON accounts (email);
+SELECT advise($$SELECT * FROM accounts WHERE email = 'User7'::text$$);
+
+\i sql/include/teardown.sql

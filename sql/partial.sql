@@ -1,0 +1,43 @@
+-- Partial indexes: only for a few rows of a large table, and only where any plan can prove them.
+\i sql/include/setup.sql
+
+-- The target makes ANALYZE read all 90,000 rows.
+SET default_statistics_target = 300;
+CREATE TYPE state AS ENUM ('queued', 'failed', 'done');
+CREATE TABLE jobs WITH (autovacuum_enabled = off) AS
+SELECT n * 7919 % 18013 AS owner_id, n * 13 % 40 AS queue_id, n * 4999 % 90001 AS cost,
+       (CASE n % 499 WHEN 0 THEN 'queued' WHEN 1 THEN 'failed' ELSE 'done' END)::state AS state,
+       CASE n % 499 WHEN 2 THEN 'held' ELSE 'free' END AS status, n % 499 = 3 AS urgent,
+       CASE WHEN n % 499 <> 4 THEN date '2020-01-01' + n % 1000 END AS finished_on,
+       CASE WHEN n % 499 = 5 THEN n END AS error
+FROM generate_series(1, 90000) n;
+VACUUM ANALYZE jobs;
+
+-- A few rows that a flag or a status marks.
+SELECT advise('SELECT * FROM jobs WHERE finished_on IS NULL ORDER BY cost LIMIT 5');
+SELECT advise('SELECT * FROM jobs WHERE error IS NOT NULL ORDER BY cost LIMIT 5');
+SELECT advise('SELECT * FROM jobs WHERE urgent ORDER BY cost LIMIT 5');
+SELECT advise($$SELECT * FROM jobs WHERE state = 'queued' ORDER BY cost LIMIT 5$$);
+SELECT advise($$SELECT * FROM jobs WHERE state IN ('queued', 'failed') ORDER BY cost LIMIT 5$$);
+SELECT advise($$SELECT * FROM jobs WHERE state <> 'done' ORDER BY cost LIMIT 5$$);
+SELECT advise($$SELECT * FROM jobs WHERE status = 'held' ORDER BY cost LIMIT 5$$);
+
+-- No comparison finds a null.
+SELECT advise('SELECT * FROM jobs WHERE error = 504');
+
+-- Not for a predicate that nearly all rows pass, a value that varies, or a parameter.
+SELECT advise('SELECT * FROM jobs WHERE owner_id = 7 AND error IS NULL');
+SELECT advise($$SELECT * FROM jobs WHERE state = 'queued' ORDER BY cost LIMIT 5$$,
+              $$SELECT * FROM jobs WHERE state = 'failed' ORDER BY cost LIMIT 5$$);
+PREPARE in_state(state) AS SELECT * FROM jobs WHERE state = $1 ORDER BY cost LIMIT 5;
+SELECT advise($$EXECUTE in_state('queued')$$);
+PREPARE by_urgency(boolean) AS SELECT * FROM jobs WHERE urgent = $1 ORDER BY cost LIMIT 5;
+SELECT advise('EXECUTE by_urgency(true)');
+
+-- A literal beside a parameter is provable in a generic plan.
+PREPARE queued(int) AS SELECT * FROM jobs WHERE state = 'queued' AND queue_id = $1;
+SET plan_cache_mode = force_generic_plan;
+SELECT advise('EXECUTE queued(1)');
+RESET plan_cache_mode;
+
+\i sql/include/teardown.sql

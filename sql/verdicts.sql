@@ -1,0 +1,83 @@
+-- Why a statement gets no advice.  For planner_refuses see workspaces, and for needs_extension, inverted.
+\i sql/include/setup.sql
+\i sql/include/shop.sql
+\set why 'SELECT verdict, detail FROM idx_advice_why()'
+
+-- Silence says what to do next.
+SELECT * FROM idx_advice();
+SET pg_idxadvise.enabled = off;
+CALL run('SELECT * FROM orders WHERE customer_id = 7');
+SELECT * FROM idx_advice();
+RESET pg_idxadvise.enabled;
+
+CALL run('SELECT * FROM orders WHERE customer_id = 7');
+:why;
+SELECT verdict, detail FROM idx_advice_why(max_indexes => 0);
+SELECT verdict FROM idx_advice_why(max_size => '8 kB');
+CREATE INDEX mine ON orders (customer_id, due);
+:why;
+SELECT * FROM idx_advice();
+DROP INDEX mine;
+
+-- The connection that ran it had switched indexes off.
+CALL forget();
+BEGIN;
+SET LOCAL enable_indexscan = off;
+SET LOCAL enable_bitmapscan = off;
+CALL run('SELECT * FROM orders WHERE customer_id = 7');
+COMMIT;
+:why;
+
+-- A fifth of the rows, some on every page.
+CALL forget();
+CALL run('SELECT * FROM orders WHERE total < 4000');
+:why;
+
+CALL forget();
+CALL run('SELECT * FROM orders WHERE total = id');
+:why;
+CALL forget();
+CALL run('SELECT * FROM orders WHERE total = (random() * 0)::int');
+:why;
+
+-- Expecting an early match, the planner would walk an index on total for the second
+-- statement, and visit the table once for every row.
+SELECT advise('SELECT * FROM orders ORDER BY total LIMIT 10');
+SELECT advise('SELECT * FROM orders ORDER BY total LIMIT 10',
+              'SELECT * FROM orders WHERE shop_id > id ORDER BY total LIMIT 10');
+SELECT detail LIKE '%slow statement ' || (SELECT statement_id FROM idx_advice_statements WHERE query ~ 'shop_id')
+FROM idx_advice_why() WHERE verdict = 'slows_others';
+
+CALL forget();
+CREATE TABLE digits AS SELECT n FROM generate_series(1, 1500) n;
+ANALYZE digits;
+CALL run('SELECT * FROM digits WHERE n = 7');
+:why;
+
+-- One value in 3,000 would make CREATE INDEX fail, and the statistics do not show it.
+CREATE TABLE links AS
+SELECT CASE n WHEN 2999 THEN (SELECT string_agg(md5(i::text), '') FROM generate_series(1, 200) i)
+              ELSE md5(n::text) END AS url, repeat('.', 100) AS notes
+FROM generate_series(1, 3000) n;
+VACUUM ANALYZE links;
+CALL forget();
+CALL run($$SELECT * FROM links WHERE url = 'x'$$);
+:why;
+DELETE FROM links WHERE length(url) > 32;
+VACUUM links;
+SELECT advise($$SELECT * FROM links WHERE url = 'x'$$);
+DROP TABLE links;
+:why;
+
+-- Nobody can index a catalog, or another connection's temporary table.
+CREATE TEMPORARY TABLE scratch AS SELECT * FROM customers;
+SELECT advise('SELECT * FROM scratch WHERE city_id = 7');
+SELECT advise('SELECT * FROM pg_proc WHERE procost = 7');
+
+-- A statement that cannot be planned again is advised from its scan alone.
+SELECT advise('SELECT * FROM scratch s, orders o WHERE s.id = 1 AND o.total = 4999');
+DROP TABLE scratch;
+:why;
+SELECT index_columns, ready FROM idx_advice();
+
+\i sql/include/teardown.sql

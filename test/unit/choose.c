@@ -1,0 +1,140 @@
+/* The indexes chosen for small workloads whose answer is known. */
+#include <limits.h>
+#include <math.h>
+
+#include "unit.h"
+
+#define MEGABYTE (1024.0 * 1024)
+
+static const Limits no_limits = {INT_MAX, INFINITY};
+
+static const char *
+choice(Table *table, Limits limits)
+{
+	table_prepare(table);
+	choose_indexes(table, 1, limits);
+	return chosen_words(table);
+}
+
+static const struct
+{
+	const char *scans[3];
+	const char *chosen;
+} workloads[] = {
+	{{"user="}, "user"},
+	{{"day< shop="}, "shop day"},
+	{{"shop= order -score limit 10"}, "shop score"},
+	{{"order shop -score limit 10"}, "shop -score"},
+	{{"score= shop="}, "score"},
+	{{"tags@"}, "gin tags"},
+	{{"rare. order score limit 10"}, "score where rare."},
+	{{"state=a order score limit 10"}, "score where state=a"},
+	{{"state= order score limit 10"}, "state score"},
+	{{"state=a order score limit 10", "state=b order score limit 10"}, "state score"},
+	{{"day= reads score"}, "day include score"},
+	{{"0|user= 1|score="}, "score; user"},
+	{{"user=", "score="}, "score; user"},
+	{{"city=", "city= day="}, "city day"},
+	{{"city=", "city= day=", "city= day= order score limit 1"}, "city day"},
+	{{"state="}, ""},
+	{{"user~"}, ""},
+	{{"body="}, ""},
+	{{"0|user= 1|score~"}, ""},
+};
+
+START_TEST(the_choice_is_an_experts)
+{
+	Table table = empty_table();
+
+	for (int i = 0; i < LENGTH(workloads[_i].scans) && workloads[_i].scans[i] != NULL; i++)
+		add_demand(&table, demand_of(workloads[_i].scans[i], 1));
+	ck_assert_str_eq(choice(&table, no_limits), workloads[_i].chosen);
+}
+
+START_TEST(the_tenant_key_stays_in_front)
+{
+	Table table = empty_table();
+
+	APPEND(table.indexes, table.nindexes) = index_of("shop id");
+	add_demand(&table, demand_of("user= shop=", 1));
+	ck_assert_str_eq(choice(&table, no_limits), "shop user");
+}
+
+START_TEST(an_index_built_since_ends_the_advice)
+{
+	Table table = empty_table();
+
+	add_demand(&table, demand_of("user=", 1));
+	APPEND(table.indexes, table.nindexes) = index_of("user day");
+	ck_assert_str_eq(choice(&table, no_limits), "");
+	ck_assert_ptr_eq(table.demands->built, table.indexes);
+}
+
+START_TEST(an_index_that_the_planner_ignored_is_not_advised_again)
+{
+	Table table = empty_table();
+
+	APPEND(table.indexes, table.nindexes) = index_of("batch id");
+	add_demand(&table, demand_of("batch= order id limit 50", 1));
+	ck_assert_str_eq(choice(&table, no_limits), "");
+	ck_assert_ptr_eq(table.demands->ignored, table.indexes);
+}
+
+/* The indexes take about 48, 21 and 7 MB. */
+static const struct
+{
+	Limits limits;
+	const char *chosen;
+} budgets[] = {
+	{{3, INFINITY}, "email; score; user"},
+	{{2, INFINITY}, "email; score"},
+	{{1, INFINITY}, "email"},
+	{{0, INFINITY}, ""},
+	{{INT_MAX, 50 * MEGABYTE}, "score; user"},
+	{{INT_MAX, 25 * MEGABYTE}, "score"},
+	{{INT_MAX, 10 * MEGABYTE}, "user"},
+	{{INT_MAX, 1 * MEGABYTE}, ""},
+	{{1, 40 * MEGABYTE}, "score"},
+};
+
+START_TEST(a_budget_buys_the_most_benefit)
+{
+	Table table = empty_table();
+
+	add_demand(&table, demand_of("email=", 10));
+	add_demand(&table, demand_of("score=", 8));
+	add_demand(&table, demand_of("user=", 5));
+	ck_assert_str_eq(choice(&table, budgets[_i].limits), budgets[_i].chosen);
+}
+
+START_TEST(half_of_an_or_is_not_bought)
+{
+	Table table = empty_table();
+
+	add_demand(&table, demand_of("0|user= 1|score=", 1));
+	ck_assert_str_eq(choice(&table, (Limits){1, INFINITY}), "");
+}
+
+START_TEST(writes_can_outweigh_reads)
+{
+	Table table = empty_table();
+	ColumnWrites score = {"score", 1000000};
+	TableNote writes = {.updated = score.updated, .ncolumns = 1, .columns = &score};
+
+	table.writes = &writes;
+	add_demand(&table, demand_of("score=", 1));
+	add_demand(&table, demand_of("day= order score limit 10", 1));
+	ck_assert_str_eq(choice(&table, no_limits), "day");
+}
+
+void
+add_choose_tests(TCase *tests)
+{
+	ADD_CASES(tests, the_choice_is_an_experts, workloads);
+	tcase_add_test(tests, the_tenant_key_stays_in_front);
+	tcase_add_test(tests, an_index_built_since_ends_the_advice);
+	tcase_add_test(tests, an_index_that_the_planner_ignored_is_not_advised_again);
+	ADD_CASES(tests, a_budget_buys_the_most_benefit, budgets);
+	tcase_add_test(tests, half_of_an_or_is_not_bought);
+	tcase_add_test(tests, writes_can_outweigh_reads);
+}
