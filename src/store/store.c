@@ -24,6 +24,9 @@
 #define LARGEST_PART 4    /* no entry may take more of the store than a quarter */
 #define NONE (-1)
 
+/* A full store's export is somewhat larger than the store, and must still go into its like. */
+#define IMPORT_EXCESS 1.5
+
 typedef union Chunk
 {
 	pg_atomic_uint64 cells[CELLS_PER_CHUNK];
@@ -422,7 +425,7 @@ store_remove(const char *database)
 	LWLockRelease(&header->lock);
 }
 
-/* Would they all fit, if the store were empty? */
+/* Would they fit, but for the least valuable, if the store were empty? */
 bool
 store_could_hold(const Entry *entries, int count)
 {
@@ -434,7 +437,8 @@ store_could_hold(const Entry *entries, int count)
 			return false;
 		needed += chunks_for(&entries[i]);
 	}
-	return count <= header->nslots && needed <= header->nchunks;
+	return count <= IMPORT_EXCESS * header->nslots &&
+		   (double) needed <= IMPORT_EXCESS * header->nchunks;
 }
 
 void
