@@ -26,13 +26,10 @@
 #define LOCK_NOT_AVAILABLE "55P03"
 #define DEADLOCK_DETECTED "40P01"
 
-/* A partitioned index cannot be dropped concurrently, and writers queue behind the attempt. */
-#define DROP_LOCK_TIMEOUT "1s"
-
 #define REPLACED_SQL "SELECT unnest($1::regclass[]) AS index_name"
 #define DROPS_SQL                                                                                  \
-	"SELECT ddl, restore_ddl, relkind = 'I' AS partitioned FROM " EXT "idx_advice_drops()"         \
-	" JOIN pg_class c ON c.oid = index_name WHERE index_name = to_regclass($1::text)"
+	"SELECT ddl, restore_ddl FROM " EXT "idx_advice_drops()"                                       \
+	" WHERE index_name = to_regclass($1::text)"
 
 typedef struct Applier
 {
@@ -51,13 +48,12 @@ print_plan(Server *server, const Options *options, const Rollout *rollouts, int 
 		print_result(psprintf("%s\n-- %s\n",
 							  painted(stdout, BOLD, psprintf("-- %s", rollout->title)),
 							  rollout->reason));
-		foreach_row (step, rollout->steps)
+		foreach_row(step, rollout->steps)
 			print_result(psprintf("%s;\n", visible(text_of(step, "sql"))));
-		foreach_row (old, query(server, REPLACED_SQL, rollout->replaces))
-			print_result(psprintf(options->drop_replaced
-									  ? "-- Then drop %s, which it replaces.\n"
-									  : "-- It replaces %s, which stays without --drop-replaced.\n",
-								  visible(text_of(old, "index_name"))));
+		foreach_row(old, query(server, REPLACED_SQL, rollout->replaces)) print_result(psprintf(
+			options->drop_replaced ? "-- Then drop %s, which it replaces.\n"
+								   : "-- It replaces %s, which stays without --drop-replaced.\n",
+			visible(text_of(old, "index_name"))));
 		print_result("\n");
 	}
 }
@@ -86,8 +82,7 @@ ask_to_go_on(const Server *server, int count)
 static Applier
 start_applying(Server *server, const Options *options)
 {
-	Applier applier = {server,
-					   server_open_again(server),
+	Applier applier = {server, server_open_again(server),
 					   options->retries ? (int) strtol(options->retries, NULL, 10)
 										: DEFAULT_RETRIES};
 
@@ -124,7 +119,7 @@ run_step(Applier *applier, const char *sql)
 static int
 run_steps(Applier *applier, const PGresult *steps)
 {
-	foreach_row (step, steps)
+	foreach_row(step, steps)
 	{
 		say("[%d/%d] %s", step.number + 1, PQntuples(steps), visible(text_of(step, "sql")));
 		if (!run_step(applier, text_of(step, "sql")))
@@ -146,7 +141,6 @@ build(Applier *applier, const Rollout *rollout)
 		if (left < fewest_left)
 			applier->failures = 1;
 		fewest_left = Min(left, fewest_left);
-		query(applier->builder, "RESET lock_timeout");
 	}
 	print_result(psprintf("Built the index on %s.\n", rollout->title));
 }
@@ -163,13 +157,10 @@ drop_replaced(Applier *applier, const char *index)
 		warn_that(NULL, "keeping %s, which idx_advice_drops() does not list", visible(index));
 		return;
 	}
-	if (is_true(drop, "partitioned"))
-		query(applier->builder, "SET lock_timeout = '" DROP_LOCK_TIMEOUT "'");
 	applier->failures = 0;
 	do
 		say("%s", visible(text_of(drop, "ddl")));
 	while (!run_step(applier, text_of(drop, "ddl")));
-	query(applier->builder, "RESET lock_timeout");
 	print_result(psprintf("Dropped %s. To bring it back: %s;\n", visible(index),
 						  visible(text_of(drop, "restore_ddl"))));
 }
@@ -201,7 +192,7 @@ apply_run(const Options *options)
 	{
 		build(&applier, rollout);
 		if (options->drop_replaced)
-			foreach_row (old, query(server, REPLACED_SQL, rollout->replaces))
+			foreach_row(old, query(server, REPLACED_SQL, rollout->replaces))
 				drop_replaced(&applier, text_of(old, "index_name"));
 	}
 	return EXIT_SUCCESS;

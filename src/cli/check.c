@@ -18,7 +18,7 @@
 #define STATEMENTS_SHOWN 5
 
 #define STATE_SQL                                                                                  \
-	"SELECT extract(epoch FROM clock_timestamp()) AS now, statements_seen AS seen, evictions"      \
+	"SELECT extract(epoch FROM clock_timestamp()) AS now, statements_checked AS seen, evictions"   \
 	" FROM " EXT "idx_advice_info"
 
 #define CONNECTIONS_SQL                                                                            \
@@ -112,7 +112,7 @@ print_findings(Server *server, const char *since, Accepted *ignored)
 	StringInfoData text;
 
 	initStringInfo(&text);
-	foreach_row (row, query(server, FINDINGS_SQL, since))
+	foreach_row(row, query(server, FINDINGS_SQL, since))
 	{
 		bool accepted = ignore_accepts(ignored, text_of(row, "finding"));
 

@@ -7,7 +7,8 @@
 #include "cli/server.h"
 #include "cli/text.h"
 
-/* Our SQL names the extension's schema, so that nothing of a user's can stand in for the catalog's. */
+/* Our SQL names the extension's schema, so that nothing of a user's can stand in for the catalog's.
+ */
 #define SESSION_SQL                                                                                \
 	"SELECT pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', false),"                   \
 	" pg_catalog.set_config('standard_conforming_strings', 'on', false),"                          \
@@ -40,9 +41,14 @@ static Server *
 connect_to(const char *label, const char *host, const char *port, const char *user,
 		   const char *password, const char *target)
 {
-	static const char *const keywords[] = {
-		"host", "port", "user", "password", "dbname", "client_encoding", "fallback_application_name",
-		NULL};
+	static const char *const keywords[] = {"host",
+										   "port",
+										   "user",
+										   "password",
+										   "dbname",
+										   "client_encoding",
+										   "fallback_application_name",
+										   NULL};
 	Server *server = pg_malloc0(sizeof(Server));
 
 	for (;;)
@@ -53,7 +59,8 @@ connect_to(const char *label, const char *host, const char *port, const char *us
 		if (!PQconnectionNeedsPassword(server->connection) || password != NULL || !may_ask_password)
 			break;
 		password = simple_prompt(
-			psprintf("%sPassword for user %s: ", label, visible(PQuser(server->connection))), false);
+			psprintf("%sPassword for user %s: ", label, visible(PQuser(server->connection))),
+			false);
 		PQfinish(server->connection);
 	}
 	server->label = label;

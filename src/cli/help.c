@@ -3,8 +3,7 @@
 
 #include "cli/files.h"
 
-#define REPLICA_HELP                                                                               \
-	"      --replica=CONNINFO   add the evidence of this standby; repeatable\n"
+#define REPLICA_HELP "      --replica=CONNINFO   add the evidence of this standby; repeatable\n"
 
 #define ADVICE_HELP                                                                                \
 	"      --max-indexes=N      advise at most this many indexes\n"                                \
@@ -33,8 +32,8 @@ static const struct
 	 "  -o, --output=FOLDER      write new files in this folder\n"
 	 "      --batches=N          spread a partitioned table over N migrations\n"
 	 "      --after=MIGRATION    the migration to follow: APP.NAME for Django, a\n"
-	 "                           revision for Alembic (default: the last in FOLDER)\n" NOT_READY_HELP
-		 ADVICE_HELP,
+	 "                           revision for Alembic (default: the last in "
+	 "FOLDER)\n" NOT_READY_HELP ADVICE_HELP,
 	 "  pg_idxadvise migration shop --format rails --output db/migrate\n"
 	 "  pg_idxadvise migration shop --format django --output orders/migrations\n"},
 	{"apply", "[DBNAME]", "Builds the advised indexes without blocking writes.",
@@ -53,7 +52,8 @@ static const struct
 	 "  pg_idxadvise check -U postgres --role shop -- python manage.py test\n"},
 	{"export", "[DBNAME]", "Prints the evidence as JSON.",
 	 "  -o, --output=FILE        write to this file\n"
-	 "      --from=DATABASE      the evidence of another database, even a dropped one\n" REPLICA_HELP,
+	 "      --from=DATABASE      the evidence of another database, even a dropped "
+	 "one\n" REPLICA_HELP,
 	 "  pg_idxadvise export shop --output evidence.json\n"},
 	{"import", "[FILE...]", "Merges exported evidence, from files or standard input.",
 	 "      --into=DATABASE      merge it into that of another database\n",

@@ -7,36 +7,6 @@
 #include "cli/files.h"
 #include "cli/messages.h"
 #include "cli/migration.h"
-#include "cli/rollout.h"
-#include "cli/text.h"
-
-#define NAME_PATTERN "((?:U&)?\"(?:[^\"]|\"\")*\"|[^ \".]+)"
-
-/* No row unless the step creates an index, which goes into its table's schema. */
-#define CREATED_SQL                                                                                \
-	"SELECT m[1] IS NOT NULL AS concurrently, m[3] || '.' || m[2] AS index"                        \
-	" FROM regexp_matches($1::text, '^CREATE (?:UNIQUE )?INDEX (CONCURRENTLY )?"                   \
-	"(?:IF NOT EXISTS )?" NAME_PATTERN " ON (?:ONLY )?" NAME_PATTERN "[.]') m"
-
-static void
-add_batch(Server *server, Migration *migration, const Rollout *rollout, int batch)
-{
-	int before = migration->up.count;
-
-	foreach_row (step, rollout->steps)
-		if (number_of(step, "batch") == batch)
-			words_add(&migration->up, text_of(step, "sql"));
-	if (migration->up.count == before)
-		return;
-	words_add(&migration->notes, rollout->title);
-	words_add(&migration->notes, psprintf("  %s", rollout->reason));
-	for (int i = migration->up.count - 1; i >= before; i--)
-		foreach_row (created, query(server, CREATED_SQL, migration->up.items[i]))
-			words_add(&migration->down,
-					  psprintf("DROP INDEX %sIF EXISTS %s",
-							   is_true(created, "concurrently") ? "CONCURRENTLY " : "",
-							   text_of(created, "index")));
-}
 
 static int
 last_batch(const Rollout *rollouts, int count)
@@ -44,8 +14,7 @@ last_batch(const Rollout *rollouts, int count)
 	int last = 0;
 
 	for (int i = 0; i < count; i++)
-		foreach_row (step, rollouts[i].steps)
-			last = Max(last, (int) number_of(step, "batch"));
+		foreach_row(step, rollouts[i].steps) last = Max(last, (int) number_of(step, "batch"));
 	return last;
 }
 
@@ -73,16 +42,13 @@ migration_run(const Options *options)
 	Server *server = cluster_gather(options).primary;
 	Rollout *rollouts;
 	int count = rollouts_plan(server, options, &rollouts);
+	int batches = last_batch(rollouts, count);
+	Migration *migrations = pg_malloc0(sizeof(Migration) * batches);
 
-	for (int batch = 1, last = last_batch(rollouts, count); batch <= last; batch++)
-	{
-		Migration migration = {0};
-
-		for (int i = 0; i < count; i++)
-			add_batch(server, &migration, &rollouts[i], batch);
-		if (migration.up.count > 0)
-			tool->add(&history, &migration);
-	}
+	for (int i = 0; i < count; i++)
+		add_rollout(server, &rollouts[i], migrations);
+	for (int i = 0; i < batches; i++)
+		tool->add(&history, &migrations[i]);
 	if (count == 0)
 		say("There is no index to build, so there is no migration.");
 	else if (history.folder != NULL)

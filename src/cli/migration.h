@@ -4,6 +4,8 @@
 
 #include <time.h>
 
+#include "cli/rollout.h"
+
 /* One batch of the rollouts. */
 typedef struct Migration
 {
@@ -32,6 +34,7 @@ typedef struct Tool
 	void (*add)(History *history, const Migration *migration);
 } Tool;
 
+extern void add_rollout(Server *server, const Rollout *rollout, Migration *migrations);
 extern const Tool *tool_for(const char *format);
 
 extern void read_timestamped_history(History *history, const char *after);

@@ -80,8 +80,9 @@ add_sql(History *history, const Migration *migration)
 			 psprintf("%s%s%s", heading(migration, "--"), warning,
 					  each_line(&migration->up, "", as_is, ";")));
 	add_file(history, psprintf("%s_" STEM ".down.sql", version),
-			 history->folder ? psprintf("%s%s", warning, each_line(&migration->down, "", as_is, ";"))
-							 : each_line(&migration->down, "-- ", as_is, ";"));
+			 history->folder
+				 ? psprintf("%s%s", warning, each_line(&migration->down, "", as_is, ";"))
+				 : each_line(&migration->down, "-- ", as_is, ";"));
 }
 
 /* Rails wants each class name once, and the file named after it. */
@@ -106,25 +107,26 @@ static void
 add_django(History *history, const Migration *migration)
 {
 	static const char margin[] = "                ";
-	const char *app = history->app ? as_python_string(history->app) : "__package__.split(\".\")[-2]";
+	const char *app =
+		history->app ? as_python_string(history->app) : "__package__.split(\".\")[-2]";
 	const char *name = psprintf("%04lld_" STEM, (long long) ++history->number);
 
-	add_file(history, psprintf("%s.py", name),
-			 psprintf("%sfrom django.db import migrations\n\n\n"
-					  "class Migration(migrations.Migration):\n"
-					  "    atomic = False\n\n"
-					  "    dependencies = [%s]\n\n"
-					  "    operations = [\n"
-					  "        migrations.RunSQL(\n"
-					  "            sql=[\n%s            ],\n"
-					  "            reverse_sql=[\n%s            ],\n"
-					  "        ),\n"
-					  "    ]\n",
-					  heading(migration, "#"),
-					  history->last ? psprintf("(%s, %s)", app, as_python_string(history->last))
-									: "",
-					  each_line(&migration->up, margin, as_python_string, ","),
-					  each_line(&migration->down, margin, as_python_string, ",")));
+	add_file(
+		history, psprintf("%s.py", name),
+		psprintf("%sfrom django.db import migrations\n\n\n"
+				 "class Migration(migrations.Migration):\n"
+				 "    atomic = False\n\n"
+				 "    dependencies = [%s]\n\n"
+				 "    operations = [\n"
+				 "        migrations.RunSQL(\n"
+				 "            sql=[\n%s            ],\n"
+				 "            reverse_sql=[\n%s            ],\n"
+				 "        ),\n"
+				 "    ]\n",
+				 heading(migration, "#"),
+				 history->last ? psprintf("(%s, %s)", app, as_python_string(history->last)) : "",
+				 each_line(&migration->up, margin, as_python_string, ","),
+				 each_line(&migration->down, margin, as_python_string, ",")));
 	history->last = name;
 }
 

@@ -48,13 +48,13 @@ progress_show(void *argument)
 	Progress *progress = argument;
 	PGresult *result = execute(progress->monitor, PROGRESS_SQL, 1, &progress->pid, NULL, NULL);
 
-	foreach_row (state, result)
+	foreach_row(state, result)
 	{
 		const char *name = text_of(state, "phase");
 		bool waits = has(state, "locker") && strncmp(name, "waiting", strlen("waiting")) == 0;
-		char *phase = waits ? psprintf("waiting for the transaction of process %s",
-									   text_of(state, "locker"))
-							: pg_strdup(name);
+		char *phase =
+			waits ? psprintf("waiting for the transaction of process %s", text_of(state, "locker"))
+				  : pg_strdup(name);
 
 		if (is_terminal(stderr))
 			draw_bar(phase, state);

@@ -14,12 +14,12 @@ report_summary(const Report *report)
 
 	if (advised + drops + unadvised == 0)
 		return pg_strdup("No index to build: no wasteful statement has been recorded.");
-	return psprintf(
-		"%s to build%s%s.", advised ? counted(advised, "index", "indexes") : "No index",
-		drops ? psprintf(", %s to drop", grouped(drops)) : "",
-		unadvised ? psprintf(", and %s without advice", counted(unadvised, "wasteful statement",
-																"wasteful statements"))
-				  : "");
+	return psprintf("%s to build%s%s.", advised ? counted(advised, "index", "indexes") : "No index",
+					drops ? psprintf(", %s to drop", grouped(drops)) : "",
+					unadvised
+						? psprintf(", and %s without advice",
+								   counted(unadvised, "wasteful statement", "wasteful statements"))
+						: "");
 }
 
 char *
@@ -42,36 +42,37 @@ report_proof(Row statement)
 	if (!has(statement, "status"))
 		return NULL;
 	if (!has(statement, "pages_after"))
-		return pg_strdup(text_of(statement, "status"));
-	return psprintf(
-		"%s; %s pages and %s ms before, %s and %s ms after%s", text_of(statement, "status"),
-		grouped(number_of(statement, "pages_before")), grouped(number_of(statement, "ms_before")),
-		counted(number_of(statement, "pages_after"), "page", "pages"),
-		grouped(number_of(statement, "ms_after")),
-		is_true(statement, "index_used") ? "" : "; the planner did not pick the index");
+		return psprintf("%s: %s", text_of(statement, "status"), text_of(statement, "detail"));
+	return psprintf("%s; %s pages and %s ms before, %s and %s ms after%s",
+					text_of(statement, "status"), grouped(number_of(statement, "pages_before")),
+					grouped(number_of(statement, "ms_before")),
+					counted(number_of(statement, "pages_after"), "page", "pages"),
+					grouped(number_of(statement, "ms_after")),
+					is_true(statement, "index_used") ? "" : "; the planner did not pick the index");
 }
 
 char *
 report_drop_reason(Row drop)
 {
-	if (!has(drop, "unused_since"))
-		return pg_strdup(text_of(drop, "reason"));
-	return psprintf("%s (since %s)", text_of(drop, "reason"), text_of(drop, "unused_since"));
+	const char *reason = text_of(drop, "reason");
+
+	if (has(drop, "covered_by"))
+		return psprintf("%s, since %s does its work", reason, text_of(drop, "covered_by"));
+	if (has(drop, "unused_since"))
+		return psprintf("%s since %s", reason, text_of(drop, "unused_since"));
+	return pg_strdup(reason);
 }
 
 static void
 put_proofs(StringInfo text, const Report *report)
 {
-	foreach_row (advice, report->advice)
+	foreach_row(advice, report->advice)
 	{
-		appendStringInfo(text, "\nProof of %s. %s (%s):\n",
-						 text_of(advice, "rank"), visible(report_index(advice)),
-						 text_of(advice, "size"));
-		foreach_statement (statement, report, advice)
-			if (report_proof(statement) != NULL)
-				appendStringInfo(text, "\n%s\n   => %s\n",
-								 indented(text_of(statement, "query"), "   "),
-								 visible(report_proof(statement)));
+		appendStringInfo(text, "\nProof of %s. %s (%s):\n", text_of(advice, "rank"),
+						 visible(report_index(advice)), text_of(advice, "size"));
+		foreach_statement(statement, report, advice) if (report_proof(statement) != NULL)
+			appendStringInfo(text, "\n%s\n   => %s\n", indented(text_of(statement, "query"), "   "),
+							 visible(report_proof(statement)));
 	}
 }
 
@@ -85,8 +86,8 @@ report_text(const Cluster *cluster, const Options *options)
 	/* Names are then qualified just as psql would show them. */
 	query(server, "RESET search_path");
 	initStringInfo(&text);
-	foreach_row (line, query(server, "SELECT line FROM " EXT "idx_advice_report" LIMITS " line",
-							 options->max_indexes, options->max_size))
+	foreach_row(line, query(server, "SELECT line FROM " EXT "idx_advice_report" LIMITS " line",
+							options->max_indexes, options->max_size))
 		appendStringInfo(&text, "%s\n", visible(text_of(line, "line")));
 	if (options->prove)
 		put_proofs(&text, &report);

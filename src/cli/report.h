@@ -16,8 +16,8 @@ typedef struct Report
 } Report;
 
 #define foreach_statement(statement, report, advice)                                               \
-	foreach_row (statement, (report)->statements)                                                  \
-		if (number_of(statement, "rank") == number_of(advice, "rank"))
+	foreach_row(statement, (report)->statements) if (number_of(statement, "rank") ==               \
+													 number_of(advice, "rank"))
 
 extern Report report_collect(const Cluster *cluster, const Options *options);
 

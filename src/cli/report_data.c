@@ -58,10 +58,11 @@
 	"       AS proved_before, sum((proof ->> 'pages_after')::int8) AS proved_after,"               \
 	"     max((proof ->> 'index_bytes')::int8) AS index_bytes,"                                    \
 	"     jsonb_agg(jsonb_build_object('statement_id', statement_id, 'query', query,"              \
-	"       'calls', calls, 'total_ms', total_ms, 'pages', pages, 'proof', proof)" \
-	"       ORDER BY total_ms DESC, statement_id) AS statements" \
-	"   FROM served JOIN statements USING (statement_id) LEFT JOIN proofs USING (ddl, statement_id)" \
-	"   GROUP BY rank)" \
+	"       'calls', calls, 'total_ms', total_ms, 'pages', pages, 'proof', proof)"                 \
+	"       ORDER BY total_ms DESC, statement_id) AS statements"                                   \
+	"   FROM served JOIN statements USING (statement_id) LEFT JOIN proofs USING (ddl, "            \
+	"statement_id)"                                                                                \
+	"   GROUP BY rank)"                                                                            \
 	" SELECT jsonb_pretty(jsonb_build_object('version', '" CLIENT_VERSION "',"                     \
 	"   'database', current_database(), 'generated_at', date_trunc('second', now()),"              \
 	"   'advice', (SELECT coalesce(jsonb_agg(a || jsonb_build_object("                             \
@@ -96,10 +97,10 @@
 	"   jsonb_populate_record(NULL::" EXT "idx_advice_proof, proof) p"
 
 #define DROP_ROWS_SQL                                                                              \
-	"SELECT index_name, reason, pg_size_pretty(bytes) AS size, ddl, restore_ddl,"                  \
+	"SELECT index_name, reason, pg_size_pretty(bytes) AS size, ddl, restore_ddl, covered_by,"      \
 	"   to_char(unused_since, 'YYYY-MM-DD HH24:MI TZ') AS unused_since"                            \
 	" FROM jsonb_to_recordset($1::jsonb -> 'drops') AS d (index_name text, reason text,"           \
-	"   bytes int8, unused_since timestamptz, ddl text, restore_ddl text)"
+	"   bytes int8, unused_since timestamptz, ddl text, restore_ddl text, covered_by text)"
 
 #define UNADVISED_ROWS_SQL                                                                         \
 	"SELECT * FROM jsonb_to_recordset($1::jsonb -> 'unadvised')"                                   \
@@ -111,7 +112,7 @@ prove_each(Server *server, const char *advice)
 {
 	const char *proofs = "[]";
 
-	foreach_row (index, query(server, DDL_SQL, advice))
+	foreach_row(index, query(server, DDL_SQL, advice))
 	{
 		say("Proving %d of %d: %s", index.number + 1, PQntuples(index.result),
 			visible(text_of(index, "ddl")));
@@ -123,8 +124,14 @@ prove_each(Server *server, const char *advice)
 static const char *
 agreed_drops(const Cluster *cluster)
 {
+	/* The warning about other nodes is for those that are not asked. */
+	cluster->primary->quiet =
+		cluster->nreplicas > 0 &&
+		PQntuples(query(cluster->primary, "SELECT FROM pg_stat_replication")) <= cluster->nreplicas;
+
 	const char *drops = query_text(cluster->primary, DROPS_SQL);
 
+	cluster->primary->quiet = false;
 	for (int i = 0; i < cluster->nreplicas; i++)
 	{
 		cluster->replicas[i]->quiet = true;

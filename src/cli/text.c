@@ -141,7 +141,8 @@ as_python_string(const char *text)
 char *
 as_shell_word(const char *text)
 {
-	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./";
+	static const char plain[] =
+		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./";
 
 	if (text[0] != '\0' && text[strspn(text, plain)] == '\0')
 		return pg_strdup(text);

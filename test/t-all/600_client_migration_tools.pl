@@ -1,0 +1,108 @@
+# Active Record, Django and Alembic run the client's migrations, up and down.
+
+use strict;
+use warnings;
+
+use Cwd qw(getcwd);
+use File::Path qw(make_path);
+use PostgreSQL::Test::Utils;
+use Test::More;
+
+use Advise;
+use Client;
+
+my $node = start_watched('tools');
+my $folder = PostgreSQL::Test::Utils::tempdir;
+my $source = getcwd();
+
+chdir $folder or die "cannot enter $folder: $!\n";
+make_path(qw(db/migrate shop/migrations alembic/versions));
+
+# Each project has one migration already, which the new ones must follow.
+write_file('db/migrate/20200101000000_first.rb',
+	"class First < ActiveRecord::Migration[6.1]\nend\n");
+write_file('migrate.rb', <<'RUBY');
+require "logger"
+require "active_record"
+ActiveRecord::Base.establish_connection(adapter: "postgresql", database: "postgres", encoding: "utf8")
+ActiveRecord::MigrationContext.new("db/migrate", ActiveRecord::SchemaMigration).migrate(ARGV[0]&.to_i)
+RUBY
+
+write_file($_, '') for qw(shop/__init__.py shop/migrations/__init__.py);
+write_file('shop/migrations/0001_initial.py',
+	"from django.db import migrations\nclass Migration(migrations.Migration): pass\n");
+write_file('settings.py', <<'PYTHON');
+SECRET_KEY = "test"
+INSTALLED_APPS = ["shop"]
+DATABASES = {"default": {"ENGINE": "django.db.backends.postgresql", "NAME": "postgres"}}
+PYTHON
+
+write_file('alembic.ini', "[alembic]\nscript_location = alembic\n");
+write_file('alembic/versions/first.py',
+	"revision = 'first'\ndown_revision = None\ndef upgrade(): pass\ndef downgrade(): pass\n");
+write_file('alembic/env.py', <<'PYTHON');
+from alembic import context
+from sqlalchemy import create_engine
+with create_engine("postgresql+psycopg2:///postgres").connect() as connection:
+    context.configure(connection=connection)
+    with context.begin_transaction():
+        context.run_migrations()
+PYTHON
+
+my @django = qw(/usr/bin/python3 -m django migrate --settings settings);
+my @tools = (
+	[ 'rails', 'db/migrate', [qw(ruby migrate.rb)], [qw(ruby migrate.rb 0)] ],
+	[ 'django', 'shop/migrations', \@django, [ @django, qw(shop zero) ] ],
+	[ 'alembic', 'alembic/versions', [qw(alembic upgrade head)], [qw(alembic downgrade base)] ]);
+
+waste_items($node);
+waste_events($node);
+waste_awkward($node);
+
+sub definitions
+{
+	return sql($node, <<~'SQL');
+		SELECT pg_get_indexdef(indexrelid), indisvalid
+		FROM pg_index JOIN pg_class c ON c.oid = indrelid
+		WHERE relnamespace = 'public'::regnamespace AND NOT indisprimary ORDER BY 1
+		SQL
+}
+
+for my $tool (@tools)
+{
+	my ($format, $output) = @$tool;
+	my $paths = client('migration', '--format', $format, '--output', $output, '--batches', 2);
+
+	is(succeeds($paths, "$format files are written") =~ tr/\n//, 2, 'one for each batch');
+}
+
+# What each tool must build, to the letter.
+sql($node, 'SELECT sql FROM idx_advice(), idx_advice_rollout(ddl) \gexec');
+my $wanted = definitions();
+is(indexes_on($node, '%'), '8 valid, 0 invalid', 'the rollout itself builds eight indexes');
+sql($node, <<'SQL');
+SELECT format('DROP INDEX %s', oid::regclass) FROM pg_class
+WHERE relkind IN ('i', 'I') AND NOT relispartition AND relname <> 'items_pkey'
+  AND relnamespace = 'public'::regnamespace \gexec
+SQL
+
+for my $tool (@tools)
+{
+	my ($format, undef, $up, $down) = @$tool;
+
+	succeeds(capture($up), "$format migrates up");
+	is(definitions(), $wanted, 'to the same indexes');
+	succeeds(capture($down), "$format migrates down");
+	is(definitions(), '', 'to none');
+}
+
+# In a folder that does not tell the app, the second batch finds it from its own module.
+unlink glob 'shop/migrations/000*.py';
+succeeds(client(qw(migration -f django -o elsewhere --batches 2)), 'Django files for no known app');
+rename "elsewhere/$_", "shop/migrations/$_" for files_in('elsewhere');
+succeeds(capture(\@django), 'run once they are moved into one');
+is(definitions(), $wanted, 'and build the same indexes');
+
+chdir $source or die "cannot enter $source: $!\n";
+no_crash($node);
+done_testing();

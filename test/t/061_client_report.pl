@@ -1,0 +1,97 @@
+# "report" in each format.
+
+use strict;
+use warnings;
+
+use JSON::PP;
+use Test::More;
+
+use Advise;
+use Client;
+
+my $node = start_watched('report');
+
+sub report
+{
+	my ($format, @arguments) = @_;
+
+	return succeeds(client('report', '--format', $format, @arguments), "$format @arguments");
+}
+
+like(report($_), qr/No index/, 'says that there is no advice') for qw(text markdown html);
+is_deeply([ @{ decode_json(report('json')) }{qw(advice drops unadvised)} ],
+	[ [], [], [] ], 'and has empty lists');
+
+waste_items($node);
+waste_unready($node);
+sql($node, <<'SQL');
+SELECT * FROM items WHERE owner = 8;
+SELECT * FROM items WHERE random() < 0;
+CREATE INDEX items_id_again ON items (id);
+SQL
+
+my $text = client('report');
+is($text->{out}, sql($node, 'SELECT * FROM idx_advice_report()') . "\n", "text is the server's");
+is($text->{err}, '', 'with no message');
+like(report('text', '--max-indexes', 1), qr/^1 index advised/, 'the number of indexes is limited');
+like(report('text', '--max-size', '1kB'), qr/^No index advised/, 'and so is their size');
+
+my $json = decode_json(report('json'));
+my %advice = map { $_->{table_name} => $_ } @{ $json->{advice} };
+my $items = $advice{'public.items'};
+my $pages = sql($node, "SELECT pg_relation_size('items') / current_setting('block_size')::int");
+
+is(join("\n", map { "$_->{rank}|$_->{ddl}" } @{ $json->{advice} }),
+	sql($node, 'SELECT ordinality, ddl FROM idx_advice() WITH ORDINALITY'),
+	'JSON has the advice in order');
+is_deeply([ @$items{qw(calls rows_read rows_kept pages_before)} ],
+	[ 2, 20000, 10, $pages ], 'with the figures of one run');
+cmp_ok($items->{pages_after}, '<', $pages / 5, 'an estimate for after');
+ok(!$items->{proved} && $items->{ready} && !$advice{'public.jobs'}{ready}, 'its flags');
+like($items->{statements}[0]{query}, qr/items WHERE owner = [78]/, 'its statement');
+is_deeply([ map { "$_->{index_name} $_->{reason}" } @{ $json->{drops} } ],
+	['public.items_id_again duplicate'], 'what to drop');
+is_deeply([ map { $_->{query} =~ /(random)/ } @{ $json->{unadvised} } ],
+	['random'], 'and the statement that no index helps');
+
+my $markdown = report('markdown');
+like($markdown, qr/^\| \d \| public\.items \(owner\) \| 2 \| $pages \| about \d+ \|/m,
+	'Markdown has before and after');
+like($markdown, qr/^```sql\n\Q$items->{ddl}\E;\n```$/m, 'the DDL');
+like($markdown, qr/\*\*Not ready:\*\* .*random\\_page\\_cost/, 'the caveat');
+like($markdown, qr/Indexes to drop\n\n.*items_id_again.*duplicate.*items\\_pkey/, 'the drop');
+like($markdown, qr/without advice\n\n`$json->{unadvised}[0]{verdict}`/, 'and the verdict');
+
+($items) = grep { $_->{table_name} eq 'public.items' }
+  @{ decode_json(report('json', '--prove'))->{advice} };
+my $proof = $items->{statements}[0]{proof};
+ok($items->{proved} && $proof->{index_used}, 'a proof uses the index');
+is_deeply([ @$items{qw(pages_before pages_after index_bytes)} ],
+	[ @$proof{qw(pages_before pages_after index_bytes)} ], 'and its figures replace the estimates');
+like(report($_, '--prove'), qr/; $pages pages and [\d.]+ ms before, $proof->{pages_after} pages/,
+	'shows the proof')
+  for qw(text markdown html);
+is(indexes_on($node, '%'), '1 valid, 0 invalid', 'proofs leave no index');
+
+sql($node, 'SELECT idx_advice_reset(); UPDATE items SET note = note WHERE batch = 7');
+like(report('text', '--prove'), qr/=> skipped: \w/, 'a proof that is skipped says why');
+
+sql($node, 'SELECT idx_advice_reset()');
+waste_awkward($node);
+my %awkward = map { $_ => report($_, '--prove') } qw(text json markdown html);
+
+unlike($awkward{$_}, CONTROLS, "$_ has no control character") for sort keys %awkward;
+($items) = @{ decode_json($awkward{json})->{advice} };
+is($items->{table_name}, 'public."t' . (AWKWARD =~ s/"/""/gr) . '"', 'JSON has the exact name');
+is($items->{rows_read}, 10000, 'and finds its scan');
+unlike($awkward{html}, qr{</?script|<img}, 'HTML has no tag from the database');
+like($awkward{html}, qr{&lt;/script&gt;#\{x\}%s :name`}, 'but its text');
+
+# What is left of Markdown outside its blocks and spans of code.
+my $prose = $awkward{markdown} =~ s/^(`{3,})sql\n.*?\n\1`*$//msgr =~ s/\\.//gr;
+$prose =~ s/(`+)(?!`).*?(?<!`)\1(?!`)//g;
+unlike($prose, qr/[<`]/, 'Markdown has no tag and no stray backtick');
+is_deeply([ map { tr/|// } $prose =~ /^(\|.*)/mg ], [ 7, 7, 7 ], 'and its table keeps its cells');
+
+no_crash($node);
+done_testing();

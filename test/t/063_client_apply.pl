@@ -1,0 +1,105 @@
+# "apply": asking, building, waiting out locks, Ctrl-C and resuming.
+
+use strict;
+use warnings;
+
+use Test::More;
+
+use Advise;
+use Client;
+
+my $node = start_watched('apply');
+my $none = '0 valid, 0 invalid';
+
+sub await_message
+{
+	my ($run, $pattern) = @_;
+
+	$run->{harness}->pump while $run->{err} !~ $pattern && $run->{harness}->pumpable;
+	return like($run->{err}, $pattern, "it says $pattern");
+}
+
+fails(client('apply'), 0, qr/nothing to apply/, 'without advice it does nothing');
+
+waste_items($node);
+like(succeeds(client(qw(apply --dry-run --yes)), 'a dry run'),
+	qr/^CREATE INDEX CONCURRENTLY items_owner_idx ON public\.items .*;$/m, 'prints the steps');
+fails(capture([qw(pg_idxadvise apply)], $_), 3, qr/\[y\/N\] \nNothing was changed/, 'not a yes')
+  for "n\n", "\n", "yellow\n";
+fails(client('apply'), 3, qr/no answer.*\n.*--yes/, 'no answer');
+is(indexes_on($node, '%'), $none, 'none of which builds anything');
+
+# A concurrent build waits for this transaction, with its index half made.
+my $writer = connect_to($node);
+$writer->query('BEGIN; DELETE FROM items WHERE id = 1');
+my $pid = $writer->pid;
+
+my $run = start_client(qw(apply --yes));
+await_message($run, qr/waiting for the transaction of process $pid/);
+$run->{harness}->signal('INT');
+fails(finish_client($run), 3, qr/interrupted\n.*again to resume/, 'Ctrl-C');
+is(sql($node, 'SELECT count(*) FROM pg_stat_progress_create_index'), 0, 'stops the build');
+is(indexes_on($node, 'items'), '0 valid, 1 invalid', 'which leaves an invalid index');
+
+$run = start_client(qw(apply --yes));
+my $waiter = "FROM pg_stat_activity WHERE wait_event_type = 'Lock'";
+wait_until('it waits', sub { sql($node, "SELECT count(*) $waiter") });
+sql($node, "SELECT pg_terminate_backend(pid, 60000) $waiter");
+fails(finish_client($run), 3, qr/lost the connection.*\n.*again to resume/, 'a lost connection');
+
+$writer->query('ROLLBACK');
+like(succeeds(capture([qw(pg_idxadvise apply)], " Yes\r\n"), 'run again, it resumes'),
+	qr/^DROP INDEX.*^CREATE INDEX.*^Built/ms, 'by dropping the leftover');
+is(indexes_on($node, 'items'), '1 valid, 0 invalid', 'and ends with one index');
+
+waste_events($node);
+$writer->query('BEGIN; LOCK TABLE ONLY events IN ROW EXCLUSIVE MODE');
+fails(client(qw(apply --yes --retries 0)), 3, qr/lock timeout/, 'it gives up on a busy table');
+$run = start_client(qw(apply --yes));
+await_message($run, qr/busy; retry 1 of/);
+$writer->query('ROLLBACK');
+succeeds(finish_client($run), 'or waits until it is free');
+is(indexes_on($node, 'events%'), '5 valid, 0 invalid', 'and indexes each partition');
+
+sql($node, 'DROP INDEX events_device_idx');
+my $half = sql($node, 'SELECT sql || \';\' FROM idx_advice(), idx_advice_rollout(ddl, 2) WHERE batch = 1');
+sql($node, $half);
+is(indexes_on($node, 'events%'), '2 valid, 1 invalid', 'a partitioned index is half built');
+is(scalar(() = succeeds(client(qw(apply --yes)), 'apply takes it up') =~ /^CREATE INDEX/mg),
+	2, 'with the builds that are left');
+is(indexes_on($node, 'events%'), '5 valid, 0 invalid', 'and finishes it');
+
+waste_unready($node);
+fails(client(qw(apply --yes)), 0, qr/leaving out public\.jobs.*\n.*--include-not-ready/,
+	'advice that is not ready');
+is(indexes_on($node, 'jobs'), $none, 'is not applied');
+succeeds(client(qw(apply --yes --include-not-ready)), 'unless asked for');
+is(indexes_on($node, 'jobs'), '1 valid, 0 invalid', 'and then it is');
+
+for my $case ([ 'kept', 2 ], [ 'dropped', 1, '--drop-replaced' ])
+{
+	my ($table, $left, @flags) = @$case;
+
+	sql($node, <<~"SQL");
+		CREATE TABLE $table AS
+		SELECT g % 10 AS tenant, g / 10 AS number, md5(g::text) FROM generate_series(1, 30000) g;
+		CREATE INDEX ON $table (tenant);
+		ANALYZE $table;
+		SELECT * FROM $table WHERE tenant = 3 AND number = 7;
+		SQL
+	like(succeeds(client(qw(apply --yes), @flags), "apply @flags"),
+		@flags ? qr/^Dropped public\.dropped_tenant_idx\. To bring it back: CREATE/m
+		: qr/replaces public\.kept_tenant_idx, which stays/,
+		"says that the replaced index is $table");
+	is(indexes_on($node, $table), "$left valid, 0 invalid", 'and it is');
+}
+
+waste_awkward($node);
+$run = client(qw(apply --yes));
+succeeds($run, 'awkward names are applied');
+unlike("$run->{out}$run->{err}", CONTROLS, 'and shown as text');
+is(indexes_on($node, '%script%'), '2 valid, 0 invalid', 'their indexes exist');
+
+$writer->quit;
+no_crash($node);
+done_testing();

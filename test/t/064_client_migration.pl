@@ -1,0 +1,103 @@
+# "migration": SQL files run by psql, and where each tool's files go.  The tools
+# themselves run theirs in test/t-all.
+
+use strict;
+use warnings;
+
+use File::Path qw(make_path);
+use PostgreSQL::Test::Utils;
+use Test::More;
+
+use Advise;
+use Client;
+
+my $folder = PostgreSQL::Test::Utils::tempdir;
+my $node = start_watched('migration');
+my $none = '0 valid, 0 invalid';
+my $all = '8 valid, 0 invalid';
+
+# Returns the paths of the new files.
+sub migration
+{
+	my ($format, $output, @flags) = @_;
+
+	return split /\n/,
+	  succeeds(client('migration', '-f', $format, '-o', "$folder/$output", @flags),
+		"$format files in $output");
+}
+
+sub run_files
+{
+	my ($name, @paths) = @_;
+
+	return succeeds(
+		capture([ qw(psql -X -v ON_ERROR_STOP=1 -v name=oops), map { ('-f', $_) } @paths ]), $name);
+}
+
+fails(client('migration', '-o', "$folder/none"), 0, qr/no migration/, 'without advice');
+ok(!-e "$folder/none", 'nothing is written');
+
+waste_items($node);
+waste_events($node);
+waste_awkward($node);
+
+my @files = migration('sql', 'new/sql', '--batches', 2);
+my @up = grep { /\.up\.sql$/ } @files;
+my @down = grep { /\.down\.sql$/ } @files;
+is_deeply([ scalar @up, scalar @down, sort @up ], [ 2, 2, @up ], 'two batches, named in order');
+
+run_files('the first batch runs', $up[0]);
+is(indexes_on($node, 'events%'), '2 valid, 1 invalid', 'and builds half of the partitions');
+run_files('it is undone', $down[0]);
+is(indexes_on($node, '%'), $none, 'completely');
+run_files('both batches run', @up);
+is(indexes_on($node, '%'), $all, 'and build every index');
+is(advised($node), '', 'which ends the advice');
+run_files('the last is undone and run again', $down[1], $up[1]);
+run_files('both are undone', reverse @down);
+is(indexes_on($node, '%'), $none, 'and no index is left');
+
+my %contents = map { $_ => slurp_file($_) } @files;
+migration('sql', 'new/sql');
+is(scalar files_in("$folder/new/sql"), 6, 'another run adds files');
+is_deeply({ map { $_ => slurp_file($_) } @files }, \%contents, 'and overwrites none');
+
+for my $format (qw(sql rails django alembic))
+{
+	unlike(succeeds(client('migration', '-f', $format), "$format is printed"),
+		CONTROLS, 'with no control character');
+}
+
+make_path("$folder/$_") for qw(rails shop/migrations versions small);
+write_file("$folder/rails/30000101000000_from_the_future.rb", '');
+like((migration('rails', 'rails'))[0], qr{/30000101000001_\w+\.rb$}, 'Rails: after the latest');
+
+write_file("$folder/shop/migrations/$_.py", '') for qw(__init__ 0001_initial 0002_a);
+my ($file) = migration('django', 'shop/migrations/');
+like($file . slurp_file($file), qr/0003_\w+\.py.*\[\("shop", "0002_a"\)\]/s, 'Django: the same');
+write_file("$folder/shop/migrations/0003_b.py", '');
+fails(client(qw(migration -f django -o), "$folder/shop/migrations"),
+	3, qr/several latest.*\n.*--after/, 'a fork is not guessed at');
+($file) = migration('django', 'shop/migrations', '--after', 'store.0003_b');
+like(slurp_file($file), qr/\("store", "0003_b"\)/, '--after settles it');
+
+write_file("$folder/versions/a.py", "revision = 'a'\r\ndown_revision = None\r\n");
+write_file("$folder/versions/b.py", qq{revision: str = "b"\ndown_revision: str | None = "a"\n});
+write_file("$folder/versions/c.py", "revision = 'c'\ndown_revision = 'a'\n");
+fails(client(qw(migration -f alembic -o), "$folder/versions"),
+	3, qr/several heads.*\n.*--after/, 'Alembic: nor are two heads');
+write_file("$folder/versions/d.py", "revision = 'd'\ndown_revision = (\n 'b',\n 'c',\n)\n");
+like(slurp_file((migration('alembic', 'versions'))[0]), qr/^down_revision = "d"$/m,
+	'their merge is followed');
+
+fails(client('migration', '-o', "$folder/versions/a.py/x"), 3, qr/Not a directory/, 'no folder');
+fails(capture([ 'sh', '-c', "ulimit -f 1; pg_idxadvise migration -o $folder/small" ]),
+	3, qr/File too large/, 'a write that fails halfway');
+is_deeply([ files_in("$folder/small") ], [], 'leaves no file');
+
+succeeds(capture([ 'bash', '-c', 'pg_idxadvise migration --batches 3 | psql -X -v ON_ERROR_STOP=1' ]),
+	'what is printed can be piped into psql');
+is(indexes_on($node, '%'), $all, 'and goes up, not down');
+
+no_crash($node);
+done_testing();
