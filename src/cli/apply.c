@@ -48,12 +48,13 @@ print_plan(Server *server, const Options *options, const Rollout *rollouts, int 
 		print_result(psprintf("%s\n-- %s\n",
 							  painted(stdout, BOLD, psprintf("-- %s", rollout->title)),
 							  rollout->reason));
-		foreach_row(step, rollout->steps)
+		foreach_row (step, rollout->steps)
 			print_result(psprintf("%s;\n", visible(text_of(step, "sql"))));
-		foreach_row(old, query(server, REPLACED_SQL, rollout->replaces)) print_result(psprintf(
-			options->drop_replaced ? "-- Then drop %s, which it replaces.\n"
-								   : "-- It replaces %s, which stays without --drop-replaced.\n",
-			visible(text_of(old, "index_name"))));
+		foreach_row (old, query(server, REPLACED_SQL, rollout->replaces))
+			print_result(psprintf(options->drop_replaced
+									  ? "-- Then drop %s, which it replaces.\n"
+									  : "-- It replaces %s, which stays without --drop-replaced.\n",
+								  visible(text_of(old, "index_name"))));
 		print_result("\n");
 	}
 }
@@ -119,7 +120,7 @@ run_step(Applier *applier, const char *sql)
 static int
 run_steps(Applier *applier, const PGresult *steps)
 {
-	foreach_row(step, steps)
+	foreach_row (step, steps)
 	{
 		say("[%d/%d] %s", step.number + 1, PQntuples(steps), visible(text_of(step, "sql")));
 		if (!run_step(applier, text_of(step, "sql")))
@@ -192,7 +193,7 @@ apply_run(const Options *options)
 	{
 		build(&applier, rollout);
 		if (options->drop_replaced)
-			foreach_row(old, query(server, REPLACED_SQL, rollout->replaces))
+			foreach_row (old, query(server, REPLACED_SQL, rollout->replaces))
 				drop_replaced(&applier, text_of(old, "index_name"));
 	}
 	return EXIT_SUCCESS;

@@ -43,6 +43,7 @@
 	" GROUP BY table_name, index_columns, id"                                                      \
 	" WINDOW finding AS (PARTITION BY table_name, index_columns) ORDER BY 1, position"
 
+/* NOLINTNEXTLINE(readability-redundant-declaration): only some systems' headers have it */
 extern char **environ;
 
 /* Returns how the command failed, or NULL. */
@@ -112,7 +113,7 @@ print_findings(Server *server, const char *since, Accepted *ignored)
 	StringInfoData text;
 
 	initStringInfo(&text);
-	foreach_row(row, query(server, FINDINGS_SQL, since))
+	foreach_row (row, query(server, FINDINGS_SQL, since))
 	{
 		bool accepted = ignore_accepts(ignored, text_of(row, "finding"));
 

@@ -7,8 +7,11 @@ CLIENT_OBJS = $(patsubst %.c,%.o,$(filter src/cli/%,$(SOURCES)))
 # Last, since libpq's folder can hold the pg_config.h of another major.
 $(CLIENT_OBJS): override CPPFLAGS += -I$(includedir)
 
+# PGXS's libpq_pgport does not name these on every installation.
+CLIENT_LIBS = -L$(pkglibdir) -lpgcommon -lpgport $(libpq) $(filter -lintl,$(LIBS)) -lm
+
 $(CLIENT): $(CLIENT_OBJS)
-	$(CC) $(CFLAGS) $^ $(libpq_pgport) $(LDFLAGS) $(LDFLAGS_EX) $(filter -lintl,$(LIBS)) -lm -o $@
+	$(CC) $(CFLAGS) $^ $(CLIENT_LIBS) $(LDFLAGS) $(LDFLAGS_EX) -o $@
 
 all: $(CLIENT)
 install: install-client

@@ -14,7 +14,8 @@ last_batch(const Rollout *rollouts, int count)
 	int last = 0;
 
 	for (int i = 0; i < count; i++)
-		foreach_row(step, rollouts[i].steps) last = Max(last, (int) number_of(step, "batch"));
+		foreach_row (step, rollouts[i].steps)
+			last = Max(last, (int) number_of(step, "batch"));
 	return last;
 }
 

@@ -47,15 +47,15 @@ add_way_back(Server *server, const Rollout *rollout, Row advised, Migration *fir
 	Words leaves = {0};
 	bool creates_root = false;
 
-	foreach_row(step, rollout->steps)
-		foreach_row(created, query(server, CREATED_SQL, text_of(step, "sql")))
-	{
-		bool is_root = strcmp(text_of(created, "table"), text_of(advised, "table")) == 0;
-		Words *parts = is_true(created, "concurrently") ? &leaves : &parents;
+	foreach_row (step, rollout->steps)
+		foreach_row (created, query(server, CREATED_SQL, text_of(step, "sql")))
+		{
+			bool is_root = strcmp(text_of(created, "table"), text_of(advised, "table")) == 0;
+			Words *parts = is_true(created, "concurrently") ? &leaves : &parents;
 
-		words_add(is_root ? &first->down : parts, drop_statement(created));
-		creates_root |= is_root;
-	}
+			words_add(is_root ? &first->down : parts, drop_statement(created));
+			creates_root |= is_root;
+		}
 	if (!creates_root)
 	{
 		words_add(&first->notes, "  This finishes an index that exists, so undoing leaves it.");
@@ -75,7 +75,7 @@ add_rollout(Server *server, const Rollout *rollout, Migration *migrations)
 	bool partitioned = !is_true(advised, "concurrently");
 	const Migration *previous = NULL;
 
-	foreach_row(step, rollout->steps)
+	foreach_row (step, rollout->steps)
 	{
 		Migration *migration = &migrations[(int) number_of(step, "batch") - 1];
 		const char *sql = text_of(step, "sql");
@@ -89,8 +89,8 @@ add_rollout(Server *server, const Rollout *rollout, Migration *migrations)
 			previous = migration;
 		}
 		if (partitioned)
-			foreach_row(created, query(server, CREATED_SQL, sql)) sql =
-				text_of(created, "repeatable");
+			foreach_row (created, query(server, CREATED_SQL, sql))
+				sql = text_of(created, "repeatable");
 		words_add(&migration->up, sql);
 	}
 	add_way_back(server, rollout, advised, &migrations[0]);

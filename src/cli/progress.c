@@ -48,7 +48,7 @@ progress_show(void *argument)
 	Progress *progress = argument;
 	PGresult *result = execute(progress->monitor, PROGRESS_SQL, 1, &progress->pid, NULL, NULL);
 
-	foreach_row(state, result)
+	foreach_row (state, result)
 	{
 		const char *name = text_of(state, "phase");
 		bool waits = has(state, "locker") && strncmp(name, "waiting", strlen("waiting")) == 0;

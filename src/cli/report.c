@@ -64,15 +64,25 @@ report_drop_reason(Row drop)
 }
 
 static void
+put_proof(StringInfo text, const char *opening, Row statement)
+{
+	if (report_proof(statement) != NULL)
+		appendStringInfo(text, "\n%s%s\n   => %s\n", opening,
+						 indented(text_of(statement, "query"), "   "),
+						 visible(report_proof(statement)));
+}
+
+static void
 put_proofs(StringInfo text, const Report *report)
 {
-	foreach_row(advice, report->advice)
+	foreach_row (advice, report->advice)
 	{
-		appendStringInfo(text, "\nProof of %s. %s (%s):\n", text_of(advice, "rank"),
+		appendStringInfo(text, "\nProof of index %s, on %s, of %s:\n", text_of(advice, "rank"),
 						 visible(report_index(advice)), text_of(advice, "size"));
-		foreach_statement(statement, report, advice) if (report_proof(statement) != NULL)
-			appendStringInfo(text, "\n%s\n   => %s\n", indented(text_of(statement, "query"), "   "),
-							 visible(report_proof(statement)));
+		foreach_statement (statement, report->statements, advice)
+			put_proof(text, "", statement);
+		foreach_statement (statement, report->slowed, advice)
+			put_proof(text, "   It slowed this statement:\n", statement);
 	}
 }
 
@@ -86,8 +96,8 @@ report_text(const Cluster *cluster, const Options *options)
 	/* Names are then qualified just as psql would show them. */
 	query(server, "RESET search_path");
 	initStringInfo(&text);
-	foreach_row(line, query(server, "SELECT line FROM " EXT "idx_advice_report" LIMITS " line",
-							options->max_indexes, options->max_size))
+	foreach_row (line, query(server, "SELECT line FROM " EXT "idx_advice_report" LIMITS " line",
+							 options->max_indexes, options->max_size))
 		appendStringInfo(&text, "%s\n", visible(text_of(line, "line")));
 	if (options->prove)
 		put_proofs(&text, &report);

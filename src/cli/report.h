@@ -11,13 +11,14 @@ typedef struct Report
 	Row header;
 	PGresult *advice;
 	PGresult *statements; /* of all the advice: "rank" says of which */
+	PGresult *slowed;     /* likewise, the statements that a proof found slower */
 	PGresult *drops;
 	PGresult *unadvised;
 } Report;
 
-#define foreach_statement(statement, report, advice)                                               \
-	foreach_row(statement, (report)->statements) if (number_of(statement, "rank") ==               \
-													 number_of(advice, "rank"))
+#define foreach_statement(statement, rows, advice)                                                 \
+	foreach_row (statement, rows)                                                                  \
+		if (number_of(statement, "rank") == number_of(advice, "rank"))
 
 extern Report report_collect(const Cluster *cluster, const Options *options);
 

@@ -62,7 +62,11 @@
 	"       ORDER BY total_ms DESC, statement_id) AS statements"                                   \
 	"   FROM served JOIN statements USING (statement_id) LEFT JOIN proofs USING (ddl, "            \
 	"statement_id)"                                                                                \
-	"   GROUP BY rank)"                                                                            \
+	"   GROUP BY rank),"                                                                           \
+	" slowed AS (SELECT rank, jsonb_agg(jsonb_build_object('statement_id', statement_id,"          \
+	"     'query', query, 'proof', proof) ORDER BY statement_id) AS slows"                         \
+	"   FROM proofs JOIN advice USING (ddl) JOIN statements USING (statement_id)"                  \
+	"   WHERE proof ->> 'status' = 'slower' GROUP BY rank)"                                        \
 	" SELECT jsonb_pretty(jsonb_build_object('version', '" CLIENT_VERSION "',"                     \
 	"   'database', current_database(), 'generated_at', date_trunc('second', now()),"              \
 	"   'advice', (SELECT coalesce(jsonb_agg(a || jsonb_build_object("                             \
@@ -71,8 +75,10 @@
 	"       'pages_before', coalesce(proved_before, round(pages)),"                                \
 	"       'pages_after', coalesce(proved_after,"                                                 \
 	"         ceil(pages / nullif((a ->> 'est_speedup')::numeric, 0))),"                           \
-	"       'index_bytes', index_bytes) ORDER BY rank), '[]')"                                     \
-	"     FROM advice LEFT JOIN scanned USING (rank) LEFT JOIN listed l USING (rank)),"            \
+	"       'index_bytes', index_bytes, 'slows', coalesce(slows, '[]'))"                           \
+	"       ORDER BY rank), '[]')"                                                                 \
+	"     FROM advice LEFT JOIN scanned USING (rank) LEFT JOIN listed l USING (rank)"              \
+	"       LEFT JOIN slowed USING (rank)),"                                                       \
 	"   'drops', $5::jsonb,"                                                                       \
 	"   'unadvised', (SELECT coalesce(jsonb_agg(w), '[]') FROM " EXT "idx_advice_why" LIMITS " w"  \
 	"     WHERE statement_id NOT IN (SELECT statement_id FROM served))))"
@@ -89,10 +95,11 @@
 	"   index_bytes int8, replaces text[], ready bool, caveat text, ddl text, rows_read numeric,"  \
 	"   rows_kept numeric, pages_before numeric, pages_after numeric, proved bool)"
 
+/* Of each index's list that $2 names. */
 #define STATEMENT_ROWS_SQL                                                                         \
-	"SELECT rank, query, calls, total_ms, p.*"                                                     \
-	" FROM jsonb_to_recordset($1::jsonb -> 'advice') AS a (rank int, statements jsonb),"           \
-	"   jsonb_to_recordset(statements) AS s (query text, calls int8, total_ms float8,"             \
+	"SELECT a -> 'rank' AS rank, query, calls, total_ms, p.*"                                      \
+	" FROM jsonb_array_elements($1::jsonb -> 'advice') a,"                                         \
+	"   jsonb_to_recordset(a -> $2::text) AS s (query text, calls int8, total_ms float8,"          \
 	"     proof jsonb),"                                                                           \
 	"   jsonb_populate_record(NULL::" EXT "idx_advice_proof, proof) p"
 
@@ -112,7 +119,7 @@ prove_each(Server *server, const char *advice)
 {
 	const char *proofs = "[]";
 
-	foreach_row(index, query(server, DDL_SQL, advice))
+	foreach_row (index, query(server, DDL_SQL, advice))
 	{
 		say("Proving %d of %d: %s", index.number + 1, PQntuples(index.result),
 			visible(text_of(index, "ddl")));
@@ -153,7 +160,8 @@ report_collect(const Cluster *cluster, const Options *options)
 
 	report.header.result = query(server, HEADER_SQL, report.json);
 	report.advice = query(server, ADVICE_ROWS_SQL, report.json);
-	report.statements = query(server, STATEMENT_ROWS_SQL, report.json);
+	report.statements = query(server, STATEMENT_ROWS_SQL, report.json, "statements");
+	report.slowed = query(server, STATEMENT_ROWS_SQL, report.json, "slows");
 	report.drops = query(server, DROP_ROWS_SQL, report.json);
 	report.unadvised = query(server, UNADVISED_ROWS_SQL, report.json);
 	return report;

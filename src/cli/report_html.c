@@ -82,7 +82,7 @@ put_statements(StringInfo page, const Report *report, Row advice)
 	int count = 0;
 
 	initStringInfo(&list);
-	foreach_statement(statement, report, advice)
+	foreach_statement (statement, report->statements, advice)
 	{
 		const char *proof = report_proof(statement);
 
@@ -125,6 +125,11 @@ put_advice(StringInfo page, const Report *report, Row advice)
 		appendStringInfo(page, "<div><dt>Replaces</dt><dd>%s</dd></div>\n",
 						 html_of(advice, "replaced"));
 	appendStringInfo(page, "</dl>\n<pre class=\"ddl\">%s;</pre>\n", html_of(advice, "ddl"));
+	foreach_statement (statement, report->slowed, advice)
+		appendStringInfo(page,
+						 "<div class=\"note\"><b>It slowed this statement:</b>\n<pre>%s</pre>\n"
+						 "Proof: %s</div>\n",
+						 html_of(statement, "query"), as_html(report_proof(statement)));
 	put_statements(page, report, advice);
 	appendStringInfoString(page, "</article>\n");
 }
@@ -165,13 +170,16 @@ report_html(const Report *report)
 					 head, database, database, report_summary(report));
 	if (PQntuples(report->advice) > 0)
 		appendStringInfoString(&page, "<h2>Indexes to build, best first</h2>\n");
-	foreach_row(advice, report->advice) put_advice(&page, report, advice);
+	foreach_row (advice, report->advice)
+		put_advice(&page, report, advice);
 	if (PQntuples(report->drops) > 0)
 		appendStringInfoString(&page, "<h2>Indexes to drop</h2>\n");
-	foreach_row(drop, report->drops) put_drop(&page, drop);
+	foreach_row (drop, report->drops)
+		put_drop(&page, drop);
 	if (PQntuples(report->unadvised) > 0)
 		appendStringInfoString(&page, "<h2>Statements without advice</h2>\n");
-	foreach_row(statement, report->unadvised) put_unadvised(&page, statement);
+	foreach_row (statement, report->unadvised)
+		put_unadvised(&page, statement);
 	appendStringInfo(&page,
 					 "</main>\n<footer class=\"soft\">%sWritten by " PROGRAM " " CLIENT_VERSION
 					 " at %s.</footer>\n</body>\n</html>\n",

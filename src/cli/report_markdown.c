@@ -15,12 +15,13 @@ put_overview(StringInfo page, const Report *report)
 {
 	appendStringInfoString(page, "\n| | Index | Calls | Pages before | Pages after | Size |\n"
 								 "|--:|---|--:|--:|--:|--:|\n");
-	foreach_row(advice, report->advice) appendStringInfo(
-		page, "| %s | %s%s | %s | %s | %s%s | %s%s |\n", text_of(advice, "rank"),
-		as_markdown(report_index(advice)), is_true(advice, "ready") ? "" : " **not ready**",
-		grouped(number_of(advice, "calls")), grouped(number_of(advice, "pages_before")),
-		is_true(advice, "proved") ? "" : "about ", grouped(number_of(advice, "pages_after")),
-		has(advice, "index_bytes") ? "" : "about ", text_of(advice, "size"));
+	foreach_row (advice, report->advice)
+		appendStringInfo(
+			page, "| %s | %s%s | %s | %s | %s%s | %s%s |\n", text_of(advice, "rank"),
+			as_markdown(report_index(advice)), is_true(advice, "ready") ? "" : " **not ready**",
+			grouped(number_of(advice, "calls")), grouped(number_of(advice, "pages_before")),
+			is_true(advice, "proved") ? "" : "about ", grouped(number_of(advice, "pages_after")),
+			has(advice, "index_bytes") ? "" : "about ", text_of(advice, "size"));
 	appendStringInfoString(page, "\nPages are those of one run of each statement that the index "
 								 "serves. \"About\" marks an estimate; the rest was measured.\n");
 }
@@ -39,7 +40,7 @@ put_advice(StringInfo page, const Report *report, Row advice)
 	if (has(advice, "caveat"))
 		appendStringInfo(page, "- **%s:** %s\n", is_true(advice, "ready") ? "Caveat" : "Not ready",
 						 as_markdown(text_of(advice, "caveat")));
-	foreach_statement(statement, report, advice)
+	foreach_statement (statement, report->statements, advice)
 	{
 		const char *proof = report_proof(statement);
 
@@ -48,26 +49,33 @@ put_advice(StringInfo page, const Report *report, Row advice)
 		if (proof != NULL)
 			appendStringInfo(page, "\nProof: %s\n", as_markdown(proof));
 	}
+	foreach_statement (statement, report->slowed, advice)
+		appendStringInfo(page, "\n**It slowed this statement:**\n\n%s\nProof: %s\n",
+						 as_markdown_block(text_of(statement, "query")),
+						 as_markdown(report_proof(statement)));
 }
 
 static void
 put_drops(StringInfo page, const Report *report)
 {
 	appendStringInfoString(page, "\n### Indexes to drop\n");
-	foreach_row(drop, report->drops) appendStringInfo(
-		page, "\nIndex %s, %s: %s\n\n%s", as_markdown_code(text_of(drop, "index_name")),
-		text_of(drop, "size"), as_markdown(report_drop_reason(drop)),
-		as_markdown_block(psprintf("%s;\n-- To bring it back: %s;", visible(text_of(drop, "ddl")),
-								   visible(text_of(drop, "restore_ddl")))));
+	foreach_row (drop, report->drops)
+		appendStringInfo(page, "\nIndex %s, %s: %s\n\n%s",
+						 as_markdown_code(text_of(drop, "index_name")), text_of(drop, "size"),
+						 as_markdown(report_drop_reason(drop)),
+						 as_markdown_block(psprintf("%s;\n-- To bring it back: %s;",
+													visible(text_of(drop, "ddl")),
+													visible(text_of(drop, "restore_ddl")))));
 }
 
 static void
 put_unadvised(StringInfo page, const Report *report)
 {
 	appendStringInfoString(page, "\n### Statements without advice\n");
-	foreach_row(statement, report->unadvised) appendStringInfo(
-		page, "\n%s: %s\n\n%s", as_markdown_code(text_of(statement, "verdict")),
-		as_markdown(text_of(statement, "detail")), as_markdown_block(text_of(statement, "query")));
+	foreach_row (statement, report->unadvised)
+		appendStringInfo(page, "\n%s: %s\n\n%s", as_markdown_code(text_of(statement, "verdict")),
+						 as_markdown(text_of(statement, "detail")),
+						 as_markdown_block(text_of(statement, "query")));
 }
 
 char *
@@ -80,7 +88,8 @@ report_markdown(const Report *report)
 					 as_markdown_code(text_of(report->header, "database")), report_summary(report));
 	if (PQntuples(report->advice) > 0)
 		put_overview(&page, report);
-	foreach_row(advice, report->advice) put_advice(&page, report, advice);
+	foreach_row (advice, report->advice)
+		put_advice(&page, report, advice);
 	if (PQntuples(report->drops) > 0)
 		put_drops(&page, report);
 	if (PQntuples(report->unadvised) > 0)

@@ -72,7 +72,7 @@ lock_role(Server *server, const char *role)
 	const char *oid = PQgetvalue(found, 0, 0);
 
 	query(server, LOCK_SQL, oid);
-	foreach_row(other, query(server, OTHER_HOLDERS_SQL, oid))
+	foreach_row (other, query(server, OTHER_HOLDERS_SQL, oid))
 		fail("Wait for it to end, or give each test suite a role of its own.",
 			 "another check is running for role \"%s\", in server process %s", role,
 			 text_of(other, "pid"));
@@ -87,7 +87,7 @@ role_settings_change(Server *server, const char *role)
 	StringInfoData changes;
 
 	initStringInfo(&changes);
-	foreach_row(setting, query(server, SETTINGS_SQL, oid))
+	foreach_row (setting, query(server, SETTINGS_SQL, oid))
 	{
 		const char *value = text_of(setting, "value");
 		const char *wanted = NULL;

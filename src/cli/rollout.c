@@ -25,7 +25,7 @@ rollouts_plan(Server *server, const Options *options, Rollout **rollouts)
 	int count = 0;
 
 	*rollouts = pg_malloc(sizeof(Rollout) * PQntuples(all));
-	foreach_row(advice, all)
+	foreach_row (advice, all)
 	{
 		Rollout rollout = {visible(psprintf("%s (%s)", text_of(advice, "table_name"),
 											text_of(advice, "index_columns"))),

@@ -128,6 +128,7 @@ for my $command (qw(report export migration --help))
 	fails(capture([ 'sh', '-c', "pg_idxadvise $command >/dev/full" ]),
 		3, qr/standard output: No space left/, "$command to a full device");
 }
+fails(capture([ 'sh', '-c', 'pg_idxadvise report >&-' ]), 3, qr/Bad file descriptor/, 'a closed one');
 fails(client('report', '-o', '/dev/full'), 3, qr/No space left/, '--output on a full device');
 fails(client('export', '-o', "$folder/no/file"), 3, qr/No such file/, '--output in no folder');
 fails(client('export', '-o', $folder), 3, qr/Is a directory/, '--output that is a folder');

@@ -73,6 +73,20 @@ like(report($_, '--prove'), qr/; $pages pages and [\d.]+ ms before, $proof->{pag
   for qw(text markdown html);
 is(indexes_on($node, '%'), '1 valid, 0 invalid', 'proofs leave no index');
 
+# A statement that reads the table three more times once it has another index.
+sql($node, <<'SQL');
+SELECT idx_advice_reset();
+CREATE FUNCTION spite() RETURNS bigint STABLE LANGUAGE plpgsql AS $$
+BEGIN
+    IF count(*) < 3 FROM pg_index WHERE indrelid = 'items'::regclass THEN RETURN 0; END IF;
+    RETURN (SELECT max(length(note)) FROM (TABLE items UNION ALL TABLE items UNION ALL TABLE items) i);
+END $$;
+SELECT * FROM items WHERE owner = 7;
+SELECT spite(), count(*) FROM items WHERE note LIKE '%abcd%';
+SQL
+like(report($_, '--prove'), qr/It slowed this statement:.*spite\(\).*slower; /s, 'points out harm')
+  for qw(text markdown html);
+
 sql($node, 'SELECT idx_advice_reset(); UPDATE items SET note = note WHERE batch = 7');
 like(report('text', '--prove'), qr/=> skipped: \w/, 'a proof that is skipped says why');
 
