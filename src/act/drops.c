@@ -87,8 +87,7 @@ read_index(const Subject *subject, Oid oid, List *ancestors)
 		Oid part = lfirst_oid(cell);
 		IndexFlags flags = index_flags(part);
 
-		/* A failed REINDEX leaves a copy with its original's flags, and no constraint. */
-		judged->pinned |= (flags.valid && (flags.replica_identity || flags.clustered)) ||
+		judged->pinned |= flags.replica_identity || flags.clustered ||
 						  OidIsValid(get_index_constraint(part)) ||
 						  (flags.unique && get_index_ref_constraints(part) != NIL);
 		judged->has_valid_part |= flags.valid;

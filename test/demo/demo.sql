@@ -1,6 +1,9 @@
--- The demo: two slow lookups, the advice on them, its proof, and its rollout.
+-- The demo: two slow lookups, the advice on them, its proof, its rollout, and what can go.
 
 \pset footer off
+
+-- On a slow machine the proofs would report their progress between the tables.
+SET client_min_messages = warning;
 
 \echo
 \echo '1. Two lookups that were slow in production'
@@ -47,12 +50,13 @@ SELECT * FROM idx_advice_report() \g (format=unaligned tuples_only)
 \echo
 \echo '4. Prove it: build each index, replay its statements, and roll back'
 \echo
-SELECT a.table_name, p.index_used, p.pages_before, p.pages_after
+SELECT a.table_name, p.status, p.pages_before, p.pages_after,
+       pg_size_pretty(p.index_bytes) AS size
 FROM idx_advice() a, idx_advice_prove(a.ddl) p;
 
 \echo 'The fix first shipped for the workspaces had the same columns in reverse:'
 \echo
-SELECT index_used, pages_before, pages_after
+SELECT status, pages_before, pages_after
 FROM idx_advice_prove('CREATE INDEX ON batch_spec_workspaces (id, batch_spec_id)');
 
 \echo '5. Roll it out in four batches, without blocking writes'
@@ -61,8 +65,12 @@ CREATE TEMPORARY TABLE rollout AS
 SELECT a.table_name::text, r.* FROM idx_advice() a, idx_advice_rollout(a.ddl, 4) r;
 \set ECHO none
 \echo
-SELECT table_name, batch, count(*) AS statements FROM rollout GROUP BY 1, 2 ORDER BY 1, 2;
+SELECT table_name, batch, count(*) AS statements,
+       count(*) FILTER (WHERE sql LIKE 'CREATE INDEX CONCURRENTLY %') AS concurrent_builds
+FROM rollout GROUP BY 1, 2 ORDER BY 1, 2;
 
+\echo 'Batches are even in bytes: half of all tags lie in one partition.'
+\echo
 \echo 'SELECT sql FROM rollout ORDER BY table_name, batch, step \\gexec'
 SELECT sql FROM rollout ORDER BY table_name, batch, step \gexec
 
@@ -72,3 +80,8 @@ SELECT sql FROM rollout ORDER BY table_name, batch, step \gexec
 SELECT lookup, before.pages AS pages_before, after.pages AS pages_after,
        before.ms AS ms_before, after.ms AS ms_after
 FROM before, measure(statement) after;
+
+\echo '6. Find the index that is no longer needed'
+\echo
+\set ECHO queries
+SELECT index_name, reason, pg_size_pretty(bytes) AS size FROM idx_advice_drops();

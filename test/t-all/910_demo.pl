@@ -19,4 +19,6 @@ for my $lookup (qw(workspaces tags))
 	cmp_ok($before // 0, '>', 10 * ($after // 0), "the $lookup lookup reads far fewer pages");
 }
 
+like($text, qr/tags_by_manifest \| redundant/, 'the old tag index can go');
+
 done_testing();

@@ -1,0 +1,99 @@
+# A rollout over 64 partitions, while the table is being written, cancelled halfway.
+
+use strict;
+use warnings;
+
+use Advise;
+use IPC::Run;
+use PostgreSQL::Test::Utils;
+use Test::More;
+
+my $node = start_server('rollout', PRELOAD, 'max_locks_per_transaction = 256');
+sql($node, <<~'SQL');
+	CREATE TABLE tags (space int, manifest int, name text) PARTITION BY LIST (space);
+	SELECT format('CREATE TABLE tags_%1$s PARTITION OF tags FOR VALUES IN (%1$s)', n)
+	FROM generate_series(0, 63) n \gexec
+	INSERT INTO tags SELECT CASE WHEN g > 6400 THEN 1 ELSE g % 64 END, g % 4, md5(g::text)
+	FROM generate_series(1, 26400) g;
+	CREATE INDEX by_manifest ON tags (manifest);
+	ANALYZE tags;
+	SELECT * FROM tags WHERE space = 1 AND manifest = 2 AND name = 'latest';
+	SQL
+
+my $ddl = 'CREATE INDEX by_name ON tags (manifest, name)';
+my $steps = "idx_advice_rollout('$ddl', 4)";
+my $roller = connect_to($node);
+my $other = connect_to($node);
+
+sub builds_left
+{
+	return sql($node,
+		"SELECT count(*), count(DISTINCT batch) FROM $steps WHERE sql ~ '^CREATE INDEX CONC'");
+}
+
+like(advised($node), qr/^tags \(.*name\)$/, 'an index is advised');
+is(builds_left(), '64|4', '64 concurrent builds in four batches');
+
+$other->query('BEGIN; LOCK tags IN ROW EXCLUSIVE MODE');
+like(
+	$roller->errors_of("SELECT sql FROM $steps LIMIT 1 \\gexec"),
+	qr/lock timeout/,
+	'a step that would make writers queue gives up');
+is($roller->query('SHOW lock_timeout'), '0', 'and leaves lock_timeout as it was');
+$other->query('ROLLBACK');
+
+# The writers stop, by an error of their own, when the table "done" has a row.
+my $script = $node->basedir . '/write.sql';
+append_to_file($script, <<~'SQL');
+	\set space random(0, 63)
+	INSERT INTO tags VALUES (:space, 5, 'new');
+	SELECT 1 / (1 - count(*)) FROM done;
+	SQL
+sql($node, 'CREATE TABLE done ()');
+my $writers = IPC::Run::start(
+	[
+		qw(pgbench --no-vacuum --client 2 --rate 200 --time),
+		$PostgreSQL::Test::Utils::timeout_default,
+		'--file', $script, $node->connstr('postgres')
+	],
+	'<', \undef, '>&', \my $written);
+wait_until('writes have begun',
+	sub { sql($node, 'SELECT count(*) FROM tags WHERE manifest = 5') });
+
+# A concurrent build waits for this transaction, which holds the rollout there.
+$roller->query("SELECT sql FROM $steps WHERE batch <= 2 \\gexec");
+my ($remaining) = split /\|/, builds_left();
+my ($next) = sql($node, "SELECT sql FROM $steps LIMIT 1") =~ / ON (\S+)/;
+$other->query("BEGIN; LOCK $next IN ROW EXCLUSIVE MODE");
+$roller->begin("SELECT sql FROM $steps LIMIT 2 \\gexec");
+wait_until('the build waits',
+	sub { sql($node, "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'virtualxid'") });
+like(sql_error($node, "SELECT $steps"), qr/is being built/, 'a running build is no leftover');
+is(sql($node, "SELECT count(*) FROM idx_advice_drops() WHERE reason = 'invalid'"),
+	'0', 'nor is it listed for dropping');
+
+sql($node, 'SELECT pg_cancel_backend(' . $roller->pid . ')');
+like(($roller->finish)[1], qr/user request.*ask idx_advice_rollout/s, 'it is cancelled');
+$other->query('ROLLBACK');
+is(sql($node, "SELECT table_name FROM idx_advice_drops() WHERE reason = 'invalid'"),
+	$next =~ s/public\.//r, 'now its index is listed');
+like(advised($node), qr/^tags /, 'the advice stands while the rollout is unfinished');
+like(sql($node, "SELECT sql FROM $steps LIMIT 1"), qr/^DROP INDEX CONC/, 'the leftover goes first');
+like(builds_left(), qr/^$remaining\|/, 'no finished build is repeated');
+is($roller->errors_of("SELECT sql FROM $steps \\gexec"), '', 'asked again, it finishes');
+
+sql($node, 'INSERT INTO done DEFAULT VALUES');
+$writers->finish;
+is(join('; ', $written =~ /ERROR: +(.*)/g), 'division by zero; division by zero', 'no write failed');
+is( sql($node, <<~'SQL'), '65|65', 'it leaves 65 valid indexes, and no other');
+	SELECT count(*) FILTER (WHERE indisvalid AND pg_partition_root(indexrelid) = 'by_name'::regclass),
+	       count(*)
+	FROM pg_index WHERE indnatts = 2 AND pg_partition_root(indrelid) = 'tags'::regclass
+	SQL
+is(advised($node), '', 'nothing is advised any more');
+is(sql($node, 'SELECT index_name, reason, covered_by FROM idx_advice_drops()'),
+	'by_manifest|redundant|by_name', 'the old index is named once');
+
+$_->quit for $roller, $other;
+no_crash($node);
+done_testing();
