@@ -58,12 +58,13 @@ my $writers = IPC::Run::start(
 	],
 	'<', \undef, '>&', \my $written);
 wait_until('writes have begun',
-	sub { sql($node, 'SELECT count(*) FROM tags WHERE manifest = 5') });
+	sub { sql($node, "SELECT count(*) FROM pg_stat_activity WHERE query ~ '^(INSERT|SELECT 1 /)'") });
 
-# A concurrent build waits for this transaction, which holds the rollout there.
 $roller->query("SELECT sql FROM $steps WHERE batch <= 2 \\gexec");
 my ($remaining) = split /\|/, builds_left();
 my ($next) = sql($node, "SELECT sql FROM $steps LIMIT 1") =~ / ON (\S+)/;
+
+# A concurrent build waits for this transaction, which holds the rollout there.
 $other->query("BEGIN; LOCK $next IN ROW EXCLUSIVE MODE");
 $roller->begin("SELECT sql FROM $steps LIMIT 2 \\gexec");
 wait_until('the build waits',
