@@ -42,7 +42,8 @@ like(
 is($roller->query('SHOW lock_timeout'), '0', 'and leaves lock_timeout as it was');
 $other->query('ROLLBACK');
 
-# The writers stop, by an error of their own, when the table "done" has a row.
+# The writers stop, by an error of their own, when the table "done" has a row.  They
+# are not observed, or their writes would soon outweigh the one recorded lookup.
 my $script = $node->basedir . '/write.sql';
 append_to_file($script, <<~'SQL');
 	\set space random(0, 63)
@@ -54,7 +55,8 @@ my $writers = IPC::Run::start(
 	[
 		qw(pgbench --no-vacuum --client 2 --rate 200 --time),
 		$PostgreSQL::Test::Utils::timeout_default,
-		'--file', $script, $node->connstr('postgres')
+		'--file', $script,
+		$node->connstr('postgres') . " options='-c pg_idxadvise.enabled=off'"
 	],
 	'<', \undef, '>&', \my $written);
 wait_until('writes have begun',
@@ -92,6 +94,7 @@ is( sql($node, <<~'SQL'), '65|65', 'it leaves 65 valid indexes, and no other');
 	FROM pg_index WHERE indnatts = 2 AND pg_partition_root(indrelid) = 'tags'::regclass
 	SQL
 is(advised($node), '', 'nothing is advised any more');
+is(sql($node, 'SELECT verdict FROM idx_advice_why()'), 'already_indexed', 'as the index serves');
 is(sql($node, 'SELECT index_name, reason, covered_by FROM idx_advice_drops()'),
 	'by_manifest|redundant|by_name', 'the old index is named once');
 
