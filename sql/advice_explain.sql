@@ -47,6 +47,7 @@ SELECT idx_advice_explain('CREATE INDEX ON orders (totl)');
 SELECT idx_advice_explain('CREATE INDEX ON orders (ctid)');
 SELECT idx_advice_explain('CREATE INDEX ON orders USING tree (total)');
 SELECT idx_advice_explain('CREATE INDEX ON orders (total text_ops)');
+SELECT idx_advice_explain('CREATE INDEX ON orders (total COLLATE "C")');
 SELECT idx_advice_explain('CREATE INDEX ON orders ((total + random()))');
 SELECT idx_advice_explain('CREATE INDEX ON orders (total) WHERE placed_at > now()');
 SELECT idx_advice_explain('CREATE INDEX ON orders (total) INCLUDE ((id + 1))');

@@ -16,8 +16,13 @@ SELECT advise($$SELECT * FROM jobs WHERE cost::text = '7'$$);
 SELECT advise($$SELECT * FROM jobs WHERE started_at::date = '2020-02-02'$$);
 SELECT advise($$SELECT * FROM jobs WHERE meta ->> 'ref' = 'r7'$$);
 SELECT advise($$SELECT * FROM jobs WHERE meta -> 'size' = '7'$$);
+SELECT advise($$SELECT * FROM jobs WHERE (meta ->> 'size')::int < 7$$);
+SELECT caveat FROM idx_advice();
 SELECT advise('SELECT * FROM jobs WHERE coalesce(cost, 0) = 7');
 SELECT advise('SELECT * FROM jobs ORDER BY lower(login) LIMIT 5');
+
+-- The place searched for is no part of a key.
+SELECT advise('SELECT * FROM jobs ORDER BY point(cost, id) <-> point(1, 1) LIMIT 3') !~ '<->';
 
 -- Covering, but only while the visibility map spares the visits to the table.
 CREATE TABLE charges WITH (autovacuum_enabled = off) AS

@@ -22,6 +22,11 @@ SELECT advise($$SELECT * FROM jobs WHERE state IN ('queued', 'failed') ORDER BY 
 SELECT advise($$SELECT * FROM jobs WHERE state <> 'done' ORDER BY cost LIMIT 5$$);
 SELECT advise($$SELECT * FROM jobs WHERE status = 'held' ORDER BY cost LIMIT 5$$);
 
+-- In a small table too, only a predicate can find the rows that are not in a state.
+CREATE TABLE few AS SELECT state, cost, repeat('.', 100) AS notes FROM jobs LIMIT 10000;
+VACUUM ANALYZE few;
+SELECT advise($$SELECT * FROM few WHERE state <> 'done' ORDER BY cost LIMIT 5$$);
+
 -- No comparison finds a null.
 SELECT advise('SELECT * FROM jobs WHERE error = 504');
 

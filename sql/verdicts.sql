@@ -1,4 +1,5 @@
--- Why a statement gets no advice.  For planner_refuses see workspaces, and for needs_extension, inverted.
+-- Why a statement gets no advice.  workspaces.sql has planner_refuses, inverted.sql has
+-- needs_extension, and table_locked takes two connections, so it is a TAP test.
 \i sql/include/setup.sql
 \i sql/include/shop.sql
 \set why 'SELECT verdict, detail FROM idx_advice_why()'
@@ -45,6 +46,8 @@ CALL run('SELECT * FROM orders WHERE total = (random() * 0)::int');
 SELECT advise('SELECT * FROM orders ORDER BY total LIMIT 10');
 SELECT advise('SELECT * FROM orders ORDER BY total LIMIT 10',
               'SELECT * FROM orders WHERE shop_id > id ORDER BY total LIMIT 10');
+SELECT advise('SELECT * FROM orders ORDER BY total LIMIT 10',
+              'SELECT * FROM orders WHERE shop_id > id + 40 ORDER BY total LIMIT 10');
 SELECT detail LIKE '%slow statement ' || (SELECT statement_id FROM idx_advice_statements WHERE query ~ 'shop_id')
 FROM idx_advice_why() WHERE verdict = 'slows_others';
 
