@@ -167,6 +167,67 @@ evidence_table(const Evidence *evidence, const char *database, const char *schem
 	return found ? found->table : NULL;
 }
 
+/* A literal after these names a field, a unit, a language or a zone. */
+static bool
+introduces_name(const Token *second_last, const Token *last)
+{
+	if (token_is(last, "("))
+		return token_is(second_last, "date_trunc") || token_is(second_last, "date_part") ||
+			   token_is(second_last, "to_tsvector");
+	return token_is(last, "->") || token_is(last, "->>") || token_is(last, "#>") ||
+		   token_is(last, "#>>") || token_is(last, "zone");
+}
+
+/* An expression can hold what was searched for, as strpos(note, 'words') does. */
+static bool
+may_hold_value(const Key *key)
+{
+	Tokens tokens = {text_span(key->is_expression ? key->name : ""), false};
+	Token last = {TOKEN_END, {tokens.rest.start, tokens.rest.start}, false};
+	Token second_last = last;
+
+	for (Token token; (token = token_next(&tokens)).kind != TOKEN_END;)
+	{
+		if ((token.kind == TOKEN_STRING || token.kind == TOKEN_NUMBER) && !token_is(&token, "''") &&
+			!introduces_name(&second_last, &last))
+			return true;
+		second_last = last;
+		last = token;
+	}
+	return false;
+}
+
+/* The expressions of an existing index stay: the catalog shows them to all. */
+static void
+scan_forget_values(TableScan *scan)
+{
+	for (Term *term = scan->terms; term < scan->terms + scan->nterms; term++)
+	{
+		term->values = (Strings){0};
+		term->text = NULL;
+		if (!term->indexed && may_hold_value(&term->key))
+			*term = (Term){.key.columns = term->key.columns,
+						   .obstacle = OBSTACLE_FORM,
+						   .join = term->join,
+						   .either = term->either,
+						   .arm = term->arm};
+	}
+	for (int k = 0; scan->limited && k < scan->norder; k++)
+		if (may_hold_value(&scan->order[k]))
+			scan->norder = k;
+}
+
+/* Where its strings end depends on standard_conforming_strings, which the id gives away. */
+static const char *
+normal_text(const Statement *statement)
+{
+	Span text = text_span(statement->query);
+	Normalized escaped = statement_normalize(text, true);
+
+	return escaped.statement_id == statement->statement_id ? escaped.text
+														   : statement_normalize(text, false).text;
+}
+
 /* Removes the example, the comments and every compared value. */
 void
 record_forget_values(Record *record)
@@ -177,11 +238,7 @@ record_forget_values(Record *record)
 		return;
 	statement->example = NULL;
 	statement->callers = (Strings){0};
-	statement->query = statement_normalize(text_span(statement->query), false).text;
+	statement->query = normal_text(statement);
 	for (int s = 0; s < statement->nscans; s++)
-		for (int t = 0; t < statement->scans[s].nterms; t++)
-		{
-			statement->scans[s].terms[t].values = (Strings){0};
-			statement->scans[s].terms[t].text = NULL;
-		}
+		scan_forget_values(&statement->scans[s]);
 }

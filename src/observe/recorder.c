@@ -209,9 +209,6 @@ create(Update *update)
 	Record record = {.first_seen = (int64) update->cells[CELL_LAST_SEEN].value,
 					 .statement = describe_statement(execution)};
 
-	/* Only now is it known how the text's backslashes were read. */
-	if (!setting_keep_values && record.statement->example != NULL)
-		record.statement->query = execution->identity.text;
 	for (int s = 0; s < execution->nscans; s++)
 		table_note(execution->scans[s].relid, (int64) update->cells[CELL_WEIGHT].value);
 	evidence_create(update->key, &record, update->ncells);

@@ -1,0 +1,71 @@
+# With keep_values off, no value reaches the store, the file or an export, and
+# there is still advice.
+
+use strict;
+use warnings;
+
+use Advise;
+use PostgreSQL::Test::Utils;
+use Test::More;
+
+my $node = start_server('values', PRELOAD, 'pg_idxadvise.keep_values = off');
+my $file = $node->data_dir . '/' . SAVED_FILE;
+my $values = qr/secret|\b98765\b/;
+create_items($node);
+
+my $workload = <<~'SQL';
+	SELECT id FROM items WHERE note = 'secret' /* secret */;
+	SELECT id FROM items WHERE owner IN (98765, 7) AND note NOT LIKE $q$%secret$q$ -- secret
+	;
+	PREPARE by_note (text) AS SELECT owner FROM items WHERE note = $1;
+	EXECUTE by_note('secret');
+	DO $$ BEGIN PERFORM batch FROM items WHERE note = 'secret' || 1; END $$;
+	SELECT id FROM items WHERE position('secret' IN note) > owner;
+	SELECT id FROM items WHERE owner - 98765 > 0;
+	SELECT id FROM items WHERE replace(note, 'a', 'secret') = 'x';
+	SELECT id FROM items ORDER BY abs(batch - 98765) LIMIT 1;
+	SELECT id FROM items WHERE strpos(note, 'secret') = 1;
+	SELECT id FROM items WHERE coalesce(note, '') = 'secret';
+	SET standard_conforming_strings = off;
+	SET escape_string_warning = off;
+	SELECT batch, id FROM items WHERE note = 'it\'s secret';
+	SQL
+
+sub set_keep_values
+{
+	my ($value) = @_;
+
+	$node->append_conf('postgresql.conf', "pg_idxadvise.keep_values = $value");
+	$node->reload;
+	wait_until('the reload', sub { sql($node, 'SHOW pg_idxadvise.keep_values') eq $value });
+	return;
+}
+
+sql($node, $workload);
+is(sql($node, 'SELECT count(*) FROM idx_advice_statements'), 11, 'every statement is recorded');
+is(calls_of($node, 'select id from items where note = ?'), 1, 'under its normalised text');
+like(advised($node), qr/items \(note\); items \(owner\)/, 'the scans alone give advice');
+like(export_of($node), qr/COALESCE\(note, ''/, 'an expression without a value is kept');
+unlike(export_of($node), $values, 'an export has no value');
+unlike(sql($node, 'SET pg_idxadvise.keep_values = on; SELECT idx_advice_export()'),
+	$values, 'nor has the store');
+$node->restart;
+unlike(slurp_file($file), $values, 'nor the file');
+
+set_keep_values('on');
+sql($node, "SELECT idx_advice_reset(); $workload");
+my $with_values = export_of($node);
+like($with_values, $values, 'by default values are kept');
+wait_until('they are saved', sub { $node->reload; slurp_file($file) =~ $values });
+
+set_keep_values('off');
+unlike(export_of($node), $values, 'turning it off hides those already stored');
+wait_until('they leave the file', sub { slurp_file($file) !~ $values });
+
+sql($node, 'SELECT idx_advice_reset()');
+import_into($node, $with_values);
+unlike(sql($node, 'SET pg_idxadvise.keep_values = on; SELECT idx_advice_export()'),
+	$values, 'an import drops them on the way in');
+
+no_crash($node);
+done_testing();
