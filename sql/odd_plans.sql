@@ -88,6 +88,12 @@ ROLLBACK;
 TABLE seen;
 SELECT table_name, index_columns FROM idx_advice();
 
+-- A statement is not charged with the pages of a watched statement that runs under it
+SELECT idx_advice_reset();
+SELECT odd_count(k) FROM plain WHERE id = 1;
+SELECT table_name, s.pages < 1.5 * c.pages AS own_pages_only
+FROM idx_advice_statements s JOIN idx_advice_scans c USING (statement_id) ORDER BY 1;
+
 -- Temporary tables and the catalog are not watched
 SELECT idx_advice_reset();
 CREATE TEMP TABLE scratch AS TABLE odd;

@@ -179,10 +179,13 @@ typedef struct Stopwatch
 	int64 pages;
 } Stopwatch;
 
+/* A page is charged to the innermost watched statement: a cascade's are not its DELETE's. */
+static int64 pages_charged = 0;
+
 static inline Stopwatch
 start_stopwatch(void)
 {
-	Stopwatch started = {.pages = pages_touched()};
+	Stopwatch started = {.pages = pages_touched() - pages_charged};
 
 	INSTR_TIME_SET_CURRENT(started.time);
 	return started;
@@ -195,6 +198,7 @@ stop_stopwatch(Watch *watch, const Stopwatch *started)
 
 	INSTR_TIME_ACCUM_DIFF(watch->time, now.time, started->time);
 	watch->pages += now.pages - started->pages;
+	pages_charged += now.pages - started->pages;
 }
 
 /* A cancelled statement never reaches ExecutorEnd, and is often the worst. */
