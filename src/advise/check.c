@@ -90,7 +90,7 @@ check_buildable(Table *table)
 			return false;
 		}
 		if (candidate_imagined(table, candidate) == NULL)
-			return false;
+			return table->settled = false;
 	}
 	return true;
 }
@@ -354,6 +354,7 @@ check_statement(Case *statement)
 								candidate_service(server, placed->demand, arm));
 		}
 		rule_on_harm(&trial, placed);
+		placed->table->settled &= !trial.changed;
 	}
 	return !trial.changed;
 }

@@ -80,6 +80,30 @@ keep_shared_indexes(Table *table, Oid leaf)
 	table->nindexes = kept;
 }
 
+/* A partition's index that waits to be attached to an unfinished one does not end the advice. */
+static void
+forget_unattached_indexes(TableFacts *table)
+{
+	Relation root = table_open(table->relid, NoLock);
+	Subject subject = subject_of(root);
+	ListCell *cell;
+
+	foreach (cell, list_difference_oid(RelationGetIndexList(root), valid_indexes(root)))
+	{
+		IndexDef unfinished = index_describe(&subject, lfirst_oid(cell));
+		int kept = 0;
+
+		for (int i = 0; i < table->model.nindexes; i++)
+			if (index_compare(&table->model.indexes[i], &unfinished) != 0 ||
+				list_member_oid(
+					RelationGetIndexList(root),
+					get_relname_relid(table->model.indexes[i].name, RelationGetNamespace(root))))
+				table->model.indexes[kept++] = table->model.indexes[i];
+		table->model.nindexes = kept;
+	}
+	table_close(root, NoLock);
+}
+
 /* Partitions can have indexes of their own: those count that all the scanned ones have. */
 static void
 read_table(void *argument)
@@ -102,6 +126,8 @@ read_table(void *argument)
 			keep_shared_indexes(&table->model, item->leaf);
 		seen = list_append_unique_oid(seen, item->leaf);
 	}
+	if (table->partitioned)
+		forget_unattached_indexes(table);
 	for (int i = 0; i < table->model.nindexes; i++)
 		facts_attach_index(table, &table->model.indexes[i]);
 	group->table = table;

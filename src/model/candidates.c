@@ -26,6 +26,7 @@
 /* Included columns widen every entry, so they must save most of many pages. */
 #define COVERING_MAX_COLUMNS 3
 #define COVERING_MAX_WIDTH 48.0
+#define COVERING_MIN_DENSITY 2.0 /* entries a page over rows a page: it is no copy of the table */
 #define COVERING_MIN_GAIN 3.0
 #define COVERING_MIN_PAGES 50.0
 
@@ -371,7 +372,10 @@ add_covering(Builder *builder, IndexDef plain)
 	double before = work_with(builder, &plain);
 	double after = work_with(builder, &index);
 
-	if (width <= COVERING_MAX_WIDTH && before >= COVERING_MIN_GAIN * after &&
+	if (width <= COVERING_MAX_WIDTH &&
+		index_entries_per_page(&index, demand->rows) >=
+			COVERING_MIN_DENSITY * demand->rows / demand->pages &&
+		before >= COVERING_MIN_GAIN * after &&
 		before - after >= COVERING_MIN_PAGES * (double) demand->scan.counts.calls)
 		consider(builder, &index);
 }

@@ -534,17 +534,33 @@ choose_within(Table *tables, int ntables, Budget *budget)
 	}
 }
 
+/* Without limits each table is a problem of its own.  Returns whether the result is within them. */
+static bool
+choose_freely(Table *tables, int ntables, Limits limits)
+{
+	for (Table *table = tables; table < tables + ntables; table++)
+	{
+		if (!table->settled)
+			choose_within(table, 1, &(Budget){{INT32_MAX / 2, INFINITY}, false});
+		for (Candidate *candidate = table->candidates;
+			 candidate < table->candidates + table->ncandidates; candidate++)
+		{
+			if (!table->settled)
+				candidate->chosen_freely = candidate->chosen;
+			candidate->chosen = candidate->chosen_freely;
+			limits.indexes -= candidate->chosen;
+			limits.bytes -= candidate->chosen ? candidate->bytes : 0;
+		}
+		table->settled = true;
+	}
+	return limits.indexes >= 0 && limits.bytes >= 0;
+}
+
 /* Sets "chosen" in the candidates of prepared tables. */
 void
 choose_indexes(Table *tables, int ntables, Limits limits)
 {
-	/* Far more than any advice, yet exact when sizes are taken from it. */
-	const Limits plenty = {INT32_MAX / 2, 0x1p52};
-	Budget unlimited = {plenty, false};
-
-	choose_within(tables, ntables, &unlimited);
-	if (plenty.indexes - unlimited.left.indexes <= limits.indexes &&
-		plenty.bytes - unlimited.left.bytes <= limits.bytes)
+	if (choose_freely(tables, ntables, limits))
 		return;
 
 	/* Small indexes use up a count, and large ones a size: try both ways of ranking. */

@@ -198,6 +198,7 @@ table_prepare(Table *table)
 			propose(&pool, table, demand, arm);
 	}
 	trim(&pool);
+	table->settled = false;
 	table->ncandidates = pool.count;
 	table->candidates = MODEL_NEW(Candidate, pool.count);
 	for (int c = 0; c < pool.count; c++)

@@ -38,17 +38,22 @@ sql_is_enclosable(const char *sql)
 	return depth == 0;
 }
 
-static bool
-is_control(char c)
+/* The code of the control character at p, or -1.  U+0080 to U+009F are found in UTF-8. */
+static int
+control_at(const char *p)
 {
-	return (unsigned char) c < ' ' || c == 0x7f;
+	const unsigned char *bytes = (const unsigned char *) p;
+
+	if (bytes[0] == 0xc2 && bytes[1] >= 0x80 && bytes[1] <= 0x9f)
+		return bytes[1];
+	return bytes[0] < ' ' || bytes[0] == 0x7f ? bytes[0] : -1;
 }
 
 static bool
 has_control(Span span)
 {
 	for (const char *p = span.start; p < span.end; p++)
-		if (is_control(*p))
+		if (control_at(p) >= 0)
 			return true;
 	return false;
 }
@@ -67,10 +72,13 @@ put_escaped(char *to, const Token *token)
 		to = stpcpy(to, name ? "U&" : "E");
 	for (const char *p = token->span.start; p < token->span.end; p++)
 	{
-		if (is_control(*p))
-			to += snprintf(to, MAX_GROWTH, name ? "\\%04X" : "\\u%04X", (unsigned) *p);
+		int control = control_at(p);
+
+		if (control >= 0)
+			to += snprintf(to, MAX_GROWTH, name ? "\\%04X" : "\\u%04X", (unsigned) control);
 		else
 			*to++ = *p;
+		p += control >= 0x80;
 		if (*p == '\\' && plain)
 			*to++ = '\\';
 	}

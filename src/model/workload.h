@@ -87,7 +87,8 @@ typedef struct Candidate
 	bool banned;
 	int64_t harms; /* the statement that it would slow, if that is why */
 	bool chosen;
-	void *owner; /* the host's */
+	bool chosen_freely; /* were there no limits */
+	void *owner;        /* the host's */
 } Candidate;
 
 typedef struct Table
@@ -104,7 +105,8 @@ typedef struct Table
 	Demand *demands;
 	int ncandidates;
 	Candidate *candidates;
-	void *owner; /* the host's */
+	bool settled; /* whoever changes a candidate or a service clears this */
+	void *owner;  /* the host's */
 } Table;
 
 typedef struct Limits

@@ -22,7 +22,8 @@ could_have_wasted(const Probe *scans)
 	double read = 0;
 
 	for (const Probe *scan = scans; scan != NULL; scan = scan->next_scan)
-		read += scan_rows_read(scan);
+		read += Max(scan_rows_read(scan),
+					ROWS_PER_WASTED_PAGE * scan_pages(scan, scan_rows_read(scan)));
 	return scans != NULL && read >= setting_min_rows;
 }
 

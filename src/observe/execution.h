@@ -13,6 +13,9 @@
 
 #define MAX_CLAUSES 24
 
+/* Against min_rows, a page that was visited only for rows to throw away counts as this many. */
+#define ROWS_PER_WASTED_PAGE 20
+
 /* A running statement that has probes.  It lives in the executor's memory. */
 typedef struct Watch
 {

@@ -154,7 +154,14 @@ is_wasteful(const SeenScan *scan)
 {
 	if (setting_min_rows == 0 && scan->filtered)
 		return true;
-	return rows_removed(scan) >= setting_min_rows && rows_removed(scan) > scan->counts.rows_kept;
+	if (rows_removed(scan) <= scan->counts.rows_kept)
+		return false;
+
+	double pages =
+		(double) scan->counts.pages * (double) rows_removed(scan) / (double) scan->counts.rows_read;
+
+	pages = Min(pages, (double) rows_removed(scan));
+	return Max((double) rows_removed(scan), ROWS_PER_WASTED_PAGE * pages) >= setting_min_rows;
 }
 
 static int
