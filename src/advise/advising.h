@@ -36,7 +36,7 @@ typedef struct Case
 {
 	const Record *record;
 	const char *unplanned; /* why it could not be planned again; NULL if it could, or untried */
-	List *planned_with;    /* the candidates of its last plan */
+	struct Trial *trial;   /* its last plan */
 	int nplaced;
 	Placed *placed;
 	Verdict verdict;
@@ -76,6 +76,7 @@ typedef struct Advising
 
 /* advise.c */
 extern Advising *advise(const Evidence *evidence, Limits limits, bool estimated);
+extern bool advising_is_limited(const Advising *advising);
 extern Advising *advise_query(const char *query);
 
 /* gather.c */
@@ -84,7 +85,6 @@ extern void gather_demands(Advising *advising, const Evidence *evidence);
 /* check.c */
 extern void choose_and_check(Advising *advising);
 extern const char *reluctance(const Case *statement, List *indexes);
-extern Imagined *candidate_imagined(const Table *table, Candidate *candidate);
 
 /* summary.c */
 extern void summarize(Advising *advising);

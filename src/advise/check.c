@@ -64,7 +64,7 @@ imagine_candidate(void *argument)
 }
 
 /* NULL, and the candidate is banned, if the server does not accept its DDL. */
-Imagined *
+static Imagined *
 candidate_imagined(const Table *table, Candidate *candidate)
 {
 	Imagining request = {table, candidate};
@@ -312,35 +312,53 @@ rule_on_harm(Trial *trial, const Placed *placed)
 	culprit->harms = trial->statement->record->statement->statement_id;
 }
 
+/* Taking away indexes that a plan did not use leaves it the best plan. */
+static bool
+plan_holds(const Trial *trial, const List *candidates)
+{
+	ListCell *cell;
+
+	foreach (cell, trial->candidates)
+		if (trial->used[foreach_current_index(cell)] != 0 &&
+			!list_member_ptr(candidates, lfirst(cell)))
+			return false;
+	return list_difference_ptr(candidates, trial->candidates) == NIL;
+}
+
+static Trial *
+plan_with(Case *statement, List *candidates)
+{
+	Trial *trial = palloc0(sizeof(Trial));
+	ListCell *cell;
+
+	trial->statement = statement;
+	trial->candidates = candidates;
+	trial->used = palloc0(sizeof(Modes) * list_length(candidates));
+	trial->request =
+		(Replan){.statement = statement->record->statement, .indexes = imagined_of(candidates)};
+	if (statement->unplanned == NULL)
+		statement->unplanned = replan(&trial->request);
+	foreach (cell, statement->unplanned == NULL ? trial->request.indexes : NIL)
+	{
+		trial->used[foreach_current_index(cell)] = ((Imagined *) lfirst(cell))->used;
+		if (((Imagined *) lfirst(cell))->table_scanned)
+			trial->scanned = lappend(trial->scanned, lfirst(cell));
+	}
+	return trial;
+}
+
 /* Returns whether the choice stands. */
 static bool
 check_statement(Case *statement)
 {
-	Trial trial = {.statement = statement, .candidates = candidates_for(statement)};
-	List *key = list_copy(trial.candidates);
-	ListCell *cell;
+	List *candidates = candidates_for(statement);
 
-	/* The same indexes in the same roles would get the same answers. */
-	for (const Placed *placed = statement->placed; placed < statement->placed + statement->nplaced;
-		 placed++)
-		for (int arm = WHOLE_SCAN; arm < placed->table->demands[placed->demand].narms; arm++)
-			key = lappend(key, table_server(placed->table, placed->demand, arm));
-	if (trial.candidates == NIL || (list_length(key) == list_length(statement->planned_with) &&
-									memcmp(key->elements, statement->planned_with->elements,
-										   sizeof(ListCell) * list_length(key)) == 0))
+	if (candidates == NIL)
 		return true;
-	statement->planned_with = key;
-	trial.request = (Replan){.statement = statement->record->statement,
-							 .indexes = imagined_of(trial.candidates)};
-	if (statement->unplanned == NULL)
-		statement->unplanned = replan(&trial.request);
-	trial.used = palloc0(sizeof(Modes) * list_length(trial.candidates));
-	foreach (cell, statement->unplanned == NULL ? trial.request.indexes : NIL)
-	{
-		trial.used[foreach_current_index(cell)] = ((Imagined *) lfirst(cell))->used;
-		if (((Imagined *) lfirst(cell))->table_scanned)
-			trial.scanned = lappend(trial.scanned, lfirst(cell));
-	}
+	if (statement->trial == NULL || !plan_holds(statement->trial, candidates))
+		statement->trial = plan_with(statement, candidates);
+
+	Trial trial = *statement->trial;
 
 	for (const Placed *placed = statement->placed; placed < statement->placed + statement->nplaced;
 		 placed++)
@@ -359,27 +377,43 @@ check_statement(Case *statement)
 	return !trial.changed;
 }
 
+static bool
+touches_any(const Case *statement, const Table *tables, const bool *marked)
+{
+	for (int p = 0; p < statement->nplaced; p++)
+		if (marked[statement->placed[p].table - tables])
+			return true;
+	return false;
+}
+
 /* Afterwards, a candidate is advice if it is chosen and some demand's server. */
 void
 choose_and_check(Advising *advising)
 {
+	Table *tables = advising->tables;
+	bool limited = advising_is_limited(advising);
+	bool *unchecked = palloc0(sizeof(bool) * advising->ntables);
+
 	for (int round = 0; round < MAX_ROUNDS;)
 	{
 		bool stands = true;
 
-		choose_indexes(advising->tables, advising->ntables, advising->limits);
 		for (int t = 0; t < advising->ntables; t++)
-			stands &= check_buildable(&advising->tables[t]);
+			unchecked[t] |= limited || !tables[t].settled;
+		choose_indexes(tables, advising->ntables, advising->limits);
+		for (int t = 0; t < advising->ntables; t++)
+			stands &= !unchecked[t] || check_buildable(&tables[t]);
 		if (!stands)
 			continue; /* each time with a key or a candidate fewer */
 		for (int c = 0; c < advising->ncases; c++)
-			stands &= check_statement(&advising->cases[c]);
+			if (touches_any(&advising->cases[c], tables, unchecked))
+				stands &= check_statement(&advising->cases[c]);
 		if (stands)
 			return;
+		memset(unchecked, 0, sizeof(bool) * advising->ntables);
 		round++;
 	}
-	for (const Table *table = advising->tables; table < advising->tables + advising->ntables;
-		 table++)
+	for (const Table *table = tables; table < tables + advising->ntables; table++)
 		for (int c = 0; c < table->ncandidates; c++)
 			table->candidates[c].chosen &= !table->candidates[c].banned;
 }

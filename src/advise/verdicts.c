@@ -70,8 +70,6 @@ rule_on_existing(Case *statement, const Table *table, const Demand *demand)
 static void
 rule_on_candidates(const Advising *advising, Case *statement, const Table *table, int d)
 {
-	bool limited = advising->limits.indexes < INT_MAX || !isinf(advising->limits.bytes);
-
 	for (const Candidate *candidate = table->candidates;
 		 candidate < table->candidates + table->ncandidates; candidate++)
 		for (int arm = WHOLE_SCAN; arm < table->demands[d].narms; arm++)
@@ -100,7 +98,7 @@ rule_on_candidates(const Advising *advising, Case *statement, const Table *table
 						"%s would save the work of about %s pages, and cost the table's writes %s",
 						index, spell_count(rounded(saving)),
 						spell_count(rounded(candidate->upkeep))));
-			else if (limited)
+			else if (advising_is_limited(advising))
 				case_rule(
 					statement, VERDICT_OVER_BUDGET,
 					psprintf("%s would help, but does not fit max_indexes and max_size", index));

@@ -74,12 +74,15 @@ typedef struct Chooser
 	Offers *demands;
 	int visit;
 	int steps_left;
+	double *hopes; /* the priority of each candidate's best change, when last tried */
+	double best_offered;
 	Change next;
 } Chooser;
 
 typedef struct Budget
 {
 	Limits left;
+	bool limited;
 	bool per_byte; /* else changes rank by benefit alone */
 } Budget;
 
@@ -255,7 +258,10 @@ offer(Chooser *chooser, Change *change, const Budget *budget)
 		change->priority = INFINITY;
 	else
 		change->priority = budget->per_byte ? change->benefit / change->bytes : change->benefit;
-	if (fits(change, budget) && change->priority > chooser->next.priority)
+	if (!fits(change, budget))
+		return;
+	chooser->best_offered = fmax(chooser->best_offered, change->priority);
+	if (change->priority > chooser->next.priority)
 		chooser->next = *change;
 }
 
@@ -284,7 +290,9 @@ try_exchange(Chooser *chooser, Candidate *newer, Candidate *old, const Budget *b
 	Change change = {.nadded = 1, .added = {newer}, .ndropped = 1, .dropped = {old}};
 	Effect effect = evaluate(chooser, &change);
 
-	if (isinf(effect.worst_loss))
+	if (isinf(effect.worst_loss) ||
+		(effect.after >= effect.before && newer->bytes >= old->bytes &&
+		 newer->upkeep >= old->upkeep && newer->index.nkeys >= old->index.nkeys))
 		return;
 
 	double same = unchanged_work(chooser, &change);
@@ -315,7 +323,17 @@ try_merge(Chooser *chooser, Change change, Candidate **rivals, int nrivals, cons
 		offer(chooser, &change, budget);
 }
 
-/* The chosen candidates that serve a demand that this one serves. */
+static bool
+is_best(const Offers *offers, const Offer *offer)
+{
+	for (const Offer *other = offers->offers; other < offers->offers + offers->count; other++)
+		if (other->service->arm == offer->service->arm &&
+			other->service->work < offer->service->work)
+			return false;
+	return true;
+}
+
+/* The chosen candidates that are best for a demand that this one could serve nearly as well. */
 static int
 find_rivals(const Chooser *chooser, const Candidate *candidate, Candidate **rivals, int most)
 {
@@ -324,11 +342,16 @@ find_rivals(const Chooser *chooser, const Candidate *candidate, Candidate **riva
 	for (int s = 0; s < candidate->nservices; s++)
 	{
 		const Offers *offers = &chooser->demands[candidate->services[s].demand];
+		double slack = demand_slack(&chooser->table->demands[candidate->services[s].demand]);
 
 		for (int i = 0; i < offers->count && count < most; i++)
 		{
 			int known = 0;
 
+			if (!is_best(offers, &offers->offers[i]) ||
+				candidate->services[s].work + slack >
+					MERGE_LOSS * (offers->offers[i].service->work + slack))
+				continue;
 			while (known < count && rivals[known] != offers->offers[i].candidate)
 				known++;
 			if (known == count)
@@ -362,17 +385,12 @@ try_adding(Chooser *chooser, Change change, const Budget *budget)
 }
 
 static bool
-overlaps_chosen(const Table *table, const Candidate *candidate, const Candidate *except)
+is_redundant(const Table *table, const Candidate *candidate)
 {
-	for (int c = 0; c < table->ncandidates; c++)
-	{
-		const Candidate *chosen = &table->candidates[c];
-
-		if (chosen->chosen && chosen != except &&
-			(index_covers(&chosen->index, &candidate->index) ||
-			 index_covers(&candidate->index, &chosen->index)))
+	for (const Candidate *other = table->candidates; other < table->candidates + table->ncandidates;
+		 other++)
+		if (other->chosen && other != candidate && index_covers(&other->index, &candidate->index))
 			return true;
-	}
 	return false;
 }
 
@@ -435,32 +453,54 @@ try_arms(Chooser *chooser, int d, const Budget *budget)
 		try_adding(chooser, change, budget);
 }
 
+/*
+ * A candidate's best change seldom gets better as others are chosen.  So unless
+ * "all" is set, one is tried again only if its last beats the best so far.
+ */
+static void
+try_candidates(Chooser *chooser, const Budget *budget, bool all)
+{
+	const Table *table = chooser->table;
+
+	for (int c = 0; c < table->ncandidates; c++)
+	{
+		Candidate *candidate = &table->candidates[c];
+
+		if (candidate->chosen || candidate->banned ||
+			(!all && chooser->hopes[c] <= chooser->next.priority))
+			continue;
+		chooser->best_offered = 0;
+		try_candidate(chooser, candidate, budget);
+		chooser->hopes[c] = chooser->best_offered;
+	}
+}
+
 static void
 find_next(Chooser *chooser, const Budget *budget)
 {
 	const Table *table = chooser->table;
 
 	chooser->next = (Change){0};
+	for (int c = 0; c < table->ncandidates; c++)
+	{
+		Change change = {.ndropped = 1, .dropped = {&table->candidates[c]}};
+
+		if (table->candidates[c].chosen &&
+			(!evaluate(chooser, &change).needed || change.benefit > 0 ||
+			 is_redundant(table, &table->candidates[c])))
+			offer(chooser, &change, budget);
+	}
+	if (chooser->next.priority > 0 || chooser->steps_left <= 0)
+		return;
 	for (int d = 0; d < table->ndemands; d++)
 		if (table->demands[d].narms > 0)
 			try_arms(chooser, d, budget);
-	for (int c = 0; c < table->ncandidates && !isinf(chooser->next.priority); c++)
-	{
-		Candidate *candidate = &table->candidates[c];
 
-		if (candidate->chosen)
-		{
-			Change change = {.ndropped = 1, .dropped = {candidate}};
-
-			if (!evaluate(chooser, &change).needed || change.benefit > 0 ||
-				overlaps_chosen(table, candidate, candidate))
-				offer(chooser, &change, budget);
-		}
-		else if (!candidate->banned && chooser->steps_left > 0)
-			try_candidate(chooser, candidate, budget);
-	}
-	if (chooser->steps_left <= 0 && chooser->next.nadded > 0)
-		chooser->next = (Change){0};
+	/* Under a limit the order of the steps decides what is left out, so none is put off. */
+	if (!budget->limited)
+		try_candidates(chooser, budget, false);
+	if (budget->limited || chooser->next.priority == 0)
+		try_candidates(chooser, budget, true);
 }
 
 static void
@@ -499,7 +539,8 @@ apply_next(Chooser *chooser, Budget *budget)
 	find_next(chooser, budget);
 }
 
-/* Chooses from nothing, and returns the benefit of the set. */
+/* Under limits it starts from nothing, and otherwise from its last choice.  Returns the benefit
+ * gained. */
 static double
 choose_within(Table *tables, int ntables, Budget *budget)
 {
@@ -508,8 +549,10 @@ choose_within(Table *tables, int ntables, Budget *budget)
 
 	for (int t = 0; t < ntables; t++)
 	{
-		for (int c = 0; c < tables[t].ncandidates; c++)
-			tables[t].candidates[c].chosen = false;
+		for (Candidate *candidate = tables[t].candidates;
+			 candidate < tables[t].candidates + tables[t].ncandidates; candidate++)
+			candidate->chosen = !budget->limited && candidate->chosen_freely && !candidate->banned;
+		choosers[t].hopes = MODEL_NEW(double, tables[t].ncandidates);
 		choosers[t].table = &tables[t];
 		choosers[t].steps_left = STEPS_PER_DEMAND * tables[t].ndemands;
 		list_offers(&choosers[t]);
@@ -541,7 +584,7 @@ choose_freely(Table *tables, int ntables, Limits limits)
 	for (Table *table = tables; table < tables + ntables; table++)
 	{
 		if (!table->settled)
-			choose_within(table, 1, &(Budget){{INT32_MAX / 2, INFINITY}, false});
+			choose_within(table, 1, &(Budget){{INT32_MAX / 2, INFINITY}, false, false});
 		for (Candidate *candidate = table->candidates;
 			 candidate < table->candidates + table->ncandidates; candidate++)
 		{
@@ -564,10 +607,10 @@ choose_indexes(Table *tables, int ntables, Limits limits)
 		return;
 
 	/* Small indexes use up a count, and large ones a size: try both ways of ranking. */
-	double per_byte = choose_within(tables, ntables, &(Budget){limits, true});
+	double per_byte = choose_within(tables, ntables, &(Budget){limits, true, true});
 
-	if (choose_within(tables, ntables, &(Budget){limits, false}) < per_byte)
-		choose_within(tables, ntables, &(Budget){limits, true});
+	if (choose_within(tables, ntables, &(Budget){limits, true, false}) < per_byte)
+		choose_within(tables, ntables, &(Budget){limits, true, true});
 }
 
 static Outcome
