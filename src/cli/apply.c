@@ -116,13 +116,32 @@ run_step(Applier *applier, const char *sql)
 	return false;
 }
 
+/* The plan has shown each block in full; most of one is its lock timeout and its checks. */
+static const char *
+gist(const char *sql)
+{
+	static const char *const actions[] = {"; CREATE INDEX ", "; ALTER INDEX ", "; DROP INDEX "};
+
+	if (strncmp(sql, "DO ", strlen("DO ")) != 0)
+		return sql;
+	for (size_t i = 0; i < lengthof(actions); i++)
+	{
+		const char *action = strstr(sql, actions[i]);
+		const char *end = strrchr(sql, ';');
+
+		if (action != NULL && action < end)
+			return pnstrdup(action + strlen("; "), end - action - strlen("; "));
+	}
+	return "Checking that the index is valid";
+}
+
 /* Returns how many of the steps were not run. */
 static int
 run_steps(Applier *applier, const PGresult *steps)
 {
 	foreach_row (step, steps)
 	{
-		say("[%d/%d] %s", step.number + 1, PQntuples(steps), visible(text_of(step, "sql")));
+		say("[%d/%d] %s", step.number + 1, PQntuples(steps), visible(gist(text_of(step, "sql"))));
 		if (!run_step(applier, text_of(step, "sql")))
 			return PQntuples(steps) - step.number;
 	}

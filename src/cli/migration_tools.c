@@ -3,6 +3,8 @@
 
 #include <sys/random.h>
 
+#include "common/string.h"
+
 #include "cli/messages.h"
 #include "cli/migration.h"
 #include "cli/text.h"
@@ -69,20 +71,29 @@ next_timestamp(History *history)
 	return psprintf(INT64_FORMAT, history->number);
 }
 
+/* Unless told, psql takes a file to be in the database's encoding. */
+static char *
+sql_script(const Words *statements)
+{
+	const char *lines = each_line(statements, "", as_is, ";");
+
+	if (statements->count == 0)
+		return pg_strdup("-- There is nothing to do.\n");
+	return psprintf("-- Run each statement by itself, outside a transaction.\n%s%s",
+					pg_is_ascii(lines) ? "" : "SET client_encoding = 'UTF8';\n", lines);
+}
+
 /* What is printed can be piped into psql, so there the way down is a comment. */
 static void
 add_sql(History *history, const Migration *migration)
 {
-	static const char warning[] = "-- Run each statement by itself, outside a transaction.\n";
 	const char *version = next_timestamp(history);
 
 	add_file(history, psprintf("%s_" STEM ".up.sql", version),
-			 psprintf("%s%s%s", heading(migration, "--"), warning,
-					  each_line(&migration->up, "", as_is, ";")));
+			 psprintf("%s%s", heading(migration, "--"), sql_script(&migration->up)));
 	add_file(history, psprintf("%s_" STEM ".down.sql", version),
-			 history->folder
-				 ? psprintf("%s%s", warning, each_line(&migration->down, "", as_is, ";"))
-				 : each_line(&migration->down, "-- ", as_is, ";"));
+			 history->folder ? sql_script(&migration->down)
+							 : each_line(&migration->down, "-- ", as_is, ";"));
 }
 
 /* Rails wants each class name once, and the file named after it. */

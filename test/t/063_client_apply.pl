@@ -60,6 +60,7 @@ await_message($run, qr/busy; retry 1 of/);
 $writer->query('ROLLBACK');
 succeeds(finish_client($run), 'or waits until it is free');
 is(indexes_on($node, 'events%'), '5 valid, 0 invalid', 'and indexes each partition');
+like($run->{err}, qr{^\[\d+/\d+\] ALTER INDEX \S+ ATTACH PARTITION [\w.]+$}m, 'saying what it does');
 
 sql($node, 'DROP INDEX events_device_idx');
 my $half = sql($node, 'SELECT sql || \';\' FROM idx_advice(), idx_advice_rollout(ddl, 2) WHERE batch = 1');

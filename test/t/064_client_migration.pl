@@ -99,5 +99,16 @@ succeeds(capture([ 'bash', '-c', 'pg_idxadvise migration --batches 3 | psql -X -
 	'what is printed can be piped into psql');
 is(indexes_on($node, '%'), $all, 'and goes up, not down');
 
+sql($node, "CREATE DATABASE latin ENCODING 'LATIN1' TEMPLATE template0");
+sql($node, <<'SQL', 'latin');
+CREATE EXTENSION pg_idxadvise;
+CREATE TABLE U&"gr\00F6\00DFe" AS SELECT g FROM generate_series(1, 30000) g;
+ANALYZE;
+SELECT * FROM U&"gr\00F6\00DFe" WHERE g = 7;
+SQL
+succeeds(capture([ 'sh', '-c', 'pg_idxadvise migration latin | psql -X -v ON_ERROR_STOP=1 latin' ]),
+	'a name that is not ASCII, in a database that is not UTF-8');
+is(indexes_on($node, 'gr%', 'latin'), '1 valid, 0 invalid', 'gets its index');
+
 no_crash($node);
 done_testing();
