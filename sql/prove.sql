@@ -99,6 +99,15 @@ UPDATE t SET name = 'same' WHERE owner = 8;
 ROLLBACK;
 SELECT proved('CREATE UNIQUE INDEX ON t (owner, name)', true);
 
+-- A deferred trigger cannot be replayed.
+SELECT idx_advice_reset();
+CREATE TABLE owners AS SELECT generate_series(0, 2002) AS id;
+ALTER TABLE owners ADD PRIMARY KEY (id);
+ALTER TABLE t ADD CONSTRAINT later FOREIGN KEY (batch) REFERENCES owners INITIALLY DEFERRED NOT VALID;
+UPDATE t SET batch = batch + 1 WHERE owner = 9;
+SELECT proved('CREATE INDEX ON t (owner)', true);
+ALTER TABLE t DROP CONSTRAINT later;
+
 -- A heap-only update under an older snapshot does not hide the index.
 SELECT idx_advice_reset();
 SELECT count(*) FROM t WHERE owner = 6;
@@ -121,6 +130,11 @@ CREATE INDEX ON p (v);
 SELECT :'status', :'index_used', :index_bytes = pg_relation_size('p0_v_idx') + pg_relation_size('p1_v_idx');
 DROP INDEX p_v_idx;
 SELECT proved('CREATE INDEX ON p0 (v)');
+
+-- The server would take a partition's invalid index over, and the proof would miss it.
+CREATE INDEX CONCURRENTLY leftover ON p0 ((1 / (v - 1)));
+DELETE FROM p WHERE k = 1;
+SELECT proved('CREATE INDEX ON p ((1 / (v - 1)))');
 
 -- A statement runs as its own role, and only for a caller who could become it.
 SELECT idx_advice_reset();

@@ -15,7 +15,7 @@
 #include "model/sql_text.h"
 
 /* Under the default deadlock_timeout, so that in a deadlock the step gives way, not a writer. */
-#define LOCK_TIMEOUT "500ms"
+#define LIMIT_WAITS "SET LOCAL lock_timeout = '500ms'"
 
 #define ASK_AGAIN "RAISE 'an index is missing or invalid: ask idx_advice_rollout() again'"
 
@@ -33,7 +33,7 @@ block(const char *statements)
 static const char *
 briefly(const char *statements)
 {
-	return block(psprintf("SET LOCAL lock_timeout = '" LOCK_TIMEOUT "'; %s", statements));
+	return block(psprintf(LIMIT_WAITS "; %s", statements));
 }
 
 static const char *
@@ -109,12 +109,19 @@ step_adopt(const Wanted *wanted, const Named *index, List *parts)
 		names.data, create(wanted, index, "", "")));
 }
 
-/* psql carries on after a failed build, and an invalid index, once attached, cannot be dropped. */
+/*
+ * psql carries on after a failed build, and an invalid index, once attached, cannot be dropped.
+ *
+ * Autovacuum holds the index for as long as it runs, and yields only to someone who
+ * has waited for deadlock_timeout.  The first lock does that without delaying writers.
+ */
 const char *
 step_attach(const Named *parent, const Named *part)
 {
-	return briefly(psprintf("%s; ALTER INDEX %s ATTACH PARTITION %s", require_valid(part),
-							identifier(parent), identifier(part)));
+	return block(psprintf("LOCK TABLE ONLY %s IN SHARE UPDATE EXCLUSIVE MODE; " LIMIT_WAITS
+						  "; %s; ALTER INDEX %s ATTACH PARTITION %s",
+						  qualified_name(part->table), require_valid(part), identifier(parent),
+						  identifier(part)));
 }
 
 /* Otherwise a partition that was added before the first step would go unnoticed. */

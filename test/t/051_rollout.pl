@@ -83,7 +83,17 @@ is(sql($node, "SELECT table_name FROM idx_advice_drops() WHERE reason = 'invalid
 like(advised($node), qr/^tags /, 'the advice stands while the rollout is unfinished');
 like(sql($node, "SELECT sql FROM $steps LIMIT 1"), qr/^DROP INDEX CONC/, 'the leftover goes first');
 like(builds_left(), qr/^$remaining\|/, 'no finished build is repeated');
-is($roller->errors_of("SELECT sql FROM $steps \\gexec"), '', 'asked again, it finishes');
+
+# An attach waits behind a vacuum's lock, and writers pass it.
+$roller->query("SELECT sql FROM $steps LIMIT 2 \\gexec");
+my ($built) = sql($node, "SELECT sql FROM $steps") =~ /LOCK TABLE ONLY (\S+)/;
+$other->query("BEGIN; LOCK $built IN SHARE UPDATE EXCLUSIVE MODE");
+$roller->begin("SELECT sql FROM $steps \\gexec");
+wait_until('the attach waits',
+	sub { sql($node, "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'relation'") });
+is(sql_error($node, "BEGIN; LOCK $built IN ROW EXCLUSIVE MODE NOWAIT"), '', 'writers do not queue');
+$other->query('ROLLBACK');
+is(($roller->finish)[1], '', 'asked again, it finishes');
 
 sql($node, 'INSERT INTO done DEFAULT VALUES');
 $writers->finish;
