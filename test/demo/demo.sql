@@ -69,7 +69,7 @@ SELECT table_name, batch, count(*) AS statements,
        count(*) FILTER (WHERE sql LIKE 'CREATE INDEX CONCURRENTLY %') AS concurrent_builds
 FROM rollout GROUP BY 1, 2 ORDER BY 1, 2;
 
-\echo 'Batches are even in bytes: half of all tags lie in one partition.'
+\echo 'Builds are spread by bytes, and half of all tags lie in one partition.'
 \echo
 \echo 'SELECT sql FROM rollout ORDER BY table_name, batch, step \\gexec'
 SELECT sql FROM rollout ORDER BY table_name, batch, step \gexec
