@@ -15,7 +15,7 @@ like($text, qr/\(top_level_namespace_id, repository_id, manifest_id, name\)/, 'a
 
 for my $lookup (qw(workspaces tags))
 {
-	my ($before, $after) = $out =~ /^ *$lookup +\| +(\d+) \| +(\d+) \|/m;
+	my ($before, $after) = $out =~ /^ *$lookup +\| +(\d+) \| +(\d+) \| +[\d.]+ \|/m;
 	cmp_ok($before // 0, '>', 10 * ($after // 0), "the $lookup lookup reads far fewer pages");
 }
 
