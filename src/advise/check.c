@@ -258,6 +258,16 @@ is_provable_generically(const Trial *trial, const Candidate *candidate)
 		   replan(&request) != NULL || ((Imagined *) candidate->owner)->provable;
 }
 
+/* Then the example's plan shows how the planner uses an index for some values, not for all. */
+static bool
+has_varied(const TableScan *scan)
+{
+	for (int t = 0; t < scan->nterms; t++)
+		if (scan->terms[t].varied)
+			return true;
+	return false;
+}
+
 static void
 rule_on_service(Trial *trial, const Placed *placed, Candidate *candidate, Service *service)
 {
@@ -280,7 +290,8 @@ rule_on_service(Trial *trial, const Placed *placed, Candidate *candidate, Servic
 		return;
 	}
 	service->reluctant = false;
-	service->prediction = predict(demand, &candidate->index, service->arm, used);
+	service->prediction = predict(demand, &candidate->index, service->arm,
+								  has_varied(&demand->scan) ? MODE_ANY : used);
 	revise(trial, service,
 		   helps_enough(demand, service->prediction) && is_provable_generically(trial, candidate)
 			   ? prediction_work(service->prediction)
@@ -295,7 +306,7 @@ rule_on_harm(Trial *trial, const Placed *placed)
 	Candidate *culprit = NULL;
 	double work = work_as_planned(trial, placed, WHOLE_SCAN, &culprit);
 
-	if (culprit == NULL ||
+	if (culprit == NULL || culprit == table_server(placed->table, placed->demand, WHOLE_SCAN) ||
 		work + demand_slack(demand) < CLEARLY_SLOWER * (demand->baseline + demand_slack(demand)))
 		return;
 

@@ -20,7 +20,7 @@
 #define UNEVEN_WALK 2.0
 
 /* Pages a call, so few that differences below them are noise. */
-#define SLACK_PAGES 6.0
+#define SLACK_PAGES 10.0
 
 /* One way to run the scan. */
 typedef struct Access

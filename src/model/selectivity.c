@@ -11,6 +11,9 @@
 /* The example's values are one sample of those that a varying term sees. */
 #define VARIED_ALLOWANCE 3.0
 
+/* A bound that could be anywhere keeps half of the rows. */
+#define WIDEST_MOVING_RANGE 0.5
+
 /* For a term that nothing is known about. */
 #define GUESS 0.05
 #define JOIN_FILTER_GUESS 0.5
@@ -132,6 +135,26 @@ explain_join(Demand *demand, int join)
 	}
 }
 
+/*
+ * The example is the worst execution, so its values are the rarest.  When more
+ * rows passed than they explain, a range whose bounds move is the likeliest
+ * cause: it can keep anything from none of the rows to all.
+ */
+static void
+widen_moving_range(Demand *demand, TermSet own)
+{
+	double excess = demand->passing / combined(demand, own);
+	Term *narrowest = NULL;
+
+	for (Term *term = demand->scan.terms; term < demand->scan.terms + demand->scan.nterms; term++)
+		if (term->join == 0 && term->either == 0 && term->kind == TERM_RANGE && term->varied &&
+			(narrowest == NULL || term->selectivity < narrowest->selectivity))
+			narrowest = term;
+	if (narrowest != NULL && excess > 1)
+		narrowest->selectivity = clamp(narrowest->selectivity * excess, 0,
+									   fmax(narrowest->selectivity, WIDEST_MOVING_RANGE));
+}
+
 static double
 exponent_for(double expected, double observed)
 {
@@ -197,7 +220,8 @@ demand_calibrate(Demand *demand)
 
 	demand->passing = clamp(complete ? passed / offered : fmax(expected, passed / offered),
 							0.1 / demand->rows, 1);
-	demand->exponent = exponent_for(expected, demand->passing);
+	widen_moving_range(demand, own);
+	demand->exponent = exponent_for(combined(demand, own), demand->passing);
 	for (int join = 1; join <= MAX_JOINS; join++)
 		explain_join(demand, join);
 	pick_either(demand);
