@@ -9,14 +9,18 @@
 #include "access/htup_details.h"
 #include "access/nbtree.h"
 #include "access/table.h"
+#include "catalog/index.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_statistic.h"
 #include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/plancat.h"
 #include "storage/bufmgr.h"
 #include "utils/lsyscache.h"
+#include "utils/rls.h"
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
@@ -43,6 +47,15 @@ table_named(const char *schema, const char *name)
 		(kind != RELKIND_RELATION && kind != RELKIND_PARTITIONED_TABLE && kind != RELKIND_MATVIEW))
 		return InvalidOid;
 	return relid;
+}
+
+/* InvalidOid for one that only a partition has. */
+Oid
+table_index_named(const TableFacts *table, const char *name)
+{
+	Oid indexid = get_relname_relid(name, get_rel_namespace(table->relid));
+
+	return IndexGetRelation(indexid, true) == table->relid ? indexid : InvalidOid;
 }
 
 LeafSize
@@ -230,10 +243,22 @@ facts_attach_index(TableFacts *table, IndexDef *index)
 		index->predicate[p].selectivity = UNKNOWN_PREDICATE_SHARE;
 }
 
-/*
- * The planner's estimate for conditions on a table.  Their operators get to see
- * its statistics, so the caller has made sure that they are trusted.
- */
+/* Could the current role select every row and column? */
+bool
+table_is_readable(const TableFacts *table)
+{
+	return pg_class_aclcheck(table->relid, GetUserId(), ACL_SELECT) == ACLCHECK_OK &&
+		   check_enable_rls(table->relid, InvalidOid, true) != RLS_ENABLED;
+}
+
+/* Estimating shows an operator some of the table's values, and its errors could give them away. */
+bool
+may_estimate(const TableFacts *table, Node *condition)
+{
+	return !contain_leaked_vars(condition) || table_is_readable(table);
+}
+
+/* The planner's estimate for conditions that have trusted operators and pass may_estimate. */
 double
 leaf_selectivity(Relation leaf, List *conditions)
 {

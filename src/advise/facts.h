@@ -13,7 +13,9 @@ typedef struct KnownKey
 	const char *name;
 	bool is_expression;
 	bool has_statistics;
-	bool probed; /* for values that are too wide */
+	bool probed;         /* for values that would fail a build */
+	double widest;       /* of its stored values, where any can be wide */
+	const char *failure; /* the error that it raises on some row */
 	KeyFacts facts;
 } KnownKey;
 
@@ -23,7 +25,7 @@ typedef struct TableFacts
 	Oid owner;
 	Oid sample; /* the table itself, or its largest partition */
 	bool partitioned;
-	bool probed_in_part; /* it is too large to check the width of every value */
+	bool probed_in_part; /* not every value could be checked */
 	List *leaves;
 	List *keys;
 	Table model;
@@ -37,11 +39,14 @@ typedef struct LeafSize
 } LeafSize;
 
 extern Oid table_named(const char *schema, const char *name);
+extern Oid table_index_named(const TableFacts *table, const char *name);
 extern LeafSize leaf_size(Relation leaf);
 extern TableFacts *facts_of_table(Oid relid);
 extern KnownKey *facts_attach(TableFacts *table, Key *key, Oid type);
 extern KnownKey *facts_find(const TableFacts *table, const Key *key);
 extern void facts_attach_index(TableFacts *table, IndexDef *index);
+extern bool table_is_readable(const TableFacts *table);
+extern bool may_estimate(const TableFacts *table, Node *condition);
 extern double leaf_selectivity(Relation leaf, List *conditions);
 
 #endif

@@ -35,7 +35,7 @@
 
 typedef struct Imagining
 {
-	const Query *query;
+	ParamListInfo parameters; /* tells our planning from any inside it; the query may be copied */
 	List *indexes;
 	Bitmapset *scanned; /* range table entries */
 	List *shown;        /* the IndexOptInfos made of them */
@@ -169,14 +169,6 @@ show(const Imagined *imagined, Oid indexid, Oid relid, RelOptInfo *table)
 	return info;
 }
 
-static bool
-is_our_query(const PlannerInfo *root)
-{
-	while (root->parent_root != NULL)
-		root = root->parent_root;
-	return root->parse == now->query;
-}
-
 static void
 add_indexes(PlannerInfo *root, Oid relid, bool is_parent, RelOptInfo *table)
 {
@@ -184,7 +176,8 @@ add_indexes(PlannerInfo *root, Oid relid, bool is_parent, RelOptInfo *table)
 
 	if (now->next_info != NULL)
 		now->next_info(root, relid, is_parent, table);
-	if (is_parent || !is_our_query(root) || !RELKIND_HAS_STORAGE(get_rel_relkind(relid)))
+	if (is_parent || root->glob->boundParams != now->parameters ||
+		!RELKIND_HAS_STORAGE(get_rel_relkind(relid)))
 		return;
 
 	List *ancestors = get_rel_relispartition(relid) ? get_partition_ancestors(relid) : NIL;
@@ -245,12 +238,12 @@ give_name(Oid indexid)
 }
 
 static void
-begin(Imagining *imagining, const Query *query, List *indexes)
+begin(Imagining *imagining, ParamListInfo parameters, List *indexes)
 {
 	if (now != NULL)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("cannot ask for advice while a statement is being planned for advice"));
-	*imagining = (Imagining){query,
+	*imagining = (Imagining){parameters,
 							 list_truncate(list_copy(indexes), MOST_IMAGINED),
 							 NULL,
 							 NIL,
@@ -354,12 +347,12 @@ imagine_plan(Query *query, const char *text, ParamListInfo parameters, List *ind
 	PlannedStmt *volatile plan = NULL;
 	Imagining imagining;
 
-	begin(&imagining, query, indexes);
+	begin(&imagining, parameters ? parameters : makeParamList(0), indexes);
 	PG_TRY();
 	{
 		ListCell *cell;
 
-		plan = pg_plan_query(query, text, CURSOR_OPT_PARALLEL_OK, parameters);
+		plan = pg_plan_query(query, text, CURSOR_OPT_PARALLEL_OK, imagining.parameters);
 		note_uses(plan->planTree);
 		note_uses_in(plan->subplans);
 		note_tables(plan);

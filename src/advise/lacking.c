@@ -36,7 +36,7 @@ read_indexes(void *argument)
 }
 
 static void
-renewertables(const Evidence *evidence)
+refresh_tables(const Evidence *evidence)
 {
 	for (const Record *record = evidence->tables; record < evidence->tables + evidence->ntables;
 		 record++)
@@ -135,7 +135,7 @@ find_lacking(const Evidence *evidence)
 	List *on_table = NIL;
 	ListCell *cell;
 
-	renewertables(evidence);
+	refresh_tables(evidence);
 	foreach (cell, list_each(evidence))
 	{
 		Lacking *lacking = lfirst(cell);

@@ -190,7 +190,7 @@ rebuild_term(const Rebuilder *rebuilder, Term *term)
 	Circumstances how = {.assume_prefix = old.kind == TERM_PREFIX && old.values.count == 0};
 
 	term->selectivity = -1;
-	if (!term_searchable(&old) && old.obstacle != OBSTACLE_TRIGRAMS)
+	if (old.key.name == NULL || (!term_searchable(&old) && old.obstacle != OBSTACLE_TRIGRAMS))
 		return NULL;
 	if ((old.key.is_expression && !rebuilder->may_parse) || (old.op == NULL && !term_is_flag(&old)))
 	{
@@ -201,7 +201,7 @@ rebuild_term(const Rebuilder *rebuilder, Term *term)
 	Expr *key = rebuild_key(rebuilder->leaf, &old.key);
 	Expr *condition =
 		term_is_flag(&old) ? rebuild_flag(&old, key) : rebuild_comparison(rebuilder, &old, key);
-	bool has_value = term_is_flag(&old) || IsA(llast(((OpExpr *) condition)->args), Const);
+	bool has_value = !IsA(condition, OpExpr) || IsA(get_rightop(condition), Const);
 
 	*term = term_describe(&rebuilder->subject, condition, &how);
 	term->source = old.source;
@@ -220,7 +220,8 @@ rebuild_term(const Rebuilder *rebuilder, Term *term)
 	bool counts_values =
 		term->kind == TERM_EQUAL || (term->kind == TERM_LIST && term->list_length > 0);
 
-	return known->has_statistics && term->kind != TERM_MATCH && (has_value || counts_values)
+	return known->has_statistics && term->kind != TERM_MATCH && (has_value || counts_values) &&
+				   may_estimate(rebuilder->table, (Node *) condition)
 			   ? condition
 			   : NULL;
 }

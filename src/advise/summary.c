@@ -201,8 +201,7 @@ find_replaced(Advice *advice, const Table *table)
 {
 	for (int i = 0; i < table->nindexes; i++)
 	{
-		Oid indexid =
-			get_relname_relid(table->indexes[i].name, get_rel_namespace(advice->table->relid));
+		Oid indexid = table_index_named(advice->table, table->indexes[i].name);
 
 		if (index_covers(&advice->index, &table->indexes[i]) && OidIsValid(indexid) &&
 			!index_is_required(indexid))
@@ -277,7 +276,7 @@ add_advice(Advising *advising, const Table *table, Candidate *candidate)
 					 spell_name(table->schema, table->name)));
 	if (advice->table->probed_in_part)
 		add_caveat(advice,
-				   "only the table's first gigabyte was checked for values too wide to index");
+				   "not all of the table could be checked for values that would fail the build");
 	advising->advice = lappend(advising->advice, advice);
 }
 

@@ -42,7 +42,7 @@ rule_on_existing(Case *statement, const Table *table, const Demand *demand)
 	const TableFacts *facts = table->owner;
 	const IndexDef *index = demand->built ? demand->built : demand->ignored;
 	const char *name = spell_name(NULL, index->name);
-	Imagined real = {.real = get_relname_relid(index->name, get_rel_namespace(facts->relid))};
+	Imagined real = {.real = table_index_named(facts, index->name)};
 	Replan request = {.statement = statement->record->statement, .indexes = list_make1(&real)};
 	bool planned = OidIsValid(real.real) && replan(&request) == NULL;
 
@@ -144,6 +144,10 @@ rule_on_terms(const Advising *advising, Case *statement, const Table *table, con
 			case_rule(statement, VERDICT_NOT_SEARCHABLE,
 					  psprintf("no index can search %s: %s", spell_term(term),
 							   obstacle_text(term->obstacle)));
+		else if (term->key.facts->fails)
+			case_rule(statement, VERDICT_NOT_SEARCHABLE,
+					  psprintf("no index can be built on %s: %s", spell_keys(&term->key, 1, false),
+							   facts_find(table->owner, &term->key)->failure));
 		else if (term->key.facts->too_wide)
 			case_rule(statement, VERDICT_VALUES_TOO_WIDE,
 					  psprintf("some values of %s are too wide for a B-tree entry",

@@ -20,7 +20,7 @@ estimate_predicate(const TableFacts *table, Relation root, const IndexParts *par
 	for (int p = 0; p < index->npredicate; p++)
 		if (!term_searchable(&index->predicate[p]))
 			return;
-	if (index->npredicate == 0)
+	if (index->npredicate == 0 || !may_estimate(table, (Node *) parts->predicate))
 		return;
 
 	Relation sample = table_open(table->sample, NoLock);

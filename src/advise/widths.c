@@ -1,7 +1,7 @@
 /*
- * A few wide values make CREATE INDEX fail, and the statistics miss them.  So
- * the table is read, but only for a key that is about to be advised, and only
- * where a value can be that wide.
+ * A few values can make CREATE INDEX fail: those too wide for a B-tree entry,
+ * and those that a cast rejects.  The statistics miss them, so the table is
+ * read, but only for a key that is about to be advised and could have such.
  */
 #include "advise/widths.h"
 
@@ -21,8 +21,8 @@
 #include "advise/rebuild.h"
 #include "catalog/guard.h"
 
-/* An entry holds 2,704 bytes; this leaves some for its other keys. */
-#define WIDEST_VALUE 2500
+/* An entry holds 2,704 bytes; this leaves some for its header and its narrow keys. */
+#define WIDEST_ENTRY 2500
 
 /* A gigabyte: more would make asking for advice a load of its own. */
 #define MOST_PAGES_READ 131072
@@ -32,7 +32,8 @@ typedef struct WidthProbe
 	TableFacts *table;
 	const Key *key;
 	double pages_left;
-	bool too_wide;
+	bool btree;
+	double widest;
 } WidthProbe;
 
 /* A wide value is moved out to the TOAST table, unless its column's storage forbids that. */
@@ -55,7 +56,7 @@ can_hold_wide_values(Relation leaf, const Key *key)
 		int32 longest = type_maximum_size(column->atttypid, column->atttypmod);
 
 		if (column->attlen == -1 && key_reads(key, NameStr(column->attname)) &&
-			column->atttypid != NUMERICOID && (longest < 0 || longest > WIDEST_VALUE) &&
+			column->atttypid != NUMERICOID && (longest < 0 || longest > WIDEST_ENTRY / 2) &&
 			(has_toast || column->attstorage == TYPSTORAGE_PLAIN ||
 			 (column->attstorage == TYPSTORAGE_MAIN &&
 			  get_typstorage(column->atttypid) != TYPSTORAGE_MAIN)))
@@ -65,22 +66,28 @@ can_hold_wide_values(Relation leaf, const Key *key)
 }
 
 /* An index compresses a value as the table does. */
-static bool
-is_too_wide(Datum value)
+static double
+stored_width(Datum value)
 {
-	if (toast_datum_size(value) <= WIDEST_VALUE)
+	Datum compressed = 0;
+
+	if (!VARATT_IS_EXTENDED(DatumGetPointer(value)) && toast_datum_size(value) > WIDEST_ENTRY / 2)
+		compressed = toast_compress_datum(value, InvalidCompressionMethod);
+	return (double) toast_datum_size(compressed != 0 ? compressed : value);
+}
+
+static bool
+has_cast(Node *node, void *unused)
+{
+	if (node == NULL)
 		return false;
-	if (VARATT_IS_EXTENDED(DatumGetPointer(value)))
-		return true;
-
-	Datum compressed = toast_compress_datum(value, InvalidCompressionMethod);
-
-	return DatumGetPointer(compressed) == NULL ||
-		   VARSIZE(DatumGetPointer(compressed)) > WIDEST_VALUE;
+	return IsA(node, CoerceViaIO) ||
+		   (IsA(node, FuncExpr) && ((FuncExpr *) node)->funcformat == COERCE_EXPLICIT_CAST) ||
+		   expression_tree_walker(node, has_cast, unused);
 }
 
 static void
-probe_leaf(WidthProbe *probe, Relation leaf, Expr *expression)
+probe_leaf(WidthProbe *probe, Relation leaf, Expr *expression, bool measure)
 {
 	EState *state = CreateExecutorState();
 	ExprContext *context = GetPerTupleExprContext(state);
@@ -88,13 +95,17 @@ probe_leaf(WidthProbe *probe, Relation leaf, Expr *expression)
 	TableScanDesc scan = table_beginscan_strat(leaf, GetActiveSnapshot(), 0, NULL, true, false);
 	TupleTableSlot *row = context->ecxt_scantuple = table_slot_create(leaf, NULL);
 
-	while (!probe->too_wide && table_scan_getnextslot(scan, ForwardScanDirection, row) &&
+	while (probe->widest <= WIDEST_ENTRY &&
+		   table_scan_getnextslot(scan, ForwardScanDirection, row) &&
 		   ItemPointerGetBlockNumber(&row->tts_tid) < probe->pages_left)
 	{
+		MemoryContext callers = MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
 		bool isnull;
-		Datum value = ExecEvalExprSwitchContext(key, context, &isnull);
+		Datum value = ExecEvalExpr(key, context, &isnull);
 
-		probe->too_wide = !isnull && is_too_wide(value);
+		if (measure && !isnull)
+			probe->widest = Max(probe->widest, stored_width(value));
+		MemoryContextSwitchTo(callers);
 		ResetExprContext(context);
 		CHECK_FOR_INTERRUPTS();
 	}
@@ -104,11 +115,16 @@ probe_leaf(WidthProbe *probe, Relation leaf, Expr *expression)
 	FreeExecutorState(state);
 }
 
-/* As the table's owner, who would build the index; the key has only code that they trust. */
+/*
+ * As the table's owner, who would build the index; the key has only code that
+ * they trust.  How an expression fares tells something of each row, so it is
+ * tried only for a caller who could read them all.
+ */
 static void
 probe_table(void *argument)
 {
 	WidthProbe *probe = argument;
+	bool allowed = !probe->key->is_expression || table_is_readable(probe->table);
 	ListCell *cell;
 
 	guard_become(probe->table->owner);
@@ -117,38 +133,60 @@ probe_table(void *argument)
 	foreach (cell, probe->table->leaves)
 	{
 		Relation leaf = table_open(lfirst_oid(cell), AccessShareLock);
+		Expr *expression = rebuild_key(leaf, probe->key);
+		bool measure = get_typlen(exprType((Node *) expression)) == -1 && probe->btree &&
+					   can_hold_wide_values(leaf, probe->key);
 
-		if (!probe->too_wide && can_hold_wide_values(leaf, probe->key))
-		{
-			Expr *expression = rebuild_key(leaf, probe->key);
-
-			if (get_typlen(exprType((Node *) expression)) == -1)
-				probe_leaf(probe, leaf, expression);
-		}
+		if ((measure || has_cast((Node *) expression, NULL)) && allowed)
+			probe_leaf(probe, leaf, expression, measure);
+		else if (measure || has_cast((Node *) expression, NULL))
+			probe->table->probed_in_part = true;
 		table_close(leaf, AccessShareLock);
 	}
 	probe->table->probed_in_part |= probe->pages_left < 0;
 }
 
-/* True if it has just marked one of the index's keys as too wide. */
+static KnownKey *
+probed_key(TableFacts *table, const Key *key, bool btree)
+{
+	WidthProbe probe = {table, key, MOST_PAGES_READ, btree, 0};
+	KnownKey *known = facts_find(table, key);
+	bool fixed_width = known->facts.alignment > 1;
+
+	if (known->probed || (!key->is_expression && (fixed_width || !btree)))
+		return known;
+
+	ErrorData *error = guard_try_and_undo(probe_table, &probe);
+
+	known->probed = btree;
+	known->widest = probe.widest;
+	if (error != NULL && error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE)
+		table->probed_in_part = true;
+	else if (error != NULL)
+		known->failure = error->message;
+	return known;
+}
+
+/* True if it has just marked one of the index's keys as unfit. */
 bool
 widths_rule_out(TableFacts *table, const IndexDef *index)
 {
-	for (int k = 0; k < index->nkeys + index->nincluded && index_is_btree(index); k++)
+	KnownKey *widest = NULL;
+	double total = 0;
+
+	for (int k = 0; k < index->nkeys + index->nincluded; k++)
 	{
-		WidthProbe probe = {table,
-							k < index->nkeys ? &index->keys[k] : &index->included[k - index->nkeys],
-							MOST_PAGES_READ, false};
-		KnownKey *known = facts_find(table, probe.key);
+		KnownKey *known = probed_key(
+			table, k < index->nkeys ? &index->keys[k] : &index->included[k - index->nkeys],
+			index_is_btree(index));
 
-		if (known->probed || known->facts.alignment > 1) /* of a fixed width */
-			continue;
-		known->probed = true;
-
-		/* An expression that fails on some row would fail the build too. */
-		known->facts.too_wide = guard_try_and_undo(probe_table, &probe) != NULL || probe.too_wide;
-		if (known->facts.too_wide)
-			return true;
+		if (known->failure != NULL)
+			return known->facts.fails = true;
+		total += known->widest;
+		if (widest == NULL || known->widest >= widest->widest)
+			widest = known;
 	}
-	return false;
+	if (widest == NULL || total <= WIDEST_ENTRY || !index_is_btree(index))
+		return false;
+	return widest->facts.too_wide = true;
 }

@@ -1,4 +1,4 @@
-/* Finds the values that are too wide for a B-tree entry. */
+/* Finds the values that would make an index fail to build. */
 #ifndef IDXADVISE_ADVISE_WIDTHS_H
 #define IDXADVISE_ADVISE_WIDTHS_H
 

@@ -19,6 +19,18 @@
 
 int guard_depth = 0;
 
+/*
+ * A cancel, a timeout or a conflict with recovery is meant for the caller's
+ * statement.  A user's function can raise the same codes, but not from there.
+ */
+static bool
+is_interrupt(const ErrorData *error)
+{
+	return error->sqlerrcode != ERRCODE_LOCK_NOT_AVAILABLE && error->funcname != NULL &&
+		   (strcmp(error->funcname, "ProcessInterrupts") == 0 ||
+			strcmp(error->funcname, "ProcessRecoveryConflictInterrupt") == 0);
+}
+
 static ErrorData *
 run_guarded(GuardedWork work, void *argument, bool keep)
 {
@@ -50,9 +62,7 @@ run_guarded(GuardedWork work, void *argument, bool keep)
 	CurrentResourceOwner = owner;
 	InterruptHoldoffCount = holdoff;
 
-	/* These are meant for the caller's statement, not for the work. */
-	if (error != NULL && (error->sqlerrcode == ERRCODE_QUERY_CANCELED ||
-						  error->sqlerrcode == ERRCODE_T_R_SERIALIZATION_FAILURE))
+	if (error != NULL && is_interrupt(error))
 		ReThrowError(error);
 	return error;
 }

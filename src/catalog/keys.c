@@ -214,15 +214,27 @@ operator_is_trusted(const Subject *subject, Oid op)
 		   !function_is_strangers(get_opcode(op), &inspection);
 }
 
+/* Printed without its outermost cast, the expression would be read back as another. */
+static Node *
+with_cast_shown(Node *expression)
+{
+	expression = copyObject(expression);
+	if (IsA(expression, FuncExpr) && ((FuncExpr *) expression)->funcformat == COERCE_IMPLICIT_CAST)
+		((FuncExpr *) expression)->funcformat = COERCE_EXPLICIT_CAST;
+	else if (IsA(expression, CoerceViaIO))
+		((CoerceViaIO *) expression)->coerceformat = COERCE_EXPLICIT_CAST;
+	return expression;
+}
+
 Key
 key_describe(const Subject *subject, Expr *expression, Oid collation)
 {
 	Node *bare = (Node *) expression_strip(expression);
-	Key key = {.is_expression = !IsA(bare, Var)};
+	Key key = {.is_expression = !IsA(bare, Var) || ((Var *) bare)->varattno == InvalidAttrNumber};
 
 	if (key.is_expression)
 	{
-		key.name = expression_sql(subject, bare);
+		key.name = expression_sql(subject, with_cast_shown(bare));
 		key.columns = expression_columns(subject, bare);
 	}
 	else

@@ -26,6 +26,7 @@
 #include "utils/lsyscache.h"
 #include "utils/regproc.h"
 #include "utils/syscache.h"
+#include "utils/typcache.h"
 
 /* "key operator value", however it was written. */
 typedef struct Comparison
@@ -410,7 +411,9 @@ describe_flag(Term *term, const Subject *subject, Expr *key, TermKind kind,
 	term->kind = kind;
 	term->method = "btree";
 	key_set_class(&term->key, type, BTREE_AM_OID, InvalidOid);
-	if (term->key.family != NULL)
+	/* Any array has a class, but not any can be compared. */
+	if (term->key.family != NULL &&
+		OidIsValid(lookup_type_cache(type, TYPECACHE_CMP_PROC)->cmp_proc))
 		strings_add(&term->families, term->key.family);
 	else
 		term->obstacle = OBSTACLE_OPERATOR;
@@ -469,8 +472,9 @@ term_describe(const Subject *subject, Expr *condition, const Circumstances *how)
 		term.obstacle = OBSTACLE_ROW_SECURITY;
 	if (term.key.name == NULL)
 		term.key.columns = expression_columns(subject, (Node *) condition);
-	if ((term.key.name == NULL || term.values.count == 0) && !term_is_flag(&term) &&
-		term.list_length <= MAX_LIST_VALUES && !find_unprintable((Node *) condition, NULL))
+	if ((term.kind == TERM_OTHER || term.values.count == 0 || IsA(condition, RowCompareExpr)) &&
+		!term_is_flag(&term) && term.list_length <= MAX_LIST_VALUES &&
+		!find_unprintable((Node *) condition, NULL))
 	{
 		const char *text = expression_sql(subject, (Node *) condition);
 

@@ -61,8 +61,9 @@ work_with(const Builder *builder, const IndexDef *index)
 static bool
 is_buildable(const IndexDef *index)
 {
-	for (int k = 0; k < index->nkeys && index_is_btree(index); k++)
-		if (index->keys[k].facts->too_wide)
+	for (int k = 0; k < index->nkeys; k++)
+		if (index->keys[k].facts->fails ||
+			(index->keys[k].facts->too_wide && index_is_btree(index)))
 			return false;
 	return index->nkeys > 0 && index->nkeys <= MAX_KEYS;
 }
@@ -363,7 +364,8 @@ add_covering(Builder *builder, IndexDef plain)
 
 		if (index_returns(&index, column->name))
 			continue;
-		if (column->facts->too_wide || index.nincluded == COVERING_MAX_COLUMNS)
+		if (column->facts->too_wide || column->facts->fails ||
+			index.nincluded == COVERING_MAX_COLUMNS)
 			return;
 		APPEND(index.included, index.nincluded) = *column;
 		width += column->facts->width;

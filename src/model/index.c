@@ -25,6 +25,8 @@ index_compare(const IndexDef *a, const IndexDef *b)
 	{
 		ORDER_BY(key_compare(&a->predicate[i].key, &b->predicate[i].key));
 		ORDER_BY(COMPARE(a->predicate[i].kind, b->predicate[i].kind));
+		ORDER_BY(text_compare(a->predicate[i].op, b->predicate[i].op));
+		ORDER_BY(text_compare(a->predicate[i].text, b->predicate[i].text));
 		ORDER_BY(strings_compare(&a->predicate[i].values, &b->predicate[i].values));
 	}
 	return 0;
@@ -113,8 +115,8 @@ same_condition(const Term *a, const Term *b)
 {
 	if (term_compare(a, b) != 0 || strings_compare(&a->values, &b->values) != 0)
 		return false;
-	return term_is_flag(a) || a->values.count > 0 ||
-		   (a->text != NULL && text_compare(a->text, b->text) == 0);
+	return text_compare(a->text, b->text) == 0 &&
+		   (a->text != NULL || term_is_flag(a) || a->values.count > 0);
 }
 
 static bool

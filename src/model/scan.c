@@ -63,7 +63,10 @@ term_implies(const Term *term, const Term *implied)
 		return false;
 	if (term_is_flag(implied))
 		return term->kind == implied->kind;
-	if (term->values.count == 0 || implied->values.count == 0)
+
+	/* A term has a text where its parts do not say all. */
+	if (term->values.count == 0 || implied->values.count == 0 || term->text != NULL ||
+		implied->text != NULL || term->kind == TERM_OTHER || implied->kind == TERM_OTHER)
 		return false;
 	if (term->kind == TERM_EXCEPT)
 		return strings_within(&implied->values, &term->values);

@@ -26,6 +26,7 @@ typedef struct KeyFacts
 	int alignment;
 	bool deduplicates;
 	bool categorical; /* an enum, or a handful of values that name no other row */
+	bool fails;       /* an expression that raises an error on some row */
 	bool too_wide;    /* some value does not fit a B-tree entry */
 } KeyFacts;
 

@@ -227,7 +227,10 @@ before_with_data(Tokens tokens)
 
 		if (token_is(&token, "no"))
 			token = token_next_code(&ahead);
-		if (token_is(&token, "data") && token_next_code(&ahead).kind == TOKEN_END)
+
+		Token after = token_next_code(&ahead);
+
+		if (token_is(&token, "data") && (after.kind == TOKEN_END || token_is(&after, ";")))
 			query.end = tokens.rest.start - strlen("with");
 	}
 	return query;

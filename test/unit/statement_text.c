@@ -92,6 +92,7 @@ static const char *const wrapped[][2] = {
 	{"CREATE TABLE t WITH (fillfactor = 50) AS SELECT 1 WITH NO DATA", "SELECT 1"},
 	{"CREATE TABLE t AS WITH data AS (SELECT 1) TABLE data", "WITH data AS (SELECT 1) TABLE data"},
 	{"EXPLAIN ANALYZE CREATE MATERIALIZED VIEW v AS SELECT 1 WITH DATA", "SELECT 1"},
+	{"CREATE TABLE t AS SELECT 1 WITH NO DATA;", "SELECT 1"},
 	{"COPY (SELECT (1), ')') TO STDOUT (FORMAT csv)", "SELECT (1), ')'"},
 	{"COPY t (a) TO STDOUT", "COPY t (a) TO STDOUT"},
 };

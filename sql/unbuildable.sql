@@ -1,0 +1,64 @@
+-- Advice must build, and must mean what the statement meant.
+\i sql/include/setup.sql
+CREATE TABLE things AS
+SELECT n AS id, n % 5000 AS amount, ('c' || n % 4000)::char(8) AS code,
+       CASE WHEN n % 2 = 0 THEN 'number' ELSE 'word' END AS kind,
+       CASE WHEN n % 2 = 0 THEN n::text ELSE 'w' || n END AS value,
+       'a' || n % 140 AS first, 'b' || n % 141 AS second,
+       CASE WHEN n % 2000 = 0 THEN ARRAY['1'::json] END AS documents, repeat('.', 100) AS padding
+FROM generate_series(1, 20000) n;
+INSERT INTO things (first, second)
+SELECT string_agg(md5('a' || n), ''), string_agg(md5('b' || n), '') FROM generate_series(1, 50) n;
+VACUUM ANALYZE things;
+
+-- The cast that the parser adds is part of the key.
+SELECT advise($$SELECT * FROM things WHERE code = 'c77'::text$$);
+SELECT advise($$SELECT * FROM things WHERE amount = 5.0$$);
+
+-- A cast that fails on the other rows.
+SELECT advise($$SELECT * FROM things WHERE kind = 'number' AND value::int = 78$$);
+
+-- Each value fits an entry, but one row's two do not.
+SELECT advise($$SELECT * FROM things WHERE first = 'a7' AND second = 'b7'$$);
+
+-- Arrays of json cannot be compared.
+SELECT advise($$SELECT * FROM things WHERE documents IS NOT NULL$$);
+
+-- An index on the whole row does not keep its table from advice.
+CREATE TABLE pairs AS SELECT n AS a, n % 1000 AS b FROM generate_series(1, 20000) n;
+CREATE INDEX ON pairs ((pairs.*));
+ANALYZE pairs;
+SELECT advise('SELECT * FROM pairs WHERE b = 7');
+
+-- Predicates that differ only in what a term's parts leave out are no duplicates.
+CREATE INDEX ON pairs (a) WHERE (a, b) > (1, 900);
+CREATE INDEX ON pairs (a) WHERE (a, b) > (1, 2);
+CREATE INDEX ON pairs (b) WHERE a > ANY ('{1,9}');
+CREATE INDEX ON pairs (b) WHERE a > ALL ('{1,9}');
+SELECT count(*) FROM idx_advice_drops() WHERE reason <> 'unused';
+
+-- A function that raises the code of a cancel fails only its own statement's planning.
+CREATE FUNCTION seven() RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN 7; END';
+CALL forget();
+CALL run('SELECT * FROM pairs WHERE b = seven()');
+CREATE OR REPLACE FUNCTION seven() RETURNS int IMMUTABLE LANGUAGE plpgsql
+    AS 'BEGIN RAISE query_canceled; END';
+SELECT index_columns FROM idx_advice();
+
+-- An imported term that names no key gets a verdict.
+CALL forget();
+SELECT idx_advice_import(jsonb_set('{"format": 1, "records": [{"id": 1, "database": "d", "calls": 1,
+    "statement": {"statement_id": 1, "query": "", "scans": [{"schema": "app", "table": "pairs",
+    "terms": [{"obstacle": "trigrams", "operator": "=(integer,integer)"}]}]}}]}',
+    '{records,0,statement,role}', to_jsonb(current_user)));
+SELECT count(verdict) FROM idx_advice_why();
+
+-- An estimate does not show a table's values to the operator of a role that cannot read them.
+CREATE ROLE regress_stranger;
+GRANT USAGE ON SCHEMA app TO regress_stranger;
+SET ROLE regress_stranger;
+SELECT count(*) FROM idx_advice_explain($$CREATE INDEX ON things (id) WHERE kind LIKE 'wo_\'$$);
+RESET ROLE;
+DROP OWNED BY regress_stranger;
+DROP ROLE regress_stranger;
+\i sql/include/teardown.sql
