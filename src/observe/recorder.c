@@ -221,7 +221,7 @@ record_with_catalog(void *argument)
 	Update *update = argument;
 
 	prepare(update, true);
-	if (update->execution->nscans == 0)
+	if (update->own == NULL) /* no scan wasted enough */
 		return;
 	if (!update->counted && !store_update(update->key, update->cells, update->ncells))
 		create(update);
@@ -238,7 +238,7 @@ record(Execution *execution)
 
 	if (prepare(&update, false))
 	{
-		if (execution->nscans == 0)
+		if (update.own == NULL)
 			return;
 		update.counted = store_update(update.key, update.cells, update.ncells);
 		if (update.counted && !has_news(&update))
