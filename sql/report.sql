@@ -23,9 +23,10 @@ SELECT shop_id AS a_column_whose_name_is_as_long_as_the_server_allows_names_to_b
 FROM orders;
 VACUUM ANALYZE a_table_whose_name_is_as_long_as_the_server_allows_names_to_be;
 CALL forget();
-CALL run(format($$SELECT %L, %L, %s FROM a_table_whose_name_is_as_long_as_the_server_allows_names_to_be
+CALL run(format($$WITH filler AS (SELECT %L, %L, %s)
+    SELECT * FROM a_table_whose_name_is_as_long_as_the_server_allows_names_to_be
     WHERE a_column_whose_name_is_as_long_as_the_server_allows_names_to_be = 7 ORDER BY "合計 金額" LIMIT 5$$,
-    E'\e[2J\t' || chr(27) || repeat('語', 60), repeat('x', 100), repeat('notes, ', 90) || 1));
+    E'\e[2J\t' || chr(27) || repeat('語', 60), repeat('x', 100), repeat('null, ', 90) || 1));
 SELECT max(length(regexp_replace(line, '[語合計金額]', '..', 'g'))) <= 78, bool_or(line ~ '[[:cntrl:]]'),
        bool_or(line ~ '^ +\.\.\.$')
 FROM idx_advice_report() line;

@@ -47,8 +47,9 @@ typedef struct Advice
 {
 	TableFacts *table;
 	Candidate *candidate;
-	IndexDef index; /* named */
-	List *cases;    /* most work saved first */
+	IndexDef index;         /* named */
+	List *cases;            /* most work saved first */
+	const TableScan *worst; /* of the scans that it serves */
 	const char *reason;
 	int64 calls;
 	int64 rows_removed;

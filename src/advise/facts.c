@@ -25,6 +25,7 @@
 #include "utils/typcache.h"
 
 #include "catalog/keys.h"
+#include "catalog/spell.h"
 
 /* At most so many values are a set of states. */
 #define HANDFUL 12
@@ -56,6 +57,28 @@ table_index_named(const TableFacts *table, const char *name)
 	Oid indexid = get_relname_relid(name, get_rel_namespace(table->relid));
 
 	return IndexGetRelation(indexid, true) == table->relid ? indexid : InvalidOid;
+}
+
+/* One that is not yet taken, nor in the schema of relid if that is valid.  It is taken afterwards.
+ */
+const char *
+free_index_name(const IndexDef *index, const char *table, Oid relid, List **taken)
+{
+	for (int attempt = 0;; attempt++)
+	{
+		char *name = spell_index_name(index, table, attempt);
+		bool in_use =
+			OidIsValid(relid) && OidIsValid(get_relname_relid(name, get_rel_namespace(relid)));
+		ListCell *cell;
+
+		foreach (cell, *taken)
+			in_use |= strcmp(lfirst(cell), name) == 0;
+		if (!in_use)
+		{
+			*taken = lappend(*taken, name);
+			return name;
+		}
+	}
 }
 
 LeafSize

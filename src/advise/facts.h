@@ -40,6 +40,8 @@ typedef struct LeafSize
 
 extern Oid table_named(const char *schema, const char *name);
 extern Oid table_index_named(const TableFacts *table, const char *name);
+extern const char *free_index_name(const IndexDef *index, const char *table, Oid relid,
+								   List **taken);
 extern LeafSize leaf_size(Relation leaf);
 extern TableFacts *facts_of_table(Oid relid);
 extern KnownKey *facts_attach(TableFacts *table, Key *key, Oid type);

@@ -103,28 +103,17 @@ list_each(const Evidence *evidence)
 	return all;
 }
 
-/* The others are on the same table. */
 static void
-give_name(Lacking *lacking, const List *others)
+give_name(Lacking *lacking, List **names)
 {
 	const TableNote *table = lacking->table;
-	Oid relid = strcmp(lacking->database, evidence_database()) == 0
-					? table_named(table->schema, table->name)
-					: InvalidOid;
-	bool taken = true;
-	ListCell *cell;
+	bool here = strcmp(lacking->database, evidence_database()) == 0;
 
-	for (int attempt = 0; taken; attempt++)
-	{
-		const char *name = lacking->index.name =
-			spell_index_name(&lacking->index, table->name, attempt);
-
-		taken = OidIsValid(relid) && OidIsValid(get_relname_relid(name, get_rel_namespace(relid)));
-		for (int i = 0; i < table->nindexes; i++)
-			taken |= strcmp(table->indexes[i].name, name) == 0;
-		foreach (cell, others)
-			taken |= strcmp(((Lacking *) lfirst(cell))->index.name, name) == 0;
-	}
+	for (int i = 0; i < table->nindexes; i++)
+		*names = lappend(*names, (char *) table->indexes[i].name);
+	lacking->index.name =
+		free_index_name(&lacking->index, table->name,
+						here ? table_named(table->schema, table->name) : InvalidOid, names);
 }
 
 /* In the order of databases and tables. */
@@ -133,6 +122,7 @@ find_lacking(const Evidence *evidence)
 {
 	List *found = NIL;
 	List *on_table = NIL;
+	List *names = NIL;
 	ListCell *cell;
 
 	refresh_tables(evidence);
@@ -142,7 +132,7 @@ find_lacking(const Evidence *evidence)
 		int wider = 0;
 
 		if (on_table != NIL && ((Lacking *) linitial(on_table))->table != lacking->table)
-			on_table = NIL;
+			on_table = names = NIL;
 		while (wider < list_length(on_table) &&
 			   !index_covers(&((Lacking *) list_nth(on_table, wider))->index, &lacking->index))
 			wider++;
@@ -153,7 +143,7 @@ find_lacking(const Evidence *evidence)
 			shared->statements = list_concat(shared->statements, lacking->statements);
 			continue;
 		}
-		give_name(lacking, on_table);
+		give_name(lacking, &names);
 		on_table = lappend(on_table, lacking);
 		found = lappend(found, lacking);
 	}

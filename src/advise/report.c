@@ -5,7 +5,7 @@
 #include "utils/builtins.h"
 
 #include "catalog/spell.h"
-#include "model/tokens.h"
+#include "model/statement_text.h"
 #include "store/evidence.h"
 
 #define WIDTH 78 /* psql adds a column on each side */
@@ -154,6 +154,18 @@ counted(double count, const char *one, const char *many)
 	return psprintf("%s %s", spell_count(count), count == 1 ? one : many);
 }
 
+/* In a statement of many tables, this is the part that the index is for. */
+static const char *
+wanted_by(const TableScan *scan)
+{
+	const char *conditions = scan->nterms > 0 ? spell_conditions(scan) : "any row";
+
+	if (scan->norder == 0)
+		return conditions;
+	return psprintf("%s, the first by %s", conditions,
+					spell_keys(scan->order, scan->norder, false));
+}
+
 static void
 put_advice(Sheet *sheet, const Advice *advice, int rank)
 {
@@ -169,10 +181,13 @@ put_advice(Sheet *sheet, const Advice *advice, int rank)
 							 advice->ready ? "" : " -- not ready"));
 	end_line(sheet);
 	for (int i = 0; i < Min(list_length(advice->cases), STATEMENTS_SHOWN); i++)
-		put_field(sheet, "Statement",
-				  ((Case *) list_nth(advice->cases, i))->record->statement->query, STATEMENT_LINES);
+		put_field(
+			sheet, "Statement",
+			statement_abridged(((Case *) list_nth(advice->cases, i))->record->statement->query),
+			STATEMENT_LINES);
 	if (others > 0)
 		put_field(sheet, "", psprintf("and %s", counted(others, "other", "others")), INT_MAX);
+	put_field(sheet, "Looks for", wanted_by(advice->worst), STATEMENT_LINES);
 	put_field(sheet, "Waste", advice->reason, INT_MAX);
 	put_field(sheet, "",
 			  psprintf("%s thrown away in %s",

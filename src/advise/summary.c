@@ -209,26 +209,6 @@ find_replaced(Advice *advice, const Table *table)
 	}
 }
 
-static void
-give_name(Advice *advice, const List *earlier)
-{
-	const Table *table = &advice->table->model;
-	bool taken = true;
-	ListCell *cell;
-
-	for (int attempt = 0; taken; attempt++)
-	{
-		advice->index.name = spell_index_name(&advice->index, table->name, attempt);
-		taken = OidIsValid(
-			get_relname_relid(advice->index.name, get_rel_namespace(advice->table->relid)));
-		foreach (cell, earlier)
-			taken |= strcmp(((Advice *) lfirst(cell))->index.name, advice->index.name) == 0 &&
-					 strcmp(((Advice *) lfirst(cell))->table->model.schema, table->schema) == 0;
-	}
-	advice->ddl =
-		spell_index(&advice->index, table->schema, table->name, !advice->table->partitioned);
-}
-
 static int
 best_first(const ListCell *left, const ListCell *right)
 {
@@ -249,7 +229,7 @@ has_expression(const IndexDef *index)
 }
 
 static void
-add_advice(Advising *advising, const Table *table, Candidate *candidate)
+add_advice(Advising *advising, const Table *table, Candidate *candidate, List **names)
 {
 	Advice *advice = palloc0(sizeof(Advice));
 
@@ -261,11 +241,14 @@ add_advice(Advising *advising, const Table *table, Candidate *candidate)
 
 	if (gains == NIL)
 		return;
-	advice->reason = reason_for(&((Gain *) linitial(gains))->worst->scan, advising->estimated);
+	advice->worst = &((Gain *) linitial(gains))->worst->scan;
+	advice->reason = reason_for(advice->worst, advising->estimated);
 	advice->bytes = rounded(candidate->bytes);
 	add_gains(advice, gains);
 	find_replaced(advice, table);
-	give_name(advice, advising->advice);
+	advice->index.name = free_index_name(&advice->index, table->name, advice->table->relid, names);
+	advice->ddl =
+		spell_index(&advice->index, table->schema, table->name, !advice->table->partitioned);
 	if (advice->table->partitioned)
 		add_caveat(advice, "on a partitioned table this statement blocks writes while it runs, "
 						   "and the steps of idx_advice_rollout(ddl) do not");
@@ -283,10 +266,16 @@ add_advice(Advising *advising, const Table *table, Candidate *candidate)
 void
 summarize(Advising *advising)
 {
+	List *names = NIL; /* given in this schema; the tables are in the order of their schemas */
+
 	for (const Table *table = advising->tables; table < advising->tables + advising->ntables;
 		 table++)
+	{
+		if (table > advising->tables && strcmp(table[-1].schema, table->schema) != 0)
+			names = NIL;
 		for (int c = 0; c < table->ncandidates; c++)
 			if (table->candidates[c].chosen)
-				add_advice(advising, table, &table->candidates[c]);
+				add_advice(advising, table, &table->candidates[c], &names);
+	}
 	list_sort(advising->advice, best_first);
 }
