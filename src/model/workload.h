@@ -143,6 +143,8 @@ extern Service *candidate_service(const Candidate *candidate, int demand, int ar
 
 /* choose.c */
 extern void choose_indexes(Table *tables, int ntables, Limits limits);
+
+/* outcome.c */
 extern Candidate *table_server(const Table *table, int demand, int arm);
 extern double table_demand_work(const Table *table, int demand);
 
