@@ -49,6 +49,8 @@ typedef struct Offers
 {
 	int count;
 	Offer *offers;
+	Outcome now;
+	double slack;
 	int visit; /* the last evaluation that counted this demand */
 } Offers;
 
@@ -56,6 +58,8 @@ typedef struct Chooser
 {
 	Table *table;
 	Offers *demands;
+	int nchosen;
+	Candidate **chosen;
 	int visit;
 	int steps_left;
 	double *hopes; /* the priority of each candidate's best change, when last tried */
@@ -102,25 +106,33 @@ work_after(const Chooser *chooser, int d, const Change *change)
 	return outcome_after(&outcome, chooser, d, change);
 }
 
+/* Can adding or dropping the service's candidate change its demand's outcome? */
+static bool
+matters(const Outcome *now, const Service *service, bool added)
+{
+	if (service->arm != WHOLE_SCAN)
+		return true;
+	return added ? service->work < now->work : service == now->whole.service;
+}
+
 static void
 add_effect(Chooser *chooser, const Change *change, const Candidate *candidate, Effect *effect)
 {
-	static const Change no_change;
-
 	for (int s = 0; s < candidate->nservices; s++)
 	{
 		int d = candidate->services[s].demand;
 		const Demand *demand = &chooser->table->demands[d];
+		const Outcome *now = &chooser->demands[d].now;
 
-		if (chooser->demands[d].visit == chooser->visit)
+		if (chooser->demands[d].visit == chooser->visit ||
+			!matters(now, &candidate->services[s], !candidate->chosen))
 			continue;
 		chooser->demands[d].visit = chooser->visit;
 
-		Outcome now;
 		Outcome then;
-		double before = outcome_after(&now, chooser, d, &no_change);
+		double before = now->work;
 		double after = outcome_after(&then, chooser, d, change);
-		double slack = demand_slack(demand);
+		double slack = chooser->demands[d].slack;
 
 		if (before == after)
 			continue;
@@ -132,10 +144,10 @@ add_effect(Chooser *chooser, const Change *change, const Candidate *candidate, E
 		effect->earns_index |= before >= demand->measured
 								   ? before + slack >= STATEMENT_GAIN * (after + slack)
 								   : before + slack >= SECOND_GAIN * (after + slack) &&
-										 still_wastes(demand, &now, &then);
+										 still_wastes(demand, now, &then);
 		effect->needed |=
 			after >= demand->measured ||
-			(after + slack > MERGE_LOSS * (before + slack) && still_wastes(demand, &then, &now));
+			(after + slack > MERGE_LOSS * (before + slack) && still_wastes(demand, &then, now));
 	}
 }
 
@@ -186,17 +198,16 @@ offer(Chooser *chooser, Change *change, const Budget *budget)
 static double
 unchanged_work(Chooser *chooser, const Change *change)
 {
-	static const Change no_change;
 	const Candidate *old = change->dropped[0];
 	double sum = 0;
 
 	for (int s = 0; s < old->nservices; s++)
 	{
 		int d = old->services[s].demand;
-		double work = work_after(chooser, d, &no_change);
+		double work = chooser->demands[d].now.work;
 
 		if (work == old->services[s].work && work == work_after(chooser, d, change))
-			sum += work + demand_slack(&chooser->table->demands[d]);
+			sum += work + chooser->demands[d].slack;
 	}
 	return sum;
 }
@@ -243,11 +254,10 @@ try_merge(Chooser *chooser, Change change, Candidate **rivals, int nrivals, cons
 static bool
 is_best(const Offers *offers, const Offer *offer)
 {
-	for (const Offer *other = offers->offers; other < offers->offers + offers->count; other++)
-		if (other->service->arm == offer->service->arm &&
-			other->service->work < offer->service->work)
-			return false;
-	return true;
+	int arm = offer->service->arm;
+
+	return offer->service ==
+		   (arm == WHOLE_SCAN ? offers->now.whole : offers->now.arms[arm]).service;
 }
 
 /* The chosen candidates that are best for a demand that this one could serve nearly as well. */
@@ -259,7 +269,7 @@ find_rivals(const Chooser *chooser, const Candidate *candidate, Candidate **riva
 	for (int s = 0; s < candidate->nservices; s++)
 	{
 		const Offers *offers = &chooser->demands[candidate->services[s].demand];
-		double slack = demand_slack(&chooser->table->demands[candidate->services[s].demand]);
+		double slack = offers->slack;
 
 		for (int i = 0; i < offers->count && count < most; i++)
 		{
@@ -282,12 +292,12 @@ find_rivals(const Chooser *chooser, const Candidate *candidate, Candidate **riva
 static void
 try_adding(Chooser *chooser, Change change, const Budget *budget)
 {
-	const Table *table = chooser->table;
-
-	for (int c = 0; c < table->ncandidates; c++)
-		for (int i = 0; i < change.nadded && table->candidates[c].chosen; i++)
+	if (!evaluate(chooser, &change).earns_index)
+		return;
+	for (int c = 0; c < chooser->nchosen; c++)
+		for (int i = 0; i < change.nadded; i++)
 		{
-			Candidate *chosen = &table->candidates[c];
+			Candidate *chosen = chooser->chosen[c];
 
 			if (index_covers(&chosen->index, &change.added[i]->index))
 				return;
@@ -302,11 +312,11 @@ try_adding(Chooser *chooser, Change change, const Budget *budget)
 }
 
 static bool
-is_redundant(const Table *table, const Candidate *candidate)
+is_redundant(const Chooser *chooser, const Candidate *candidate)
 {
-	for (const Candidate *other = table->candidates; other < table->candidates + table->ncandidates;
-		 other++)
-		if (other->chosen && other != candidate && index_covers(&other->index, &candidate->index))
+	for (int c = 0; c < chooser->nchosen; c++)
+		if (chooser->chosen[c] != candidate &&
+			index_covers(&chooser->chosen[c]->index, &candidate->index))
 			return true;
 	return false;
 }
@@ -398,13 +408,12 @@ find_next(Chooser *chooser, const Budget *budget)
 	const Table *table = chooser->table;
 
 	chooser->next = (Change){0};
-	for (int c = 0; c < table->ncandidates; c++)
+	for (int c = 0; c < chooser->nchosen; c++)
 	{
-		Change change = {.ndropped = 1, .dropped = {&table->candidates[c]}};
+		Change change = {.ndropped = 1, .dropped = {chooser->chosen[c]}};
 
-		if (table->candidates[c].chosen &&
-			(!evaluate(chooser, &change).needed || change.benefit > 0 ||
-			 is_redundant(table, &table->candidates[c])))
+		if (!evaluate(chooser, &change).needed || change.benefit > 0 ||
+			is_redundant(chooser, chooser->chosen[c]))
 			offer(chooser, &change, budget);
 	}
 	if (chooser->next.priority > 0 || chooser->steps_left <= 0)
@@ -420,24 +429,49 @@ find_next(Chooser *chooser, const Budget *budget)
 		try_candidates(chooser, budget, true);
 }
 
+/* Makes room for every offer that a demand could get. */
+static void
+start_chooser(Chooser *chooser, Table *table)
+{
+	chooser->table = table;
+	chooser->steps_left = STEPS_PER_DEMAND * table->ndemands;
+	chooser->hopes = MODEL_NEW(double, table->ncandidates);
+	chooser->chosen = MODEL_NEW(Candidate *, table->ncandidates);
+	chooser->demands = MODEL_NEW(Offers, table->ndemands);
+	for (int c = 0; c < table->ncandidates; c++)
+		for (int s = 0; s < table->candidates[c].nservices; s++)
+			chooser->demands[table->candidates[c].services[s].demand].count++;
+	for (int d = 0; d < table->ndemands; d++)
+	{
+		chooser->demands[d].offers = MODEL_NEW(Offer, chooser->demands[d].count);
+		chooser->demands[d].slack = demand_slack(&table->demands[d]);
+	}
+}
+
 static void
 list_offers(Chooser *chooser)
 {
+	static const Change no_change;
 	const Table *table = chooser->table;
 
-	chooser->demands = MODEL_NEW(Offers, table->ndemands);
-	for (int c = 0; c < table->ncandidates; c++)
+	chooser->nchosen = 0;
+	for (int d = 0; d < table->ndemands; d++)
+		chooser->demands[d].count = 0;
+	for (Candidate *candidate = table->candidates;
+		 candidate < table->candidates + table->ncandidates; candidate++)
 	{
-		Candidate *candidate = &table->candidates[c];
-
-		for (int s = 0; s < candidate->nservices && candidate->chosen; s++)
+		if (!candidate->chosen)
+			continue;
+		chooser->chosen[chooser->nchosen++] = candidate;
+		for (int s = 0; s < candidate->nservices; s++)
 		{
-			const Service *service = &candidate->services[s];
-			Offers *offers = &chooser->demands[service->demand];
+			Offers *offers = &chooser->demands[candidate->services[s].demand];
 
-			APPEND(offers->offers, offers->count) = (Offer){candidate, service};
+			offers->offers[offers->count++] = (Offer){candidate, &candidate->services[s]};
 		}
 	}
+	for (int d = 0; d < table->ndemands; d++)
+		outcome_after(&chooser->demands[d].now, chooser, d, &no_change);
 }
 
 static void
@@ -469,9 +503,7 @@ choose_within(Table *tables, int ntables, Budget *budget)
 		for (Candidate *candidate = tables[t].candidates;
 			 candidate < tables[t].candidates + tables[t].ncandidates; candidate++)
 			candidate->chosen = !budget->limited && candidate->chosen_freely && !candidate->banned;
-		choosers[t].hopes = MODEL_NEW(double, tables[t].ncandidates);
-		choosers[t].table = &tables[t];
-		choosers[t].steps_left = STEPS_PER_DEMAND * tables[t].ndemands;
+		start_chooser(&choosers[t], &tables[t]);
 		list_offers(&choosers[t]);
 		find_next(&choosers[t], budget);
 	}
