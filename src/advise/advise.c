@@ -71,7 +71,13 @@ estimate_query(void *argument)
 		statement->query = text;
 		statement->example = estimating->asked->example;
 		for (int s = 0; s < statement->nscans; s++)
+		{
 			statement->scans[s].indexes = (Strings){0};
+
+			/* How many rows lie beyond a limit is for the statistics to say. */
+			if (statement->scans[s].limited)
+				statement->scans[s].counts.finished = 0;
+		}
 		APPEND(estimating->evidence.statements, estimating->evidence.nstatements) =
 			(Record){.database = evidence_database(), .calls = 1, .statement = statement};
 	}

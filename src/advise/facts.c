@@ -184,6 +184,7 @@ read_statistics(KeyFacts *facts, const TableFacts *table, AttrNumber column)
 		facts->top_share = Max(facts->top_share, slot.numbers[0]);
 		for (int i = 0; i < slot.nnumbers; i++)
 			ties += slot.numbers[i] * slot.numbers[i];
+		facts->usual_share = ties;
 		free_attstatsslot(&slot);
 	}
 

@@ -1,6 +1,8 @@
 /* Turns the chosen candidates into advice: names, figures, caveats and order. */
 #include "advise/advising.h"
 
+#include <math.h>
+
 #include "utils/lsyscache.h"
 
 #include "catalog/spell.h"
@@ -22,6 +24,15 @@ rounded(double value)
 	return strtod(psprintf("%.2g", value), NULL);
 }
 
+/* So that the sizes shown never add up to more than max_size. */
+static double
+rounded_down(double bytes)
+{
+	double unit = pow(10, floor(log10(bytes)) - 1);
+
+	return floor(bytes / unit) * unit;
+}
+
 const char *
 scan_type_name(ScanType type)
 {
@@ -35,13 +46,15 @@ static const char *
 reason_for(const TableScan *scan, bool estimated)
 {
 	double calls = (double) Max(scan->counts.calls, 1);
+	const char *read = spell_count((double) scan->counts.rows_read / calls);
+	const char *kept = spell_count((double) scan->counts.rows_kept / calls);
 
-	return psprintf("%s %s %s %s %s rows to keep %s%s", scan_type_name(scan->type),
+	if (estimated)
+		return psprintf("about %s of %s rows of %s would be kept", kept, read,
+						spell_name(NULL, scan->table));
+	return psprintf("%s %s %s read %s rows to keep %s%s", scan_type_name(scan->type),
 					scan->index_name ? "using" : "on",
-					spell_name(NULL, scan->index_name ? scan->index_name : scan->table),
-					estimated ? "would read about" : "read",
-					spell_count((double) scan->counts.rows_read / calls),
-					spell_count((double) scan->counts.rows_kept / calls),
+					spell_name(NULL, scan->index_name ? scan->index_name : scan->table), read, kept,
 					calls > 1 ? ", on average" : "");
 }
 
@@ -243,7 +256,7 @@ add_advice(Advising *advising, const Table *table, Candidate *candidate, List **
 		return;
 	advice->worst = &((Gain *) linitial(gains))->worst->scan;
 	advice->reason = reason_for(advice->worst, advising->estimated);
-	advice->bytes = rounded(candidate->bytes);
+	advice->bytes = rounded_down(candidate->bytes);
 	add_gains(advice, gains);
 	find_replaced(advice, table);
 	advice->index.name = free_index_name(&advice->index, table->name, advice->table->relid, names);

@@ -21,6 +21,7 @@ typedef struct KeyFacts
 	double distinct;
 	double null_share;
 	double top_share;   /* of the commonest value, or of nulls */
+	double usual_share; /* of the value of a row taken at random */
 	double correlation; /* with the physical order, 0 to 1 */
 	double range_share; /* that a range on it was seen to keep; 0 if statistics can say */
 	int alignment;

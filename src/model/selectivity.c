@@ -205,6 +205,10 @@ demand_calibrate(Demand *demand)
 	{
 		Term *term = &scan->terms[t];
 
+		/* With neither a value nor a count to go by, expect the values that most rows have. */
+		if (!complete && term->kind == TERM_EQUAL && term->values.count == 0 &&
+			term->selectivity >= 0 && term->source != SOURCE_JOIN)
+			term->selectivity = fmax(term->selectivity, term->key.facts->usual_share);
 		if (term->selectivity >= 0)
 			term->selectivity = clamp(term->selectivity, 0.5 / demand->rows, 1);
 		if (term->join == 0)
