@@ -136,7 +136,9 @@ fails(client('export', '-o', $folder), 3, qr/Is a directory/, '--output that is 
 mkdir "$folder/out";
 my $page = write_file("$folder/out/page.html", 'as it was');
 chmod 0600, $page;
-fails(capture([ 'sh', '-c', "ulimit -f 1; pg_idxadvise report -f html -o $page" ]),
+
+# The limit would also cut short the line counts of "make coverage", so those go elsewhere.
+fails(capture([ 'sh', '-c', "ulimit -f 1; GCOV_PREFIX=$folder/counts pg_idxadvise report -f html -o $page" ]),
 	3, qr/page\.html": File too large/, 'a write that fails halfway');
 is_deeply([ files_in("$folder/out"), slurp_file($page) ],
 	[ 'page.html', 'as it was' ], 'leaves the old file, and no other');

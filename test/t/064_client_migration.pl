@@ -91,7 +91,7 @@ like(slurp_file((migration('alembic', 'versions'))[0]), qr/^down_revision = "d"$
 	'their merge is followed');
 
 fails(client('migration', '-o', "$folder/versions/a.py/x"), 3, qr/Not a directory/, 'no folder');
-fails(capture([ 'sh', '-c', "ulimit -f 1; pg_idxadvise migration -o $folder/small" ]),
+fails(capture([ 'sh', '-c', "ulimit -f 1; GCOV_PREFIX=$folder/counts pg_idxadvise migration -o $folder/small" ]),
 	3, qr/File too large/, 'a write that fails halfway');
 is_deeply([ files_in("$folder/small") ], [], 'leaves no file');
 
