@@ -85,7 +85,21 @@ $_->quit foreach $user, $migration;
 only($lookup);
 fails(capture([ 'sh', '-c', 'yes | head -c 270000000 | pg_idxadvise import' ]),
 	3, qr/standard input is larger than 256 MB/, 'too much to import');
-fails(client('migration', '-o', '/dev/null/folder'), 3, qr{/dev/null/folder}, 'no folder can be made');
+
+my $closed = PostgreSQL::Test::Utils::tempdir;
+chmod 0500, $closed;
+fails(client('migration', '-o', "$closed/new"), 3, qr/could not create the folder/, 'a closed folder');
+
+sql($node, 'CREATE ROLE single LOGIN CONNECTION LIMIT 1 IN ROLE pg_read_all_stats; ALTER TABLE items OWNER TO single');
+fails(client(qw(apply --yes -U single postgres)), 3, qr/too many connections/, 'no second connection');
+
+sql($node, 'CREATE DATABASE bare');
+sql($node, <<~'SQL', 'bare');
+	SET allow_system_table_mods = on;
+	ALTER VIEW pg_available_extensions RENAME TO all_extensions;
+	CREATE VIEW pg_catalog.pg_available_extensions AS SELECT * FROM all_extensions WHERE false;
+	SQL
+fails(client('report', 'bare'), 3, qr/the server lacks the extension/, 'a server without the files');
 
 sql($node, <<~'SQL');
 	ALTER VIEW idx_advice_info RENAME TO real_info;
