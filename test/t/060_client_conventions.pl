@@ -163,6 +163,18 @@ fails(finish_client($run), 3, qr/interrupted/, 'Ctrl-C');
 is($is_stuck->(), 0, 'cancels the statement');
 is_deeply([ files_in("$folder/out"), slurp_file($page) ],
 	[ 'page.html', 'as it was' ], 'and neither touches the output');
+
+wait_until('its connection ends', sub { !sql($node, "SELECT count(*) $waiting") });
+$run = start_client(@prove);
+wait_until('the proof waits', $is_stuck);
+my $frozen = sql($node, "SELECT pid $waiting AND wait_event_type = 'Lock'");
+kill 'STOP', $frozen;
+$run->{harness}->signal('INT');
+sleep 1;    # two signals that come together count as one
+$run->{harness}->signal('INT');
+fails(finish_client($run), 3, qr/interrupted again/, 'a second Ctrl-C, when the server does not answer');
+kill 'CONT', $frozen;
+wait_until('its connection ends', sub { !sql($node, "SELECT count(*) $waiting") });
 $holder->quit;
 
 symlink $page, "$folder/link";
