@@ -31,8 +31,6 @@
 #define LAST_IMAGINED_OID (FirstNormalObjectId - 1)
 #define MOST_IMAGINED 256
 
-#define INNER_FANOUT 250.0
-
 typedef struct Imagining
 {
 	ParamListInfo parameters; /* tells our planning from any inside it; the query may be copied */
@@ -62,9 +60,6 @@ imagine(const TableFacts *table, const IndexParts *parts, const IndexDef *index)
 			(Expr *) eval_const_expressions(NULL, (Node *) parts->predicate), false);
 	fix_opfuncids((Node *) list_make2(imagined->parts.columns, imagined->parts.predicate));
 	imagined->bytes_per_row = index_bytes(&table->model, index) / Max(table->model.rows, 1);
-	imagined->share = 1;
-	for (int p = 0; p < index->npredicate; p++)
-		imagined->share *= index->predicate[p].selectivity;
 	return imagined;
 }
 
@@ -147,7 +142,7 @@ show(const Imagined *imagined, Oid indexid, Oid relid, RelOptInfo *table)
 	info->reltablespace = table->reltablespace;
 	info->rel = table;
 	info->relam = parts->method;
-	info->tuples = ceil(table->tuples * imagined->share);
+	info->tuples = ceil(table->tuples * index_share_of_rows(imagined->index));
 	info->pages = (BlockNumber) Max(ceil(table->tuples * imagined->bytes_per_row / BLCKSZ), 2);
 	info->tree_height =
 		parts->method == BTREE_AM_OID ? (int) ceil(log(info->pages - 1.0) / log(INNER_FANOUT)) : -1;

@@ -13,7 +13,6 @@ typedef struct Imagined
 	IndexParts parts;
 	const IndexDef *index; /* with facts */
 	double bytes_per_row;  /* of the table */
-	double share;          /* of the table's rows */
 
 	/* Of the last plan */
 	Modes used;

@@ -9,7 +9,6 @@
 
 #include "model/workload.h"
 
-#define INNER_FANOUT 250.0  /* children of an inner page */
 #define INVERTED_PROBE 10.0 /* pages to look up the several keys of one GIN or GiST search */
 #define POSTINGS_PER_PAGE 500.0
 #define UNKNOWN_LIST_LENGTH 10 /* as the planner assumes */
@@ -291,11 +290,7 @@ predict_search(const Demand *demand, const IndexDef *index, const Access *access
 	if ((search.bounds | search.held) == 0 && !(access->in_order && search.ordered_keys > 0))
 		return best;
 
-	double rows = demand->rows;
-
-	for (int p = 0; p < index->npredicate; p++)
-		rows *= index->predicate[p].selectivity;
-
+	double rows = demand->rows * index_share_of_rows(index);
 	TermSet found_by = search.applied | search.held;
 	double found = clamp(demand->rows * demand_selectivity(demand, found_by), access->passing,
 						 fmax(rows, access->passing));

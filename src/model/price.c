@@ -83,8 +83,9 @@ index_entries_per_page(const IndexDef *index, double rows)
 	return fmax(LEAF_BYTES / bytes_per_row(index, fmax(rows, 1)), 1);
 }
 
-static double
-share_of_rows(const IndexDef *index)
+/* Those that its predicate keeps. */
+double
+index_share_of_rows(const IndexDef *index)
 {
 	double share = 1;
 
@@ -96,7 +97,7 @@ share_of_rows(const IndexDef *index)
 double
 index_bytes(const Table *table, const IndexDef *index)
 {
-	double share = share_of_rows(index);
+	double share = index_share_of_rows(index);
 	double rows = table->rows * share;
 	double pages = rows * entry_bytes(index) * INVERTED_GROWTH / PAGE_BYTES;
 
@@ -137,7 +138,8 @@ index_upkeep(const Table *table, const IndexDef *index)
 					 DELETE_SHARE * (double) writes->deleted;
 
 	/* An update that is no longer heap-only adds an entry to every other index as well. */
-	return entries * share_of_rows(index) * (index_is_btree(index) ? BTREE_WRITE : INVERTED_WRITE) +
+	return entries * index_share_of_rows(index) *
+			   (index_is_btree(index) ? BTREE_WRITE : INVERTED_WRITE) +
 		   newly_moved * table->nindexes * BTREE_WRITE;
 }
 

@@ -9,6 +9,7 @@
 #include "model/record.h"
 
 #define PAGE_BYTES 8192
+#define INNER_FANOUT 250.0 /* children of a B-tree's inner page */
 
 /* Testing a row takes about a fiftieth as long as fetching a page that is cached. */
 #define ROW_WORK 0.02
@@ -129,6 +130,7 @@ extern double demand_slack(const Demand *demand);
 
 /* price.c */
 extern double index_entries_per_page(const IndexDef *index, double rows);
+extern double index_share_of_rows(const IndexDef *index);
 extern double index_bytes(const Table *table, const IndexDef *index);
 extern double index_upkeep(const Table *table, const IndexDef *index);
 extern double index_burden(const IndexDef *index, double bytes);

@@ -22,8 +22,12 @@ could_have_wasted(const Probe *scans)
 	double read = 0;
 
 	for (const Probe *scan = scans; scan != NULL; scan = scan->next_scan)
-		read += Max(scan_rows_read(scan),
-					ROWS_PER_WASTED_PAGE * scan_pages(scan, scan_rows_read(scan)));
+	{
+		double rows = scan_rows_read(scan);
+		double pages = scan_pages(scan, rows);
+
+		read += Max(rows, ROWS_PER_WASTED_PAGE * pages);
+	}
 	return scans != NULL && read >= setting_min_rows;
 }
 
