@@ -30,9 +30,13 @@ run_unit() {
 	# Without pkg-config, assume Debian's static build of Check.
 	read -ra libraries <<<"$(pkg-config --cflags --libs check 2>/dev/null ||
 		echo -pthread -lcheck_pic -lsubunit)"
+	# An object keeps its source's path: files of one name must not share their line counts.
+	mkdir -p "$SANDBOX"/unit/{test/unit,src/model}
 	{
-		gcc "${flags[@]}" -Isrc test/unit/*.c src/model/*.c "${libraries[@]}" -lm -o "$SANDBOX/unit" &&
-			"$SANDBOX/unit"
+		printf '%s\n' test/unit/*.c src/model/*.c |
+			xargs -P "$JOBS" -I {} gcc "${flags[@]}" -Isrc -c {} -o "$SANDBOX/unit/{}.o" &&
+			gcc "${flags[@]}" "$SANDBOX"/unit/*/*/*.o "${libraries[@]}" -lm -o "$SANDBOX/unit/run" &&
+			"$SANDBOX/unit/run"
 	} 2>&1 | tee "$log" || status=$?
 	read -ra counts < <(awk -F'[:,] *' '/^[0-9]+%: Checks:/ { all += $3; bad += $5 + $7 }
 		END { print all - bad, bad + 0 }' "$log")
