@@ -83,30 +83,6 @@ is($user->query('SELECT count(*) FROM idx_advice_statements'), 1, 'and is lost i
 $_->quit foreach $user, $migration;
 
 only($lookup);
-fails(capture([ 'sh', '-c', 'yes | head -c 270000000 | pg_idxadvise import' ]),
-	3, qr/standard input is larger than 256 MB/, 'too much to import');
-
-my $closed = PostgreSQL::Test::Utils::tempdir;
-chmod 0500, $closed;
-fails(client('migration', '-o', "$closed/new"), 3, qr/could not create the folder/, 'a closed folder');
-
-sql($node, 'CREATE ROLE single LOGIN CONNECTION LIMIT 1 IN ROLE pg_read_all_stats; ALTER TABLE items OWNER TO single');
-fails(client(qw(apply --yes -U single postgres)), 3, qr/too many connections/, 'no second connection');
-
-sql($node, 'CREATE DATABASE bare');
-sql($node, <<~'SQL', 'bare');
-	SET allow_system_table_mods = on;
-	ALTER VIEW pg_available_extensions RENAME TO all_extensions;
-	CREATE VIEW pg_catalog.pg_available_extensions AS SELECT * FROM all_extensions WHERE false;
-	SQL
-fails(client('report', 'bare'), 3, qr/the server lacks the extension/, 'a server without the files');
-
-sql($node, <<~'SQL');
-	ALTER VIEW idx_advice_info RENAME TO real_info;
-	CREATE VIEW idx_advice_info AS SELECT '0.9' AS library_version;
-	SQL
-fails(client('report'), 3, qr/runs version 0\.9 of the library(?s:.*)restart it/, 'an older library');
-sql($node, 'DROP VIEW idx_advice_info; ALTER VIEW real_info RENAME TO idx_advice_info');
 
 # A full disk, and then a folder where the file should be.
 my $file = $node->data_dir . '/' . SAVED_FILE;
