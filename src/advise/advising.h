@@ -71,8 +71,8 @@ typedef struct Advising
 	int ncases;
 	Case *cases;
 	int ntables;
-	Table *tables; /* their owners are TableFacts, and their demands' owners Cases */
-	List *advice;  /* best first */
+	Table *tables;
+	List *advice; /* best first */
 } Advising;
 
 /* advise.c */
@@ -85,7 +85,6 @@ extern void gather_demands(Advising *advising, const Evidence *evidence);
 
 /* check.c */
 extern void choose_and_check(Advising *advising);
-extern const char *reluctance(const Case *statement, List *indexes);
 
 /* summary.c */
 extern void summarize(Advising *advising);

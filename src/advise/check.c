@@ -11,12 +11,13 @@
 
 #include "storage/lmgr.h"
 
-#include "advise/replan.h"
-#include "advise/widths.h"
+#include "advise/reluctance.h"
+#include "advise/unbuildable.h"
 #include "catalog/guard.h"
 #include "catalog/pasted.h"
 #include "catalog/spell.h"
 
+/* Bounds the time taken, should each answer of the planner lead to a new choice. */
 #define MAX_ROUNDS 12
 
 /* A smaller change in a prediction is not worth choosing again for. */
@@ -25,30 +26,27 @@
 /* An index that no plan confirms must promise this much, so that the planner surely agrees. */
 #define UNCHECKED_GAIN 4.0
 
-/* Advice that needs a setting changed must promise this much; a ready rival may be this much worse.
- */
+/* Advice that needs a setting changed must promise this much. */
 #define RELUCTANT_GAIN 10.0
+
+/* An index that is ready is preferred to it, unless this much worse. */
 #define RELUCTANT_HANDICAP 3.0
 
 /* A statement that would do this much more work is clearly slower. */
 #define CLEARLY_SLOWER 1.5
 
-/* What a solid-state disk suggests, as a multiple of seq_page_cost; and the step of the search. */
-#define LOWEST_PAGE_COST 1.1
-#define PAGE_COST_STEP 0.1
-
-typedef struct Imagining
+typedef struct CandidateOn
 {
 	const Table *table;
 	Candidate *candidate;
-} Imagining;
+} CandidateOn;
 
 /* As the table's owner: the DDL has only code that they trust. */
 static void
 imagine_candidate(void *argument)
 {
-	const Imagining *request = argument;
-	const TableFacts *facts = request->table->owner;
+	const CandidateOn *request = argument;
+	const TableFacts *facts = request->table->facts;
 	IndexDef named = request->candidate->index;
 
 	guard_become(facts->owner);
@@ -60,19 +58,19 @@ imagine_candidate(void *argument)
 	const char *ddl = spell_index(&named, request->table->schema, request->table->name, false);
 	IndexParts parts = pasted_index_parts(facts->relid, pasted_index(ddl), ddl);
 
-	request->candidate->owner = imagine(facts, &parts, &request->candidate->index);
+	request->candidate->imagined = imagine(facts, &parts, &request->candidate->index);
 }
 
 /* NULL, and the candidate is banned, if the server does not accept its DDL. */
 static Imagined *
 candidate_imagined(const Table *table, Candidate *candidate)
 {
-	Imagining request = {table, candidate};
+	CandidateOn request = {table, candidate};
 
-	if (candidate->owner == NULL && !candidate->banned &&
+	if (candidate->imagined == NULL && !candidate->banned &&
 		guard_try_and_undo(imagine_candidate, &request) != NULL)
 		candidate->banned = true;
-	return candidate->owner;
+	return candidate->imagined;
 }
 
 /* Returns whether the choice stands. */
@@ -84,7 +82,7 @@ check_buildable(Table *table)
 	{
 		if (!candidate->chosen)
 			continue;
-		if (widths_rule_out(table->owner, &candidate->index))
+		if (rule_out_unbuildable(table->facts, &candidate->index))
 		{
 			table_prepare(table);
 			return false;
@@ -107,7 +105,7 @@ candidates_for(const Case *statement)
 		{
 			Candidate *candidate = &placed->table->candidates[c];
 
-			if (candidate->chosen && candidate->owner != NULL &&
+			if (candidate->chosen && candidate->imagined != NULL &&
 				index_serves(&candidate->index, &placed->table->demands[placed->demand].scan))
 				candidates = list_append_unique_ptr(candidates, candidate);
 		}
@@ -121,50 +119,8 @@ imagined_of(const List *candidates)
 	ListCell *cell;
 
 	foreach (cell, candidates)
-		indexes = lappend(indexes, ((Candidate *) lfirst(cell))->owner);
+		indexes = lappend(indexes, ((Candidate *) lfirst(cell))->imagined);
 	return indexes;
-}
-
-static bool
-uses_any(const Statement *statement, List *indexes, double page_cost)
-{
-	Replan request = {.statement = statement, .indexes = indexes, .random_page_cost = page_cost};
-	ListCell *cell;
-
-	if (replan(&request) == NULL)
-		foreach (cell, indexes)
-			if (((Imagined *) lfirst(cell))->used != 0)
-				return true;
-	return false;
-}
-
-/* The setting under which the planner was seen to pick one of the indexes; NULL if there is none.
- */
-const char *
-reluctance(const Case *statement, List *indexes)
-{
-	Replan current = {.statement = statement->record->statement};
-
-	if (replan(&current) != NULL)
-		return NULL;
-
-	/* In steps. */
-	long picked = lround(LOWEST_PAGE_COST * current.seq_page_cost / PAGE_COST_STEP);
-	long refused = lround(current.random_page_cost / PAGE_COST_STEP);
-
-	if (picked < 1 || picked >= refused ||
-		!uses_any(current.statement, indexes, (double) picked * PAGE_COST_STEP))
-		return NULL;
-	while (refused - picked > 1)
-	{
-		long middle = picked + (refused - picked) / 2;
-
-		*(uses_any(current.statement, indexes, (double) middle * PAGE_COST_STEP) ? &picked
-																				 : &refused) =
-			middle;
-	}
-	return psprintf("random_page_cost <= %g (now %g)", (double) picked * PAGE_COST_STEP,
-					current.random_page_cost);
 }
 
 /* What one plan of a statement said of each candidate. */
@@ -236,7 +192,7 @@ rule_on_unused(Trial *trial, const Placed *placed, Candidate *candidate, Service
 	if (service->arm == WHOLE_SCAN && lowest < trial->request.random_page_cost &&
 		demand->measured + demand_slack(demand) >=
 			RELUCTANT_GAIN * (service->work + demand_slack(demand)) &&
-		uses_any(trial->request.statement, list_make1(candidate->owner), lowest))
+		planner_picks(trial->request.statement, list_make1(candidate->imagined), lowest))
 	{
 		service->reluctant = true;
 		revise(trial, service, RELUCTANT_HANDICAP * service->work);
@@ -251,11 +207,11 @@ is_provable_generically(const Trial *trial, const Candidate *candidate)
 {
 	const Example *example = trial->request.statement->example;
 	Replan request = {.statement = trial->request.statement,
-					  .indexes = list_make1(candidate->owner),
+					  .indexes = list_make1(candidate->imagined),
 					  .generic = true};
 
 	return candidate->index.npredicate == 0 || example->nparameters == 0 || example->generic ||
-		   replan(&request) != NULL || ((Imagined *) candidate->owner)->provable;
+		   replan(&request) != NULL || candidate->imagined->provable;
 }
 
 /* Then the example's plan shows how the planner uses an index for some values, not for all. */
@@ -275,7 +231,8 @@ rule_on_service(Trial *trial, const Placed *placed, Candidate *candidate, Servic
 	Modes used = 0;
 	ListCell *cell;
 
-	if (trial->statement->unplanned != NULL || !list_member_ptr(trial->scanned, candidate->owner))
+	if (trial->statement->unplanned != NULL ||
+		!list_member_ptr(trial->scanned, candidate->imagined))
 	{
 		if (UNCHECKED_GAIN * service->work > demand->measured)
 			revise(trial, service, INFINITY);
@@ -306,7 +263,7 @@ rule_on_harm(Trial *trial, const Placed *placed)
 	Candidate *culprit = NULL;
 	double work = work_as_planned(trial, placed, WHOLE_SCAN, &culprit);
 
-	if (culprit == NULL || culprit == table_server(placed->table, placed->demand, WHOLE_SCAN) ||
+	if (culprit == NULL || culprit == table_serving(placed->table, placed->demand, WHOLE_SCAN) ||
 		work + demand_slack(demand) < CLEARLY_SLOWER * (demand->baseline + demand_slack(demand)))
 		return;
 
@@ -376,11 +333,11 @@ check_statement(Case *statement)
 	{
 		for (int arm = WHOLE_SCAN; arm < placed->table->demands[placed->demand].narms; arm++)
 		{
-			Candidate *server = table_server(placed->table, placed->demand, arm);
+			Candidate *serving = table_serving(placed->table, placed->demand, arm);
 
-			if (server != NULL)
-				rule_on_service(&trial, placed, server,
-								candidate_service(server, placed->demand, arm));
+			if (serving != NULL)
+				rule_on_service(&trial, placed, serving,
+								candidate_service(serving, placed->demand, arm));
 		}
 		rule_on_harm(&trial, placed);
 		placed->table->settled &= !trial.changed;
@@ -397,7 +354,7 @@ touches_any(const Case *statement, const Table *tables, const bool *marked)
 	return false;
 }
 
-/* Afterwards, a candidate is advice if it is chosen and some demand's server. */
+/* Afterwards, a candidate is advice if it is chosen and serves some demand. */
 void
 choose_and_check(Advising *advising)
 {

@@ -59,8 +59,7 @@ table_index_named(const TableFacts *table, const char *name)
 	return IndexGetRelation(indexid, true) == table->relid ? indexid : InvalidOid;
 }
 
-/* One that is not yet taken, nor in the schema of relid if that is valid.  It is taken afterwards.
- */
+/* Takes a name that is not yet taken, nor in the schema of relid if that is valid. */
 const char *
 free_index_name(const IndexDef *index, const char *table, Oid relid, List **taken)
 {
@@ -108,7 +107,7 @@ facts_of_table(Oid relid)
 	table->partitioned = root->rd_rel->relkind == RELKIND_PARTITIONED_TABLE;
 	table->model = (Table){.schema = get_namespace_name(RelationGetNamespace(root)),
 						   .name = get_rel_name(relid),
-						   .owner = table};
+						   .facts = table};
 	foreach (cell, table->partitioned ? find_all_inheritors(relid, AccessShareLock, NULL)
 									  : list_make1_oid(relid))
 	{

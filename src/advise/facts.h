@@ -13,7 +13,7 @@ typedef struct KnownKey
 	const char *name;
 	bool is_expression;
 	bool has_statistics;
-	bool probed;         /* for values that would fail a build */
+	bool inspected;      /* for values that would fail a build */
 	double widest;       /* of its stored values, where any can be wide */
 	const char *failure; /* the error that it raises on some row */
 	KeyFacts facts;
@@ -25,7 +25,7 @@ typedef struct TableFacts
 	Oid owner;
 	Oid sample; /* the table itself, or its largest partition */
 	bool partitioned;
-	bool probed_in_part; /* not every value could be checked */
+	bool inspected_in_part; /* not every value could be checked */
 	List *leaves;
 	List *keys;
 	Table model;

@@ -15,19 +15,19 @@
 /* A recorded scan, on its way to being a demand. */
 typedef struct Pending
 {
-	Case *owner;
+	Case *statement;
 	const TableScan *scan;
 	TableFacts *table;
 	Oid leaf;
 } Pending;
 
-typedef struct Batch
+typedef struct TableGroup
 {
 	Pending *items;
 	int count;
 	Oid relid;
 	TableFacts *table;
-} Batch;
+} TableGroup;
 
 static int
 by_table(const void *left, const void *right)
@@ -37,7 +37,7 @@ by_table(const void *left, const void *right)
 
 	ORDER_BY(strcmp(a->scan->schema, b->scan->schema));
 	ORDER_BY(strcmp(a->scan->table, b->scan->table));
-	ORDER_BY(COMPARE(a->owner, b->owner));
+	ORDER_BY(COMPARE(a->statement, b->statement));
 	return COMPARE(a->scan, b->scan);
 }
 
@@ -108,7 +108,7 @@ forget_unattached_indexes(TableFacts *table)
 static void
 read_table(void *argument)
 {
-	Batch *group = argument;
+	TableGroup *group = argument;
 	List *seen = NIL;
 
 	guard_limit_lock_waits();
@@ -147,7 +147,7 @@ static void
 make_demand(void *argument)
 {
 	const Pending *item = argument;
-	const Record *record = item->owner->record;
+	const Record *record = item->statement->record;
 	const char *refusal = NULL;
 	Oid role = guard_role_of(record->statement, &refusal);
 	Table *table = &item->table->model;
@@ -162,12 +162,12 @@ make_demand(void *argument)
 	if (demand.pages <= SMALL_TABLE_PAGES ||
 		table->rows * demand.pages <= SMALL_TABLE_PAGES * demand.rows)
 	{
-		case_rule(item->owner, VERDICT_TABLE_TOO_SMALL,
+		case_rule(item->statement, VERDICT_TABLE_TOO_SMALL,
 				  psprintf("%s is so small that reading it is as quick as using an index",
 						   spell_name(table->schema, table->name)));
 		return;
 	}
-	demand.owner = item->owner;
+	demand.statement = item->statement;
 	demand.statement_id = record->statement->statement_id;
 	demand.other_pages = other_pages(record->statement) * (double) demand.scan.counts.calls /
 						 (double) Max(record->calls, 1);
@@ -180,17 +180,17 @@ rule_on_error(const Pending *item, const ErrorData *error)
 	const char *table = spell_name(item->scan->schema, item->scan->table);
 
 	if (error == NULL)
-		case_rule(item->owner, VERDICT_STALE, psprintf("table %s does not exist", table));
+		case_rule(item->statement, VERDICT_STALE, psprintf("table %s does not exist", table));
 	else if (error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE)
-		case_rule(item->owner, VERDICT_TABLE_LOCKED,
+		case_rule(item->statement, VERDICT_TABLE_LOCKED,
 				  psprintf("another transaction has locked %s; ask again later", table));
 	else
-		case_rule(item->owner, VERDICT_STALE,
+		case_rule(item->statement, VERDICT_STALE,
 				  psprintf("its scan of %s no longer applies: %s", table, error->message));
 }
 
 static void
-gather_table(Advising *advising, const Evidence *evidence, Batch *group)
+gather_table(Advising *advising, const Evidence *evidence, TableGroup *group)
 {
 	const TableScan *first = group->items[0].scan;
 	ErrorData *error = NULL;
@@ -207,8 +207,8 @@ gather_table(Advising *advising, const Evidence *evidence, Batch *group)
 	}
 	if (group->table == NULL || group->table->model.ndemands == 0)
 		return;
-	group->table->model.writes = evidence_table(evidence, group->items[0].owner->record->database,
-												first->schema, first->table);
+	group->table->model.writes = evidence_table(
+		evidence, group->items[0].statement->record->database, first->schema, first->table);
 	APPEND(advising->tables, advising->ntables) = group->table->model;
 }
 
@@ -248,13 +248,13 @@ gather_demands(Advising *advising, const Evidence *evidence)
 		advising->cases[c] = (Case){.record = &evidence->statements[c], .verdict = VERDICTS};
 		for (int s = 0; s < statement->nscans; s++)
 			APPEND(items, count) =
-				(Pending){.owner = &advising->cases[c], .scan = &statement->scans[s]};
+				(Pending){.statement = &advising->cases[c], .scan = &statement->scans[s]};
 	}
 	if (count > 1)
 		qsort(items, count, sizeof(Pending), by_table);
 	for (int first = 0; first < count;)
 	{
-		Batch group = {.items = &items[first]};
+		TableGroup group = {.items = &items[first]};
 
 		while (first + group.count < count &&
 			   strcmp(group.items[group.count].scan->schema, items[first].scan->schema) == 0 &&
@@ -268,9 +268,9 @@ gather_demands(Advising *advising, const Evidence *evidence)
 		table_prepare(table);
 		for (int d = 0; d < table->ndemands; d++)
 		{
-			Case *owner = table->demands[d].owner;
+			Case *statement = table->demands[d].statement;
 
-			APPEND(owner->placed, owner->nplaced) = (Placed){table, d};
+			APPEND(statement->placed, statement->nplaced) = (Placed){table, d};
 		}
 	}
 	for (int c = 0; c < advising->ncases; c++)

@@ -5,6 +5,7 @@
 
 #include "utils/lsyscache.h"
 
+#include "advise/reluctance.h"
 #include "catalog/spell.h"
 
 /* What one index does for one statement. */
@@ -92,12 +93,12 @@ pages_saved(const Case *statement)
 		 placed++)
 	{
 		const Demand *demand = &placed->table->demands[placed->demand];
-		const Candidate *server = table_server(placed->table, placed->demand, WHOLE_SCAN);
-		double after = server
-						   ? candidate_service(server, placed->demand, WHOLE_SCAN)->prediction.pages
-						   : table_demand_work(placed->table, placed->demand);
+		const Candidate *serving = table_serving(placed->table, placed->demand, WHOLE_SCAN);
+		double after =
+			serving ? candidate_service(serving, placed->demand, WHOLE_SCAN)->prediction.pages
+					: table_demand_work(placed->table, placed->demand);
 
-		if (server == NULL && after >= demand->measured)
+		if (serving == NULL && after >= demand->measured)
 			continue;
 		saved += Max((double) demand->scan.counts.pages - after, 0);
 		elsewhere = Max(elsewhere, demand->other_pages - demand_other_pages(demand));
@@ -119,11 +120,11 @@ find_gains(Advice *advice, const Table *table)
 		const Demand *demand = &table->demands[service->demand];
 
 		if (service->demand == counted ||
-			table_server(table, service->demand, service->arm) != candidate)
+			table_serving(table, service->demand, service->arm) != candidate)
 			continue;
 		counted = service->demand;
 
-		Gain *gain = gain_of(&gains, demand->owner);
+		Gain *gain = gain_of(&gains, demand->statement);
 		double work = service->arm == WHOLE_SCAN ? prediction_work(service->prediction)
 												 : table_demand_work(table, service->demand);
 		double elsewhere = demand->other_pages - demand_other_pages(demand);
@@ -183,8 +184,9 @@ add_gains(Advice *advice, const List *gains)
 	advice->speedup = rounded(pages_before / Max(pages_after, 1));
 	advice->saved_ms = rounded(advice->saved_ms);
 
-	const char *setting =
-		reluctant ? reluctance(reluctant->statement, list_make1(advice->candidate->owner)) : NULL;
+	const char *setting = reluctant ? reluctance(reluctant->statement->record->statement,
+												 list_make1(advice->candidate->imagined))
+									: NULL;
 
 	if (reluctant != NULL)
 		add_caveat(advice, psprintf("%sthe planner will pick this index only with %s",
@@ -246,7 +248,7 @@ add_advice(Advising *advising, const Table *table, Candidate *candidate, List **
 {
 	Advice *advice = palloc0(sizeof(Advice));
 
-	advice->table = table->owner;
+	advice->table = table->facts;
 	advice->candidate = candidate;
 	advice->index = candidate->index;
 
@@ -270,7 +272,7 @@ add_advice(Advising *advising, const Table *table, Candidate *candidate, List **
 			advice,
 			psprintf("run ANALYZE %s after the build, so that the planner knows the expression",
 					 spell_name(table->schema, table->name)));
-	if (advice->table->probed_in_part)
+	if (advice->table->inspected_in_part)
 		add_caveat(advice,
 				   "not all of the table could be checked for values that would fail the build");
 	advising->advice = lappend(advising->advice, advice);

@@ -5,7 +5,7 @@
 
 #include "utils/lsyscache.h"
 
-#include "advise/replan.h"
+#include "advise/reluctance.h"
 #include "catalog/spell.h"
 
 const char *const verdict_codes[VERDICTS] = {
@@ -39,7 +39,7 @@ case_rule(Case *statement, Verdict verdict, const char *detail)
 static void
 rule_on_existing(Case *statement, const Table *table, const Demand *demand)
 {
-	const TableFacts *facts = table->owner;
+	const TableFacts *facts = table->facts;
 	const IndexDef *index = demand->built ? demand->built : demand->ignored;
 	const char *name = spell_name(NULL, index->name);
 	Imagined real = {.real = table_index_named(facts, index->name)};
@@ -52,7 +52,7 @@ rule_on_existing(Case *statement, const Table *table, const Demand *demand)
 		return;
 	}
 
-	const char *setting = planned ? reluctance(statement, request.indexes) : NULL;
+	const char *setting = planned ? reluctance(request.statement, request.indexes) : NULL;
 
 	if (setting != NULL)
 		case_rule(
@@ -147,7 +147,7 @@ rule_on_terms(const Advising *advising, Case *statement, const Table *table, con
 		else if (term->key.facts->fails)
 			case_rule(statement, VERDICT_NOT_SEARCHABLE,
 					  psprintf("no index can be built on %s: %s", spell_keys(&term->key, 1, false),
-							   facts_find(table->owner, &term->key)->failure));
+							   facts_find(table->facts, &term->key)->failure));
 		else if (term->key.facts->too_wide)
 			case_rule(statement, VERDICT_VALUES_TOO_WIDE,
 					  psprintf("some values of %s are too wide for a B-tree entry",

@@ -8,7 +8,7 @@
 #include "utils/timestamp.h"
 
 #include "advise/advising.h"
-#include "advise/lacking.h"
+#include "advise/missing.h"
 #include "advise/visible.h"
 #include "advise/whatif.h"
 #include "catalog/guard.h"
@@ -209,17 +209,17 @@ idx_advice_missing_1_0(PG_FUNCTION_ARGS)
 	Evidence evidence =
 		visible_evidence(NULL, PG_ARGISNULL(0) ? DT_NOBEGIN : PG_GETARG_TIMESTAMPTZ(0));
 
-	foreach (cell, find_lacking(&evidence))
+	foreach (cell, find_missing(&evidence))
 	{
-		const Lacking *lacking = lfirst(cell);
-		const TableNote *table = lacking->table;
+		const Missing *missing = lfirst(cell);
+		const TableNote *table = missing->table;
 
-		row_add_text(&rows, lacking->database);
+		row_add_text(&rows, missing->database);
 		row_add_text(&rows, spell_table(table->schema, table->name));
-		row_add_text(&rows, spell_keys(lacking->index.keys, lacking->index.nkeys, true));
-		add_statement_ids(&rows, lacking->statements);
+		row_add_text(&rows, spell_keys(missing->index.keys, missing->index.nkeys, true));
+		add_statement_ids(&rows, missing->statements);
 		row_add_text(&rows,
-					 spell_index(&lacking->index, table->schema, table->name, !table->partitioned));
+					 spell_index(&missing->index, table->schema, table->name, !table->partitioned));
 		row_end(&rows);
 	}
 	PG_RETURN_VOID();

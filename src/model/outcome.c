@@ -1,5 +1,4 @@
-/* A demand uses its best index as a whole, or the best for each arm of its OR if that is less work.
- */
+/* A demand uses its best index as a whole or, if that is less work, the best for each arm. */
 #include "model/outcome.h"
 
 void
@@ -91,7 +90,7 @@ table_demand_work(const Table *table, int d)
 
 /* The chosen index that the demand would use as a whole, or for an arm; NULL if none. */
 Candidate *
-table_server(const Table *table, int d, int arm)
+table_serving(const Table *table, int d, int arm)
 {
 	Outcome outcome = chosen_outcome(table, d);
 

@@ -2,6 +2,8 @@
  * The problem that advising solves: tables, the demands on them, and candidate
  * indexes.  Cost is counted in "work": pages touched, plus a share of a page
  * for each row handled.
+ *
+ * The structs that are only named here are the host's; the model never reads them.
  */
 #ifndef IDXADVISE_MODEL_WORKLOAD_H
 #define IDXADVISE_MODEL_WORKLOAD_H
@@ -38,7 +40,7 @@ typedef struct Demand
 	double pages;
 	double visible;     /* share of those pages that are all-visible */
 	double other_pages; /* that its statement touches besides */
-	void *owner;        /* the host's */
+	struct Case *statement;
 	int64_t statement_id;
 	int ncolumn_keys;
 	Key *column_keys; /* scan.columns, with their facts */
@@ -89,7 +91,8 @@ typedef struct Candidate
 	int64_t harms; /* the statement that it would slow, if that is why */
 	bool chosen;
 	bool chosen_freely; /* were there no limits */
-	void *owner;        /* the host's */
+	struct Imagined *imagined;
+	struct ErrorData *refusal; /* why the server would not take its DDL */
 } Candidate;
 
 typedef struct Table
@@ -107,7 +110,7 @@ typedef struct Table
 	int ncandidates;
 	Candidate *candidates;
 	bool settled; /* whoever changes a candidate or a service clears this */
-	void *owner;  /* the host's */
+	struct TableFacts *facts;
 } Table;
 
 typedef struct Limits
@@ -147,7 +150,7 @@ extern Service *candidate_service(const Candidate *candidate, int demand, int ar
 extern void choose_indexes(Table *tables, int ntables, Limits limits);
 
 /* outcome.c */
-extern Candidate *table_server(const Table *table, int demand, int arm);
+extern Candidate *table_serving(const Table *table, int demand, int arm);
 extern double table_demand_work(const Table *table, int demand);
 
 #endif

@@ -159,7 +159,7 @@ check_serves(int seed, const Table *table, const Candidate *chosen)
 
 	for (int d = 0; d < table->ndemands; d++)
 		for (int arm = WHOLE_SCAN; arm < table->demands[d].narms; arm++)
-			serves |= table_server(table, d, arm) == chosen;
+			serves |= table_serving(table, d, arm) == chosen;
 	ck_assert_msg(serves, "seed %d: (%s) serves nothing in %s", seed, index_words(&chosen->index),
 				  chosen_words(table));
 }

@@ -3,7 +3,7 @@
  * it.  Only for this database's tables is there a catalog to ask, and then its
  * indexes count, not those last seen.
  */
-#include "advise/lacking.h"
+#include "advise/missing.h"
 
 #include "access/table.h"
 #include "utils/lsyscache.h"
@@ -62,8 +62,8 @@ has_columns(const TableNote *table, const IndexDef *index)
 static int
 widest_first(const ListCell *left, const ListCell *right)
 {
-	const Lacking *a = lfirst(left);
-	const Lacking *b = lfirst(right);
+	const Missing *a = lfirst(left);
+	const Missing *b = lfirst(right);
 
 	ORDER_BY(strcmp(a->database, b->database));
 	ORDER_BY(strcmp(a->table->schema, b->table->schema));
@@ -92,11 +92,11 @@ list_each(const Evidence *evidence)
 			for (int i = 0; i < count; i++)
 				if (has_columns(table, &indexes[i]))
 				{
-					Lacking *lacking = palloc(sizeof(Lacking));
+					Missing *missing = palloc(sizeof(Missing));
 
-					*lacking = (Lacking){record->database, table, indexes[i],
+					*missing = (Missing){record->database, table, indexes[i],
 										 list_make1(record->statement)};
-					all = lappend(all, lacking);
+					all = lappend(all, missing);
 				}
 		}
 	list_sort(all, widest_first);
@@ -104,21 +104,21 @@ list_each(const Evidence *evidence)
 }
 
 static void
-give_name(Lacking *lacking, List **names)
+give_name(Missing *missing, List **names)
 {
-	const TableNote *table = lacking->table;
-	bool here = strcmp(lacking->database, evidence_database()) == 0;
+	const TableNote *table = missing->table;
+	bool here = strcmp(missing->database, evidence_database()) == 0;
 
 	for (int i = 0; i < table->nindexes; i++)
 		*names = lappend(*names, (char *) table->indexes[i].name);
-	lacking->index.name =
-		free_index_name(&lacking->index, table->name,
+	missing->index.name =
+		free_index_name(&missing->index, table->name,
 						here ? table_named(table->schema, table->name) : InvalidOid, names);
 }
 
 /* In the order of databases and tables. */
 List *
-find_lacking(const Evidence *evidence)
+find_missing(const Evidence *evidence)
 {
 	List *found = NIL;
 	List *on_table = NIL;
@@ -128,24 +128,24 @@ find_lacking(const Evidence *evidence)
 	refresh_tables(evidence);
 	foreach (cell, list_each(evidence))
 	{
-		Lacking *lacking = lfirst(cell);
+		Missing *missing = lfirst(cell);
 		int wider = 0;
 
-		if (on_table != NIL && ((Lacking *) linitial(on_table))->table != lacking->table)
+		if (on_table != NIL && ((Missing *) linitial(on_table))->table != missing->table)
 			on_table = names = NIL;
 		while (wider < list_length(on_table) &&
-			   !index_covers(&((Lacking *) list_nth(on_table, wider))->index, &lacking->index))
+			   !index_covers(&((Missing *) list_nth(on_table, wider))->index, &missing->index))
 			wider++;
 		if (wider < list_length(on_table))
 		{
-			Lacking *shared = list_nth(on_table, wider);
+			Missing *shared = list_nth(on_table, wider);
 
-			shared->statements = list_concat(shared->statements, lacking->statements);
+			shared->statements = list_concat(shared->statements, missing->statements);
 			continue;
 		}
-		give_name(lacking, &names);
-		on_table = lappend(on_table, lacking);
-		found = lappend(found, lacking);
+		give_name(missing, &names);
+		on_table = lappend(on_table, missing);
+		found = lappend(found, missing);
 	}
 	return found;
 }

@@ -1,19 +1,19 @@
 /* The indexes that recorded scans lack, in any database. */
-#ifndef IDXADVISE_ADVISE_LACKING_H
-#define IDXADVISE_ADVISE_LACKING_H
+#ifndef IDXADVISE_ADVISE_MISSING_H
+#define IDXADVISE_ADVISE_MISSING_H
 
 #include "compat.h"
 
 #include "model/record.h"
 
-typedef struct Lacking
+typedef struct Missing
 {
 	const char *database;
 	const TableNote *table;
 	IndexDef index;   /* named */
 	List *statements; /* Statement */
-} Lacking;
+} Missing;
 
-extern List *find_lacking(const Evidence *evidence);
+extern List *find_missing(const Evidence *evidence);
 
 #endif

@@ -3,7 +3,7 @@
  * and those that a cast rejects.  The statistics miss them, so the table is
  * read, but only for a key that is about to be advised and could have such.
  */
-#include "advise/widths.h"
+#include "advise/unbuildable.h"
 
 #include "access/detoast.h"
 #include "access/table.h"
@@ -27,14 +27,14 @@
 /* A gigabyte: more would make asking for advice a load of its own. */
 #define MOST_PAGES_READ 131072
 
-typedef struct WidthProbe
+typedef struct Inspection
 {
 	TableFacts *table;
 	const Key *key;
 	double pages_left;
 	bool btree;
 	double widest;
-} WidthProbe;
+} Inspection;
 
 /* A wide value is moved out to the TOAST table, unless its column's storage forbids that. */
 static bool
@@ -87,7 +87,7 @@ has_cast(Node *node, void *unused)
 }
 
 static void
-probe_leaf(WidthProbe *probe, Relation leaf, Expr *expression, bool measure)
+inspect_leaf(Inspection *inspection, Relation leaf, Expr *expression, bool measure)
 {
 	EState *state = CreateExecutorState();
 	ExprContext *context = GetPerTupleExprContext(state);
@@ -95,21 +95,21 @@ probe_leaf(WidthProbe *probe, Relation leaf, Expr *expression, bool measure)
 	TableScanDesc scan = table_beginscan_strat(leaf, GetActiveSnapshot(), 0, NULL, true, false);
 	TupleTableSlot *row = context->ecxt_scantuple = table_slot_create(leaf, NULL);
 
-	while (probe->widest <= WIDEST_ENTRY &&
+	while (inspection->widest <= WIDEST_ENTRY &&
 		   table_scan_getnextslot(scan, ForwardScanDirection, row) &&
-		   ItemPointerGetBlockNumber(&row->tts_tid) < probe->pages_left)
+		   ItemPointerGetBlockNumber(&row->tts_tid) < inspection->pages_left)
 	{
 		MemoryContext callers = MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
 		bool isnull;
 		Datum value = ExecEvalExpr(key, context, &isnull);
 
 		if (measure && !isnull)
-			probe->widest = Max(probe->widest, stored_width(value));
+			inspection->widest = Max(inspection->widest, stored_width(value));
 		MemoryContextSwitchTo(callers);
 		ResetExprContext(context);
 		CHECK_FOR_INTERRUPTS();
 	}
-	probe->pages_left -= RelationGetNumberOfBlocks(leaf);
+	inspection->pages_left -= RelationGetNumberOfBlocks(leaf);
 	ExecDropSingleTupleTableSlot(row);
 	table_endscan(scan);
 	FreeExecutorState(state);
@@ -121,47 +121,47 @@ probe_leaf(WidthProbe *probe, Relation leaf, Expr *expression, bool measure)
  * tried only for a caller who could read them all.
  */
 static void
-probe_table(void *argument)
+inspect_table(void *argument)
 {
-	WidthProbe *probe = argument;
-	bool allowed = !probe->key->is_expression || table_is_readable(probe->table);
+	Inspection *inspection = argument;
+	bool allowed = !inspection->key->is_expression || table_is_readable(inspection->table);
 	ListCell *cell;
 
-	guard_become(probe->table->owner);
+	guard_become(inspection->table->owner);
 	guard_limit_lock_waits();
 	guard_pin_spelling();
-	foreach (cell, probe->table->leaves)
+	foreach (cell, inspection->table->leaves)
 	{
 		Relation leaf = table_open(lfirst_oid(cell), AccessShareLock);
-		Expr *expression = rebuild_key(leaf, probe->key);
-		bool measure = get_typlen(exprType((Node *) expression)) == -1 && probe->btree &&
-					   can_hold_wide_values(leaf, probe->key);
+		Expr *expression = rebuild_key(leaf, inspection->key);
+		bool measure = get_typlen(exprType((Node *) expression)) == -1 && inspection->btree &&
+					   can_hold_wide_values(leaf, inspection->key);
 
 		if ((measure || has_cast((Node *) expression, NULL)) && allowed)
-			probe_leaf(probe, leaf, expression, measure);
+			inspect_leaf(inspection, leaf, expression, measure);
 		else if (measure || has_cast((Node *) expression, NULL))
-			probe->table->probed_in_part = true;
+			inspection->table->inspected_in_part = true;
 		table_close(leaf, AccessShareLock);
 	}
-	probe->table->probed_in_part |= probe->pages_left < 0;
+	inspection->table->inspected_in_part |= inspection->pages_left < 0;
 }
 
 static KnownKey *
-probed_key(TableFacts *table, const Key *key, bool btree)
+inspected_key(TableFacts *table, const Key *key, bool btree)
 {
-	WidthProbe probe = {table, key, MOST_PAGES_READ, btree, 0};
+	Inspection inspection = {table, key, MOST_PAGES_READ, btree, 0};
 	KnownKey *known = facts_find(table, key);
 	bool fixed_width = known->facts.alignment > 1;
 
-	if (known->probed || (!key->is_expression && (fixed_width || !btree)))
+	if (known->inspected || (!key->is_expression && (fixed_width || !btree)))
 		return known;
 
-	ErrorData *error = guard_try_and_undo(probe_table, &probe);
+	ErrorData *error = guard_try_and_undo(inspect_table, &inspection);
 
-	known->probed = btree;
-	known->widest = probe.widest;
+	known->inspected = btree;
+	known->widest = inspection.widest;
 	if (error != NULL && error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE)
-		table->probed_in_part = true;
+		table->inspected_in_part = true;
 	else if (error != NULL)
 		known->failure = error->message;
 	return known;
@@ -169,14 +169,14 @@ probed_key(TableFacts *table, const Key *key, bool btree)
 
 /* True if it has just marked one of the index's keys as unfit. */
 bool
-widths_rule_out(TableFacts *table, const IndexDef *index)
+rule_out_unbuildable(TableFacts *table, const IndexDef *index)
 {
 	KnownKey *widest = NULL;
 	double total = 0;
 
 	for (int k = 0; k < index->nkeys + index->nincluded; k++)
 	{
-		KnownKey *known = probed_key(
+		KnownKey *known = inspected_key(
 			table, k < index->nkeys ? &index->keys[k] : &index->included[k - index->nkeys],
 			index_is_btree(index));
 

@@ -1,0 +1,26 @@
+/* Finds the best change to one table's selection. */
+#ifndef IDXADVISE_MODEL_CHANGES_H
+#define IDXADVISE_MODEL_CHANGES_H
+
+#include "model/selection.h"
+
+typedef struct Budget
+{
+	Limits left;
+	bool limited;
+	bool per_byte; /* else changes rank by benefit alone */
+} Budget;
+
+typedef struct Chooser
+{
+	Selection selection;
+	int steps_left;
+	double *hopes;     /* the priority of each candidate's best change, when last tried */
+	double best_tried; /* priority, of the candidate that is being tried */
+	Change next;
+} Chooser;
+
+extern bool change_fits(const Change *change, const Budget *budget);
+extern void find_next_change(Chooser *chooser, const Budget *budget);
+
+#endif
