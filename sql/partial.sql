@@ -27,6 +27,16 @@ CREATE TABLE few AS SELECT state, cost, repeat('.', 100) AS notes FROM jobs LIMI
 VACUUM ANALYZE few;
 SELECT advise($$SELECT * FROM few WHERE state <> 'done' ORDER BY cost LIMIT 5$$);
 
+-- A boolean's other tests, where the nulls count too.
+CREATE TABLE checks AS
+SELECT cost, CASE cost % 499 WHEN 0 THEN false WHEN 1 THEN NULL ELSE true END AS passed,
+       repeat('.', 100) AS notes
+FROM jobs LIMIT 10000;
+VACUUM ANALYZE checks;
+SELECT test, advise('SELECT * FROM checks WHERE ' || test || ' ORDER BY cost LIMIT 5')
+FROM unnest(ARRAY['NOT passed', 'passed = false', 'passed IS FALSE', 'passed IS NOT TRUE']) test;
+SELECT advise('SELECT * FROM checks WHERE passed IS UNKNOWN');
+
 -- No comparison finds a null.
 SELECT advise('SELECT * FROM jobs WHERE error = 504');
 

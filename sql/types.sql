@@ -36,4 +36,37 @@ FROM unnest(ARRAY[
     $$big = ALL ('{7,7}')$$, '7 = ANY (list)', $$moment::date = '2020-01-01'$$, $$xmax = '7'$$
 ]) condition;
 
+-- A column that is cast to the type of its value; and casts that no other value would spare.
+CREATE FUNCTION cast_caveat(condition text) RETURNS text LANGUAGE plpgsql AS $$
+BEGIN
+    CALL forget();
+    CALL run('SELECT * FROM things WHERE ' || condition);
+    RETURN (SELECT index_columns || ': ' || coalesce(substring(caveat FROM 'the statement casts[^;]*'), 'none')
+            FROM idx_advice());
+END $$;
+SELECT cast_caveat(condition)
+FROM unnest(ARRAY[
+    'big = 7.0', $$uuid::text IN ('a', 'b')$$, $$padded = 'w7'::text$$,
+    'exact::int = 7', $$big::text LIKE '777%'$$, $$upper(word) = 'W7'$$
+]) condition;
+
+-- Orders under another collation or operator class, and ones that no index has.
+SELECT sort, advise('SELECT * FROM things ORDER BY ' || sort || ' LIMIT 3')
+FROM unnest(ARRAY['word COLLATE "POSIX"', 'word USING ~<~', 'ROW(big, small)', 'moment::date']) sort;
+
+-- A list of parameters, and a parameter inside the key.
+PREPARE listed(bigint, bigint) AS SELECT * FROM things WHERE big IN ($1, $2);
+PREPARE shortened(int, text) AS SELECT * FROM things WHERE left(word, $1) = $2;
+SELECT advise($$EXECUTE shortened(3, 'w77')$$);
+SET plan_cache_mode = force_generic_plan;
+SELECT advise('EXECUTE listed(7, 8)');
+RESET plan_cache_mode;
+
+-- Without its values, a list still says whether any or all of it is meant.
+SET pg_idxadvise.keep_values = off;
+CALL forget();
+CALL run($$SELECT * FROM things WHERE big > ANY ('{2000,2001}') AND small > ALL ('{1,2}')$$);
+SELECT conditions FROM idx_advice_scans;
+RESET pg_idxadvise.keep_values;
+
 \i sql/include/teardown.sql

@@ -59,6 +59,35 @@ GRANT USAGE ON SCHEMA app TO regress_stranger;
 SET ROLE regress_stranger;
 SELECT count(*) FROM idx_advice_explain($$CREATE INDEX ON things (id) WHERE kind LIKE 'wo_\'$$);
 RESET ROLE;
+-- Nor is an expression tried on rows that the role could not read; the advice says so.
+CREATE TABLE notes AS SELECT n::text AS number, repeat('.', 100) AS body FROM generate_series(1, 5000) n;
+ANALYZE notes;
+GRANT SELECT (number) ON notes TO regress_stranger;
+CALL forget();
+SET ROLE regress_stranger;
+CALL run('SELECT number FROM notes WHERE number::int = 7');
+SELECT index_columns, caveat FROM idx_advice();
+RESET ROLE;
+
+-- Row security keeps a function that may leak from reaching an index.
+ALTER TABLE notes ENABLE ROW LEVEL SECURITY;
+CREATE POLICY not_empty ON notes USING (body <> '');
+CALL forget();
+SET ROLE regress_stranger;
+CALL run($$SELECT number FROM notes WHERE lower(number) = '7'$$);
+SELECT verdict, detail FROM idx_advice_why();
+RESET ROLE;
+
+-- The table's owner may not use the operator class that the index would need.
+CREATE SCHEMA closed;
+CREATE EXTENSION pg_trgm SCHEMA closed;
+ALTER TABLE things OWNER TO regress_stranger;
+CALL forget();
+CALL run($$SELECT * FROM things WHERE value LIKE '%7777%'$$);
+SELECT verdict, detail FROM idx_advice_why();
+DROP EXTENSION pg_trgm;
+DROP SCHEMA closed;
+
 DROP OWNED BY regress_stranger;
 DROP ROLE regress_stranger;
 \i sql/include/teardown.sql

@@ -83,4 +83,36 @@ DROP TABLE scratch;
 :why;
 SELECT index_columns, ready FROM idx_advice();
 
+-- That takes a clear gain.
+CREATE FUNCTION due_before(day date) RETURNS bigint LANGUAGE plpgsql
+    AS 'BEGIN RETURN (SELECT count(notes) FROM orders WHERE due < day); END';
+SELECT advise($$SELECT due_before('2020-01-02')$$);
+:why;
+SELECT advise($$SELECT due_before('2020-02-05')$$);
+:why;
+
+-- A scan that is a small part of its statement earns no index, whatever the budget.
+CALL forget();
+CALL run('SELECT (SELECT count(notes) FROM (TABLE orders UNION ALL TABLE orders UNION ALL TABLE orders) o),
+                 (SELECT email FROM customers WHERE email = ''user1@example.org'')');
+SELECT verdict, detail FROM idx_advice_why(max_indexes => 5);
+
+-- The index exists, and the connection that ran the statement could not use it.
+CREATE INDEX unwanted ON orders (total);
+CALL forget();
+SET enable_indexscan = off;
+SET enable_bitmapscan = off;
+CALL run('SELECT * FROM orders WHERE total = 7');
+RESET enable_indexscan;
+RESET enable_bitmapscan;
+:why;
+
+CREATE TABLE parted (LIKE customers) PARTITION BY RANGE (id);
+CREATE TABLE parted_all PARTITION OF parted DEFAULT;
+INSERT INTO parted TABLE customers;
+CALL forget();
+CALL run('SELECT * FROM parted WHERE city_id = 7');
+DROP TABLE parted_all;
+:why;
+
 \i sql/include/teardown.sql

@@ -26,12 +26,6 @@ advise(const Evidence *evidence, Limits limits, bool estimated)
 	return advising;
 }
 
-bool
-advising_is_limited(const Advising *advising)
-{
-	return advising->limits.indexes < INT_MAX || !isinf(advising->limits.bytes);
-}
-
 typedef struct Estimating
 {
 	Statement *asked;

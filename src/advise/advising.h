@@ -9,6 +9,7 @@ typedef enum Verdict
 {
 	VERDICT_ADVISED,
 	VERDICT_PLANNER_REFUSES,
+	VERDICT_TABLE_LOCKED,
 	VERDICT_OVER_BUDGET,
 	VERDICT_SLOWS_OTHERS,
 	VERDICT_WRITES_COST_MORE,
@@ -19,7 +20,6 @@ typedef enum Verdict
 	VERDICT_NOT_SEARCHABLE,
 	VERDICT_NO_GAIN,
 	VERDICT_TABLE_TOO_SMALL,
-	VERDICT_TABLE_LOCKED,
 	VERDICT_STALE,
 	VERDICTS
 } Verdict;
@@ -77,7 +77,6 @@ typedef struct Advising
 
 /* advise.c */
 extern Advising *advise(const Evidence *evidence, Limits limits, bool estimated);
-extern bool advising_is_limited(const Advising *advising);
 extern Advising *advise_query(const char *query);
 
 /* gather.c */
@@ -91,9 +90,14 @@ extern void summarize(Advising *advising);
 extern const char *scan_type_name(ScanType type);
 extern double rounded(double value);
 
+/* caveats.c */
+extern void advice_add_caveat(Advice *advice, const char *caveat);
+extern void advice_add_build_caveats(Advice *advice);
+
 /* verdicts.c */
 extern const char *const verdict_codes[VERDICTS];
 extern void case_rule(Case *statement, Verdict verdict, const char *detail);
+extern void case_rule_on_error(Case *statement, const char *table, const ErrorData *error);
 extern void give_verdicts(Advising *advising);
 
 /* report.c */

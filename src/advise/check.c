@@ -67,9 +67,11 @@ candidate_imagined(const Table *table, Candidate *candidate)
 {
 	CandidateOn request = {table, candidate};
 
-	if (candidate->imagined == NULL && !candidate->banned &&
-		guard_try_and_undo(imagine_candidate, &request) != NULL)
-		candidate->banned = true;
+	if (candidate->imagined == NULL && !candidate->banned)
+	{
+		candidate->refusal = guard_try_and_undo(imagine_candidate, &request);
+		candidate->banned = candidate->refusal != NULL;
+	}
 	return candidate->imagined;
 }
 
@@ -359,7 +361,7 @@ void
 choose_and_check(Advising *advising)
 {
 	Table *tables = advising->tables;
-	bool limited = advising_is_limited(advising);
+	bool limited = advising->limits.indexes < INT_MAX || !isinf(advising->limits.bytes);
 	bool *unchecked = palloc0(sizeof(bool) * advising->ntables);
 
 	for (int round = 0; round < MAX_ROUNDS;)

@@ -175,35 +175,26 @@ make_demand(void *argument)
 }
 
 static void
-rule_on_error(const Pending *item, const ErrorData *error)
-{
-	const char *table = spell_name(item->scan->schema, item->scan->table);
-
-	if (error == NULL)
-		case_rule(item->statement, VERDICT_STALE, psprintf("table %s does not exist", table));
-	else if (error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE)
-		case_rule(item->statement, VERDICT_TABLE_LOCKED,
-				  psprintf("another transaction has locked %s; ask again later", table));
-	else
-		case_rule(item->statement, VERDICT_STALE,
-				  psprintf("its scan of %s no longer applies: %s", table, error->message));
-}
-
-static void
 gather_table(Advising *advising, const Evidence *evidence, TableGroup *group)
 {
 	const TableScan *first = group->items[0].scan;
-	ErrorData *error = NULL;
+	const char *name = spell_name(first->schema, first->table);
 
 	group->relid = table_named(first->schema, first->table);
-	if (OidIsValid(group->relid))
-		error = guard_try_and_undo(read_table, group);
+
+	ErrorData *unread = OidIsValid(group->relid) ? guard_try_and_undo(read_table, group) : NULL;
+
 	for (Pending *item = group->items; item < group->items + group->count; item++)
 	{
-		if (group->table != NULL && group->table->leaves != NIL &&
-			(error = guard_try_and_undo(make_demand, item)) == NULL)
-			continue;
-		rule_on_error(item, error);
+		ErrorData *error = unread;
+
+		if (!OidIsValid(group->relid))
+			case_rule(item->statement, VERDICT_STALE, psprintf("table %s does not exist", name));
+		else if (error == NULL && group->table->leaves == NIL)
+			case_rule(item->statement, VERDICT_STALE,
+					  psprintf("table %s has no partitions that hold rows", name));
+		else if (error != NULL || (error = guard_try_and_undo(make_demand, item)) != NULL)
+			case_rule_on_error(item->statement, name, error);
 	}
 	if (group->table == NULL || group->table->model.ndemands == 0)
 		return;

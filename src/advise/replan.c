@@ -135,7 +135,12 @@ replan(Replan *request)
 	ErrorData *error = guard_try_and_undo(plan_example, &planning);
 
 	MemoryContextSwitchTo(planning.results);
-	failure = error ? pstrdup(error->message) : NULL;
+	if (error != NULL && request->statement->parent != NULL &&
+		error->sqlerrcode == ERRCODE_UNDEFINED_COLUMN)
+		failure = psprintf("%s (it may be a variable of the function that ran the statement)",
+						   error->message);
+	else if (error != NULL)
+		failure = pstrdup(error->message);
 	MemoryContextDelete(scratch);
 	return failure;
 }

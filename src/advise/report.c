@@ -237,10 +237,9 @@ put_silence(Sheet *sheet, const Advising *advising)
 	if (silent == 0)
 		return;
 	end_line(sheet);
-	put_paragraph(
-		sheet,
-		psprintf("An index alone will not help %s: %s. For the reasons, see idx_advice_why().",
-				 counted(silent, "statement", "statements"), list.data));
+	put_paragraph(sheet,
+				  psprintf("No index is ready for %s: %s. For the reasons, see idx_advice_why().",
+						   counted(silent, "statement", "statements"), list.data));
 }
 
 /* All statements have their verdicts. */

@@ -1,4 +1,4 @@
-/* Turns the chosen candidates into advice: names, figures, caveats and order. */
+/* Turns the chosen candidates into advice: names, figures and order. */
 #include "advise/advising.h"
 
 #include <math.h>
@@ -141,12 +141,6 @@ find_gains(Advice *advice, const Table *table)
 }
 
 static void
-add_caveat(Advice *advice, const char *caveat)
-{
-	advice->caveat = advice->caveat ? psprintf("%s; %s", advice->caveat, caveat) : caveat;
-}
-
-static void
 add_gains(Advice *advice, const List *gains)
 {
 	double pages_before = 0;
@@ -189,9 +183,9 @@ add_gains(Advice *advice, const List *gains)
 									: NULL;
 
 	if (reluctant != NULL)
-		add_caveat(advice, psprintf("%sthe planner will pick this index only with %s",
-									advice->ready ? "for some statements " : "",
-									setting ? setting : "a lower random_page_cost"));
+		advice_add_caveat(advice, psprintf("%sthe planner will pick this index only with %s",
+										   advice->ready ? "for some statements " : "",
+										   setting ? setting : "a lower random_page_cost"));
 	foreach (cell, gains)
 	{
 		const Gain *gain = lfirst(cell);
@@ -234,15 +228,6 @@ best_first(const ListCell *left, const ListCell *right)
 	return strcmp(a->ddl, b->ddl);
 }
 
-static bool
-has_expression(const IndexDef *index)
-{
-	for (int k = 0; k < index->nkeys; k++)
-		if (index->keys[k].is_expression && index_is_btree(index))
-			return true;
-	return false;
-}
-
 static void
 add_advice(Advising *advising, const Table *table, Candidate *candidate, List **names)
 {
@@ -264,17 +249,7 @@ add_advice(Advising *advising, const Table *table, Candidate *candidate, List **
 	advice->index.name = free_index_name(&advice->index, table->name, advice->table->relid, names);
 	advice->ddl =
 		spell_index(&advice->index, table->schema, table->name, !advice->table->partitioned);
-	if (advice->table->partitioned)
-		add_caveat(advice, "on a partitioned table this statement blocks writes while it runs, "
-						   "and the steps of idx_advice_rollout(ddl) do not");
-	if (has_expression(&advice->index))
-		add_caveat(
-			advice,
-			psprintf("run ANALYZE %s after the build, so that the planner knows the expression",
-					 spell_name(table->schema, table->name)));
-	if (advice->table->inspected_in_part)
-		add_caveat(advice,
-				   "not all of the table could be checked for values that would fail the build");
+	advice_add_build_caveats(advice);
 	advising->advice = lappend(advising->advice, advice);
 }
 

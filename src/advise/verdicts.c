@@ -11,6 +11,7 @@
 const char *const verdict_codes[VERDICTS] = {
 	[VERDICT_ADVISED] = "advised",
 	[VERDICT_PLANNER_REFUSES] = "planner_refuses",
+	[VERDICT_TABLE_LOCKED] = "table_locked",
 	[VERDICT_OVER_BUDGET] = "over_budget",
 	[VERDICT_SLOWS_OTHERS] = "slows_others",
 	[VERDICT_WRITES_COST_MORE] = "writes_cost_more",
@@ -21,7 +22,6 @@ const char *const verdict_codes[VERDICTS] = {
 	[VERDICT_NOT_SEARCHABLE] = "not_searchable",
 	[VERDICT_NO_GAIN] = "no_gain",
 	[VERDICT_TABLE_TOO_SMALL] = "table_too_small",
-	[VERDICT_TABLE_LOCKED] = "table_locked",
 	[VERDICT_STALE] = "stale",
 };
 
@@ -33,6 +33,18 @@ case_rule(Case *statement, Verdict verdict, const char *detail)
 		return;
 	statement->verdict = verdict;
 	statement->detail = detail;
+}
+
+/* The error came of reading the table, or of fitting a scan or an index to it. */
+void
+case_rule_on_error(Case *statement, const char *table, const ErrorData *error)
+{
+	if (error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE)
+		case_rule(statement, VERDICT_TABLE_LOCKED,
+				  psprintf("another transaction has locked %s; ask again later", table));
+	else
+		case_rule(statement, VERDICT_STALE,
+				  psprintf("its scan of %s no longer applies: %s", table, error->message));
 }
 
 /* The right index exists.  Does the planner use it now, or would it under another setting? */
@@ -66,9 +78,50 @@ rule_on_existing(Case *statement, const Table *table, const Demand *demand)
 					 name, spell_name(table->schema, table->name)));
 }
 
-/* Some index would have helped.  The best that is left says what stood in the way. */
+/* The candidate would have helped one of the statement's scans.  What stood in its way? */
 static void
-rule_on_candidates(const Advising *advising, Case *statement, const Table *table, int d)
+rule_on_candidate(Case *statement, const Table *table, const Candidate *candidate,
+				  const Service *service)
+{
+	const char *name = spell_name(table->schema, table->name);
+	const char *index = psprintf("an index on %s (%s)", name,
+								 spell_keys(candidate->index.keys, candidate->index.nkeys, true));
+	double saving = table->demands[service->demand].baseline - service->work;
+
+	if (candidate->harms != 0)
+		case_rule(statement, VERDICT_SLOWS_OTHERS,
+				  psprintf("%s would help, but would slow statement " INT64_FORMAT, index,
+						   (int64) candidate->harms));
+	else if (candidate->refusal != NULL &&
+			 candidate->refusal->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE)
+		case_rule_on_error(statement, name, candidate->refusal);
+	else if (candidate->refusal != NULL)
+		case_rule(statement, VERDICT_NOT_SEARCHABLE,
+				  psprintf("%s cannot be built: %s", index, candidate->refusal->message));
+	else if (isinf(service->work) && statement->unplanned != NULL)
+		case_rule(statement, VERDICT_NO_GAIN,
+				  psprintf("%s would help too little to be advised from its scan alone; "
+						   "it was not planned again: %s",
+						   index, statement->unplanned));
+	else if (isinf(service->work))
+		case_rule(statement, VERDICT_PLANNER_DECLINES,
+				  psprintf("the planner would not make good use of %s", index));
+	else if (candidate->upkeep >= saving)
+		case_rule(
+			statement, VERDICT_WRITES_COST_MORE,
+			psprintf("%s would save the work of about %s pages, and cost the table's writes %s",
+					 index, spell_count(rounded(saving)), spell_count(rounded(candidate->upkeep))));
+	else if (candidate->chosen_freely && !candidate->chosen)
+		case_rule(statement, VERDICT_OVER_BUDGET,
+				  psprintf("%s would help, but does not fit max_indexes and max_size", index));
+	else if (service->arm == WHOLE_SCAN)
+		case_rule(
+			statement, VERDICT_NO_GAIN,
+			psprintf("%s would help its scan, but that is a small part of the statement", index));
+}
+
+static void
+rule_on_candidates(Case *statement, const Table *table, int d)
 {
 	for (const Candidate *candidate = table->candidates;
 		 candidate < table->candidates + table->ncandidates; candidate++)
@@ -76,32 +129,8 @@ rule_on_candidates(const Advising *advising, Case *statement, const Table *table
 		{
 			const Service *service = candidate_service(candidate, d, arm);
 
-			if (service == NULL)
-				continue;
-
-			const char *index =
-				psprintf("an index on %s (%s)", spell_name(table->schema, table->name),
-						 spell_keys(candidate->index.keys, candidate->index.nkeys, true));
-			double saving = table->demands[d].baseline - service->work;
-
-			if (candidate->harms != 0)
-				case_rule(statement, VERDICT_SLOWS_OTHERS,
-						  psprintf("%s would help, but would slow statement " INT64_FORMAT, index,
-								   (int64) candidate->harms));
-			else if (isinf(service->work) || candidate->banned)
-				case_rule(statement, VERDICT_PLANNER_DECLINES,
-						  psprintf("the planner would not make good use of %s", index));
-			else if (candidate->upkeep >= saving)
-				case_rule(
-					statement, VERDICT_WRITES_COST_MORE,
-					psprintf(
-						"%s would save the work of about %s pages, and cost the table's writes %s",
-						index, spell_count(rounded(saving)),
-						spell_count(rounded(candidate->upkeep))));
-			else if (advising_is_limited(advising))
-				case_rule(
-					statement, VERDICT_OVER_BUDGET,
-					psprintf("%s would help, but does not fit max_indexes and max_size", index));
+			if (service != NULL)
+				rule_on_candidate(statement, table, candidate, service);
 		}
 }
 
@@ -176,7 +205,7 @@ give_verdicts(Advising *advising)
 				rule_on_existing(statement, placed->table, demand);
 			else
 			{
-				rule_on_candidates(advising, statement, placed->table, placed->demand);
+				rule_on_candidates(statement, placed->table, placed->demand);
 				rule_on_terms(advising, statement, placed->table, demand);
 			}
 		}

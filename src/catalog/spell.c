@@ -119,7 +119,7 @@ put_comparison(StringInfo sql, const Term *term)
 	if (term->kind == TERM_LIST || (term->kind == TERM_EXCEPT && term->list_length > 0))
 		appendStringInfoString(sql, term->kind == TERM_LIST ? " IN (" : " NOT IN (");
 	else if (term->list_length > 0)
-		appendStringInfo(sql, " %s ANY (", signs);
+		appendStringInfo(sql, " %s %s (", signs, term->kind == TERM_OTHER ? "ALL" : "ANY");
 	else
 		appendStringInfo(sql, " %s ", signs);
 	put_values(sql, term);

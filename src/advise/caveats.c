@@ -1,0 +1,99 @@
+/* What a person should know of an advised index, besides its DDL. */
+#include "advise/advising.h"
+
+#include "catalog/pg_type.h"
+#include "nodes/nodeFuncs.h"
+#include "parser/parse_coerce.h"
+#include "utils/builtins.h"
+
+#include "catalog/spell.h"
+#include "model/sql_text.h"
+
+void
+advice_add_caveat(Advice *advice, const char *caveat)
+{
+	advice->caveat = advice->caveat ? psprintf("%s; %s", advice->caveat, caveat) : caveat;
+}
+
+static bool
+has_expression(const IndexDef *index)
+{
+	for (int k = 0; k < index->nkeys; k++)
+		if (index->keys[k].is_expression && index_is_btree(index))
+			return true;
+	return false;
+}
+
+/* The column, if the expression is only a cast of it that a value of its own type would spare. */
+static const Var *
+needlessly_cast(Expr *expression)
+{
+	Oid to = exprType((Node *) expression);
+	Expr *cast = NULL;
+
+	if (IsA(expression, CoerceViaIO))
+		cast = ((CoerceViaIO *) expression)->arg;
+	else if (IsA(expression, FuncExpr) && list_length(((FuncExpr *) expression)->args) == 1 &&
+			 ((FuncExpr *) expression)->funcformat == COERCE_EXPLICIT_CAST)
+		cast = linitial(((FuncExpr *) expression)->args);
+	if (cast == NULL || !IsA(expression_strip(cast), Var))
+		return NULL;
+
+	const Var *column = (Var *) expression_strip(cast);
+
+	return TypeCategory(to) == TYPCATEGORY_STRING ||
+				   can_coerce_type(1, &column->vartype, &to, COERCION_IMPLICIT)
+			   ? column
+			   : NULL;
+}
+
+static bool
+is_compared_for_equality(const TableScan *scan, const Key *key)
+{
+	for (const Term *term = scan->terms; term < scan->terms + scan->nterms; term++)
+		if (key_same(&term->key, key) && (term->kind == TERM_EQUAL || term->kind == TERM_LIST))
+			return true;
+	return false;
+}
+
+/* A driver that sends a decimal for an integer makes the server cast the column, not the value. */
+static void
+add_cast_caveats(Advice *advice)
+{
+	for (int k = 0; k < advice->index.nkeys; k++)
+	{
+		const Key *key = &advice->index.keys[k];
+		Expr *expression =
+			expression_strip(list_nth(advice->candidate->imagined->parts.columns, k));
+		const Var *column = needlessly_cast(expression);
+
+		if (column != NULL && is_compared_for_equality(advice->worst, key))
+			advice_add_caveat(
+				advice,
+				psprintf("the statement casts %s to %s, and with a value of type %s could use a "
+						 "plain index instead",
+						 spell_name(NULL, key->columns.items[0]),
+						 sql_on_one_line(format_type_be(exprType((Node *) expression))),
+						 sql_on_one_line(format_type_be(column->vartype))));
+	}
+}
+
+void
+advice_add_build_caveats(Advice *advice)
+{
+	const Table *table = &advice->table->model;
+
+	add_cast_caveats(advice);
+	if (advice->table->partitioned)
+		advice_add_caveat(advice,
+						  "on a partitioned table this statement blocks writes while it runs, "
+						  "and the steps of idx_advice_rollout(ddl) do not");
+	if (has_expression(&advice->index))
+		advice_add_caveat(
+			advice,
+			psprintf("run ANALYZE %s after the build, so that the planner knows the expression",
+					 spell_name(table->schema, table->name)));
+	if (advice->table->inspected_in_part)
+		advice_add_caveat(
+			advice, "not all of the table could be checked for values that would fail the build");
+}
