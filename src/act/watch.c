@@ -9,6 +9,7 @@
 
 #include "access/xlog.h"
 #include "catalog/pg_authid.h"
+#include "commands/dbcommands.h"
 #include "executor/spi.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
@@ -21,11 +22,13 @@
 
 #define SETTING "session_preload_libraries"
 
-/* The server's list first; then by rising precedence. */
+/* By rising precedence.  The command line shows only where no other list hides it. */
 #define SETTINGS_SQL                                                                               \
 	"SELECT * FROM ((SELECT 0::oid, 0::oid, setting, 1 FROM pg_file_settings"                      \
 	"   WHERE lower(name) = '" SETTING "' ORDER BY seqno DESC LIMIT 1)"                            \
-	" UNION ALL SELECT setrole, setdatabase, substr(entry, strpos(entry, '=') + 1), 2"             \
+	" UNION ALL SELECT 0, 0, setting, 2 FROM pg_settings"                                          \
+	"   WHERE name = '" SETTING "' AND source = 'command line'"                                    \
+	" UNION ALL SELECT setrole, setdatabase, substr(entry, strpos(entry, '=') + 1), 3"             \
 	"   FROM pg_db_role_setting, unnest(setconfig) entry WHERE starts_with(entry, '" SETTING "=')" \
 	") s (role, database, list, rank) ORDER BY role, database, rank"
 
@@ -127,6 +130,23 @@ find(const List *preloads, Oid role, Oid database)
 	return found;
 }
 
+/* What a connection loads.  InvalidOid stands for a role or database with no list of its own. */
+static List *
+loaded_by(const List *preloads, Oid role, Oid database)
+{
+	const Oid owners[][2] = {
+		{role, database}, {role, InvalidOid}, {InvalidOid, database}, {InvalidOid, InvalidOid}};
+
+	for (size_t i = 0; i < lengthof(owners); i++)
+	{
+		const Preload *preload = find(preloads, owners[i][0], owners[i][1]);
+
+		if (preload != NULL)
+			return preload->libraries;
+	}
+	return NIL;
+}
+
 static char *
 list_sql(const List *libraries)
 {
@@ -137,6 +157,97 @@ list_sql(const List *libraries)
 	foreach (cell, libraries)
 		appendStringInfo(&sql, "%s%s", sql.len > 0 ? ", " : "", quote_literal_cstr(lfirst(cell)));
 	return sql.data;
+}
+
+static const char *
+of_role(Oid role)
+{
+	return psprintf("of role %s", quote_identifier(GetUserNameFromId(role, false)));
+}
+
+static const char *
+to_database(Oid database)
+{
+	return psprintf("to database %s", quote_identifier(get_database_name(database)));
+}
+
+static bool
+has_all(const List *libraries, const List *others)
+{
+	Strings names = {0};
+	ListCell *cell;
+
+	foreach (cell, libraries)
+		strings_add(&names, lfirst(cell));
+	foreach (cell, others)
+		if (!strings_have(&names, lfirst(cell)))
+			return false;
+	return true;
+}
+
+/* A role's new list hides those of the databases, whose libraries may be needed there. */
+static void
+warn_of_hidden_lists(const List *preloads, Oid role, const List *libraries)
+{
+	ListCell *cell;
+
+	foreach (cell, preloads)
+	{
+		const Preload *preload = lfirst(cell);
+
+		if (OidIsValid(preload->role) || !OidIsValid(preload->database) ||
+			find(preloads, role, preload->database) != NULL)
+			continue;
+		if (!has_all(libraries, without_ours(preload->libraries)))
+			ereport(
+				WARNING,
+				errmsg("in database \"%s\", role \"%s\" no longer loads that database's list: %s",
+					   get_database_name(preload->database), GetUserNameFromId(role, false),
+					   list_sql(preload->libraries)),
+				errhint("Give it both with ALTER ROLE ... IN DATABASE ... SET " SETTING "."));
+	}
+}
+
+/* Of one role's databases, or of one database's roles, those where "watched" is not the case. */
+static const char *
+exceptions(const List *preloads, Oid role, Oid database, bool watched)
+{
+	const char *text = "";
+	List *seen = list_make1_oid(InvalidOid);
+	ListCell *cell;
+
+	foreach (cell, preloads)
+	{
+		const Preload *preload = lfirst(cell);
+		Oid other = OidIsValid(role) ? preload->database : preload->role;
+
+		if (list_member_oid(seen, other) ||
+			watched == has_ours(OidIsValid(role) ? loaded_by(preloads, role, other)
+												 : loaded_by(preloads, other, database)))
+			continue;
+		text = psprintf("%s%s %s", text, *text == '\0' ? ", except those" : " or",
+						OidIsValid(role) ? to_database(other) : of_role(other));
+		seen = lappend_oid(seen, other);
+	}
+	return text;
+}
+
+static const char *
+describe_outcome(Oid role, Oid database, bool enable)
+{
+	List *preloads = run_as_superuser(SETTINGS_SQL);
+	const char *who = OidIsValid(role) ? of_role(role) : to_database(database);
+	bool everyone = has_ours(parse_list(shared_preload_libraries_string));
+
+	if (enable)
+		return psprintf("new connections %s are watched%s; open ones are not, until they reconnect",
+						who, everyone ? "" : exceptions(preloads, role, database, true));
+	if (everyone || has_ours(loaded_by(preloads, role, database)))
+		return psprintf(
+			"new connections %s are still watched: the server's configuration loads the library",
+			who);
+	return psprintf("new connections %s are no longer watched%s", who,
+					exceptions(preloads, role, database, false));
 }
 
 /* For one role everywhere, or without one for this database.  Returns what it did. */
@@ -157,33 +268,31 @@ watch_set(bool enable, Oid role)
 		quote_identifier(OidIsValid(role) ? GetUserNameFromId(role, false) : evidence_database());
 	const char *target = psprintf("%s %s", OidIsValid(role) ? "ROLE" : "DATABASE", name);
 	List *preloads = run_as_superuser(SETTINGS_SQL);
-	const Preload *server = find(preloads, InvalidOid, InvalidOid);
-	const Preload *own = find(preloads, role, OidIsValid(role) ? InvalidOid : MyDatabaseId);
-	List *inherited = server ? server->libraries : NIL;
-	List *current = own ? own->libraries : inherited;
+	Oid database = OidIsValid(role) ? InvalidOid : MyDatabaseId;
+	List *inherited = loaded_by(preloads, InvalidOid, InvalidOid);
+	List *current = loaded_by(preloads, role, database);
 	List *libraries = without_ours(current);
 
 	if (enable)
+	{
+		/* Better an error here than at every login, if dynamic_library_path does not find it. */
+		load_file(LIBRARY_NAME, false);
 		libraries = lappend(libraries, LIBRARY_NAME);
+	}
 
 	bool needless =
 		libraries == NIL || (!enable && strcmp(list_sql(libraries), list_sql(inherited)) == 0);
 
 	/* A list without this library is someone else's, even an empty one. */
 	if (enable || has_ours(current))
+	{
 		run_as_superuser(
 			needless ? psprintf("ALTER %s RESET " SETTING, target)
 					 : psprintf("ALTER %s SET " SETTING " = %s", target, list_sql(libraries)));
-
-	const char *who =
-		psprintf("new connections %s %s", OidIsValid(role) ? "of role" : "to database", name);
-
-	if (enable)
-		return psprintf("%s are watched; open ones are not, until they reconnect", who);
-	if (has_ours(parse_list(shared_preload_libraries_string)) ||
-		(needless && has_ours(current) && has_ours(inherited)))
-		return psprintf("%s are still watched: the server's configuration loads the library", who);
-	return psprintf("%s are no longer watched", who);
+		if (OidIsValid(role) && !needless && find(preloads, role, InvalidOid) == NULL)
+			warn_of_hidden_lists(preloads, role, libraries);
+	}
+	return describe_outcome(role, database, enable);
 }
 
 Watched

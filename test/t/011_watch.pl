@@ -74,7 +74,30 @@ is(sql($node, 'SELECT watched_roles[1], unwatched_roles FROM idx_advice_info'),
 sql($node, "SELECT idx_advice_watch(false, $app_argument), idx_advice_watch(false)");
 sql($node, "SELECT idx_advice_watch(false, 'other')");
 is(lists(), 'plpgsql', 'unwatching leaves a list without the library alone');
+like(sql($node, 'SELECT idx_advice_watch()'),
+	qr/are watched, except those of role other; open/, 'watching names the roles that it misses');
 sql($node, 'ALTER ROLE other RESET ALL');
+is( sql($node, "SELECT idx_advice_watch(false, 'other')"),
+	'new connections of role other are no longer watched, except those to database postgres',
+	'and unwatching the databases');
+sql($node, 'SELECT idx_advice_watch(false)');
+
+sql($node, "ALTER DATABASE elsewhere SET session_preload_libraries = 'plpgsql'");
+like(
+	sql_error($node, "SELECT idx_advice_watch(true, 'other')"),
+	qr/WARNING: +in database "elsewhere", role "other" no longer loads .*'plpgsql'/,
+	"a role's new list warns of the list that it hides");
+sql($node, 'ALTER ROLE other RESET ALL; ALTER DATABASE elsewhere RESET ALL');
+
+like(
+	sql_error($node, <<~'SQL'),
+		SELECT idx_advice_watch(false);
+		SET dynamic_library_path = '/absent';
+		SELECT idx_advice_watch();
+		SQL
+	qr/could not access file "pg_idxadvise"/,
+	'a library that logins would not find is refused');
+is(lists(), '', 'and locks nobody out');
 
 $node->append_conf('postgresql.conf', "session_preload_libraries = 'plpgsql'");
 $node->reload;
@@ -93,6 +116,13 @@ like(
 	sql_error($node, 'SELECT idx_advice_watch(true, 999999)'),
 	qr/role with OID 999999 does not exist.*HINT/s,
 	'and so is an unknown role');
+
+$node->stop;
+system_or_bail('pg_ctl', 'start', '--silent', '-D', $node->data_dir, '-l', $node->logfile, '-o',
+	'-c session_preload_libraries=dict_snowball');
+sql($node, 'SELECT idx_advice_watch()');
+is(lists(), 'dict_snowball, pg_idxadvise', "a list on the server's command line is copied too");
+system_or_bail('pg_ctl', 'stop', '--silent', '-D', $node->data_dir);
 
 no_crash($node);
 done_testing();
