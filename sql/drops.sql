@@ -57,6 +57,25 @@ CREATE INDEX goes_flagged ON u (a) WHERE flag = true;
 TABLE covered;
 DROP TABLE u;
 
+-- Options make another index of all but a B-tree.  A cast is not its column.
+CREATE TABLE o (a int, words tsvector, email varchar);
+CREATE INDEX loose ON o (a) WITH (fillfactor = 50);
+CREATE INDEX goes_packed ON o (a);
+CREATE INDEX coarse ON o USING brin (a);
+CREATE INDEX fine ON o USING brin (a) WITH (pages_per_range = 1, autosummarize = on);
+CREATE INDEX goes_fine ON o USING brin (a) WITH (autosummarize = on, pages_per_range = 1);
+CREATE INDEX short ON o USING gist (words tsvector_ops (siglen = 4));
+CREATE INDEX long ON o USING gist (words tsvector_ops (siglen = 400));
+CREATE UNIQUE INDEX as_text ON o ((email::text));
+CREATE UNIQUE INDEX arbiter ON o (email);
+TABLE covered;
+SET quote_all_identifiers = on;
+SELECT restore_ddl FROM drops WHERE index_name = 'goes_fine'::regclass;
+RESET quote_all_identifiers;
+SELECT ddl FROM drops WHERE reason <> 'unused' \gexec
+INSERT INTO o (email) VALUES ('a') ON CONFLICT (email) DO NOTHING;
+DROP TABLE o;
+
 -- What enforces or identifies something stays, used or not.
 CREATE TABLE k (id int, code int NOT NULL, later int, span int4range, other int);
 CREATE UNIQUE INDEX goes_id_unique ON k (id);
@@ -83,6 +102,16 @@ CREATE INDEX parent_some ON child (parent) WHERE x > 0;
 CREATE INDEX x_parent ON child (x, parent);
 TABLE listed;
 DROP TABLE child, refers, k;
+
+-- Another collation is no support, nor is an invalid index; without nulls is.
+CREATE TABLE codes (code text PRIMARY KEY);
+CREATE TABLE coded (code text REFERENCES codes, x int);
+INSERT INTO coded VALUES (NULL, 0);
+CREATE INDEX stays_support ON coded (code) WHERE code IS NOT NULL;
+CREATE INDEX in_bytes ON coded (code COLLATE "POSIX");
+CREATE INDEX CONCURRENTLY unbuilt ON coded (code, (1 / x));
+TABLE listed;
+DROP TABLE coded, codes;
 
 -- Unused until scanned.  Of two duplicates, the one in use stays.
 CREATE TABLE w AS SELECT g AS a, g % 2 AS b FROM generate_series(1, 5000) g;
@@ -124,6 +153,19 @@ CREATE INDEX p1_k ON p1 (k);
 TABLE covered;
 ALTER INDEX p_k ATTACH PARTITION p1_k;
 CREATE INDEX p2_k ON p2 (k);
+CREATE INDEX p2_k_a ON p2 (k, a);
+TABLE listed;
+DROP TABLE p;
+
+-- So is one whose parts are all a level further down.  With no part, it is a leftover.
+CREATE TABLE r (k int, a int) PARTITION BY LIST (k);
+CREATE TABLE r1 PARTITION OF r FOR VALUES IN (1) PARTITION BY LIST (a);
+CREATE TABLE r2 PARTITION OF r FOR VALUES IN (2) PARTITION BY LIST (a);
+CREATE TABLE r11 PARTITION OF r1 DEFAULT;
+CREATE TABLE r21 PARTITION OF r2 DEFAULT;
+SELECT sql FROM idx_advice_rollout('CREATE INDEX ON r (a)', 2) WHERE batch = 1 \gexec
+TABLE listed;
+CREATE INDEX begun ON ONLY r (k);
 TABLE listed;
 
 SET client_min_messages = warning;

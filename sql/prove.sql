@@ -56,6 +56,12 @@ RESET parallel_setup_cost;
 RESET min_parallel_table_scan_size;
 SELECT proved('CREATE INDEX ON t (lower(name))');
 
+-- An expression that is immutable only once it is inlined.
+SELECT idx_advice_reset();
+SELECT id FROM t WHERE name || id = 'Name 55';
+SELECT proved('CREATE INDEX ON t ((name || id))');
+SELECT index_used FROM idx_advice_explain('CREATE INDEX ON t ((name || id))');
+
 -- An index that tempts the planner into a worse plan.
 SELECT idx_advice_reset();
 SELECT id FROM t WHERE batch + 0 > id ORDER BY owner LIMIT 1;
@@ -99,14 +105,41 @@ UPDATE t SET name = 'same' WHERE owner = 8;
 ROLLBACK;
 SELECT proved('CREATE UNIQUE INDEX ON t (owner, name)', true);
 
--- A deferred trigger cannot be replayed.
+-- Deferred triggers fire inside the replay, and are deferred again afterwards.
 SELECT idx_advice_reset();
 CREATE TABLE owners AS SELECT generate_series(0, 2002) AS id;
 ALTER TABLE owners ADD PRIMARY KEY (id);
 ALTER TABLE t ADD CONSTRAINT later FOREIGN KEY (batch) REFERENCES owners INITIALLY DEFERRED NOT VALID;
 UPDATE t SET batch = batch + 1 WHERE owner = 9;
+BEGIN;
+SELECT count(*) FROM (VALUES ('owner'), ('owner, id')) keys (list), proved('CREATE INDEX ON t (' || list || ')', true)
+WHERE proved ~ 'faster';
+UPDATE t SET batch = -1 WHERE id = 1;
+ROLLBACK;
+
+-- Those that the caller has deferred are not fired for it.
+CREATE TABLE pending (id int REFERENCES owners INITIALLY DEFERRED);
+BEGIN;
+INSERT INTO pending VALUES (-1);
 SELECT proved('CREATE INDEX ON t (owner)', true);
+ROLLBACK;
 ALTER TABLE t DROP CONSTRAINT later;
+
+-- A long run is measured once: two runs before the build, and four after.
+SELECT idx_advice_reset();
+CREATE SEQUENCE runs;
+SELECT count(*) >= 0, CASE WHEN nextval('runs') = 3 THEN pg_sleep(0.5) END FROM t WHERE owner = 6;
+SELECT count(*) FROM idx_advice_prove('CREATE INDEX ON t (owner)', true);
+SELECT last_value - 1 FROM runs;
+
+-- An open cursor keeps the server from building, and is none the worse.
+BEGIN;
+DECLARE open CURSOR FOR SELECT id FROM t WHERE id = 5;
+SAVEPOINT before;
+SELECT proved('CREATE INDEX ON t (owner)');
+ROLLBACK TO before;
+FETCH open;
+COMMIT;
 
 -- A heap-only update under an older snapshot does not hide the index.
 SELECT idx_advice_reset();

@@ -32,8 +32,15 @@ SELECT sql FROM roll.steps \gexec
 SET search_path = roll, public;
 SELECT sql FROM definitions, idx_advice_rollout(ddl);
 
--- A different predicate makes a different index.
-SELECT sql FROM idx_advice_rollout('CREATE INDEX ON t (owner) WHERE id > 5');
+-- A different predicate makes a different index, as do a cast and the options of a GiST or GIN.
+SELECT sql FROM unnest(ARRAY[
+    'CREATE INDEX ON t (owner) WHERE id > 5',
+    'CREATE INDEX ON t ((owner::oid))',
+    'CREATE INDEX ON t USING gist (words tsvector_ops (siglen = 200))',
+    'CREATE INDEX ON t USING gin (tags) WITH (fastupdate = off)']) ddl, idx_advice_rollout(ddl) \gexec
+
+-- What the server finds immutable only after inlining.
+SELECT sql FROM idx_advice_rollout('CREATE INDEX ON t ((id || name))') \gexec
 
 -- An expression index that was built but not analyzed.
 CREATE INDEX ON t (lower(name));
@@ -65,6 +72,8 @@ SELECT idx_advice_rollout('CREATE INDEX ON t (absent)');
 SELECT idx_advice_rollout('CREATE INDEX ON v (id)');
 SELECT idx_advice_rollout('CREATE INDEX ON pg_class (relpages)');
 SELECT idx_advice_rollout('CREATE INDEX ON t ((t IS NULL))');
+SELECT idx_advice_rollout('CREATE INDEX ON t (id) WHERE tableoid > 0');
+SELECT idx_advice_rollout('CREATE INDEX ON t ((name || now()))');
 SELECT idx_advice_rollout('CREATE INDEX ON t (id) WITH (filfactor = 70)');
 SELECT idx_advice_rollout('CREATE INDEX ON t (id) TABLESPACE absent');
 SELECT idx_advice_rollout('CREATE INDEX IF NOT EXISTS t_owner_idx ON t (id)');

@@ -105,6 +105,22 @@ CREATE INDEX reversed ON rest (v DESC);
 SELECT outline('CREATE INDEX ON p (v)');
 DROP INDEX same, reversed;
 
+-- A cast of a column is not the column, and the server would not attach it.
+CREATE INDEX as_varchar ON big ((note::varchar));
+\set ddl 'CREATE INDEX by_note ON p (note)'
+:run
+TABLE tree;
+DROP INDEX as_varchar, by_note;
+
+-- Rollouts on one column, all planned before any is run, do not share names.
+\set ECHO none
+SELECT sql FROM unnest(ARRAY['a ON p (note)', 'b ON p (note DESC)', 'c ON p USING hash (note)',
+    'd ON p (note text_pattern_ops)', 'e ON p (note) INCLUDE (v)']) tail,
+    idx_advice_rollout('CREATE INDEX ' || tail) \gexec
+\set ECHO all
+TABLE tree;
+DROP INDEX a, b, c, d, e;
+
 -- A foreign partition, here added to a rollout that has begun, rules out attaching.
 \set ddl 'CREATE INDEX by_v ON p (v)'
 CREATE INDEX by_v ON ONLY p (v);
@@ -133,7 +149,40 @@ CREATE FOREIGN TABLE remote PARTITION OF mixed FOR VALUES IN (7) SERVER nowhere;
 CREATE TABLE near PARTITION OF mixed FOR VALUES IN (8);
 :run
 TABLE tree;
+
+-- A dump restores such an index invalid, with valid parts.  They serve until their
+-- successors are built, and stay if a build fails.
+DROP INDEX by_v;
+DROP TABLE late;
+CREATE INDEX by_v ON ONLY p (v);
+CREATE INDEX mixed_v ON ONLY mixed (v);
+CREATE INDEX big_v ON big (v);
+CREATE INDEX near_v ON near (v);
+CREATE INDEX rest_v ON rest (v);
+ALTER INDEX mixed_v ATTACH PARTITION near_v;
+ALTER INDEX by_v ATTACH PARTITION big_v;
+ALTER INDEX by_v ATTACH PARTITION mixed_v;
+ALTER INDEX by_v ATTACH PARTITION rest_v;
+SELECT outline(:'ddl');
+\set ECHO none
+SELECT sql FROM idx_advice_rollout(:'ddl') WHERE sql !~ '^CREATE.*rest' \gexec
+\set ECHO all
+SELECT to_regclass('rest_v');
+SELECT sql AS last FROM idx_advice_rollout(:'ddl') WHERE sql ~ 'DROP' \gset
+:run
+TABLE tree;
+
+-- Run twice, the step that replaces it leaves the new one alone.
+\set ECHO none
+:last;
+\set ECHO all
+TABLE tree;
 DROP TABLE p;
+
+-- The table's index may have the name that a part would get.
+CREATE TABLE n (k int, x int) PARTITION BY LIST (k);
+CREATE TABLE n1 PARTITION OF n DEFAULT;
+SELECT outline('CREATE INDEX n1_x_idx ON n (x)');
 
 -- Names that agree in the bytes that fit, and names that would end a quotation.
 CREATE TABLE q (k int, "$$'; \" int, a_column_name_long_enough_to_be_cut_1 int,

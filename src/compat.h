@@ -103,6 +103,11 @@ typedef RangeTblEntry RTEPermissionInfo;
 #define executor_run_all(query) ExecutorRun(query, ForwardScanDirection, 0)
 #endif
 
+/* 18: a generated column need not be stored. */
+#if PG_VERSION_NUM < 180000
+#define ATTRIBUTE_GENERATED_VIRTUAL 'v'
+#endif
+
 /* 18: a locale says whether it is C. */
 #if PG_VERSION_NUM < 180000
 #define collation_is_c(collation) lc_collate_is_c(collation)

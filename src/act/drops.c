@@ -22,6 +22,7 @@
 #include "utils/memutils.h"
 #include "utils/ruleutils.h"
 
+#include "act/definition.h"
 #include "act/existing.h"
 #include "act/steps.h"
 #include "catalog/guard.h"
@@ -34,12 +35,14 @@ typedef struct Judged
 	Oid table;
 	List *ancestors; /* of its table */
 	IndexDef index;
+	const char *tuning;
+	const char *signature;
 	IndexFlags flags;
-	bool pinned; /* something depends on this very index */
-	bool has_valid_part;
+	bool pinned;         /* something depends on this very index */
+	bool has_valid_part; /* attached or not */
 	int64 scans;
 	const char *reason; /* NULL while it is to stay */
-	const struct Judged *covered_by;
+	struct Judged *covered_by;
 	bool stands_in;
 } Judged;
 
@@ -75,23 +78,21 @@ static Judged *
 read_index(const Subject *subject, Oid oid, List *ancestors)
 {
 	Judged *judged = palloc(sizeof(Judged));
+	Definition definition = definition_of_index(subject, oid);
 	ListCell *cell;
 
 	*judged = (Judged){.oid = oid,
 					   .table = subject->relid,
 					   .ancestors = ancestors,
-					   .index = index_describe(subject, oid),
-					   .flags = index_flags(oid)};
+					   .index = definition.index,
+					   .tuning = definition.tuning,
+					   .signature = definition.signature,
+					   .flags = index_flags(oid),
+					   .pinned = index_is_pinned(oid)};
 	foreach (cell, with_partitions(oid))
 	{
-		Oid part = lfirst_oid(cell);
-		IndexFlags flags = index_flags(part);
-
-		judged->pinned |= flags.replica_identity || flags.clustered ||
-						  OidIsValid(get_index_constraint(part)) ||
-						  (flags.unique && get_index_ref_constraints(part) != NIL);
-		judged->has_valid_part |= flags.valid;
-		judged->scans += scans_of(part);
+		judged->has_valid_part |= index_flags(lfirst_oid(cell)).valid;
+		judged->scans += scans_of(lfirst_oid(cell));
 	}
 	return judged;
 }
@@ -99,14 +100,10 @@ read_index(const Subject *subject, Oid oid, List *ancestors)
 static void
 read_table(Family *family, Oid relid)
 {
-	Relation table = try_table_open(relid, AccessShareLock);
-	ListCell *cell;
-
-	if (table == NULL)
-		return;
-
+	Relation table = table_open(relid, NoLock);
 	Subject subject = subject_of(table);
 	List *ancestors = table->rd_rel->relispartition ? get_partition_ancestors(relid) : NIL;
+	ListCell *cell;
 
 	foreach (cell, indexes_of(relid))
 		if (!get_rel_relispartition(lfirst_oid(cell)))
@@ -125,6 +122,35 @@ read_table(Family *family, Oid relid)
 	table_close(table, NoLock);
 }
 
+/*
+ * A rollout makes a partition's index before it attaches it to the table's, which
+ * is invalid until then.  A failed build's leftover will never be attached.
+ */
+static void
+protect_rollouts(const Family *family)
+{
+	ListCell *above;
+	ListCell *below;
+
+	foreach (above, family->indexes)
+	{
+		Judged *parent = lfirst(above);
+
+		foreach (below, parent->flags.valid ? NIL : family->indexes)
+		{
+			Judged *part = lfirst(below);
+
+			if (list_member_oid(part->ancestors, parent->table) &&
+				strcmp(part->signature, parent->signature) == 0 &&
+				(part->flags.valid || get_rel_relkind(part->oid) == RELKIND_PARTITIONED_INDEX))
+			{
+				part->pinned = true;
+				parent->has_valid_part |= part->has_valid_part;
+			}
+		}
+	}
+}
+
 static bool
 reaches(const Judged *judged, Oid table, const List *ancestors)
 {
@@ -137,7 +163,7 @@ static bool
 can_stand_in(const Judged *judged, const Judged *other)
 {
 	if (!reaches(judged, other->table, other->ancestors) ||
-		!index_covers(&judged->index, &other->index))
+		!index_covers(&judged->index, &other->index) || strcmp(judged->tuning, other->tuning) != 0)
 		return false;
 	return !other->index.unique ||
 		   (judged->index.unique && judged->index.nkeys == other->index.nkeys &&
@@ -176,7 +202,6 @@ find_cover(const Family *family, const Judged *judged)
 static void
 judge_covered(Family *family)
 {
-	List *covered = NIL;
 	ListCell *cell;
 
 	foreach (cell, family->indexes)
@@ -184,47 +209,48 @@ judge_covered(Family *family)
 		Judged *judged = lfirst(cell);
 
 		CHECK_FOR_INTERRUPTS();
-		if (judged->flags.valid && !judged->pinned && find_cover(family, judged) != NULL)
-		{
+		if (judged->flags.valid && !judged->pinned)
+			judged->covered_by = find_cover(family, judged);
+		if (judged->covered_by != NULL)
 			judged->reason = "redundant";
-			covered = lappend(covered, judged);
-		}
 	}
 
-	/* Only now is it known which covers stay. */
-	foreach (cell, covered)
+	/* Only now is it known which covers stay.  One that goes has a cover of its own. */
+	foreach (cell, family->indexes)
 	{
 		Judged *judged = lfirst(cell);
-		Judged *cover = find_cover(family, judged);
 
-		if (cover == NULL)
-		{
-			judged->reason = NULL;
+		if (judged->covered_by == NULL)
 			continue;
-		}
-		judged->covered_by = cover;
-		cover->stands_in = true;
-		if (index_covers(&judged->index, &cover->index))
+		while (judged->covered_by->covered_by != NULL)
+			judged->covered_by = judged->covered_by->covered_by;
+		judged->covered_by->stands_in = true;
+		if (index_covers(&judged->index, &judged->covered_by->index))
 			judged->reason = "duplicate";
 	}
 }
 
-/* How many of the foreign key's columns the index can search when a referenced row is deleted. */
+/*
+ * How many of the foreign key's columns the index can search when a referenced row
+ * is deleted.  Another method, class or collation may not have that equality, and
+ * counts only if "surely" is false.
+ */
 static int
-support(const Judged *judged, const ForeignKey *key)
+support(const Judged *judged, const ForeignKey *key, bool surely)
 {
 	const IndexDef *index = &judged->index;
 	int count = 0;
 
-	if (!reaches(judged, key->table, key->ancestors))
+	if (!reaches(judged, key->table, key->ancestors) || (surely && !index_is_btree(index)))
 		return 0;
 	for (int p = 0; p < index->npredicate; p++)
 		if (index->predicate[p].kind != TERM_NOT_NULL ||
 			!strings_have(&key->columns, index->predicate[p].key.name))
 			return 0;
-	for (int k = 0; k < index->nkeys; k++)
+	for (const Key *k = index->keys; k < index->keys + index->nkeys; k++)
 	{
-		if (!index->keys[k].is_expression && strings_have(&key->columns, index->keys[k].name))
+		if (!k->is_expression && strings_have(&key->columns, k->name) &&
+			(!surely || (k->opclass == NULL && k->collation == NULL)))
 			count++;
 		else if (index_is_btree(index))
 			break;
@@ -246,27 +272,10 @@ is_only_support(const Family *family, const Judged *judged)
 		{
 			const Judged *other = lfirst(cell);
 
-			if (other != judged && other->reason == NULL && index_is_btree(&other->index))
-				best_other = Max(best_other, support(other, lfirst(key)));
+			if (other != judged && other->reason == NULL)
+				best_other = Max(best_other, support(other, lfirst(key), true));
 		}
-		if (support(judged, lfirst(key)) > best_other)
-			return true;
-	}
-	return false;
-}
-
-/* Is it a partition's index that a rollout has built and has yet to attach? */
-static bool
-awaits_attaching(const Family *family, const Judged *judged)
-{
-	ListCell *cell;
-
-	foreach (cell, family->indexes)
-	{
-		const Judged *parent = lfirst(cell);
-
-		if (!parent->flags.valid && list_member_oid(judged->ancestors, parent->table) &&
-			index_compare(&parent->index, &judged->index) == 0)
+		if (support(judged, lfirst(key), false) > best_other)
 			return true;
 	}
 	return false;
@@ -280,14 +289,13 @@ judge_alone(const Family *family, Judged *judged)
 	if (judged->flags.valid)
 	{
 		if (family->counting_since != 0 && judged->scans == 0 && !judged->index.unique &&
-			!judged->stands_in && !is_only_support(family, judged) &&
-			!awaits_attaching(family, judged))
+			!judged->stands_in && !is_only_support(family, judged))
 			judged->reason = UNUSED;
 	}
 	else if (judged->has_valid_part)
 		ereport(NOTICE, errmsg("index %s is partly built", qualified_name(judged->oid)),
 				errhint("Pass its definition to idx_advice_rollout() to finish it, or drop it."));
-	else if (index_builder(judged->table) == 0 && !index_flags(judged->oid).valid)
+	else if (why_not_leftover(judged->oid) == NULL)
 		judged->reason = "invalid";
 }
 
@@ -327,8 +335,13 @@ judge_family(void *argument)
 
 	guard_limit_lock_waits();
 	guard_pin_spelling();
+
+	/* Before its partitions, as DDL does, or the two could deadlock. */
+	if (!lock_if_exists(family->root))
+		return;
 	foreach (cell, with_partitions(family->root))
 		read_table(family, lfirst_oid(cell));
+	protect_rollouts(family);
 	judge_covered(family);
 	foreach (cell, family->indexes)
 		judge_alone(family, lfirst(cell));
@@ -442,6 +455,7 @@ find_drops(void)
 	List *drops = NIL;
 	ListCell *cell;
 
+	guard_reset_lock_waits();
 	foreach (cell, root_tables())
 	{
 		Family family = {.root = lfirst_oid(cell), .counting_since = since, .results = results};

@@ -1,22 +1,31 @@
-/* Reads the state of tables and indexes.  The caller holds a lock on the table. */
+/*
+ * Reads the state of tables and indexes.
+ *
+ * The caller holds a lock on the table, and has its indexes from indexes_of or
+ * with_partitions, which lock them.  So none of them can be dropped meanwhile.
+ */
 #include "act/existing.h"
 
 #include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/relation.h"
+#include "access/xlog.h"
+#include "catalog/dependency.h"
 #include "catalog/pg_index.h"
 #include "catalog/pg_inherits.h"
 #include "miscadmin.h"
 #include "storage/bufmgr.h"
+#include "storage/lmgr.h"
 #include "storage/procarray.h"
 #include "storage/smgr.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
+#include "utils/snapmgr.h"
 #include "utils/syscache.h"
 
 #include "catalog/spell.h"
 
-/* All false if it was dropped concurrently. */
+/* All false for InvalidOid. */
 IndexFlags
 index_flags(Oid indexid)
 {
@@ -30,6 +39,7 @@ index_flags(Oid indexid)
 		flags = (IndexFlags){.table = form->indrelid,
 							 .valid = form->indisvalid,
 							 .unique = form->indisunique,
+							 .exclusion = form->indisexclusion,
 							 .immediate = form->indimmediate,
 							 .nulls_not_distinct = form->indnullsnotdistinct,
 							 .replica_identity = form->indisreplident,
@@ -40,9 +50,16 @@ index_flags(Oid indexid)
 	return flags;
 }
 
-/* In order of OID.  Unlike the relation cache's list, it has those left half dropped. */
-List *
-indexes_of(Oid relid)
+/* False if it was dropped before the lock was granted. */
+bool
+lock_if_exists(Oid relid)
+{
+	LockRelationOid(relid, AccessShareLock);
+	return SearchSysCacheExists1(RELOID, ObjectIdGetDatum(relid));
+}
+
+static List *
+listed_indexes(Oid relid)
 {
 	Relation catalog = relation_open(IndexRelationId, AccessShareLock);
 	ScanKeyData key;
@@ -58,6 +75,22 @@ indexes_of(Oid relid)
 	systable_endscan(scan);
 	relation_close(catalog, AccessShareLock);
 	list_sort(indexes, list_oid_cmp);
+	return indexes;
+}
+
+/*
+ * In order of OID.  Unlike the relation cache's list, it has those left half
+ * dropped.  A lock on the table does not keep these from going, nor any on a standby.
+ */
+List *
+indexes_of(Oid relid)
+{
+	List *indexes = NIL;
+	ListCell *cell;
+
+	foreach (cell, listed_indexes(relid))
+		if (lock_if_exists(lfirst_oid(cell)))
+			indexes = lappend_oid(indexes, lfirst_oid(cell));
 	return indexes;
 }
 
@@ -81,10 +114,8 @@ stored_bytes(Oid relid)
 
 	foreach (cell, with_partitions(relid))
 	{
-		Relation relation = try_relation_open(lfirst_oid(cell), AccessShareLock);
+		Relation relation = relation_open(lfirst_oid(cell), AccessShareLock);
 
-		if (relation == NULL)
-			continue;
 		if (RELKIND_HAS_STORAGE(relation->rd_rel->relkind) &&
 			smgrexists(RelationGetSmgr(relation), MAIN_FORKNUM))
 			bytes += (int64) RelationGetNumberOfBlocks(relation) * BLCKSZ;
@@ -93,13 +124,31 @@ stored_bytes(Oid relid)
 	return bytes;
 }
 
+/* Does something depend on this very index, or on a part of it? */
+bool
+index_is_pinned(Oid indexid)
+{
+	ListCell *cell;
+
+	foreach (cell, with_partitions(indexid))
+	{
+		Oid part = lfirst_oid(cell);
+		IndexFlags flags = index_flags(part);
+
+		if (flags.replica_identity || flags.clustered || OidIsValid(get_index_constraint(part)) ||
+			(flags.unique && get_index_ref_constraints(part) != NIL))
+			return true;
+	}
+	return false;
+}
+
 /*
  * The process that may be building an index of the table or of a partition, or 0.
  *
  * A concurrent build holds this lock throughout.  Its progress report would say
  * more, but is missing where track_activities is off.
  */
-int
+static int
 index_builder(Oid relid)
 {
 	List *tables = with_partitions(relid);
@@ -123,13 +172,49 @@ index_builder(Oid relid)
 	return 0;
 }
 
+/*
+ * A concurrent build gives up its lock before it commits, and that commit can
+ * wait long for a synchronous standby or an event trigger.
+ */
+static bool
+is_becoming_valid(Oid indexid)
+{
+	Relation catalog = relation_open(IndexRelationId, AccessShareLock);
+	SnapshotData uncommitted_too;
+	ScanKeyData key;
+	bool valid = false;
+
+	InitDirtySnapshot(uncommitted_too);
+	ScanKeyInit(&key, Anum_pg_index_indexrelid, BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(indexid));
+
+	SysScanDesc scan =
+		systable_beginscan(catalog, IndexRelidIndexId, true, &uncommitted_too, 1, &key);
+
+	for (HeapTuple tuple; HeapTupleIsValid(tuple = systable_getnext(scan));)
+		valid |= ((Form_pg_index) GETSTRUCT(tuple))->indisvalid;
+	systable_endscan(scan);
+	relation_close(catalog, AccessShareLock);
+	return valid;
+}
+
+/* An index that is being built is invalid, just as a failed build's leftover is.  NULL for those.
+ */
+const char *
+why_not_leftover(Oid indexid)
+{
+	if (RecoveryInProgress())
+		return "A standby cannot tell a build that is running from one that failed.";
+
+	int builder = index_builder(index_flags(indexid).table);
+
+	if (builder != 0)
+		return psprintf("Process %d is working on the table.", builder);
+	return is_becoming_valid(indexid) ? "Its build is committing." : NULL;
+}
+
 const char *
 qualified_name(Oid relid)
 {
-	const char *name = get_rel_name(relid);
-
-	if (name == NULL)
-		ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
-				errmsg("relation with OID %u was dropped", relid), errhint("Ask again."));
-	return spell_name(get_namespace_name(get_rel_namespace(relid)), name);
+	return spell_name(get_namespace_name(get_rel_namespace(relid)), get_rel_name(relid));
 }

@@ -10,6 +10,7 @@ typedef struct IndexFlags
 	Oid table;
 	bool valid;
 	bool unique;
+	bool exclusion;
 	bool immediate;
 	bool nulls_not_distinct;
 	bool replica_identity;
@@ -18,10 +19,12 @@ typedef struct IndexFlags
 } IndexFlags;
 
 extern IndexFlags index_flags(Oid indexid);
+extern bool lock_if_exists(Oid relid);
 extern List *indexes_of(Oid relid);
 extern List *with_partitions(Oid relid);
 extern int64 stored_bytes(Oid relid);
-extern int index_builder(Oid relid);
+extern bool index_is_pinned(Oid indexid);
+extern const char *why_not_leftover(Oid indexid);
 extern const char *qualified_name(Oid relid);
 
 #endif

@@ -4,15 +4,19 @@
  */
 #include "act/prove.h"
 
+#include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/table.h"
 #include "access/xact.h"
 #include "access/xlog.h"
 #include "catalog/indexing.h"
+#include "catalog/pg_trigger.h"
+#include "commands/trigger.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "storage/lmgr.h"
 #include "tcop/utility.h"
+#include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 #include "utils/syscache.h"
@@ -43,6 +47,7 @@ typedef struct Proving
 	const char *ddl;
 	bool writes;
 	Wanted wanted;
+	bool own_lock_timeout; /* the caller has set one */
 	bool locking;
 	TimestampTz last_word;
 	Proof proof;
@@ -142,6 +147,11 @@ make_usable(Proving *proving, Oid index)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("invalid index %s is in the way of the proof", qualified_name(index)),
 				errhint("Drop it first."));
+	if (!wanted_matches(&proving->wanted, index))
+		ereport(NOTICE,
+				errmsg("index %s is defined differently, and serves both sides of the proof",
+					   qualified_name(index)),
+				errdetail("The server takes over a partition's index that has the same columns."));
 	if (flags.check_xmin)
 		show_to_planner(index);
 	if (proving->wanted.has_expression)
@@ -155,16 +165,64 @@ make_usable(Proving *proving, Oid index)
 	}
 }
 
+/* Its partitions are listed after it is locked, so that none is added unseen. */
 static void
-lock_out_writers(Proving *proving)
+lock_table(Oid relid, LOCKMODE mode)
 {
 	ListCell *cell;
 
+	LockRelationOid(relid, mode);
+	foreach (cell, with_partitions(relid))
+		LockRelationOid(lfirst_oid(cell), mode);
+}
+
+/*
+ * Autovacuum yields only to someone who has waited for deadlock_timeout.  The
+ * first lock waits that much longer, and writers do not queue behind it.
+ */
+static void
+lock_out_writers(Proving *proving)
+{
+	int level = NewGUCNestLevel();
+
 	proving->locking = true;
-	LockRelationOid(proving->wanted.relid, ShareLock);
-	foreach (cell, with_partitions(proving->wanted.relid))
-		LockRelationOid(lfirst_oid(cell), ShareLock);
+	if (!proving->own_lock_timeout)
+		guard_set("lock_timeout",
+				  psprintf(INT64_FORMAT, (int64) DeadlockTimeout + GUARD_LOCK_WAIT_MS));
+	lock_table(proving->wanted.relid, ShareUpdateExclusiveLock);
+	AtEOXact_GUC(true, level);
+	lock_table(proving->wanted.relid, ShareLock);
 	proving->locking = false;
+}
+
+static bool
+has_deferred_events(void)
+{
+	Relation catalog = table_open(TriggerRelationId, AccessShareLock);
+	SysScanDesc scan = systable_beginscan(catalog, InvalidOid, false, NULL, 0, NULL);
+	bool found = false;
+
+	for (HeapTuple tuple; !found && HeapTupleIsValid(tuple = systable_getnext(scan));)
+	{
+		Form_pg_trigger trigger = (Form_pg_trigger) GETSTRUCT(tuple);
+
+		found = trigger->tgdeferrable && AfterTriggerPendingOnRel(trigger->tgrelid);
+	}
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+	return found;
+}
+
+/*
+ * A replay is security-restricted, and may defer no trigger.  SET CONSTRAINTS ALL
+ * IMMEDIATE has them fire inside it, until the rollback.  But that would also fire
+ * those that the caller has deferred: too early, and perhaps as another role.
+ */
+static void
+stop_deferring_triggers(void)
+{
+	if (!has_deferred_events())
+		AfterTriggerSetState(makeNode(ConstraintsSetStmt));
 }
 
 static void
@@ -173,8 +231,7 @@ mention_twin(const Wanted *wanted)
 	ListCell *cell;
 
 	foreach (cell, indexes_of(wanted->relid))
-		if (index_flags(lfirst_oid(cell)).valid &&
-			wanted_matches(wanted, wanted->relid, lfirst_oid(cell)))
+		if (index_flags(lfirst_oid(cell)).valid && wanted_matches(wanted, lfirst_oid(cell)))
 			ereport(NOTICE,
 					errmsg("index %s has the same definition, and serves both sides of the proof",
 						   qualified_name(lfirst_oid(cell))));
@@ -196,6 +253,8 @@ run_proof(void *argument)
 		return;
 	mention_twin(&proving->wanted);
 	lock_out_writers(proving);
+	if (proving->writes)
+		stop_deferring_triggers();
 	for (int i = 0; i < proof->ntrials; i++)
 		proof->trials[i].before = measure(proving, i, NIL);
 
@@ -252,8 +311,11 @@ conclude(Trial *trial)
 Proof
 prove(const Evidence *evidence, const char *ddl, bool writes)
 {
-	Proving proving = {
-		.evidence = evidence, .ddl = ddl, .writes = writes, .last_word = GetCurrentTimestamp()};
+	Proving proving = {.evidence = evidence,
+					   .ddl = ddl,
+					   .writes = writes,
+					   .own_lock_timeout = LockTimeout != 0,
+					   .last_word = GetCurrentTimestamp()};
 
 	if (XactReadOnly)
 		ereport(ERROR, errcode(ERRCODE_READ_ONLY_SQL_TRANSACTION),

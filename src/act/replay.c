@@ -17,6 +17,7 @@
 
 #include "advise/replan.h"
 #include "catalog/guard.h"
+#include "observe/probes.h"
 
 /* After one run to warm the caches, the best of this many counts. */
 #define MEASURED_RUNS 3
@@ -48,14 +49,6 @@ scans_one_of(PlanState *node, void *indexes)
 	return list_member_oid(indexes, index) || planstate_tree_walker(node, scans_one_of, indexes);
 }
 
-/* Parallel workers' pages are added to these when they finish. */
-static int64
-pages_so_far(void)
-{
-	return pgBufferUsage.shared_blks_hit + pgBufferUsage.shared_blks_read +
-		   pgBufferUsage.local_blks_hit + pgBufferUsage.local_blks_read;
-}
-
 static void
 execute(Run *run, PlannedStmt *plan, ParamListInfo parameters)
 {
@@ -67,11 +60,11 @@ execute(Run *run, PlannedStmt *plan, ParamListInfo parameters)
 	INSTR_TIME_SET_CURRENT(start);
 	ExecutorStart(query, 0);
 
-	int64 pages = pages_so_far();
+	int64 pages = pages_touched(); /* parallel workers add theirs as they finish */
 
 	executor_run_all(query);
 	ExecutorFinish(query);
-	run->result.pages += pages_so_far() - pages;
+	run->result.pages += pages_touched() - pages;
 	INSTR_TIME_SET_CURRENT(duration);
 	INSTR_TIME_SUBTRACT(duration, start);
 	run->result.ms += INSTR_TIME_GET_MILLISEC(duration);

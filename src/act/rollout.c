@@ -8,10 +8,13 @@
  * as soon as it is built.  The server makes the parent valid when it has as many
  * valid parts as its table has partitions, which a foreign partition prevents.
  * Such a table gets its index last instead, adopting the finished parts.
+ *
+ * So does a table whose index is stuck: invalid, and past mending by attaching.
+ * Queries may be using its parts, so it goes only when the new ones are there.
  */
 #include "act/rollout.h"
 
-#include "access/htup_details.h"
+#include "access/genam.h"
 #include "access/table.h"
 #include "catalog/partition.h"
 #include "catalog/pg_inherits.h"
@@ -37,6 +40,13 @@ typedef struct Job
 	int batch;
 	List *steps;
 } Job;
+
+/* At most one is set. */
+typedef struct Found
+{
+	Oid index; /* to carry on with */
+	Oid stuck; /* to replace */
+} Found;
 
 typedef struct Rollout
 {
@@ -119,59 +129,64 @@ can_be_finished(Oid relid, Oid index)
 	return true;
 }
 
-/* An index that is being built looks just like the leftover of a build that failed. */
 static void
-refuse_if_building(Oid relid)
+require_leftover(Oid index)
 {
-	int builder = index_builder(relid);
+	const char *doubt = why_not_leftover(index);
 
-	if (builder != 0)
+	if (doubt != NULL)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_IN_USE),
-				errmsg("an index of \"%s\" is being built", get_rel_name(relid)),
-				errdetail("Process %d is working on the table.", builder),
-				errhint("Ask again when it has finished."));
+				errmsg("cannot tell that the build of index \"%s\" has ended", get_rel_name(index)),
+				errdetail_internal("%s", doubt),
+				errhint("Ask again on the primary, when no build is running."));
 }
 
 static void
-drop_leftover(Rollout *rollout, Oid relid, Oid index)
+drop_leftover(Rollout *rollout, Oid index)
 {
-	refuse_if_building(relid);
+	require_leftover(index);
 	add_step(&rollout->drops, step_drop(index));
-	rollout->dropped = list_concat(rollout->dropped, with_partitions(index));
+	rollout->dropped = lappend_oid(rollout->dropped, index);
 }
 
-/* The table's index to carry on with, if it has one.  Leftovers are dropped. */
-static Oid
+/* What the table has of the wanted index.  Leftovers are dropped. */
+static Found
 find_index(Rollout *rollout, Oid relid, Oid attached)
 {
 	const Wanted *wanted = &rollout->wanted;
 	bool top = relid == wanted->relid;
 	Oid valid = InvalidOid;
 	Oid unfinished = InvalidOid;
+	Oid stuck = InvalidOid;
 	ListCell *cell;
 
 	foreach (cell, indexes_of(relid))
 	{
 		Oid index = lfirst_oid(cell);
 		bool is_part = get_rel_relispartition(index);
-		bool matches = (top || !is_part) && wanted_matches(wanted, relid, index);
-		bool has_the_name = top && !is_partitioned(relid) &&
-							text_compare(get_rel_name(index), wanted->raw->idxname) == 0;
+		bool matches = (top || !is_part) && wanted_matches(wanted, index);
+		bool has_the_name = top && text_compare(get_rel_name(index), wanted->raw->idxname) == 0;
 
 		if (index_flags(index).valid)
 			valid = matches && !OidIsValid(valid) ? index : valid;
 		else if (matches && (is_part || can_be_finished(relid, index)))
 			unfinished = OidIsValid(unfinished) ? unfinished : index;
-		else if (matches || (has_the_name && !is_part))
-			drop_leftover(rollout, relid, index);
+		else if (is_part || !(matches || has_the_name) || index_is_pinned(index))
+			continue;
+		else if (!is_partitioned(relid))
+			drop_leftover(rollout, index);
+		else if (matches && (has_the_name || !OidIsValid(stuck)))
+			stuck = index;
 	}
 	if (OidIsValid(attached))
-		return attached;
-	return OidIsValid(valid) ? valid : unfinished;
+		return (Found){attached};
+	if (OidIsValid(valid) || OidIsValid(unfinished))
+		return (Found){OidIsValid(valid) ? valid : unfinished};
+	return (Found){.stuck = stuck};
 }
 
 static bool
-name_is_taken(const Rollout *rollout, Oid relid, const char *name)
+name_is_taken(const Rollout *rollout, Oid relid, const char *name, Oid replaced)
 {
 	Oid schema = get_rel_namespace(relid);
 	Oid holder = get_relname_relid(name, schema);
@@ -184,22 +199,34 @@ name_is_taken(const Rollout *rollout, Oid relid, const char *name)
 		if (strcmp(other->name, name) == 0 && get_rel_namespace(other->table) == schema)
 			return true;
 	}
-	return OidIsValid(holder) && !list_member_oid(rollout->dropped, holder);
+	return OidIsValid(holder) && holder != replaced && !list_member_oid(rollout->dropped, holder);
+}
+
+/* Is a list of its columns all that there is to say of it? */
+static bool
+is_plain(const IndexDef *index)
+{
+	for (const Key *key = index->keys; key < index->keys + index->nkeys; key++)
+		if (key->is_expression || key->collation != NULL || key->opclass != NULL ||
+			key->descending || key->nulls_first)
+			return false;
+	return index_is_btree(index) && index->nincluded == 0 && index->npredicate == 0;
 }
 
 /*
  * Several rollouts may be planned before any is run.  So a name that does not
- * tell the index from others, being cut or lacking the predicate, ends in a hash.
+ * tell the index from others, being cut or only its columns, ends in a hash.
  */
 static const char *
-choose_name(const Rollout *rollout, Oid relid)
+choose_name(const Rollout *rollout, Oid relid, Oid replaced)
 {
 	const Wanted *wanted = &rollout->wanted;
+	const Definition *definition = &wanted->definition;
 	const char *table = get_rel_name(relid);
 
 	if (relid == wanted->relid && wanted->raw->idxname != NULL)
 	{
-		if (name_is_taken(rollout, relid, wanted->raw->idxname))
+		if (name_is_taken(rollout, relid, wanted->raw->idxname, replaced))
 			ereport(ERROR, errcode(ERRCODE_DUPLICATE_TABLE),
 					errmsg("\"%s\" already exists, and is not the index that ddl defines",
 						   wanted->raw->idxname),
@@ -208,16 +235,16 @@ choose_name(const Rollout *rollout, Oid relid)
 	}
 	for (int attempt = 0;; attempt++)
 	{
-		const char *name = spell_index_name(&wanted->index, table, attempt);
+		const char *name = spell_index_name(&definition->index, table, attempt);
 
-		if (strlen(name) >= LONG_NAME || wanted->raw->whereClause != NULL)
+		if (strlen(name) >= LONG_NAME || !is_plain(&definition->index))
 		{
-			const char *identity = psprintf("%s %s %d", table, wanted->signature, attempt);
+			const char *identity = psprintf("%s %s %d", table, definition->signature, attempt);
 
 			name = makeObjectName(name, NULL,
 								  psprintf("%08x", string_hash(identity, strlen(identity) + 1)));
 		}
-		if (!name_is_taken(rollout, relid, name))
+		if (!name_is_taken(rollout, relid, name, replaced))
 			return name;
 	}
 }
@@ -226,15 +253,11 @@ choose_name(const Rollout *rollout, Oid relid)
 static bool
 lacks_statistics(const Wanted *wanted, Oid index)
 {
-	HeapTuple tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(index));
+	Relation relation = index_open(index, AccessShareLock);
+	bool lacks = relation->rd_rel->reltuples > 0;
 
-	if (!HeapTupleIsValid(tuple))
-		return false;
-
-	bool lacks = ((Form_pg_class) GETSTRUCT(tuple))->reltuples > 0;
-
-	ReleaseSysCache(tuple);
-	for (int k = 0; k < wanted->index.nkeys; k++)
+	index_close(relation, NoLock);
+	for (int k = 0; k < wanted->definition.index.nkeys; k++)
 		lacks &= !SearchSysCacheExists3(STATRELATTINH, ObjectIdGetDatum(index),
 										Int16GetDatum((int16) (k + 1)), BoolGetDatum(false));
 	return lacks;
@@ -251,7 +274,7 @@ plan_leaf(Rollout *rollout, const Named *named, Oid index)
 	else if (!index_flags(index).valid)
 	{
 		/* It is attached, and so cannot be dropped. */
-		refuse_if_building(named->table);
+		require_leftover(index);
 		add_step(&job->steps, psprintf("REINDEX INDEX CONCURRENTLY %s", qualified_name(index)));
 	}
 
@@ -266,20 +289,26 @@ plan_leaf(Rollout *rollout, const Named *named, Oid index)
 }
 
 static Named *
-name_index(Rollout *rollout, Oid relid, Oid index)
+name_index(Rollout *rollout, Oid relid, Found found)
 {
 	Named *named = palloc(sizeof(Named));
 
-	*named = (Named){relid, OidIsValid(index) ? get_rel_name(index) : choose_name(rollout, relid)};
-	if (!OidIsValid(index))
+	if (OidIsValid(found.index))
+		*named = (Named){relid, get_rel_name(found.index)};
+	else
+	{
+		*named = (Named){relid, choose_name(rollout, relid, found.stuck)};
 		rollout->named = lappend(rollout->named, named);
+	}
 	return named;
 }
 
 static void
-plan_partitioned(Rollout *rollout, const Named *named, Oid index)
+plan_partitioned(Rollout *rollout, const Named *named, Found own)
 {
-	bool adopts = !OidIsValid(index) && has_foreign_partition(named->table);
+	Oid index = own.index;
+	bool adopts =
+		!OidIsValid(index) && (OidIsValid(own.stuck) || has_foreign_partition(named->table));
 	bool attaches = false;
 	List *parts = NIL;
 	ListCell *cell;
@@ -296,14 +325,14 @@ plan_partitioned(Rollout *rollout, const Named *named, Oid index)
 			continue;
 
 		Oid attached = attached_index(partition, index);
-		Oid found = find_index(rollout, partition, attached);
+		Found found = find_index(rollout, partition, attached);
 		Named *part = name_index(rollout, partition, found);
 		List **steps = &rollout->closing;
 
 		if (is_partitioned(partition))
 			plan_partitioned(rollout, part, found);
 		else
-			steps = &plan_leaf(rollout, part, found)->steps;
+			steps = &plan_leaf(rollout, part, found.index)->steps;
 		parts = lappend(parts, part);
 		if (!adopts && !(OidIsValid(attached) && index_flags(attached).valid))
 		{
@@ -312,7 +341,7 @@ plan_partitioned(Rollout *rollout, const Named *named, Oid index)
 		}
 	}
 	if (adopts)
-		add_step(&rollout->closing, step_adopt(&rollout->wanted, named, parts));
+		add_step(&rollout->closing, step_adopt(&rollout->wanted, named, parts, own.stuck));
 
 	/* The partitions that lacked a part are gone.  Attaching again makes the server count anew. */
 	if (OidIsValid(index) && !index_flags(index).valid && !attaches && parts != NIL)
@@ -375,17 +404,17 @@ rollout_steps(const char *ddl, int batches)
 {
 	Rollout rollout = {.wanted = wanted_index(ddl, false)};
 	Oid relid = rollout.wanted.relid;
-	Oid index = find_index(&rollout, relid, InvalidOid);
-	Named *named = name_index(&rollout, relid, index);
+	Found found = find_index(&rollout, relid, InvalidOid);
+	Named *named = name_index(&rollout, relid, found);
 	List *steps = NIL;
 	ListCell *cell;
 
 	if (!is_partitioned(relid))
-		plan_leaf(&rollout, named, index);
+		plan_leaf(&rollout, named, found.index);
 	else
 	{
-		plan_partitioned(&rollout, named, index);
-		if (!index_flags(index).valid)
+		plan_partitioned(&rollout, named, found);
+		if (!index_flags(found.index).valid)
 			add_step(&rollout.closing, step_verify(named));
 	}
 

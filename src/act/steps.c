@@ -42,20 +42,24 @@ identifier(const Named *index)
 	return spell_name(get_namespace_name(get_rel_namespace(index->table)), index->name);
 }
 
-/* The name of something in a table's schema, as a constant of type regclass. */
+/* The name of something in a relation's schema, as a string. */
+static const char *
+literal(Oid relid, const char *name)
+{
+	return quote_literal_cstr(
+		quote_qualified_identifier(get_namespace_name(get_rel_namespace(relid)), name));
+}
+
 static const char *
 constant(Oid table, const char *name)
 {
-	char *qualified =
-		quote_qualified_identifier(get_namespace_name(get_rel_namespace(table)), name);
-
-	return psprintf("%s::regclass", quote_literal_cstr(qualified));
+	return psprintf("%s::regclass", literal(table, name));
 }
 
 static const char *
 create(const Wanted *wanted, const Named *index, const char *how, const char *scope)
 {
-	return psprintf("CREATE %sINDEX %s%s ON %s%s %s", wanted->index.unique ? "UNIQUE " : "", how,
+	return psprintf("CREATE %sINDEX %s%s ON %s%s %s", wanted->raw->unique ? "UNIQUE " : "", how,
 					spell_name(NULL, index->name), scope, qualified_name(index->table),
 					wanted->body);
 }
@@ -81,12 +85,22 @@ step_declare(const Wanted *wanted, const Named *index)
 	return briefly(create(wanted, index, "", "ONLY "));
 }
 
+/* Run again after its name has passed to a valid index, it drops nothing. */
+static const char *
+drop_if_invalid(Oid index)
+{
+	return psprintf("IF NOT indisvalid FROM pg_index WHERE indexrelid = to_regclass(%s) THEN "
+					"DROP INDEX %s; END IF; ",
+					literal(index, get_rel_name(index)), qualified_name(index));
+}
+
 /*
  * A partitioned index that takes over the finished indexes of its partitions.
  * The server would build a missing one with writes blocked, so none may be missing.
+ * An index that it replaces goes in the same transaction.
  */
 const char *
-step_adopt(const Wanted *wanted, const Named *index, List *parts)
+step_adopt(const Wanted *wanted, const Named *index, List *parts, Oid replaced)
 {
 	StringInfoData names;
 	ListCell *cell;
@@ -102,11 +116,13 @@ step_adopt(const Wanted *wanted, const Named *index, List *parts)
 	return briefly(psprintf(
 		"LOCK TABLE ONLY %s IN SHARE MODE; "
 		"IF EXISTS (SELECT FROM pg_inherits JOIN pg_class c ON c.oid = inhrelid "
-		"WHERE inhparent = %s AND relkind <> 'f' AND NOT EXISTS (SELECT FROM pg_index "
+		"WHERE inhparent = %s AND relkind <> 'f' AND NOT inhdetachpending "
+		"AND NOT EXISTS (SELECT FROM pg_index "
 		"WHERE indrelid = inhrelid AND indisvalid AND indexrelid = ANY (ARRAY[%s]::oid[]))) "
-		"THEN " ASK_AGAIN "; END IF; %s",
+		"THEN " ASK_AGAIN "; END IF; %s%s",
 		qualified_name(index->table), constant(index->table, get_rel_name(index->table)),
-		names.data, create(wanted, index, "", "")));
+		names.data, OidIsValid(replaced) ? drop_if_invalid(replaced) : "",
+		create(wanted, index, "", "")));
 }
 
 /*

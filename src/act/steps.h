@@ -13,7 +13,7 @@ typedef struct Named
 
 extern const char *step_build(const Wanted *wanted, const Named *index);
 extern const char *step_declare(const Wanted *wanted, const Named *index);
-extern const char *step_adopt(const Wanted *wanted, const Named *index, List *parts);
+extern const char *step_adopt(const Wanted *wanted, const Named *index, List *parts, Oid replaced);
 extern const char *step_attach(const Named *parent, const Named *part);
 extern const char *step_verify(const Named *index);
 extern const char *step_drop(Oid indexid);

@@ -7,14 +7,12 @@
 #include "act/wanted.h"
 
 #include "access/amapi.h"
-#include "access/htup_details.h"
 #include "access/relation.h"
 #include "access/reloptions.h"
 #include "access/sysattr.h"
 #include "access/table.h"
 #include "catalog/catalog.h"
 #include "catalog/namespace.h"
-#include "commands/defrem.h"
 #include "commands/tablecmds.h"
 #include "commands/tablespace.h"
 #include "optimizer/optimizer.h"
@@ -23,7 +21,6 @@
 #include "utils/lsyscache.h"
 #include "utils/partcache.h"
 #include "utils/ruleutils.h"
-#include "utils/syscache.h"
 
 #include "act/existing.h"
 #include "catalog/guard.h"
@@ -90,37 +87,9 @@ check_definition(const IndexStmt *raw, const IndexParts *parts)
 }
 
 static const char *
-spell_options(List *options)
+body_of(const Wanted *wanted, const IndexParts *parts)
 {
-	StringInfoData sql;
-	ListCell *cell;
-
-	initStringInfo(&sql);
-	foreach (cell, options)
-	{
-		DefElem *option = lfirst(cell);
-
-		appendStringInfo(&sql, "%s%s = %s", sql.len > 0 ? ", " : "",
-						 quote_identifier(option->defname),
-						 quote_literal_cstr(option->arg ? defGetString(option) : "true"));
-	}
-	return sql.data;
-}
-
-/* Storage parameters and the tablespace do not make another index of it. */
-static const char *
-signature_of(const IndexDef *index, bool nulls_not_distinct, const char *predicate)
-{
-	return psprintf("%d %d %s (%s) (%s) %s", index->unique, nulls_not_distinct, index->method,
-					spell_keys(index->keys, index->nkeys, true),
-					spell_keys(index->included, index->nincluded, false),
-					predicate ? predicate : "");
-}
-
-static const char *
-body_of(const Wanted *wanted, const IndexParts *parts, const char *predicate)
-{
-	const IndexDef *index = &wanted->index;
+	const IndexDef *index = &wanted->definition.index;
 	const IndexStmt *raw = wanted->raw;
 	StringInfoData sql;
 
@@ -147,12 +116,15 @@ body_of(const Wanted *wanted, const IndexParts *parts, const char *predicate)
 		appendStringInfo(&sql, " WITH (%s)", spell_options(raw->options));
 	if (raw->tableSpace != NULL)
 		appendStringInfo(&sql, " TABLESPACE %s", quote_identifier(raw->tableSpace));
-	if (predicate != NULL)
-		appendStringInfo(&sql, " WHERE %s", predicate);
+	if (wanted->definition.predicate != NULL)
+		appendStringInfo(&sql, " WHERE %s", wanted->definition.predicate);
 	return sql_on_one_line(sql.data);
 }
 
-/* Leaves the table locked against dropping.  Ownership is checked before any lock is taken. */
+/*
+ * Leaves the table and its partitions locked against dropping, before any of their
+ * indexes, as DDL would.  Ownership is checked before any lock is taken.
+ */
 Wanted
 wanted_index(const char *ddl, bool must_own)
 {
@@ -168,50 +140,37 @@ wanted_index(const char *ddl, bool must_own)
 	check_table(table);
 	relation_close(table, NoLock);
 
+	List *tables = with_partitions(wanted.relid);
 	IndexParts parts = pasted_index_parts(wanted.relid, wanted.raw, ddl);
 
 	check_definition(wanted.raw, &parts);
 
 	int level = guard_pin_spelling();
-	const char *predicate =
-		parts.predicate ? expression_sql(&subject, (Node *) parts.predicate) : NULL;
+	const IndexDef *index = &wanted.definition.index;
 
-	wanted.index = parts_describe(&subject, &parts);
-	wanted.signature = signature_of(&wanted.index, wanted.raw->nulls_not_distinct, predicate);
-	wanted.body = body_of(&wanted, &parts, predicate);
+	wanted.definition = definition_of_statement(&subject, wanted.raw, &parts);
+	wanted.body = body_of(&wanted, &parts);
 	AtEOXact_GUC(true, level);
-	for (int k = 0; k < wanted.index.nkeys; k++)
-		wanted.has_expression |= wanted.index.keys[k].is_expression;
+	for (int k = 0; k < index->nkeys; k++)
+		wanted.has_expression |= index->keys[k].is_expression;
 	if (parts.unique)
-		foreach (cell, with_partitions(wanted.relid))
-			check_unique_on(lfirst_oid(cell), &wanted.index);
+		foreach (cell, tables)
+			check_unique_on(lfirst_oid(cell), index);
 	return wanted;
 }
 
 /* Is this index, of the wanted one's table or of a partition, defined just as it is? */
 bool
-wanted_matches(const Wanted *wanted, Oid relid, Oid indexid)
+wanted_matches(const Wanted *wanted, Oid indexid)
 {
-	HeapTuple tuple = SearchSysCache1(INDEXRELID, ObjectIdGetDatum(indexid));
-
-	if (!HeapTupleIsValid(tuple))
-		return false;
-
-	Form_pg_index form = (Form_pg_index) GETSTRUCT(tuple);
-	Relation table = table_open(relid, NoLock);
+	IndexFlags flags = index_flags(indexid);
+	Relation table = table_open(flags.table, NoLock);
 	Subject subject = subject_of(table);
-	bool whole;
-	Datum tree = SysCacheGetAttr(INDEXRELID, tuple, Anum_pg_index_indpred, &whole);
 	int level = guard_pin_spelling();
-	IndexDef index = index_describe(&subject, indexid);
-	const char *predicate =
-		whole ? NULL : expression_sql(&subject, stringToNode(TextDatumGetCString(tree)));
-	bool matches =
-		!form->indisexclusion && form->indimmediate &&
-		strcmp(wanted->signature, signature_of(&index, form->indnullsnotdistinct, predicate)) == 0;
+	Definition definition = definition_of_index(&subject, indexid);
 
 	AtEOXact_GUC(true, level);
 	table_close(table, NoLock);
-	ReleaseSysCache(tuple);
-	return matches;
+	return !flags.exclusion && flags.immediate &&
+		   strcmp(wanted->definition.signature, definition.signature) == 0;
 }

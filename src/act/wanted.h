@@ -2,19 +2,18 @@
 #ifndef IDXADVISE_ACT_WANTED_H
 #define IDXADVISE_ACT_WANTED_H
 
-#include "catalog/pasted.h"
+#include "act/definition.h"
 
 typedef struct Wanted
 {
 	IndexStmt *raw;
 	Oid relid;
-	IndexDef index;
+	Definition definition;
 	bool has_expression;
-	const char *signature; /* equal for equal indexes, on a table and on its partitions */
-	const char *body;      /* the SQL that follows the table's name */
+	const char *body; /* the SQL that follows the table's name */
 } Wanted;
 
 extern Wanted wanted_index(const char *ddl, bool must_own);
-extern bool wanted_matches(const Wanted *wanted, Oid relid, Oid indexid);
+extern bool wanted_matches(const Wanted *wanted, Oid indexid);
 
 #endif

@@ -6,6 +6,7 @@
 #include "utils/lsyscache.h"
 #include "utils/tuplestore.h"
 
+#include "catalog/guard.h"
 #include "observe/hooks.h"
 #include "store/segment.h"
 
@@ -15,6 +16,7 @@ api_begin(void)
 {
 	segment_require();
 	hooks_flush();
+	guard_reset_lock_waits();
 }
 
 char *

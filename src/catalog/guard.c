@@ -14,10 +14,10 @@
 #include "utils/resowner.h"
 #include "utils/varlena.h"
 
-/* Long enough for ordinary DDL to pass, short enough not to hang a report. */
-#define LOCK_WAIT "1s"
-
 int guard_depth = 0;
+
+/* Whether guarded work has waited for a lock in vain since guard_reset_lock_waits. */
+static bool waited_in_vain = false;
 
 /*
  * A cancel, a timeout or a conflict with recovery is meant for the caller's
@@ -62,6 +62,7 @@ run_guarded(GuardedWork work, void *argument, bool keep)
 	CurrentResourceOwner = owner;
 	InterruptHoldoffCount = holdoff;
 
+	waited_in_vain |= error != NULL && error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE;
 	if (error != NULL && is_interrupt(error))
 		ReThrowError(error);
 	return error;
@@ -79,6 +80,13 @@ ErrorData *
 guard_try_and_undo(GuardedWork work, void *argument)
 {
 	return run_guarded(work, argument, false);
+}
+
+/* At the start of each SQL function. */
+void
+guard_reset_lock_waits(void)
+{
+	waited_in_vain = false;
 }
 
 /* The role as which the statement's text may be used; or InvalidOid, and why not. */
@@ -120,11 +128,14 @@ guard_set(const char *name, const char *value)
 					  false);
 }
 
+/* A call waits only once: the next piece of work is likely to meet the same transaction. */
 void
 guard_limit_lock_waits(void)
 {
-	if (LockTimeout == 0)
-		guard_set("lock_timeout", LOCK_WAIT);
+	if (waited_in_vain)
+		guard_set("lock_timeout", "1ms");
+	else if (LockTimeout == 0)
+		guard_set("lock_timeout", psprintf("%d", GUARD_LOCK_WAIT_MS));
 }
 
 /* The caller's temporary tables must not stand in for the statement's own. */

@@ -2,6 +2,7 @@
 #include "catalog/pasted.h"
 
 #include "access/amapi.h"
+#include "access/sysattr.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_index.h"
 #include "commands/defrem.h"
@@ -114,6 +115,35 @@ add_key(IndexParts *parts, const IndexElem *element, Expr *expression, const cha
 		(int16) ((descending ? INDOPTION_DESC : 0) | (nulls_first ? INDOPTION_NULLS_FIRST : 0));
 }
 
+static void
+check_expressions(Oid relid, Node *expressions)
+{
+	Bitmapset *columns = NULL;
+
+	pull_varattnos(expressions, SUBJECT_VARNO, &columns);
+	for (int n = -1; (n = bms_next_member(columns, n)) >= 0;)
+	{
+		AttrNumber number = (AttrNumber) (n + FirstLowInvalidHeapAttributeNumber);
+
+		if (number < 0 ||
+			(number > 0 && get_attgenerated(relid, number) == ATTRIBUTE_GENERATED_VIRTUAL))
+			ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+					errmsg("%s column \"%s\" cannot be indexed",
+						   number < 0 ? "system" : "virtual generated",
+						   get_attname(relid, number, false)),
+					number > 0 ? errhint("Index the expression that generates it.") : 0);
+	}
+
+	/*
+	 * The server judges what is left after inlining, which makes id || 'x'
+	 * immutable.  Inlining also runs functions, so it is tried last.
+	 */
+	if (contain_mutable_functions(expressions) &&
+		contain_mutable_functions((Node *) expression_planner((Expr *) expressions)))
+		ereport(ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
+				errmsg("functions in an index must be marked IMMUTABLE"));
+}
+
 /* Refuses what CREATE INDEX would, and the planner could not cope with. */
 static void
 check_parts(const IndexParts *parts, const char *method)
@@ -133,9 +163,6 @@ check_parts(const IndexParts *parts, const char *method)
 	if (unsupported != NULL)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("access method \"%s\" does not support %s", method, unsupported));
-	if (contain_mutable_functions((Node *) list_make2(parts->columns, parts->predicate)))
-		ereport(ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
-				errmsg("functions in an index must be marked IMMUTABLE"));
 }
 
 /* Looks up the names in a raw CREATE INDEX.  The caller holds a lock on the table. */
@@ -174,5 +201,6 @@ pasted_index_parts(Oid relid, const IndexStmt *raw, const char *ddl)
 			add_key(&parts, element, expression, statement->accessMethod);
 	}
 	check_parts(&parts, statement->accessMethod);
+	check_expressions(relid, (Node *) list_make2(parts.columns, parts.predicate));
 	return parts;
 }

@@ -1,4 +1,4 @@
-/* Parses SQL that a user passed as an argument.  Nothing is run. */
+/* Parses SQL that a user passed as an argument.  The statement is never run. */
 #ifndef IDXADVISE_CATALOG_PASTED_H
 #define IDXADVISE_CATALOG_PASTED_H
 

@@ -112,6 +112,31 @@ like(
 	qr/index public.built has the same definition/,
 	'proving an index that exists says so');
 
+sql($node, <<~'SQL');
+	CREATE TABLE parted (k int, v int) PARTITION BY LIST (k);
+	CREATE TABLE part PARTITION OF parted DEFAULT;
+	INSERT INTO parted SELECT g, g FROM generate_series(1, 20000) g;
+	SELECT k FROM parted WHERE v = 9;
+	CREATE INDEX reversed ON part (v DESC);
+	SQL
+like(
+	$prover->errors_of(proof_of('CREATE INDEX ON parted (v)')),
+	qr/index public.reversed is defined differently/,
+	"as does one that the server builds from a partition's other index");
+
+# A clone that has just been loaded is being vacuumed.
+sql($node, <<~'SQL');
+	DROP INDEX reversed;
+	ALTER TABLE part SET (autovacuum_vacuum_cost_delay = 100, autovacuum_vacuum_cost_limit = 1);
+	ALTER TABLE items SET (autovacuum_enabled = off);
+	ALTER SYSTEM SET autovacuum = on;
+	ALTER SYSTEM SET autovacuum_naptime = 1;
+	SELECT pg_reload_conf();
+	SQL
+wait_until('autovacuum has the table',
+	sub { sql($node, "SELECT count(*) FROM pg_stat_progress_vacuum WHERE relid = 'part'::regclass") });
+is(sql($node, proof_of('CREATE INDEX ON parted (v)')), 'faster|t|', 'autovacuum yields to a proof');
+
 $_->quit for $prover, $other;
 no_crash($node);
 done_testing();

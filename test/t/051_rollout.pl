@@ -71,7 +71,7 @@ $other->query("BEGIN; LOCK $next IN ROW EXCLUSIVE MODE");
 $roller->begin("SELECT sql FROM $steps LIMIT 2 \\gexec");
 wait_until('the build waits',
 	sub { sql($node, "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'virtualxid'") });
-like(sql_error($node, "SELECT $steps"), qr/is being built/, 'a running build is no leftover');
+like(sql_error($node, "SELECT $steps"), qr/Process \d+ is working/, 'a running build is no leftover');
 is(sql($node, "SELECT count(*) FROM idx_advice_drops() WHERE reason = 'invalid'"),
 	'0', 'nor is it listed for dropping');
 
@@ -107,6 +107,33 @@ is(advised($node), '', 'nothing is advised any more');
 is(sql($node, 'SELECT verdict FROM idx_advice_why()'), 'already_indexed', 'as the index serves');
 is(sql($node, 'SELECT index_name, reason, covered_by FROM idx_advice_drops()'),
 	'by_manifest|redundant|by_name', 'the old index is named once');
+
+# A detach that was interrupted leaves a table that is a partition for pg_inherits alone.
+sql($node, <<~'SQL');
+	CREATE TABLE logs (day int) PARTITION BY LIST (day);
+	CREATE TABLE leaving PARTITION OF logs FOR VALUES IN (1);
+	CREATE TABLE staying PARTITION OF logs FOR VALUES IN (2);
+	CREATE FOREIGN DATA WRAPPER nowhere;
+	CREATE SERVER nowhere FOREIGN DATA WRAPPER nowhere;
+	CREATE FOREIGN TABLE archive PARTITION OF logs FOR VALUES IN (3) SERVER nowhere;
+	SQL
+$other->query('BEGIN; LOCK ONLY logs IN ACCESS SHARE MODE');
+sql_error($node, "SET lock_timeout = 10; ALTER TABLE logs DETACH PARTITION leaving CONCURRENTLY");
+$other->query('ROLLBACK');
+is(sql($node, 'SELECT inhrelid::regclass FROM pg_inherits WHERE inhdetachpending'),
+	'leaving', 'a partition is half detached');
+is($roller->errors_of("SELECT sql FROM idx_advice_rollout('CREATE INDEX ON logs (day)') \\gexec"),
+	'', 'and does not hold up a rollout');
+
+SKIP:
+{
+	skip 'no virtual columns before 18', 3 if sql($node, 'SHOW server_version_num') < 180_000;
+	sql($node, 'CREATE TABLE computed (a int, b int GENERATED ALWAYS AS (a) VIRTUAL)');
+	like(
+		sql_error($node, "SELECT idx_advice_rollout('CREATE INDEX ON computed $_')"),
+		qr/virtual generated column "b" cannot be indexed/,
+		"$_ is refused") for '(b)', '(a) INCLUDE (b)', '(a) WHERE b > 0';
+}
 
 $_->quit for $roller, $other;
 no_crash($node);
