@@ -47,6 +47,17 @@ TABLE calls;
 CALL forget();
 SELECT import_with('{records,2,statement,later}', '[1]');
 
+-- A join that matched nothing does not hide the next one's matches
+CALL forget();
+SELECT import_with('{records,2,statement,scans,0,matches}', '[0, 5, 0]');
+SELECT jsonb_path_query(idx_advice_export(), 'strict $.**.matches', silent => true);
+
+-- A table's record has its columns of today
+CREATE TABLE altered AS SELECT 1 AS gone, 2 AS kept, 3 AS changed;
+ALTER TABLE altered DROP gone;
+UPDATE altered SET changed = 4;
+SELECT jsonb_path_query(idx_advice_export(), '$.records.table ? (@.name == "altered").columns');
+
 -- A document is refused whole, with the cause
 CALL forget();
 SELECT import_with(path::text[], value::jsonb) FROM (VALUES
@@ -57,7 +68,8 @@ SELECT import_with(path::text[], value::jsonb) FROM (VALUES
     ('{records,2,statement}', NULL), ('{records,2,table}', '{"schema": "a", "name": "b"}'),
     ('{records,0,table,indexes,0,keys}', '[]')) changes (path, value);
 SELECT import_with('{records,2,statement}' || path::text[], value::jsonb) FROM (VALUES
-    ('{query}', '1'), ('{queryid}', '"x"'), ('{inert}', '1'), ('{callers}', '[1]'),
+    ('{query}', '1'), ('{queryid}', '"x"'), ('{queryid}', '""'), ('{queryid}', '"9223372036854775808"'),
+    ('{inert}', '1'), ('{callers}', '[1]'), ('{callers}', to_jsonb(array_fill('x'::text, '{9}'))::text),
     ('{role}', '"' || repeat('r', 300) || '"'), ('{example}', '[]'), ('{example,settings,0}', '{}'),
     ('{scans}', '[]'), ('{scans,0,table}', NULL), ('{scans,0,type}', '"magic"'),
     ('{scans,0,probes}', '[1, 2, 3, 4]'), ('{scans,0,order}', '[{}]'),
@@ -118,6 +130,12 @@ SELECT jsonb_array_length(idx_advice_export() -> 'records') AS here,
 SELECT idx_advice_reset('template1');
 SELECT idx_advice_export('template1');
 SELECT idx_advice_export('no such database');
+
+-- A result type that was changed by hand
+BEGIN;
+ALTER TYPE idx_advice_state ADD ATTRIBUTE more text;
+SELECT * FROM idx_advice_info();
+ROLLBACK;
 
 DROP SCHEMA app CASCADE;
 DROP EXTENSION pg_idxadvise;

@@ -8,6 +8,8 @@
 
 #include "catalog/guard.h"
 #include "observe/hooks.h"
+#include "store/file.h"
+#include "store/saver.h"
 #include "store/segment.h"
 
 /* Afterwards the store holds the saved evidence, and all that this connection has seen. */
@@ -15,6 +17,8 @@ void
 api_begin(void)
 {
 	segment_require();
+	saver_start();
+	file_load();
 	hooks_flush();
 	guard_reset_lock_waits();
 }
@@ -85,7 +89,9 @@ void
 row_end(Rows *rows)
 {
 	if (rows->column != rows->set->setDesc->natts)
-		elog(ERROR, "the function's declared result does not match this library");
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("the function's declared result does not match this library"),
+				errhint("Drop the extension and create it again. The evidence stays."));
 	tuplestore_putvalues(rows->set->setResult, rows->set->setDesc, rows->values, rows->nulls);
 	rows->column = 0;
 }

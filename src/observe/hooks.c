@@ -1,8 +1,8 @@
 /*
  * Watches statements.
  *
- * The user's statement comes first: nothing here changes its plan, waits for a
- * lock on its behalf or lets an error of ours reach it.  A statement whose plan
+ * The user's statement comes first: nothing here changes its plan, holds it up
+ * behind a lock or lets an error of ours reach it.  A statement whose plan
  * cannot waste gets no state at all.
  */
 #include "observe/hooks.h"
@@ -84,15 +84,19 @@ start_observing(void)
 		GetCurrentStatementStartTimestamp() < retry_at)
 		return false;
 
-	const char *failure = segment_attach();
+	const ErrorData *failure = segment_attach();
 
 	if (failure != NULL)
 	{
-		ereport(LOG, errmsg("pg_idxadvise is not watching this connection: %s", failure));
+		ereport(LOG, errmsg("pg_idxadvise is not watching this connection: %s", failure->message));
 		retry_at = GetCurrentStatementStartTimestamp() + ATTACH_RETRY_MICROSECONDS;
 		return false;
 	}
-	before_shmem_exit(flush_at_exit, 0);
+	saver_start();
+
+	/* A worker's SQL can run inside PG_ENSURE_ERROR_CLEANUP, which a later callback would break. */
+	if (MyBackendType != B_BG_WORKER)
+		before_shmem_exit(flush_at_exit, 0);
 	observing = true;
 	return true;
 }
@@ -277,7 +281,7 @@ on_end(QueryDesc *query)
 		if (statements_seen >= FLUSH_STATEMENTS || GetCurrentStatementStartTimestamp() >= flush_due)
 		{
 			flush_counts();
-			saver_start(); /* parallel queries may have held every slot at the last try */
+			saver_start(); /* the last try may have failed */
 		}
 		MemoryContextSwitchTo(callers);
 	}

@@ -20,7 +20,14 @@
 #include "settings.h"
 #include "store/saver.h"
 
+/* An id is a count of the format. */
 #define ID_BITS 53
+
+/* How the server renames one.  It keeps its cell, so that the others' follow from their numbers. */
+#define DROPPED_COLUMN "........pg.dropped."
+
+/* jsonb takes up to about three times the bytes of its text. */
+#define JSONB_GROWTH 4
 
 /* The name of this connection's database, which cannot change under it. */
 const char *
@@ -49,21 +56,59 @@ stored_name(const char *database)
 }
 
 static char *
-json_of(Record *record)
+json_of(const Record *record)
 {
 	StringInfoData json;
 
-	if (!setting_keep_values)
-		record_forget_values(record);
 	initStringInfo(&json);
 	format_write(&json, record);
 	return json.data;
 }
 
+static Record
+parse(const char *document)
+{
+	/* Parsing takes many times the memory of the record, and a reader keeps thousands. */
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "evidence parsing", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext callers = MemoryContextSwitchTo(scratch);
+	Datum json = DirectFunctionCall1(jsonb_in, CStringGetDatum(document));
+
+	MemoryContextSwitchTo(callers);
+
+	Record record = format_read(&DatumGetJsonbP(json)->root, 0);
+
+	MemoryContextDelete(scratch);
+	return record;
+}
+
+/*
+ * Raises an error unless the document can be read back, since one that cannot
+ * would cost every database its evidence.  Even a UTF8 database can meet other
+ * bytes: the names of roles are in the encoding of wherever they were created.
+ */
 char *
 evidence_document(Record *record)
 {
-	return to_utf8(json_of(record));
+	if (!setting_keep_values)
+		record_forget_values(record);
+
+	char *document = to_utf8(json_of(record));
+
+	pg_verify_mbstr(PG_UTF8, document, (int) strlen(document), false);
+	parse(document);
+	return document;
+}
+
+static void
+take_column_cells(TableNote *table, const int64 *cells)
+{
+	int kept = 0;
+
+	for (int c = 0; c < table->ncolumns; c++)
+		if (strncmp(table->columns[c].name, DROPPED_COLUMN, strlen(DROPPED_COLUMN)) != 0)
+			table->columns[kept++] = (ColumnWrites){table->columns[c].name, cells[c]};
+	table->ncolumns = kept;
 }
 
 static void
@@ -80,8 +125,7 @@ take_cells(Record *record, const Entry *entry)
 		table->inserted = cells[CELL_INSERTED];
 		table->updated = cells[CELL_UPDATED];
 		table->deleted = cells[CELL_DELETED];
-		for (int c = 0; c < table->ncolumns; c++)
-			table->columns[c].updated = cells[TABLE_CELLS + c];
+		take_column_cells(table, cells + TABLE_CELLS);
 		return;
 	}
 	statement->cancelled = cells[CELL_CANCELLED];
@@ -128,17 +172,8 @@ from_utf8(char *document)
 Record
 evidence_decode(const Entry *entry)
 {
-	/* Parsing takes many times the memory of the record, and a reader keeps thousands. */
-	MemoryContext scratch =
-		AllocSetContextCreate(CurrentMemoryContext, "evidence parsing", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext callers = MemoryContextSwitchTo(scratch);
-	Datum json = DirectFunctionCall1(jsonb_in, CStringGetDatum(from_utf8(entry->document)));
+	Record record = parse(from_utf8(entry->document));
 
-	MemoryContextSwitchTo(callers);
-
-	Record record = format_read(&DatumGetJsonbP(json)->root, 0);
-
-	MemoryContextDelete(scratch);
 	if (entry->key != 0)
 		take_cells(&record, entry);
 	if (!setting_keep_values)
@@ -219,7 +254,7 @@ evidence_records(const char *database, RecordFilter filter, Record **records)
 	return count;
 }
 
-/* The same records as one document. */
+/* The same records as one document, in UTF-8 where there is no database. */
 char *
 evidence_dump(const char *database, RecordFilter filter)
 {
@@ -279,7 +314,10 @@ prepare_entries(Jsonb *document, const char *database, RecordFilter filter, Entr
 		if (database != NULL)
 			record.database = database;
 
-		/* Without a database to go to, this is the file, whose text is UTF-8 already. */
+		/*
+		 * Without a database to go to, this is the file.  Its text is UTF-8 already,
+		 * and the settings of whoever happens to load it must not cost it its values.
+		 */
 		char *json = database ? evidence_document(&record) : json_of(&record);
 		Entry entry = {.id = record.id,
 					   .ncells = COMMON_CELLS,
@@ -316,8 +354,7 @@ evidence_import(Jsonb *document, const char *database, RecordFilter filter)
 	int64 taken = 0;
 	Entry *entries = NULL;
 
-	/* jsonb takes up to about three times the bytes of the text. */
-	bool plausible = VARSIZE(document) / 4 <= store_state().bytes;
+	bool plausible = VARSIZE(document) / JSONB_GROWTH <= store_state().bytes;
 	int count = plausible ? prepare_entries(document, database, filter, &entries) : 0;
 
 	if (!plausible || !store_could_hold(entries, count))

@@ -1,8 +1,8 @@
 /*
  * Loads and saves the evidence of all databases, in the format of an export.
  *
- * Neither raises an error or needs a transaction.  Both hold the segment's
- * file lock, which observing never takes.
+ * Neither raises an error or needs a transaction.  Loading holds the segment's
+ * load lock, which observing never takes.
  */
 #include "store/file.h"
 
@@ -22,7 +22,7 @@
 #define FILE_NAME PGSTAT_STAT_PERMANENT_DIRECTORY "/pg_idxadvise.json"
 #define NEW_FILE_NAME FILE_NAME ".new"
 
-/* Returns the work's error message, or NULL. */
+/* Returns the error of the work or of its stream, or NULL. */
 static char *
 attempt(void (*work)(FILE *), const char *name, const char *mode)
 {
@@ -52,9 +52,11 @@ attempt(void (*work)(FILE *), const char *name, const char *mode)
 	PG_END_TRY();
 	MemoryContextSwitchTo(callers);
 	MemoryContextDelete(scratch);
-	if (FreeFile(file) != 0 && failure == NULL)
-		return psprintf("could not close it: %m");
-	return failure;
+
+	bool stream_failed = ferror(file);
+
+	stream_failed |= FreeFile(file) != 0;
+	return stream_failed && failure == NULL ? psprintf("%m") : failure;
 }
 
 static void
@@ -75,10 +77,7 @@ read_evidence(FILE *file)
 static void
 write_evidence(FILE *file)
 {
-	const char *text = evidence_dump(NULL, NULL);
-
-	if (fputs(text, file) == EOF || fflush(file) != 0)
-		ereport(ERROR, errcode_for_file_access(), errmsg("could not write it: %m"));
+	(void) fputs(evidence_dump(NULL, NULL), file); /* the stream keeps its error */
 }
 
 static void
@@ -101,7 +100,7 @@ file_load(void)
 
 	if (*(volatile bool *) &segment->loaded)
 		return;
-	LWLockAcquire(&segment->file_lock, LW_EXCLUSIVE);
+	LWLockAcquire(&segment->load_lock, LW_EXCLUSIVE);
 	if (!segment->loaded && (stat(FILE_NAME, &status) == 0 || errno != ENOENT))
 	{
 		const char *failure = attempt(read_evidence, FILE_NAME, PG_BINARY_R);
@@ -111,17 +110,15 @@ file_load(void)
 	}
 	pg_write_barrier();
 	segment->loaded = true;
-	LWLockRelease(&segment->file_lock);
+	LWLockRelease(&segment->load_lock);
 }
 
-/* Replaces the file atomically.  Logs the cause of a failure. */
+/* For the saver alone, after file_load.  Replaces the file atomically, or logs why not. */
 bool
 file_save(void)
 {
-	file_load();
 	if (segment->file_in_the_way)
 		return false;
-	LWLockAcquire(&segment->file_lock, LW_EXCLUSIVE);
 
 	const char *failure = attempt(write_evidence, NEW_FILE_NAME, PG_BINARY_W);
 	bool saved = failure == NULL && durable_rename(NEW_FILE_NAME, FILE_NAME, LOG) == 0;
@@ -130,6 +127,5 @@ file_save(void)
 		ereport(LOG, errmsg("pg_idxadvise could not save \"%s\": %s", NEW_FILE_NAME, failure));
 	if (!saved)
 		unlink(NEW_FILE_NAME);
-	LWLockRelease(&segment->file_lock);
 	return saved;
 }

@@ -2,7 +2,7 @@
  * Loads the saved evidence, then saves it every minute and at shutdown.
  *
  * The worker connects to no database, where it would block DROP DATABASE.  It
- * is not restarted: the next connection to attach starts another.
+ * is not restarted: a watched connection that misses it asks for another.
  */
 #include "store/saver.h"
 
@@ -12,6 +12,8 @@
 #include "storage/ipc.h"
 #include "storage/latch.h"
 #include "utils/guc.h"
+#include "utils/memutils.h"
+#include "utils/timestamp.h"
 
 #include "settings.h"
 #include "store/file.h"
@@ -24,14 +26,28 @@
 #define LAST_FLUSH_MS 5000
 #define POLL_MS 10
 
-/* Does nothing if the worker is there. */
+/* A worker that has not reported by then is shown as missing, and later asked for again. */
+#define START_MS 3000
+#define ASK_AGAIN_MS (60 * 1000)
+
+static bool
+asked_within(int milliseconds)
+{
+	return pg_atomic_read_u32(&segment->saver_state) == SAVER_ASKED_FOR &&
+		   !TimestampDifferenceExceeds((TimestampTz) pg_atomic_read_u64(&segment->saver_asked_at),
+									   GetCurrentTimestamp(), milliseconds);
+}
+
+/* Does nothing if the worker is there or on its way.  Should two start, the second exits. */
 void
 saver_start(void)
 {
 	uint32 state = pg_atomic_read_u32(&segment->saver_state);
 
-	if (!IsUnderPostmaster || state >= SAVER_RUNNING ||
-		!pg_atomic_compare_exchange_u32(&segment->saver_state, &state, SAVER_RUNNING))
+	if (!IsUnderPostmaster || state >= SAVER_RUNNING || asked_within(ASK_AGAIN_MS))
+		return;
+	pg_atomic_write_u64(&segment->saver_asked_at, GetCurrentTimestamp());
+	if (!pg_atomic_compare_exchange_u32(&segment->saver_state, &state, SAVER_ASKED_FOR))
 		return;
 
 	BackgroundWorker worker = {.bgw_name = LIBRARY_NAME " saver",
@@ -42,8 +58,9 @@ saver_start(void)
 							   .bgw_library_name = LIBRARY_NAME,
 							   .bgw_function_name = "idx_advice_saver_main"};
 
+	state = SAVER_ASKED_FOR;
 	if (!RegisterDynamicBackgroundWorker(&worker, NULL))
-		pg_atomic_write_u32(&segment->saver_state, SAVER_NO_SLOT);
+		pg_atomic_compare_exchange_u32(&segment->saver_state, &state, SAVER_NO_SLOT);
 }
 
 /* Asks for a save now, so that a crash does not undo a reset or an import. */
@@ -59,6 +76,11 @@ saver_wake(void)
 const char *
 saver_status(void)
 {
+	while (asked_within(START_MS))
+	{
+		CHECK_FOR_INTERRUPTS();
+		pg_usleep(POLL_MS * 1000L);
+	}
 	switch (pg_atomic_read_u32(&segment->saver_state))
 	{
 		case SAVER_RUNNING:
@@ -68,7 +90,7 @@ saver_status(void)
 		case SAVER_NO_SLOT:
 			return "off: no worker slot is free; raise max_worker_processes";
 		default:
-			return "at exit";
+			return "off: the worker has not started; see the server log";
 	}
 }
 
@@ -103,8 +125,14 @@ save_changes(void)
 	if (changes == saved)
 		return;
 
+	/* What a failure leaves must not add up, minute after minute. */
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "evidence saving", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext callers = MemoryContextSwitchTo(scratch);
 	bool done = file_save();
 
+	MemoryContextSwitchTo(callers);
+	MemoryContextDelete(scratch);
 	pg_atomic_write_u32(&segment->saver_state, done ? SAVER_RUNNING : SAVER_FAILING);
 	if (done)
 		saved = changes;
@@ -117,8 +145,11 @@ idx_advice_saver_main(Datum unused)
 	pqsignal(SIGHUP, SignalHandlerForConfigReload);
 	BackgroundWorkerUnblockSignals();
 	segment_require();
+	if (pg_atomic_exchange_u32(&segment->saver_state, SAVER_RUNNING) >= SAVER_RUNNING)
+		return;
 	before_shmem_exit(resign, 0);
 	segment->saver_latch = MyLatch;
+	file_load();
 	while (!ShutdownRequestPending)
 	{
 		save_changes();

@@ -9,18 +9,22 @@
 
 #include "miscadmin.h"
 #include "storage/dsm.h"
-#include "storage/ipc.h"
 #include "storage/shmem.h"
-#include "utils/memutils.h"
+#include "utils/builtins.h"
 #include "utils/resowner.h"
 
 #include "settings.h"
-#include "store/file.h"
-#include "store/saver.h"
 #include "store/store.h"
+
+/*
+ * Installing a release leaves the segment of the one before in a running
+ * server.  Change this with the segment, the store or the meaning of a cell.
+ */
+#define LAYOUT LIBRARY_NAME " layout 1"
 
 typedef struct Anchor
 {
+	NameData layout;
 	dsm_handle handle;
 	int tranche;
 } Anchor;
@@ -41,13 +45,21 @@ create(Anchor *anchor)
 	Segment *fresh = memset(dsm_segment_address(memory), 0, segment_size());
 
 	anchor->tranche = LWLockNewTrancheId();
-	LWLockInitialize(&fresh->file_lock, anchor->tranche);
+	LWLockInitialize(&fresh->load_lock, anchor->tranche);
 	pg_atomic_init_u32(&fresh->saver_state, SAVER_ABSENT);
+	pg_atomic_init_u64(&fresh->saver_asked_at, 0);
 	fresh->nprocesses = MaxBackends;
 	store_format((char *) fresh + segment_size(), size - segment_size(), anchor->tranche);
 	dsm_pin_segment(memory);
+	namestrcpy(&anchor->layout, LAYOUT);
 	anchor->handle = dsm_segment_handle(memory);
 	return memory;
+}
+
+static void
+detach(dsm_segment *memory, Datum unused)
+{
+	((Segment *) dsm_segment_address(memory))->databases[MyProcNumber] = InvalidOid;
 }
 
 /* The caller holds AddinShmemInitLock. */
@@ -59,6 +71,9 @@ create_or_attach(void)
 
 	if (!found)
 		anchor->handle = DSM_HANDLE_INVALID;
+	if (anchor->handle != DSM_HANDLE_INVALID && namestrcmp(&anchor->layout, LAYOUT) != 0)
+		ereport(ERROR, errmsg("another release of the library has made the store"),
+				errhint("Restart the server."));
 
 	dsm_segment *memory =
 		anchor->handle == DSM_HANDLE_INVALID ? create(anchor) : dsm_attach(anchor->handle);
@@ -66,24 +81,16 @@ create_or_attach(void)
 	if (memory == NULL)
 		elog(ERROR, "the segment is gone");
 	LWLockRegisterTranche(anchor->tranche, LIBRARY_NAME);
+	on_dsm_detach(memory, detach, 0);
 	dsm_pin_mapping(memory);
 	return dsm_segment_address(memory);
-}
-
-static void
-detach(int code, Datum unused)
-{
-	/* A single-user server has no worker. */
-	if (!IsUnderPostmaster)
-		file_save();
-	segment->databases[MyProcNumber] = InvalidOid;
 }
 
 /*
  * Returns NULL, or why there is no store.  It raises no error and needs no
  * subtransaction, which parallel mode would forbid.
  */
-const char *
+ErrorData *
 segment_attach(void)
 {
 	if (segment != NULL)
@@ -91,7 +98,7 @@ segment_attach(void)
 
 	MemoryContext context = CurrentMemoryContext;
 	ResourceOwner callers = CurrentResourceOwner;
-	const char *volatile failure = NULL;
+	ErrorData *volatile failure = NULL;
 
 	CurrentResourceOwner = ResourceOwnerCreate(NULL, LIBRARY_NAME);
 	LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
@@ -105,7 +112,7 @@ segment_attach(void)
 	PG_CATCH();
 	{
 		MemoryContextSwitchTo(context);
-		failure = CopyErrorData()->message;
+		failure = CopyErrorData();
 		FlushErrorState();
 		InterruptHoldoffCount = holdoff; /* an error zeroes it, and the lock counts on it */
 		ResourceOwnerRelease(CurrentResourceOwner, RESOURCE_RELEASE_BEFORE_LOCKS, false, false);
@@ -122,23 +129,21 @@ segment_attach(void)
 
 	store_use((char *) segment + segment_size());
 	segment->databases[MyProcNumber] = MyDatabaseId;
-	before_shmem_exit(detach, 0);
-	saver_start();
 	return NULL;
 }
 
-/* For functions that the user called: attaches, and has the saved evidence loaded. */
+/* Attaches or raises an error. */
 void
 segment_require(void)
 {
-	const char *failure = segment_attach();
+	const ErrorData *failure = segment_attach();
 
 	if (failure != NULL)
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_RESOURCES),
-				errmsg("pg_idxadvise could not get its shared memory: %s", failure),
-				errhint("Free some shared memory, or lower pg_idxadvise.store_size."));
-	saver_start();
-	file_load();
+				errmsg("pg_idxadvise could not get its shared memory: %s", failure->message),
+				failure->hint != NULL
+					? errhint("%s", failure->hint)
+					: errhint("Free some shared memory, or lower pg_idxadvise.store_size."));
 }
 
 /* Those attached in a database, or in any if it is InvalidOid. */

@@ -11,16 +11,18 @@ typedef enum SaverState
 {
 	SAVER_ABSENT,
 	SAVER_NO_SLOT,
-	SAVER_RUNNING, /* or starting */
+	SAVER_ASKED_FOR,
+	SAVER_RUNNING,
 	SAVER_FAILING
 } SaverState;
 
 typedef struct Segment
 {
-	LWLock file_lock;     /* held to read or write the file, and to change "loaded" */
+	LWLock load_lock;     /* held to read the file, and to change "loaded" */
 	bool loaded;          /* the file has been read since the server started */
 	bool file_in_the_way; /* one that could be neither read nor set aside */
 	pg_atomic_uint32 saver_state;
+	pg_atomic_uint64 saver_asked_at; /* a TimestampTz */
 	Latch *saver_latch;
 	int nprocesses;
 	Oid databases[FLEXIBLE_ARRAY_MEMBER]; /* of each attached connection, by process number */
@@ -29,7 +31,7 @@ typedef struct Segment
 /* NULL until this process has attached. */
 extern Segment *segment;
 
-extern const char *segment_attach(void);
+extern ErrorData *segment_attach(void);
 extern void segment_require(void);
 extern int segment_connections(Oid database);
 

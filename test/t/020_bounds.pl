@@ -50,6 +50,11 @@ is(calls_of($node, 'FROM items'), 1, 'the least valuable evidence goes first');
 like(advised($node), qr/items \(owner\)/, 'and the rest gives advice');
 is(sql_error($node, 'SELECT idx_advice_import(idx_advice_export())'), '', "a full store's export can be imported");
 
+$before = sql($node, 'SELECT idx_advice_reset(); SELECT evictions FROM idx_advice_info') + 0;
+sql($node, 'SELECT id FROM items WHERE owner = 7 /*' . "\x01" x 20_000 . '*/');
+is(sql($node, "SELECT evictions - $before, (SELECT count(*) FROM idx_advice_statements) FROM idx_advice_info"),
+	'1|0', 'a record that would take over a quarter of the store counts as evicted');
+
 $node->append_conf('postgresql.conf', 'pg_idxadvise.store_size = 24MB');
 $node->restart;
 

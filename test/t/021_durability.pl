@@ -69,6 +69,56 @@ ok(is_saved(), 'a save that fails leaves the last file');
 remove_tree("$file.new");
 wait_until('saving works', sub { $node->reload; sql($node, 'SELECT saving FROM idx_advice_info') eq 'on' });
 
+# Runs a statement between a start and a stop, and returns what the server logged.
+sub log_of_a_run
+{
+	my $logged = -s $node->logfile;
+
+	$node->start;
+	sql($node, "$lookup; SELECT * FROM idx_advice_info");
+	$node->stop;
+	return slurp_file($node->logfile, $logged);
+}
+
+$node->stop;
+$good = slurp_file($file);
+chmod 0, $file;
+like(log_of_a_run(), qr/cannot use.*Permission denied\n.*No evidence is saved/, 'a file that cannot be opened');
+chmod 0600, $file;
+is(slurp_file($file), $good, 'is not overwritten');
+
+symlink '/dev/full', "$file.new" or die "symlink: $!\n";
+like(log_of_a_run(), qr/could not save .* No space left on device/, 'a full disk');
+ok(is_saved(), 'leaves the last file');
+
+unlink $file;
+mkdir $file;
+like(log_of_a_run(), qr/cannot use.*could not read it: Is a directory/, 'a file that cannot be read');
+rmdir $file;
+append_to_file($file, $good);
+
+# The worker finds the library by the server's path, and a connection by its database's.
+$node->start;
+sql($node, q(ALTER DATABASE postgres SET dynamic_library_path = '$libdir'));
+$node->stop;
+$node->append_conf('postgresql.conf', "shared_preload_libraries = ''\ndynamic_library_path = '/nowhere'");
+$node->start;
+like(sql($node, 'SELECT saving FROM idx_advice_info'),
+	qr/^off: the worker has not started/, 'idx_advice_info tells of a worker that could not start');
+
+# A release with another layout, installed under a running server.
+my $library = sql($node, q(SELECT setting FROM pg_config WHERE name = 'PKGLIBDIR')) . '/pg_idxadvise.so';
+my $other = PostgreSQL::Test::Utils::tempdir . '/other.so';
+append_to_file($other, slurp_file($library) =~ s/pg_idxadvise layout \d/pg_idxadvise layout 0/gr);
+like(
+	sql_error($node, <<~"SQL"),
+		CREATE FUNCTION pg_temp.info() RETURNS SETOF idx_advice_state AS '$other', 'idx_advice_info_1_0' LANGUAGE C;
+		SELECT pg_temp.info();
+		SQL
+	qr/another release of the library has made the store\nHINT: +Restart/,
+	"a library leaves another release's store alone");
+
+$node->append_conf('postgresql.conf', PRELOAD . "\ndynamic_library_path = '\$libdir'");
 $node->append_conf('postgresql.conf', 'max_worker_processes = 0');
 $node->restart;
 is(sql($node, "$lookup; SELECT sum(calls) FROM idx_advice_statements"),

@@ -41,9 +41,9 @@ sub set_keep_values
 	return;
 }
 
-sql($node, $workload);
+sql($node, $workload) for 1 .. 2;
 is(sql($node, 'SELECT count(*) FROM idx_advice_statements'), 11, 'every statement is recorded');
-is(calls_of($node, 'select id from items where note = ?'), 1, 'under its normalised text');
+is(calls_of($node, 'select id from items where note = ?'), 2, 'under its normalised text');
 like(advised($node), qr/items \(note\); items \(owner\)/, 'the scans alone give advice');
 like(export_of($node), qr/COALESCE\(note, ''/, 'an expression without a value is kept');
 unlike(export_of($node), $values, 'an export has no value');
@@ -57,6 +57,14 @@ sql($node, "SELECT idx_advice_reset(); $workload");
 my $with_values = export_of($node);
 like($with_values, $values, 'by default values are kept');
 wait_until('they are saved', sub { $node->reload; slurp_file($file) =~ $values });
+
+# Without the worker, the first connection to ask loads the file.
+$node->append_conf('postgresql.conf', 'max_worker_processes = 0');
+$node->restart;
+sql($node, 'SET pg_idxadvise.keep_values = off; SELECT * FROM idx_advice_info');
+like(export_of($node), $values, "one connection's setting does not cost the others their saved values");
+$node->append_conf('postgresql.conf', 'max_worker_processes = 8');
+$node->restart;
 
 set_keep_values('off');
 unlike(export_of($node), $values, 'turning it off hides those already stored');

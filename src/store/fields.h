@@ -1,0 +1,50 @@
+/* The fields of the evidence format, which format_read.c and format_write.c follow. */
+#ifndef IDXADVISE_STORE_FIELDS_H
+#define IDXADVISE_STORE_FIELDS_H
+
+#include "compat.h"
+
+/* Exact in any JSON reader. */
+#define MAX_COUNT (INT64CONST(1) << 53)
+
+/* Of an array with no limit of its own: more than a table has columns or an example parameters. */
+#define MAX_ITEMS 10000
+
+typedef enum FieldType
+{
+	FIELD_TEXT,
+	FIELD_NAME,     /* text that fits a name */
+	FIELD_SQL_NAME, /* text that goes into DDL as it is */
+	FIELD_STRINGS,
+	FIELD_BOOL,
+	FIELD_INT,
+	FIELD_COUNT,
+	FIELD_COUNTS, /* a fixed array */
+	FIELD_BITS,   /* 64 of them, as a decimal string */
+	FIELD_ENUM,
+	FIELD_INLINE, /* a struct whose fields stand among its parent's */
+	FIELD_OBJECT, /* a pointer to a struct */
+	FIELD_ARRAY
+} FieldType;
+
+typedef struct Field
+{
+	const char *name;
+	size_t offset;
+	FieldType type;
+	bool required;
+	int limit; /* of an int, or of an array's length */
+	const char *const *labels;
+	const struct Field *fields;
+	size_t size;
+	size_t count_offset;
+} Field;
+
+#define MEMBER(type, base, offset) (*(type *) ((char *) (base) + (offset)))
+
+/* Each list of fields ends with one that has no name. */
+extern const Field record_fields[];
+
+extern const char *fields_flaw(const Field *fields, const void *object);
+
+#endif

@@ -1,0 +1,220 @@
+/*
+ * Reads records from JSON.
+ *
+ * It trusts nothing: what it returns can be used without further checks of its
+ * structure.  It reads no catalog, since the saver has none.
+ */
+#include "store/format.h"
+
+#include "mb/pg_wchar.h"
+#include "utils/numeric.h"
+
+#include "model/sql_text.h"
+#include "store/fields.h"
+
+/* For messages: the record being read, from 1. */
+static int record_number;
+
+static void
+refuse(const char *flaw)
+{
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			record_number > 0
+				? errmsg("evidence is malformed: in record %d, %s", record_number, flaw)
+				: errmsg("evidence is malformed: %s", flaw),
+			errhint("Give the result of idx_advice_export(), unchanged."));
+}
+
+static void
+insist(bool holds, const char *field, const char *problem)
+{
+	if (!holds)
+		refuse(psprintf("\"%s\" %s", field, problem));
+}
+
+static char *
+read_text(const JsonbValue *value, const char *field)
+{
+	insist(value->type == jbvString, field, "is not a string");
+	return pnstrdup(value->val.string.val, value->val.string.len);
+}
+
+static int64
+read_count(const JsonbValue *value, const char *field, int64 most)
+{
+	insist(value->type == jbvNumeric, field, "is not a number");
+
+	const char *digits = numeric_normalize(value->val.numeric);
+	char *end;
+	int64 count = strtoi64(digits, &end, 10);
+
+	insist(*end == '\0' && count >= 0 && count <= most, field, "is out of range");
+	return count;
+}
+
+static int64
+read_bits(const JsonbValue *value, const char *field)
+{
+	const char *digits = read_text(value, field);
+	char *end;
+
+	errno = 0;
+
+	int64 bits = strtoi64(digits, &end, 10);
+
+	insist(errno == 0 && end > digits && *end == '\0', field, "is not a number");
+	return bits;
+}
+
+static JsonbContainer *
+read_container(const JsonbValue *value, const char *field, bool array)
+{
+	insist(value->type == jbvBinary && (JsonContainerIsArray(value->val.binary.data) != 0) == array,
+		   field, array ? "is not an array" : "is not an object");
+	return value->val.binary.data;
+}
+
+static void read_fields(JsonbContainer *json, const Field *fields, void *object);
+
+static void
+read_array(const JsonbValue *value, const Field *field, void *object)
+{
+	JsonbContainer *array = read_container(value, field->name, true);
+	int count = (int) JsonContainerSize(array);
+	char *member = (char *) object + field->offset;
+
+	insist(count <= (field->limit > 0 ? field->limit : MAX_ITEMS), field->name, "is too long");
+	if (field->type == FIELD_STRINGS)
+		MEMBER(Strings, member, 0) = (Strings){count, MODEL_NEW(const char *, count)};
+	else if (field->type == FIELD_ARRAY)
+	{
+		MEMBER(char *, member, 0) = model_alloc(field->size * count);
+		MEMBER(int, object, field->count_offset) = count;
+	}
+	for (int i = 0; i < count; i++)
+	{
+		const JsonbValue *item = getIthJsonbValueFromContainer(array, i);
+
+		if (field->type == FIELD_STRINGS)
+			MEMBER(Strings, member, 0).items[i] = read_text(item, field->name);
+		else if (field->type == FIELD_COUNTS)
+			((int64_t *) member)[i] = read_count(item, field->name, MAX_COUNT);
+		else
+			read_fields(read_container(item, field->name, false), field->fields,
+						MEMBER(char *, member, 0) + i * field->size);
+	}
+}
+
+static unsigned
+read_label(const JsonbValue *value, const Field *field)
+{
+	const char *label = read_text(value, field->name);
+	unsigned number = 0;
+
+	while (field->labels[number] != NULL && strcmp(field->labels[number], label) != 0)
+		number++;
+	insist(field->labels[number] != NULL, field->name, "has an unknown value");
+	return number;
+}
+
+static void
+read_value(const JsonbValue *value, const Field *field, void *object)
+{
+	char *text;
+
+	switch (field->type)
+	{
+		case FIELD_BOOL:
+			insist(value->type == jbvBool, field->name, "is not a boolean");
+			MEMBER(bool, object, field->offset) = value->val.boolean;
+			break;
+		case FIELD_INT:
+			MEMBER(int, object, field->offset) = (int) read_count(value, field->name, field->limit);
+			break;
+		case FIELD_COUNT:
+			MEMBER(int64_t, object, field->offset) = read_count(value, field->name, MAX_COUNT);
+			break;
+		case FIELD_BITS:
+			MEMBER(int64_t, object, field->offset) = read_bits(value, field->name);
+			break;
+		case FIELD_ENUM:
+			MEMBER(unsigned, object, field->offset) = read_label(value, field);
+			break;
+		case FIELD_OBJECT:
+			MEMBER(void *, object, field->offset) = model_alloc(field->size);
+			read_fields(read_container(value, field->name, false), field->fields,
+						MEMBER(void *, object, field->offset));
+			break;
+		case FIELD_STRINGS:
+		case FIELD_COUNTS:
+		case FIELD_ARRAY:
+			read_array(value, field, object);
+			break;
+		default:
+			text = MEMBER(char *, object, field->offset) = read_text(value, field->name);
+			insist(field->type != FIELD_NAME ||
+					   (text[0] != '\0' &&
+						strlen(text) < (size_t) NAMEDATALEN * MAX_CONVERSION_GROWTH),
+				   field->name, "is not a name");
+			insist(field->type != FIELD_SQL_NAME || sql_is_name(text), field->name,
+				   "is not a name");
+	}
+}
+
+static void
+read_fields(JsonbContainer *json, const Field *fields, void *object)
+{
+	for (const Field *field = fields; field->name != NULL; field++)
+	{
+		JsonbValue value;
+
+		if (field->type == FIELD_INLINE)
+			read_fields(json, field->fields, (char *) object + field->offset);
+		else if (getKeyJsonValueFromContainer(json, field->name, (int) strlen(field->name), &value))
+			read_value(&value, field, object);
+		else
+			insist(!field->required, field->name, "is missing");
+	}
+
+	const char *flaw = fields_flaw(fields, object);
+
+	if (flaw != NULL)
+		refuse(flaw);
+}
+
+/* The number, from 1, is for messages. */
+Record
+format_read(JsonbContainer *json, int number)
+{
+	Record record = {0};
+
+	record_number = number;
+	insist(json != NULL && JsonContainerIsObject(json), "records", "holds something else");
+	read_fields(json, record_fields, &record);
+	return record;
+}
+
+/* The array of records of a whole document, if this release can read them. */
+JsonbContainer *
+format_records(Jsonb *document)
+{
+	JsonbValue value;
+
+	record_number = 0;
+	insist(JB_ROOT_IS_OBJECT(document) &&
+			   getKeyJsonValueFromContainer(&document->root, "format", strlen("format"), &value),
+		   "format", "is missing");
+
+	int64 version = read_count(&value, "format", MAX_COUNT);
+
+	insist(version > 0, "format", "is out of range");
+	if (version > FORMAT_VERSION)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("evidence is in format " INT64_FORMAT
+					   ", newer than format %d, which this release reads",
+					   version, FORMAT_VERSION),
+				errhint("Upgrade pg_idxadvise on this server."));
+	insist(getKeyJsonValueFromContainer(&document->root, "records", strlen("records"), &value),
+		   "records", "is missing");
+	return read_container(&value, "records", true);
+}
