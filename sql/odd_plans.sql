@@ -28,14 +28,30 @@ COMMIT;
 SELECT * FROM seen WHERE table_name ~ 'odd';
 SELECT idx_advice_reset();
 
--- A function that the leader runs in parallel mode is recorded afterwards
+-- Workers report no pages, so an index scan gets its statement's
+CREATE INDEX odd_id ON odd (id);
+BEGIN;
+SET LOCAL parallel_setup_cost = 0;
+SET LOCAL parallel_tuple_cost = 0;
+SET LOCAL min_parallel_table_scan_size = 0;
+SET LOCAL min_parallel_index_scan_size = 0;
+SET LOCAL parallel_leader_participation = off;
+SET LOCAL enable_seqscan = off;
+SET LOCAL enable_bitmapscan = off;
+SELECT count(*) FROM odd WHERE id > 0 AND k = 2;
+COMMIT;
+SELECT scan_type, rows_removed, pages > 40 AS has_pages FROM idx_advice_scans;
+DROP INDEX odd_id;
+SELECT idx_advice_reset();
+
+-- A function that the leader runs in parallel mode is recorded afterwards, up to 16 times
 CREATE FUNCTION odd_count(int) RETURNS bigint STABLE PARALLEL RESTRICTED LANGUAGE plpgsql
 AS 'BEGIN RETURN (SELECT count(*) FROM odd WHERE k = $1); END';
 BEGIN;
 SET LOCAL parallel_setup_cost = 0;
 SET LOCAL parallel_tuple_cost = 0;
 SET LOCAL min_parallel_table_scan_size = 0;
-SELECT odd_count(count(*)::int / 1000) FROM plain;
+SELECT sum(odd_count(n)) FROM generate_series(1, 20) n WHERE (SELECT count(*) FROM plain) > 0;
 COMMIT;
 TABLE seen;
 SELECT idx_advice_reset();

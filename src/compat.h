@@ -67,8 +67,10 @@ typedef RangeTblEntry RTEPermissionInfo;
 /* 16: the counters lost their prefix. */
 #if PG_VERSION_NUM < 160000
 #define table_status_blocks(status) ((status)->t_counts.t_blocks_fetched)
+#define table_status_searches(status) ((status)->t_counts.t_numscans)
 #else
 #define table_status_blocks(status) ((status)->counts.blocks_fetched)
+#define table_status_searches(status) ((status)->counts.numscans)
 #endif
 
 /* 16: the list of settings comes with its length. */

@@ -35,10 +35,6 @@ static void
 add_term(Description *description, Expr *condition, const Clause *clause, int either, int arm)
 {
 	TableScan *scan = description->scan;
-
-	if (scan->nterms == MAX_TERMS)
-		return;
-
 	Term term = term_describe(&description->subject, condition, &description->how);
 
 	/* A policy's own condition is searched, leakproof or not. */
@@ -52,6 +48,7 @@ add_term(Description *description, Expr *condition, const Clause *clause, int ei
 	APPEND(scan->terms, scan->nterms) = term;
 }
 
+/* Leaves a term for each clause that may follow. */
 static bool
 fits_as_arms(const Description *description, const Clause *clause)
 {
@@ -206,7 +203,8 @@ describe_scan(const SeenScan *seen, const Execution *execution)
 	Relation relation = table_try_open(seen->relid);
 
 	if (relation == NULL)
-		ereport(ERROR, errcode(ERRCODE_OBJECT_IN_USE), errmsg("the table is being changed"));
+		ereport(ERROR, errcode(ERRCODE_OBJECT_IN_USE),
+				errmsg("a table that pg_idxadvise would describe is being changed"));
 
 	Oid root = partition_root(seen->relid);
 	TableScan scan = {.schema = get_namespace_name(get_rel_namespace(root)),
@@ -224,7 +222,8 @@ describe_scan(const SeenScan *seen, const Execution *execution)
 		scan.partition = get_rel_name(seen->relid);
 	}
 	description.how.row_security =
-		check_enable_rls(root, OidIsValid(seen->check_role) ? seen->check_role : execution->role,
+		check_enable_rls(seen->named_relid,
+						 OidIsValid(seen->check_role) ? seen->check_role : execution->role,
 						 true) == RLS_ENABLED;
 	for (int c = 0; c < seen->nclauses; c++)
 		add_clause_terms(&description, &seen->clauses[c]);

@@ -5,7 +5,7 @@
 #include "observe/execution.h"
 
 extern Statement *describe_statement(Execution *execution);
-extern Example *describe_example(const Execution *execution, int nsettings, Setting *settings);
+extern Example *describe_example(Execution *execution, int nsettings, Setting *settings);
 extern int describe_settings(const Execution *execution, Setting **settings);
 
 #endif

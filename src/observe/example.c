@@ -1,8 +1,10 @@
 /* Keeps what it takes to plan an execution again: parameters and settings. */
 #include "observe/describe.h"
 
+#include "access/detoast.h"
 #include "utils/builtins.h"
 #include "utils/guc_tables.h"
+#include "utils/lsyscache.h"
 
 /* Text and parameters.  A longer statement is advised from its scans alone. */
 #define MAX_EXAMPLE_BYTES (32 * 1024)
@@ -15,8 +17,7 @@ shapes_statements(const struct config_generic *setting)
 		   strcmp(setting->name, "standard_conforming_strings") == 0;
 }
 
-/* Those of the role, connection or function.  The server's and database's are read when advising.
- */
+/* Those of the role, connection or function.  The others are read when advising. */
 int
 describe_settings(const Execution *execution, Setting **settings)
 {
@@ -34,21 +35,40 @@ describe_settings(const Execution *execution, Setting **settings)
 	return count;
 }
 
-/* NULL if there is too much of it, or no text. */
+/* To print a value costs several times its size, and it may have a gigabyte. */
+static bool
+forget_large_parameters(Circumstances *how)
+{
+	bool found = false;
+
+	for (int i = 0; how->parameters != NULL && i < how->parameters->numParams; i++)
+	{
+		ParamExternData *data = &how->parameters->params[i];
+
+		if (OidIsValid(data->ptype) && !data->isnull && get_typlen(data->ptype) == -1 &&
+			toast_raw_datum_size(data->value) > MAX_EXAMPLE_BYTES)
+		{
+			data->ptype = InvalidOid;
+			found = how->unknown_parameters = true;
+		}
+	}
+	return found;
+}
+
+/* NULL if there is too much of it, or no text.  Leaves the execution only its small parameters. */
 Example *
-describe_example(const Execution *execution, int nsettings, Setting *settings)
+describe_example(Execution *execution, int nsettings, Setting *settings)
 {
 	ParamListInfo bound = execution->how.parameters;
 	Example *example = MODEL_NEW(Example, 1);
 	size_t bytes = execution->text.end - execution->text.start;
 
-	if (bytes == 0)
+	if (forget_large_parameters(&execution->how) || bytes == 0 || bytes > MAX_EXAMPLE_BYTES)
 		return NULL;
-	*example =
-		(Example){.generic = execution->generic, .nsettings = nsettings, .settings = settings};
-	for (int s = 0; s < execution->nscans; s++)
-		example->rows_removed +=
-			execution->scans[s].counts.rows_read - execution->scans[s].counts.rows_kept;
+	*example = (Example){.rows_removed = execution_rows_removed(execution),
+						 .generic = execution->generic,
+						 .nsettings = nsettings,
+						 .settings = settings};
 	for (int i = 0; bound != NULL && i < bound->numParams && bytes <= MAX_EXAMPLE_BYTES; i++)
 	{
 		const ParamExternData *data = &bound->params[i];

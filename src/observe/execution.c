@@ -112,6 +112,16 @@ execution_collect(const Watch *watch, bool cancelled)
 	return execution;
 }
 
+int64
+execution_rows_removed(const Execution *execution)
+{
+	int64 removed = 0;
+
+	for (int s = 0; s < execution->nscans; s++)
+		removed += rows_removed(&execution->scans[s]);
+	return removed;
+}
+
 /* Copies the values of those parameters that the statement uses. */
 void
 execution_take_parameters(Execution *execution)

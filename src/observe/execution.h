@@ -53,7 +53,8 @@ typedef struct SeenScan
 {
 	Oid relid;
 	Oid indexid;
-	Oid check_role; /* whose row security applies */
+	Oid named_relid; /* the table as the statement named it, whose policies apply */
+	Oid check_role;  /* to whom they apply, if not to the statement's role */
 	ScanType type;
 	bool filtered;
 	int nclauses;
@@ -90,11 +91,18 @@ typedef struct Execution
 	Normalized identity;
 } Execution;
 
+static inline int64
+rows_removed(const SeenScan *scan)
+{
+	return scan->counts.rows_read - scan->counts.rows_kept;
+}
+
 /* waste.c */
 extern void waste_collect(Execution *execution, const Watch *watch);
 
 /* execution.c */
 extern Execution *execution_collect(const Watch *watch, bool cancelled);
+extern int64 execution_rows_removed(const Execution *execution);
 extern void execution_take_parameters(Execution *execution);
 extern Execution *execution_copy(const Execution *execution);
 extern void execution_identify(Execution *execution);

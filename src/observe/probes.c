@@ -9,7 +9,7 @@
 
 #include "access/heapam.h"
 #include "access/htup_details.h"
-#include "access/stratnum.h"
+#include "access/nbtree.h"
 #include "catalog/pg_aggregate.h"
 #include "catalog/pg_am.h"
 #include "miscadmin.h"
@@ -33,8 +33,6 @@ run_node(PlanState *node, bool count_rows, bool count_pages)
 {
 	Probe *probe = (Probe *) node->instrument;
 
-	if (count_rows)
-		probe->counts.running = true; /* first, so that a cancelled loop counts */
 	if (count_pages)
 		probe->pages -= pages_touched();
 
@@ -42,6 +40,8 @@ run_node(PlanState *node, bool count_rows, bool count_pages)
 
 	if (count_pages)
 		probe->pages += pages_touched();
+	if (count_rows)
+		probe->counts.running = true; /* not before: a first call can rescan, which ends a loop */
 	if (TupIsNull(slot))
 		probe->finished++;
 	else if (count_rows)
@@ -204,10 +204,13 @@ kind_of_lookup(IndexKeys search)
 			   : LOOKUP_PLAIN;
 }
 
-static int64
-blocks_fetched(Relation index)
+static IndexUse
+index_use(Relation index)
 {
-	return index->pgstat_info ? table_status_blocks(index->pgstat_info) : 0;
+	const PgStat_TableStatus *status = index->pgstat_info;
+
+	return status ? (IndexUse){table_status_blocks(status), table_status_searches(status)}
+				  : (IndexUse){0};
 }
 
 static bool
@@ -250,7 +253,7 @@ probe_scan(PlanState *node, Walk *walk)
 	*walk->scans = probe;
 	probe->skips = lookup == LOOKUP_SKIPPING;
 	if (probe->skips)
-		probe->index_blocks = blocks_fetched(search.index);
+		probe->index_before = index_use(search.index);
 	if (bitmap)
 		instrument_all(outerPlanState(node), NULL);
 }
@@ -355,10 +358,20 @@ node_rows(const PlanState *node)
 	return node->instrument ? node->instrument->ntuples + node->instrument->tuplecount : 0;
 }
 
+/* A loop counts from the node's first answer, and a cancel can come before any. */
 double
 node_loops(const PlanState *node)
 {
-	return node->instrument ? node->instrument->nloops + node->instrument->running : 0;
+	const Instrumentation *counts = node->instrument;
+
+	if (counts == NULL)
+		return 0;
+	if (counts->nloops > 0 || counts->running)
+		return counts->nloops + counts->running;
+
+	const Probe *probe = probe_of(node);
+
+	return counts->nfiltered1 + counts->nfiltered2 > 0 || (probe != NULL && probe->pages != 0);
 }
 
 static bool
@@ -376,15 +389,25 @@ counted_pages(const Probe *probe)
 	return (double) (probe->pages < 0 ? probe->pages + pages_touched() : probe->pages);
 }
 
-/* Entries that a condition on a later key rejected are counted nowhere, but their pages are. */
+/*
+ * Entries that a condition on a later key rejected are counted nowhere, but
+ * their pages are.  A list, and from PostgreSQL 18 a skip, searches again from
+ * the root: the pages above the leaves hold no entries.
+ */
 static double
 entries_skipped(const Probe *scan)
 {
 	Relation index = scan_index(scan->node);
-	double pages = (double) (blocks_fetched(index) - scan->index_blocks);
+	const BTMetaPageData *tree = index->rd_amcache; /* unless it was just invalidated */
+	IndexUse use = index_use(index);
+	double loops = node_loops(scan->node);
+	double entries = Max(index->rd_rel->reltuples, 0);
+	double searches = (double) (use.searches - scan->index_before.searches);
+	double pages = (double) (use.blocks - scan->index_before.blocks);
 
-	pages = Min(pages, counted_pages(scan)) - DESCENT_PAGES * node_loops(scan->node);
-	return Max(pages, 0) * Max(index->rd_rel->reltuples, 0) / Max(index->rd_rel->relpages, 1);
+	pages -= Max(searches - loops, 0) * (tree ? tree->btm_fastlevel : 0);
+	pages = Min(pages, counted_pages(scan)) - DESCENT_PAGES * loops;
+	return entries * Min(Max(pages, 0) / Max(index->rd_rel->relpages, 1), loops);
 }
 
 /* Rows and index entries, over all loops. */

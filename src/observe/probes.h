@@ -4,6 +4,13 @@
 
 #include "compat.h"
 
+/* From the server's statistics of an index. */
+typedef struct IndexUse
+{
+	int64 blocks;
+	int64 searches;
+} IndexUse;
+
 /* Takes the place of a node's Instrumentation, so that the server counts filtered rows in it. */
 typedef struct Probe
 {
@@ -14,9 +21,9 @@ typedef struct Probe
 	bool is_scan;   /* one that is watched, not only counted for a join */
 	int64 finished; /* times that it ran out of rows */
 	int64 pages;
-	bool skips;         /* its index has a condition on a key after an unconstrained one */
-	int64 index_blocks; /* of that index, fetched before the statement began */
-	bool min_max;       /* an Agg of only min() and max() of one value */
+	bool skips;            /* its index has a condition on a key after an unconstrained one */
+	IndexUse index_before; /* of that index, when the statement began */
+	bool min_max;          /* an Agg of only min() and max() of one value */
 } Probe;
 
 extern Probe *probes_attach(PlanState *top);

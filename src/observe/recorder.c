@@ -8,7 +8,6 @@
  */
 #include "observe/recorder.h"
 
-#include "access/xact.h"
 #include "common/hashfn.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/cost.h"
@@ -16,7 +15,7 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
-#include "catalog/guard.h"
+#include "observe/aside.h"
 #include "observe/describe.h"
 #include "observe/tables.h"
 #include "settings.h"
@@ -69,7 +68,7 @@ fill_cells(Update *update)
 {
 	const Execution *execution = update->execution;
 	Span comment = execution->identity.comment;
-	uint64 removed = 0;
+	uint64 removed = execution_rows_removed(execution);
 
 	update->ncells = STATEMENT_CELLS + execution->nscans * (int) SCAN_COUNTS + OWN_CELLS;
 	for (int s = 0; s < execution->nscans; s++)
@@ -89,7 +88,6 @@ fill_cells(Update *update)
 		for (int c = 0; c < scan->nclauses; c++)
 			*clause++ =
 				(Cell){CELL_SAME, (setting_keep_values ? scan->clauses[c].values : 0) | 2, 0};
-		removed += scan->counts.rows_read - scan->counts.rows_kept;
 	}
 	cells[CELL_CALLS].value = 1;
 	cells[CELL_WEIGHT].value = removed + 1;
@@ -244,11 +242,7 @@ record(Execution *execution)
 		if (update.counted && !has_news(&update))
 			return;
 	}
-
-	ErrorData *error = guard_try(record_with_catalog, &update);
-
-	if (error != NULL)
-		ereport(DEBUG1, errmsg("pg_idxadvise could not record a statement: %s", error->message));
+	aside_run(record_with_catalog, &update, "a statement");
 }
 
 static void
@@ -267,16 +261,10 @@ put_off(const Execution *execution)
 	MemoryContextSwitchTo(callers);
 }
 
-static bool
-can_record(void)
-{
-	return IsTransactionState() && !IsInParallelMode();
-}
-
 void
 recorder_take(Execution *execution)
 {
-	if (!execution->cancelled && can_record())
+	if (!execution->cancelled && aside_possible())
 		record(execution);
 	else
 		put_off(execution);
@@ -285,7 +273,7 @@ recorder_take(Execution *execution)
 void
 recorder_catch_up(void)
 {
-	if (!recorder_behind || !can_record())
+	if (!recorder_behind || !aside_possible())
 		return;
 
 	MemoryContext callers = CurrentMemoryContext;

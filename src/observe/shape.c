@@ -2,7 +2,7 @@
  * Gives scans a shape, adds up those that share one (the partitions of a
  * table), and keeps those that wasted enough.
  *
- * A shape is a hash of all that the scan's description depends on, except the
+ * A shape is a hash of the scan's table, index, conditions and order, without the
  * values that it compares with.  It is what lets a repeated statement update
  * its record without being described again.  It uses OIDs, and never leaves
  * this server.
@@ -46,15 +46,54 @@ hash_constant(const Const *constant)
 		bytes, (int) datumGetSize(constant->constvalue, false, constant->constlen), 0);
 }
 
+static uint64
+pair(Oid first, Oid second)
+{
+	return (uint64) first << 32 | second;
+}
+
+/* What tells a node from others of its type, apart from its arguments. */
+static uint64
+identity_of(const Node *node)
+{
+	switch (nodeTag(node))
+	{
+		case T_OpExpr:
+			return pair(((OpExpr *) node)->opno, ((OpExpr *) node)->inputcollid);
+		case T_ScalarArrayOpExpr: /* "IN (1)" is planned as "= 1", and is a list that varied */
+			return pair(((ScalarArrayOpExpr *) node)->opno,
+						((ScalarArrayOpExpr *) node)->inputcollid) ^
+				   !((ScalarArrayOpExpr *) node)->useOr;
+		case T_RowCompareExpr:
+			return linitial_oid(((RowCompareExpr *) node)->opnos);
+		case T_FuncExpr:
+			return ((FuncExpr *) node)->funcid;
+		case T_BoolExpr:
+			return ((BoolExpr *) node)->boolop;
+		case T_NullTest:
+			return ((NullTest *) node)->nulltesttype;
+		case T_BooleanTest:
+			return ((BooleanTest *) node)->booltesttype;
+		case T_MinMaxExpr:
+			return ((MinMaxExpr *) node)->op;
+		case T_FieldSelect:
+			return (uint64) ((FieldSelect *) node)->fieldnum;
+		case T_CoerceViaIO:
+			return ((CoerceViaIO *) node)->resulttype;
+		default:
+			return 0;
+	}
+}
+
 static bool hash_node(Node *node, Hashes *hashes);
 
 static void
-hash_comparison(Oid op, List *arguments, Hashes *hashes)
+hash_comparison(const Node *node, Oid op, List *arguments, Hashes *hashes)
 {
 	Node *value = llast(arguments);
 	ListCell *cell;
 
-	mix(&hashes->shape, op);
+	mix(&hashes->shape, identity_of(node));
 	if (IsA(value, Const) && operator_wildcards(op) != WILDCARDS_NONE)
 		mix(&hashes->shape, pattern_has_prefix((Const *) value, operator_wildcards(op)));
 	foreach (cell, arguments)
@@ -90,15 +129,16 @@ hash_node(Node *node, Hashes *hashes)
 	else if (IsA(node, Var))
 		mix(&hashes->shape, (uint64) ((Var *) node)->varattno);
 	else if (IsA(node, OpExpr) && !hashes->in_key)
-		hash_comparison(((OpExpr *) node)->opno, ((OpExpr *) node)->args, hashes);
+		hash_comparison(node, ((OpExpr *) node)->opno, ((OpExpr *) node)->args, hashes);
 	else if (IsA(node, ScalarArrayOpExpr) && !hashes->in_key)
-		hash_comparison(((ScalarArrayOpExpr *) node)->opno, ((ScalarArrayOpExpr *) node)->args,
-						hashes);
+		hash_comparison(node, ((ScalarArrayOpExpr *) node)->opno,
+						((ScalarArrayOpExpr *) node)->args, hashes);
 	else
 	{
 		bool was_in_key = hashes->in_key;
 
 		mix(&hashes->shape, nodeTag(node));
+		mix(&hashes->shape, identity_of(node));
 		hashes->in_key |= IsA(node, NullTest);
 		expression_tree_walker(node, hash_node, hashes);
 		hashes->in_key = was_in_key;
@@ -123,15 +163,13 @@ give_shape(SeenScan *scan, const KnownTable *table)
 		clause->values = hashes.values;
 	}
 	hashes.in_key = true;
-	for (int k = 0; k < scan->norder; k++)
-		hash_node((Node *) scan->order[k].expression, &hashes);
+	for (const SortItem *item = scan->order; item < scan->order + scan->norder; item++)
+	{
+		hash_node((Node *) item->expression, &hashes);
+		mix(&hashes.shape, pair(item->op, item->collation));
+		mix(&hashes.shape, pair(scan->aggregate, item->nulls_first | scan->backwards << 1));
+	}
 	scan->shape = hashes.shape;
-}
-
-static int64
-rows_removed(const SeenScan *scan)
-{
-	return scan->counts.rows_read - scan->counts.rows_kept;
 }
 
 /* The scan that wasted more stands for both. */

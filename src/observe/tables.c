@@ -9,7 +9,6 @@
 #include "access/htup_details.h"
 #include "access/relation.h"
 #include "access/sysattr.h"
-#include "access/xact.h"
 #include "common/hashfn.h"
 #include "storage/lmgr.h"
 #include "utils/guc.h"
@@ -22,6 +21,7 @@
 
 #include "catalog/guard.h"
 #include "catalog/indexes.h"
+#include "observe/aside.h"
 #include "store/evidence.h"
 
 /* Past this the cache starts anew, so that dropped tables do not add up. */
@@ -227,6 +227,8 @@ table_note(Oid relid, int64 weight)
 
 	Cell *cells = palloc0(sizeof(Cell) * table->ncells);
 
+	/* First, so that a table that cannot be described costs a try a flush, not one a write. */
+	table->noted = true;
 	cells[CELL_CALLS].value = 1;
 	cells[CELL_WEIGHT].value = weight;
 	cells[CELL_LAST_SEEN] = (Cell){CELL_MAX, GetCurrentTimestamp(), 0};
@@ -234,13 +236,13 @@ table_note(Oid relid, int64 weight)
 	{
 		Relation relation = table_try_open(relid);
 
+		table->noted = relation != NULL;
 		if (relation == NULL)
 			return;
 		create_record(table, relation);
 		relation_close(relation, AccessShareLock);
 		store_update(table->fingerprint, cells, table->ncells);
 	}
-	table->noted = true;
 }
 
 static void
@@ -279,9 +281,9 @@ noted_table(const RangeTblEntry *entry)
 
 	if (table != NULL && table->noted)
 		return table;
-	if (!IsTransactionState() || IsInParallelMode() || !is_lasting(relid) ||
-		guard_try(note_guarded, &relid) != NULL)
+	if (!aside_possible() || !is_lasting(relid))
 		return NULL;
+	aside_run(note_guarded, &relid, "a table");
 	return table_known(relid, false);
 }
 

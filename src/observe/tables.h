@@ -19,7 +19,7 @@ typedef struct KnownTable
 	Oid relid;
 	bool current;
 	bool has_partitions; /* among the known tables */
-	bool noted;          /* its record is in the store, as far as we know */
+	bool noted;          /* its record was stored or tried, and no flush has missed it */
 	uint64 fingerprint;  /* of its root's name, its columns and its indexes; its record's key */
 	int nindexes;
 	KnownIndex *indexes;

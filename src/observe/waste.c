@@ -11,6 +11,7 @@
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "nodes/pathnodes.h"
 #include "optimizer/optimizer.h"
 
 #include "settings.h"
@@ -21,6 +22,7 @@ typedef struct Walk
 	const Watch *watch;
 	const Ancestry *above;
 	Bitmapset **visited;
+	const Index *parents; /* by range table index; NULL if no table has children */
 } Walk;
 
 static void
@@ -380,20 +382,54 @@ count_scan(SeenScan *seen, const Probe *probe, const Route *route)
 	counts->pages = (int64) pages;
 }
 
+static const Index *
+find_parents(const PlannedStmt *plan)
+{
+	ListCell *cell;
+
+	if (plan->appendRelations == NIL)
+		return NULL;
+
+	Index *parents = palloc0(sizeof(Index) * (list_length(plan->rtable) + 1));
+
+	foreach (cell, plan->appendRelations)
+	{
+		const AppendRelInfo *link = lfirst(cell);
+
+		if (rt_fetch(link->parent_relid, plan->rtable)->rtekind == RTE_RELATION)
+			parents[link->child_relid] = link->parent_relid;
+	}
+	return parents;
+}
+
+/* A partition or child is read under the policies and privileges of the table that was named. */
+static void
+add_table(SeenScan *seen, const Walk *walk, Index number)
+{
+	const PlannedStmt *plan = walk->watch->query->plannedstmt;
+
+	seen->relid = rt_fetch(number, plan->rtable)->relid;
+	while (walk->parents != NULL && walk->parents[number] != 0)
+		number = walk->parents[number];
+
+	RangeTblEntry *named = rt_fetch(number, plan->rtable);
+	const RTEPermissionInfo *permissions = plan_permissions(plan, named);
+
+	seen->named_relid = named->relid;
+	seen->check_role = permissions ? permissions->checkAsUser : InvalidOid;
+}
+
 static void
 collect_scan(const Walk *walk, const Ancestry *scan, const Probe *probe)
 {
 	Execution *execution = walk->execution;
 	Route route;
 	Relation index = scan_index(scan->node);
-	RangeTblEntry *entry = exec_rt_fetch(((Scan *) scan->node->plan)->scanrelid, scan->node->state);
-	RTEPermissionInfo *permissions = plan_permissions(walk->watch->query->plannedstmt, entry);
-	SeenScan seen = {.relid = entry->relid,
-					 .indexid = index ? RelationGetRelid(index) : InvalidOid,
-					 .check_role = permissions ? permissions->checkAsUser : InvalidOid,
+	SeenScan seen = {.indexid = index ? RelationGetRelid(index) : InvalidOid,
 					 .filtered = scan->node->plan->qual != NIL || probe->skips,
 					 .clauses = palloc(sizeof(Clause) * MAX_CLAUSES)};
 
+	add_table(&seen, walk, ((Scan *) scan->node->plan)->scanrelid);
 	route_start(&route, execution, scan);
 	add_own_clauses(&seen, &route);
 	count_scan(&seen, probe, &route);
@@ -442,7 +478,7 @@ void
 waste_collect(Execution *execution, const Watch *watch)
 {
 	Bitmapset *visited = NULL;
-	Walk walk = {execution, watch, NULL, &visited};
+	Walk walk = {execution, watch, NULL, &visited, find_parents(watch->query->plannedstmt)};
 
 	visit(watch->query->planstate, &walk);
 }

@@ -53,6 +53,10 @@ is(sql($node, $counts), '3|3|44973', 'or when the connection ends, still in that
 
 sql($node, 'SELECT idx_advice_reset()');
 $client = connect_to($node);
+$client->errors_of('EXPLAIN ANALYZE ' . $cancelled =~ s/= 7/< 0/r);
+is($client->query($counts), '1|1|14999', "or before the first row, under the server's instrumentation");
+
+sql($node, 'SELECT idx_advice_reset()');
 $client->errors_of(<<~'SQL');
 	PREPARE owned (int, text) AS
 	SELECT id FROM items WHERE cancel_at(id, 15000) AND (owner = $1 OR note = $2);
@@ -60,6 +64,52 @@ $client->errors_of(<<~'SQL');
 	EXECUTE owned(7, 'a long note');
 	SQL
 like($client->query('SELECT idx_advice_export()'), qr/"a long note"/, 'a cancel keeps the parameters');
+
+# Returns the parameters that are kept of a cancelled statement.
+sub kept_of
+{
+	my (%values) = @_;
+	my @types = sort keys %values;
+	my $tests = join ' AND ', map { "\$$_ IS DISTINCT FROM NULL" } 1 .. @types;
+	my ($types, $arguments) = map { join ', ', @{$_} } \@types, [ @values{@types} ];
+
+	$client->errors_of(<<~"SQL");
+		SELECT idx_advice_reset();
+		DEALLOCATE ALL;
+		PREPARE typed ($types) AS
+		SELECT id, $tests FROM items WHERE cancel_at(id, 15000) AND owner + 0 = 7 ORDER BY batch LIMIT 1;
+		EXECUTE typed($arguments);
+		SQL
+	return $client->query(<<~'SQL');
+		SELECT cancelled, jsonb_path_query_array(idx_advice_export(), '$.records.statement.example.parameters.value')
+		FROM idx_advice_statements
+		SQL
+}
+
+my $uuid = '12345678-1234-1234-1234-123456789012';
+is(kept_of(bigint => 5, text => 'NULL', uuid => "'$uuid'"), qq(1|["5", "$uuid"]), 'of the usual types');
+is(kept_of(bigint => 5, point => "'(1,2)'"), '1|[]', 'and none if one has another');
+
+# A cancelled statement gets its names later, when its table may be locked or gone.
+my $migration = connect_to($node);
+sql($node, 'SELECT idx_advice_reset(); CREATE TABLE brief AS TABLE items');
+for my $ddl ('BEGIN; LOCK brief', 'DROP TABLE brief')
+{
+	$client->errors_of($cancelled =~ s/items/brief/r);
+	$migration->query($ddl);
+	is($client->query($counts), '', "it is lost, without a wait or an error, after $ddl");
+	$migration->query('ROLLBACK');
+}
+
+# Describing this column opens the table of its type, which the statement does not.
+sql($node, 'CREATE TABLE boxes AS SELECT NULL::items[] AS contents FROM items');
+$migration->query('BEGIN; LOCK items');
+is(sql($node, <<~'SQL'), 0, 'a statement does not wait for a lock that only describing it needs');
+	SET statement_timeout = '30s';
+	SELECT count(*) FROM boxes WHERE contents IS NOT NULL;
+	SQL
+is(sql($node, 'BEGIN; SELECT FROM pgbench_accounts WHERE bid < 0; SHOW lock_timeout'), 0, 'and keeps its own lock_timeout');
+$migration->quit;
 
 sql($node, 'SELECT idx_advice_reset()');
 $client->errors_of(<<~'SQL');

@@ -43,8 +43,29 @@ is(calls_of($node, "= '$french'"), 1, 'an export moves between encodings');
 waste('sql_ascii', 'plain');
 is(sql($node, q(SELECT count(*) FROM plain WHERE id = 1 AND plain = E'\\351'), 'sql_ascii'),
 	0, 'bytes that are no UTF-8 do not fail their statement');
+
+# Roles are shared, and keep their names in the encoding of wherever they were created.
+sql($node, qq(CREATE ROLE "$french" SUPERUSER), 'latin1');
+is(sql($node, <<~'SQL'), 0, "nor does a role's name in another encoding");
+	SELECT FROM pg_roles WHERE rolname LIKE 'caf%' AND set_config('role', rolname, false) IS NULL;
+	CREATE TABLE numbers AS SELECT generate_series(1, 2000) AS n;
+	SELECT count(*) FROM numbers WHERE n = 0;
+	SQL
+like(
+	sql_error($node, <<~'SQL', 'latin1'),
+		SELECT idx_advice_import(replace(idx_advice_export()::text, current_user, repeat(chr(233), 200))::jsonb);
+		SQL
+	qr/"(role|database)" is not a name/,
+	'a name that is too long in UTF-8 is not imported');
 $node->restart;
-is(calls_of($node, "= '$french'"), 1, 'or damage the file');
+is(calls_of($node, "= '$french'"), 1, 'none of them damages the file');
+
+my $tries = () = sql_error($node, <<~'SQL', 'sql_ascii') =~ /could not record a table/g;
+	DO $$ BEGIN EXECUTE format('CREATE TABLE latin (%I int)', E'\351'); END $$;
+	SET client_min_messages = debug1;
+	DO $$ BEGIN FOR n IN 1 .. 100 LOOP INSERT INTO latin VALUES (n); END LOOP; END $$;
+	SQL
+ok($tries >= 1 && $tries <= 2, 'a table that cannot be described is not tried again at each write');
 
 no_crash($node);
 done_testing();
