@@ -26,7 +26,11 @@
 #define LOCK_NOT_AVAILABLE "55P03"
 #define DEADLOCK_DETECTED "40P01"
 
-#define REPLACED_SQL "SELECT unnest($1::regclass[]) AS index_name"
+/* One can be gone by now: two new indexes can replace the same. */
+#define REPLACED_SQL                                                                               \
+	"SELECT index_name FROM unnest($1::text[]) index_name"                                         \
+	" WHERE to_regclass(index_name) IS NOT NULL"
+
 #define DROPS_SQL                                                                                  \
 	"SELECT ddl, restore_ddl FROM " EXT "idx_advice_drops()"                                       \
 	" WHERE index_name = to_regclass($1::text)"
@@ -35,6 +39,7 @@ typedef struct Applier
 {
 	Server *server;
 	Server *builder; /* a connection of its own, so that the other can watch it */
+	const char *builder_pid;
 	int retries;
 	int failures; /* in a row */
 	int pause;
@@ -83,30 +88,25 @@ ask_to_go_on(const Server *server, int count)
 static Applier
 start_applying(Server *server, const Options *options)
 {
-	Applier applier = {server, server_open_again(server),
-					   options->retries ? (int) strtol(options->retries, NULL, 10)
-										: DEFAULT_RETRIES};
+	Server *builder = server_open_again(server);
 
-	/* A role's timeout is meant for its queries, and would cut a large build short. */
-	query(applier.builder, "SET statement_timeout = 0");
-	return applier;
+	/* Behind a pooler, PQbackendPID() is made up. */
+	return (Applier){server, builder, query_text(builder, "SELECT pg_catalog.pg_backend_pid()"),
+					 options->retries ? (int) strtol(options->retries, NULL, 10) : DEFAULT_RETRIES};
 }
 
 /* Returns false, after a pause, if the step is worth another try. */
 static bool
 run_step(Applier *applier, const char *sql)
 {
-	Progress progress = {applier->server,
-						 psprintf("%d", PQbackendPID(applier->builder->connection))};
+	Progress progress = {applier->server, applier->builder_pid};
 	PGresult *result = execute(applier->builder, sql, 0, NULL, progress_show, &progress);
-	const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+	bool busy = failed_with(result, LOCK_NOT_AVAILABLE) || failed_with(result, DEADLOCK_DETECTED);
 
 	status_clear();
 	if (succeeded(result))
 		return true;
-	if (state == NULL ||
-		(strcmp(state, LOCK_NOT_AVAILABLE) != 0 && strcmp(state, DEADLOCK_DETECTED) != 0) ||
-		applier->failures++ == applier->retries)
+	if (!busy || applier->failures++ == applier->retries)
 		fail_with(applier->builder, result);
 	applier->pause = applier->failures == 1 ? FIRST_PAUSE_SECONDS
 											: Min(2 * applier->pause, LONGEST_PAUSE_SECONDS);
@@ -189,6 +189,11 @@ int
 apply_run(const Options *options)
 {
 	Server *server = cluster_gather(options).primary;
+
+	if (is_standby(server) && !options->dry_run)
+		fail("Connect to the primary, and name this server with --replica.",
+			 "cannot build indexes on a standby");
+
 	Rollout *rollouts;
 	int count = rollouts_plan(server, options, &rollouts);
 

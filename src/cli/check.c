@@ -2,7 +2,6 @@
 #include "cli/client.h"
 
 #include <spawn.h>
-#include <sys/wait.h>
 
 #include "cli/files.h"
 #include "cli/ignore.h"
@@ -51,24 +50,14 @@ static const char *
 run_command(char *const *command)
 {
 	pid_t child;
-	int status;
 
-	if (interrupts_received() > 0)
-		return "was not run";
 	errno = posix_spawnp(&child, command[0], NULL, NULL, command, environ);
 	if (errno != 0)
 		return psprintf("could not be run: %m");
-	interrupts_forward_to(child);
 
-	pid_t ended = waitpid(child, &status, 0);
+	int status = interrupts_wait_for(child);
 
-	interrupts_forward_to(0);
-	if (ended < 0)
-		return psprintf("could not be waited for: %m");
-	if (WIFSIGNALED(status))
-		return psprintf("was ended by signal %d (%s)", WTERMSIG(status),
-						pg_strsignal(WTERMSIG(status)));
-	return WEXITSTATUS(status) ? psprintf("failed with exit code %d", WEXITSTATUS(status)) : NULL;
+	return status != 0 ? psprintf("failed: %s", wait_result_to_str(status)) : NULL;
 }
 
 static void
@@ -147,17 +136,20 @@ check_run(const Options *options)
 	Accepted *ignored = options->ignore ? ignore_read(options->ignore) : NULL;
 	Server *server = server_open(options);
 	const char *role = prepare(server, options->role);
+	Row before = {query(server, STATE_SQL)};
 
-	interrupts_hold();
 	role_settings_change(server, role);
 
-	Row before = {query(server, STATE_SQL)};
+	const char *program = options->operands.items[0];
 	const char *failure = run_command(options->operands.items);
 	bool restored = role_settings_restore();
 
 	interrupts_release();
 	if (failure != NULL)
-		complain(NULL, "\"%s\" %s", options->operands.items[0], failure);
+		complain(strpbrk(program, " =")
+					 ? "No shell runs the command. For one, write: -- sh -c 'COMMAND'"
+					 : NULL,
+				 "\"%s\" %s", program, failure);
 	if (PQstatus(server->connection) != CONNECTION_OK)
 		fail("If the suite drops the database that check connects to, name another with -d.",
 			 "lost the connection to the server while the command ran");

@@ -25,6 +25,19 @@ typedef struct Words
 	char **items; /* ends with NULL, unless empty */
 } Words;
 
+/* Those of report, and then those of migration. */
+typedef enum Format
+{
+	FORMAT_TEXT,
+	FORMAT_JSON,
+	FORMAT_MARKDOWN,
+	FORMAT_HTML,
+	FORMAT_SQL,
+	FORMAT_RAILS,
+	FORMAT_DJANGO,
+	FORMAT_ALEMBIC
+} Format;
+
 /* A text that was not given is NULL. */
 typedef struct Options
 {
@@ -37,7 +50,8 @@ typedef struct Options
 	bool ask_password;
 	bool no_password;
 
-	const char *format;
+	const char *format_name;
+	Format format;
 	const char *output;
 	const char *max_indexes;
 	const char *max_size;
@@ -54,7 +68,6 @@ typedef struct Options
 
 	const char *role;
 	const char *ignore;
-	const char *evidence_database;
 	Words operands; /* the command of check, or the files of import */
 } Options;
 

@@ -3,16 +3,25 @@
 
 #include "common/string.h"
 
+#include "cli/interrupts.h"
 #include "cli/messages.h"
 #include "cli/server.h"
 #include "cli/text.h"
 
-/* Our SQL names the extension's schema, so that nothing of a user's can stand in for the catalog's.
+/*
+ * Our SQL names the extension's schema, so that nothing of a user's can stand in for the catalog's.
+ * The extension spells constants for standard strings.
  */
 #define SESSION_SQL                                                                                \
 	"SELECT pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', false),"                   \
-	" pg_catalog.set_config('standard_conforming_strings', 'on', false),"                          \
-	" pg_catalog.set_config('idle_session_timeout', '0', false)"
+	" pg_catalog.set_config('standard_conforming_strings', 'on', false)"
+
+/* Not every major has them all.  One in PGOPTIONS or the connection string is meant for us. */
+#define TIMEOUTS_SQL                                                                               \
+	"SELECT set_config(name, CASE WHEN $1::bool THEN reset_val ELSE '0' END, false)"               \
+	" FROM pg_settings WHERE source <> 'client' AND name IN ('statement_timeout',"                 \
+	"   'lock_timeout', 'transaction_timeout', 'idle_session_timeout',"                            \
+	"   'idle_in_transaction_session_timeout')"
 
 #define EXTENSION_SQL                                                                              \
 	"SELECT (SELECT extversion FROM pg_extension WHERE extname = $1) AS installed,"                \
@@ -27,13 +36,46 @@ on_notice(void *argument, const PGresult *notice)
 	const Server *server = argument;
 	const char *severity = PQresultErrorField(notice, PG_DIAG_SEVERITY_NONLOCALIZED);
 	const char *message = PQresultErrorField(notice, PG_DIAG_MESSAGE_PRIMARY);
+	const char *hint = PQresultErrorField(notice, PG_DIAG_MESSAGE_HINT);
 
 	if (server->quiet || severity == NULL || message == NULL)
 		return;
 	if (strcmp(severity, "WARNING") == 0)
-		warn_that(PQresultErrorField(notice, PG_DIAG_MESSAGE_HINT), "%s%s", server->label, message);
+		warn_that(hint, "%s%s", server->label, message);
 	else
-		say("%s%s", server->label, message);
+		put_message(psprintf("%s%s", server->label, message), hint);
+}
+
+/* Held, since the prompt must turn the terminal's echo back on. */
+static const char *
+ask_password(const char *prompt)
+{
+	interrupts_hold(NULL);
+
+	const char *password = simple_prompt(prompt, false);
+
+	interrupts_release();
+	return password;
+}
+
+/*
+ * Those of the server, the database and the role are meant for an application's queries.  They
+ * would cut short a large build, or end a connection that waits for a test suite or an answer.
+ */
+void
+use_timeouts(Server *server, bool use)
+{
+	query(server, TIMEOUTS_SQL, use ? "true" : "false");
+}
+
+static void
+start_session(Server *server)
+{
+	if (PQstatus(server->connection) != CONNECTION_OK)
+		fail_with(server, NULL);
+	PQsetNoticeReceiver(server->connection, on_notice, server);
+	query(server, SESSION_SQL);
+	use_timeouts(server, false);
 }
 
 /* The target, a name or a connection string, overrides the arguments before it. */
@@ -58,27 +100,34 @@ connect_to(const char *label, const char *host, const char *port, const char *us
 		server->connection = PQconnectdbParams(keywords, values, true);
 		if (!PQconnectionNeedsPassword(server->connection) || password != NULL || !may_ask_password)
 			break;
-		password = simple_prompt(
-			psprintf("%sPassword for user %s: ", label, visible(PQuser(server->connection))),
-			false);
+		password = ask_password(
+			psprintf("%sPassword for user %s: ", label, visible(PQuser(server->connection))));
 		PQfinish(server->connection);
 	}
 	server->label = label;
-	if (PQstatus(server->connection) != CONNECTION_OK)
-		fail_with(server, NULL);
-	PQsetNoticeReceiver(server->connection, on_notice, server);
-	query(server, SESSION_SQL);
+	start_session(server);
 	return server;
 }
 
+bool
+is_standby(const Server *server)
+{
+	const char *standby = PQparameterStatus(server->connection, "in_hot_standby");
+
+	return standby != NULL && strcmp(standby, "on") == 0;
+}
+
+/* The statement writes. */
 static const char *
 hint_to_run(const Server *server, const char *sql)
 {
 	PGconn *connection = server->connection;
+	const char *rest = psprintf("-d %s -c %s", as_shell_word(PQdb(connection)), as_shell_word(sql));
 
-	return psprintf("As a superuser, run: psql -h %s -p %s -d %s -c %s",
-					as_shell_word(PQhost(connection)), as_shell_word(PQport(connection)),
-					as_shell_word(PQdb(connection)), as_shell_word(sql));
+	if (is_standby(server))
+		return psprintf("On the primary, as a superuser, run: psql %s", rest);
+	return psprintf("As a superuser, run: psql -h %s -p %s %s", as_shell_word(PQhost(connection)),
+					as_shell_word(PQport(connection)), rest);
 }
 
 static void
@@ -115,7 +164,7 @@ require_extension(Server *server)
 Server *
 server_open(const Options *options)
 {
-	const char *password = options->ask_password ? simple_prompt("Password: ", false) : NULL;
+	const char *password = options->ask_password ? ask_password("Password: ") : NULL;
 
 	may_ask_password = !options->no_password;
 
@@ -182,17 +231,16 @@ connect_again(const Server *server, const char *dbname)
 	return PQconnectdb(conninfo.data);
 }
 
-/* With the role's own search path, as a script run by psql would have. */
+/* With the role's own search path, on which the functions in an index can depend. */
 Server *
 server_open_again(const Server *server)
 {
 	Server *again = pg_malloc(sizeof(Server));
 
 	*again = (Server){connect_again(server, NULL), .label = server->label};
-	if (PQstatus(again->connection) != CONNECTION_OK)
-		fail_with(again, NULL);
+	start_session(again);
+	query(again, "RESET search_path");
 	again->schema = server->schema;
-	PQsetNoticeReceiver(again->connection, on_notice, again);
 	return again;
 }
 

@@ -8,8 +8,13 @@
 #include "cli/messages.h"
 #include "cli/text.h"
 
-#define EXPORT_SQL "SELECT " EXT "idx_advice_export($1::text)"
-#define IMPORT_SQL "SELECT " EXT "idx_advice_import($1::jsonb, $2::text)"
+#define EXPORT_SQL "SELECT " EXT "idx_advice_export()"
+#define IMPORT_SQL "SELECT " EXT "idx_advice_import($1::jsonb)"
+
+#define INSUFFICIENT_PRIVILEGE "42501"
+#define INVALID_TEXT_REPRESENTATION "22P02"
+
+#define NOT_AN_EXPORT "Give what \"" PROGRAM " export\" wrote."
 
 /* A record that both documents hold has one id, so an import counts it once. */
 #define CONCATENATE_SQL                                                                            \
@@ -23,11 +28,27 @@ cluster_open(const Options *options)
 	Cluster cluster = {server_open(options), options->replicas.count,
 					   pg_malloc(sizeof(Server *) * options->replicas.count)};
 
-	if (options->evidence_database == NULL)
-		warn_if_unwatched(cluster.primary);
+	warn_if_unwatched(cluster.primary);
 	for (int i = 0; i < cluster.nreplicas; i++)
+	{
 		cluster.replicas[i] = server_open_replica(cluster.primary, options->replicas.items[i]);
+		warn_if_unwatched(cluster.replicas[i]);
+	}
 	return cluster;
+}
+
+/* Returns how many records were new or newer. */
+static double
+import_document(Server *server, const char *document)
+{
+	PGresult *result = try_query(server, IMPORT_SQL, document);
+
+	if (failed_with(result, INSUFFICIENT_PRIVILEGE))
+		hint_on_failure("Importing, which --replica does too, needs a superuser or a grant of "
+						"EXECUTE on idx_advice_import.");
+	if (failed_with(result, INVALID_TEXT_REPRESENTATION))
+		hint_on_failure(NOT_AN_EXPORT);
+	return strtod(PQgetvalue(required(server, result), 0, 0), NULL);
 }
 
 /* Afterwards the primary's store holds the evidence of all nodes. */
@@ -37,7 +58,7 @@ cluster_gather(const Options *options)
 	Cluster cluster = cluster_open(options);
 
 	for (int i = 0; i < cluster.nreplicas; i++)
-		query(cluster.primary, IMPORT_SQL, query_text(cluster.replicas[i], EXPORT_SQL, NULL), NULL);
+		import_document(cluster.primary, query_text(cluster.replicas[i], EXPORT_SQL));
 	return cluster;
 }
 
@@ -45,11 +66,11 @@ int
 export_run(const Options *options)
 {
 	Cluster cluster = cluster_open(options);
-	const char *document = query_text(cluster.primary, EXPORT_SQL, options->evidence_database);
+	const char *document = query_text(cluster.primary, EXPORT_SQL);
 
 	for (int i = 0; i < cluster.nreplicas; i++)
 	{
-		const char *more = query_text(cluster.replicas[i], EXPORT_SQL, options->evidence_database);
+		const char *more = query_text(cluster.replicas[i], EXPORT_SQL);
 
 		document = query_text(cluster.primary, CONCATENATE_SQL, document, more);
 	}
@@ -57,24 +78,32 @@ export_run(const Options *options)
 	return EXIT_SUCCESS;
 }
 
-static void
-import_file(Server *server, const char *path, const char *database)
+static const char *
+name_of(const char *path)
+{
+	return strcmp(path, "-") == 0 ? "standard input" : psprintf("\"%s\"", path);
+}
+
+static const char *
+read_document(const char *path)
 {
 	bool piped = strcmp(path, "-") == 0;
-	const char *name = piped ? "standard input" : psprintf("\"%s\"", path);
+
+	/* Most other commands take a database here. */
+	if (!piped && access(path, F_OK) != 0)
+		hint_on_failure("The arguments of import are files. Name the database with -d.");
+
 	const char *document = read_text(piped ? NULL : path);
 
 	if (document[strspn(document, " \t\r\n")] == '\0')
-		fail("Give what \"" PROGRAM " export\" wrote.", "%s is empty", name);
-	server->label = psprintf("could not import %s: ", name);
-
-	double taken = strtod(query_text(server, IMPORT_SQL, document, database), NULL);
-
-	print_result(psprintf("Imported %s from %s.\n",
-						  counted(taken, "new or newer record", "new or newer records"),
-						  visible(name)));
+		fail(NOT_AN_EXPORT, "%s is empty", name_of(path));
+	return document;
 }
 
+/*
+ * Reads before it connects.  In a pipe, export has then finished with its password prompt, and
+ * without a terminal ours cannot take the evidence for the answer.
+ */
 int
 import_run(const Options *options)
 {
@@ -85,9 +114,22 @@ import_run(const Options *options)
 	if (paths.count == 0)
 		words_add(&paths, "-");
 
+	const char **documents = pg_malloc(sizeof(char *) * paths.count);
+
+	for (int i = 0; i < paths.count; i++)
+		documents[i] = read_document(paths.items[i]);
+
 	Server *server = server_open(options);
 
 	for (int i = 0; i < paths.count; i++)
-		import_file(server, paths.items[i], options->evidence_database);
+	{
+		server->label = psprintf("could not import %s: ", name_of(paths.items[i]));
+
+		double taken = import_document(server, documents[i]);
+
+		print_result(psprintf("Imported %s from %s.\n",
+							  counted(taken, "new or newer record", "new or newer records"),
+							  visible(name_of(paths.items[i]))));
+	}
 	return EXIT_SUCCESS;
 }

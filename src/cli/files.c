@@ -68,38 +68,44 @@ fill(int descriptor, const char *text)
 	return fclose(file) == 0 && written;
 }
 
-/* The path must be new.  On failure, it is not left behind and errno has the cause. */
-static bool
-create_file(const char *path, mode_t mode, const char *text)
+/* Keeps errno, which has the cause. */
+static void
+discard(const char *path)
 {
-	int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL, mode);
-
-	if (fill(descriptor, text))
-		return true;
-
 	int cause = errno;
 
-	if (descriptor >= 0)
-		unlink(path);
+	unlink(path);
 	errno = cause;
-	return false;
 }
 
+static mode_t
+new_file_mode(void)
+{
+	mode_t mask = umask(0);
+
+	umask(mask);
+	return NEW_FILE_MODE & ~mask;
+}
+
+/* Not every file system keeps modes, and the draft is private until it has one. */
 static void
 replace_file(const char *path, mode_t mode, const char *text)
 {
 	const char *resolved = realpath(path, NULL);
 	const char *target = resolved ? resolved : path;
-	const char *draft = psprintf("%s.%d.tmp", target, (int) getpid());
+	char *draft = psprintf("%s.XXXXXX", target);
 
-	interrupts_hold();
-	if ((resolved && access(target, W_OK) != 0) || !create_file(draft, mode, text))
-		fail(NULL, "could not write \"%s\": %m", path);
-	if (rename(draft, target) != 0)
+	interrupts_hold(NULL);
+
+	int descriptor = resolved && access(target, W_OK) != 0 ? -1 : mkstemp(draft);
+
+	if (descriptor >= 0)
+		fchmod(descriptor, mode);
+	if (!fill(descriptor, text) || rename(draft, target) != 0)
 	{
-		complain(NULL, "could not write \"%s\": %m", path);
-		unlink(draft);
-		exit(EXIT_TROUBLE);
+		if (descriptor >= 0)
+			discard(draft);
+		fail(NULL, "could not write \"%s\": %m", path);
 	}
 	interrupts_release();
 }
@@ -113,7 +119,7 @@ write_result(const char *path, const char *text)
 	if (path == NULL || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
 		print_result(text);
 	else if (stat(path, &existing) != 0)
-		replace_file(path, NEW_FILE_MODE, text);
+		replace_file(path, new_file_mode(), text);
 	else if (S_ISREG(existing.st_mode))
 		replace_file(path, existing.st_mode & NEW_FILE_MODE, text);
 	else if (!fill(open(path, O_WRONLY), text))
@@ -128,19 +134,22 @@ create_files(const char *folder, const Words *names, const Words *texts)
 
 	if (pg_mkdir_p(pg_strdup(folder), NEW_FOLDER_MODE) != 0)
 		fail(NULL, "could not create the folder \"%s\": %m", folder);
-	interrupts_hold();
+	interrupts_hold(NULL);
 	for (int i = 0; i < names->count; i++)
 	{
 		char *path = psprintf("%s/%s", folder, names->items[i]);
 
 		canonicalize_path(path);
-		words_add(&paths, path);
-		if (create_file(path, NEW_FILE_MODE, texts->items[i]))
+
+		int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL, NEW_FILE_MODE);
+
+		if (descriptor >= 0)
+			words_add(&paths, path);
+		if (fill(descriptor, texts->items[i]))
 			continue;
-		complain(NULL, "could not write \"%s\": %m", path);
-		while (i-- > 0)
-			unlink(paths.items[i]);
-		exit(EXIT_TROUBLE);
+		for (int made = 0; made < paths.count; made++)
+			discard(paths.items[made]);
+		fail(NULL, "could not write \"%s\": %m", path);
 	}
 	interrupts_release();
 	for (int i = 0; i < paths.count; i++)

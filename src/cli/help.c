@@ -20,7 +20,7 @@ static const struct
 	const char *examples;
 } pages[] = {
 	{"report", "[DBNAME]", "Prints the advice, best first.",
-	 "  -f, --format=FORMAT      text (the default), json, markdown or html\n"
+	 "      --format=FORMAT      text (the default), json, markdown or html\n"
 	 "  -o, --output=FILE        write to this file\n"
 	 "      --prove              build each index, measure, and roll back; this\n"
 	 "                           blocks writes meanwhile, so use a copy\n" ADVICE_HELP,
@@ -28,7 +28,7 @@ static const struct
 	 "  pg_idxadvise report shop_copy --prove --format html --output advice.html\n"
 	 "  pg_idxadvise report -h primary --replica host=standby1 shop\n"},
 	{"migration", "[DBNAME]", "Writes the advice as migrations, up and down.",
-	 "  -f, --format=FORMAT      sql (the default), rails, django or alembic\n"
+	 "      --format=FORMAT      sql (the default), rails, django or alembic\n"
 	 "  -o, --output=FOLDER      write new files in this folder\n"
 	 "      --batches=N          spread a partitioned table over N migrations\n"
 	 "      --after=MIGRATION    the migration to follow: APP.NAME for Django, a\n"
@@ -37,7 +37,7 @@ static const struct
 	 "  pg_idxadvise migration shop --format rails --output db/migrate\n"
 	 "  pg_idxadvise migration shop --format django --output orders/migrations\n"},
 	{"apply", "[DBNAME]", "Builds the advised indexes without blocking writes.",
-	 "  -n, --dry-run            only print the steps\n"
+	 "      --dry-run            only print the steps\n"
 	 "  -y, --yes                do not ask first\n"
 	 "      --retries=N          lock timeouts to sit out per step (default: 10)\n"
 	 "      --drop-replaced      then drop the indexes that the new ones replace\n" NOT_READY_HELP
@@ -51,12 +51,9 @@ static const struct
 	 "  pg_idxadvise check -- psql -c 'SELECT * FROM tiny WHERE owner = 2'\n"
 	 "  pg_idxadvise check -U postgres --role shop -- python manage.py test\n"},
 	{"export", "[DBNAME]", "Prints the evidence as JSON.",
-	 "  -o, --output=FILE        write to this file\n"
-	 "      --from=DATABASE      the evidence of another database, even a dropped "
-	 "one\n" REPLICA_HELP,
+	 "  -o, --output=FILE        write to this file\n" REPLICA_HELP,
 	 "  pg_idxadvise export shop --output evidence.json\n"},
-	{"import", "[FILE...]", "Merges exported evidence, from files or standard input.",
-	 "      --into=DATABASE      merge it into that of another database\n",
+	{"import", "[FILE...]", "Merges exported evidence, from files or standard input.", NULL,
 	 "  pg_idxadvise export -h production shop | pg_idxadvise import -d shop_copy\n"},
 };
 
@@ -97,8 +94,10 @@ help_print(const char *command)
 		}
 		else if (strcmp(command, pages[i].command) == 0)
 		{
-			appendStringInfo(&text, "%s\n\nUsage:\n  " PROGRAM " %s [OPTION...] %s\n\nOptions:\n%s",
-							 pages[i].summary, command, pages[i].arguments, pages[i].options);
+			appendStringInfo(&text, "%s\n\nUsage:\n  " PROGRAM " %s [OPTION...] %s\n",
+							 pages[i].summary, command, pages[i].arguments);
+			if (pages[i].options != NULL)
+				appendStringInfo(&text, "\nOptions:\n%s", pages[i].options);
 			appendStringInfoString(&examples, pages[i].examples);
 		}
 	appendStringInfo(&text, "%s\nExamples:\n%s", common_help, examples.data);

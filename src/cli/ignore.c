@@ -120,11 +120,10 @@ bool
 ignore_accepts(Accepted *list, const char *finding)
 {
 	Accepted found = {0};
+	bool readable = parse(finding, &found) == NULL && found.columns != NULL;
 	bool accepted = false;
 
-	if (parse(finding, &found) != NULL || found.columns == NULL)
-		return false;
-	for (Accepted *entry = list; entry != NULL; entry = entry->next)
+	for (Accepted *entry = list; readable && entry != NULL; entry = entry->next)
 		if (strcmp(entry->table, found.table) == 0 &&
 			(entry->columns == NULL || strcmp(entry->columns, found.columns) == 0))
 			accepted = entry->matched = true;

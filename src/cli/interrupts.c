@@ -2,36 +2,69 @@
  * Ctrl-C and its kin.
  *
  * They end the client at once, except while it has something to cancel or undo.
- * Such code holds them, and they take effect when the last hold is released.
+ * Such code holds them, and they take effect when the last hold is released.  If
+ * that takes long, as when the server does not answer, another one gives up.
  */
 #include "cli/client.h"
 
 #include <signal.h>
+#include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "cli/interrupts.h"
 #include "cli/messages.h"
 
+/*
+ * How long cancelling or undoing is safe from further interrupts.  One request often comes twice:
+ * timeout(1) and npm pass on what the whole process group gets as well.
+ */
+#define PATIENCE_MS 1000
+
 static volatile sig_atomic_t holds = 0;
-static volatile sig_atomic_t received = 0;
+static volatile sig_atomic_t received = 0; /* the first signal */
 static volatile sig_atomic_t forward_to = 0;
+static volatile int64 patient_until = 0;
+static const char *volatile left_undone = NULL;
+
+static int64
+now_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (int64) now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+/* Safe in a signal handler. */
+static _Noreturn void
+quit(const char *hint)
+{
+	const char *parts[] = {"\n" PROGRAM ": error: interrupted\n", PROGRAM ": hint: ", hint, "\n"};
+
+	for (size_t i = 0; i < (hint ? lengthof(parts) : 1); i++)
+		if (write(STDERR_FILENO, parts[i], strlen(parts[i])) < 0)
+			break;
+	_exit(EXIT_TROUBLE);
+}
 
 static void
 on_interrupt(int signal, siginfo_t *info, void *context)
 {
-	static const char message[] = "\n" PROGRAM ": error: interrupted\n";
 	int saved_errno = errno;
 
-	received++;
+	if (holds == 0)
+		quit(NULL);
+	if (received == 0)
+	{
+		received = signal;
+		patient_until = now_ms() + PATIENCE_MS;
+	}
+	if (forward_to == 0 && now_ms() > patient_until)
+		quit(left_undone);
 	/* What the terminal sends has no sender, and reaches the child by itself. */
 	if (forward_to > 0 && (info->si_pid != 0 || signal == SIGHUP))
 		kill(forward_to, signal);
-	if (holds == 0)
-	{
-		ssize_t written pg_attribute_unused() = write(STDERR_FILENO, message, sizeof(message) - 1);
-
-		_exit(EXIT_TROUBLE);
-	}
 	errno = saved_errno;
 }
 
@@ -41,6 +74,7 @@ on_failed_write(int signal, siginfo_t *info, void *context)
 {
 }
 
+/* Without SA_RESTART, so that a prompt stops reading. */
 static void
 handle(int signal, void (*handler)(int, siginfo_t *, void *))
 {
@@ -49,7 +83,7 @@ handle(int signal, void (*handler)(int, siginfo_t *, void *))
 	/* Under nohup, for one, it is ignored and stays so. */
 	if (sigaction(signal, NULL, &action) == 0 && action.sa_handler == SIG_IGN)
 		return;
-	action = (struct sigaction){.sa_sigaction = handler, .sa_flags = SA_SIGINFO | SA_RESTART};
+	action = (struct sigaction){.sa_sigaction = handler, .sa_flags = SA_SIGINFO};
 	sigfillset(&action.sa_mask);
 	sigaction(signal, &action, NULL);
 }
@@ -63,30 +97,45 @@ interrupts_install(void)
 	handle(SIGQUIT, on_interrupt);
 	handle(SIGPIPE, on_failed_write);
 	handle(SIGXFSZ, on_failed_write);
+
+	/* Were it ignored, as some parents leave it, a child's exit code would be lost. */
+	signal(SIGCHLD, SIG_DFL);
 }
 
+/* The hint, which may be NULL, says what giving up leaves undone.  The outermost hold's counts. */
 void
-interrupts_hold(void)
+interrupts_hold(const char *hint)
 {
+	if (holds == 0)
+		left_undone = hint;
 	holds++;
 }
 
 void
 interrupts_release(void)
 {
-	if (--holds == 0 && received > 0)
+	if (--holds == 0 && received != 0)
 		fail(NULL, "interrupted");
 }
 
-int
-interrupts_received(void)
+bool
+interrupted(void)
 {
-	return received;
+	return received != 0;
 }
 
-/* Zero stops the forwarding. */
-void
-interrupts_forward_to(pid_t child)
+/* Passes interrupts on, even an earlier one, until the child ends.  Returns waitpid()'s status. */
+int
+interrupts_wait_for(pid_t child)
 {
+	int status = -1;
+
 	forward_to = child;
+	if (received != 0)
+		kill(child, received);
+	while (waitpid(child, &status, 0) < 0 && errno == EINTR)
+		continue;
+	patient_until = now_ms() + PATIENCE_MS;
+	forward_to = 0;
+	return status;
 }

@@ -3,9 +3,9 @@
 #define IDXADVISE_CLI_INTERRUPTS_H
 
 extern void interrupts_install(void);
-extern void interrupts_hold(void);
+extern void interrupts_hold(const char *hint);
 extern void interrupts_release(void);
-extern int interrupts_received(void);
-extern void interrupts_forward_to(pid_t child);
+extern bool interrupted(void);
+extern int interrupts_wait_for(pid_t child);
 
 #endif

@@ -56,43 +56,21 @@ put_line(const char *colour, const char *label, const char *text)
 		fprintf(stderr, "%s\n", visible_lines(text));
 }
 
-/* The formatted text of a variadic function's arguments, %m included. */
-#define FORMAT_INTO(text, format)                                                                  \
-	do                                                                                             \
-	{                                                                                              \
-		int saved_errno = errno;                                                                   \
-		initStringInfo(&(text));                                                                   \
-		for (int needed = 1; needed > 0;)                                                          \
-		{                                                                                          \
-			va_list arguments;                                                                     \
-			enlargeStringInfo(&(text), needed);                                                    \
-			errno = saved_errno;                                                                   \
-			va_start(arguments, format);                                                           \
-			needed = appendStringInfoVA(&(text), format, arguments);                               \
-			va_end(arguments);                                                                     \
-		}                                                                                          \
-	} while (0)
-
 void
-say(const char *format, ...)
+put_message(const char *text, const char *hint)
 {
-	StringInfoData text;
-
-	FORMAT_INTO(text, format);
-	put_line(NULL, NULL, text.data);
-}
-
-void
-warn_that(const char *hint, const char *format, ...)
-{
-	StringInfoData text;
-
-	FORMAT_INTO(text, format);
-	put_line(YELLOW, "warning:", text.data);
+	put_line(NULL, NULL, text);
 	put_line(CYAN, "hint:", hint);
 }
 
-static void
+void
+put_warning(const char *text, const char *hint)
+{
+	put_line(YELLOW, "warning:", text);
+	put_line(CYAN, "hint:", hint);
+}
+
+void
 put_error(const char *text, const char *hint)
 {
 	put_line(RED, "error:", text);
@@ -100,34 +78,11 @@ put_error(const char *text, const char *hint)
 	put_line(CYAN, "hint:", standing_hint);
 }
 
-/* An error that the caller outlives. */
 void
-complain(const char *hint, const char *format, ...)
+exit_with(int code, const char *text, const char *hint)
 {
-	StringInfoData text;
-
-	FORMAT_INTO(text, format);
-	put_error(text.data, hint);
-}
-
-void
-fail(const char *hint, const char *format, ...)
-{
-	StringInfoData text;
-
-	FORMAT_INTO(text, format);
-	put_error(text.data, hint);
-	exit(EXIT_TROUBLE);
-}
-
-void
-fail_usage(const char *format, ...)
-{
-	StringInfoData text;
-
-	FORMAT_INTO(text, format);
-	put_error(text.data, "Try \"" PROGRAM " --help\", or \"" PROGRAM " COMMAND --help\".");
-	exit(EXIT_USAGE);
+	put_error(text, hint);
+	exit(code);
 }
 
 /* Follows any error from now on. */

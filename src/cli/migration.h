@@ -28,14 +28,13 @@ typedef struct History
 
 typedef struct Tool
 {
-	const char *format;
 	const char *comment; /* what starts one */
 	void (*read_history)(History *history, const char *after);
 	void (*add)(History *history, const Migration *migration);
 } Tool;
 
 extern void add_rollout(Server *server, const Rollout *rollout, Migration *migrations);
-extern const Tool *tool_for(const char *format);
+extern const Tool *tool_for(Format format);
 
 extern void read_timestamped_history(History *history, const char *after);
 extern void read_django_history(History *history, const char *after);

@@ -1,11 +1,9 @@
 /* Writes a migration as the files of each tool, which must run it outside a transaction. */
 #include "cli/client.h"
 
-#include <sys/random.h>
-
+#include "common/hashfn.h"
 #include "common/string.h"
 
-#include "cli/messages.h"
 #include "cli/migration.h"
 #include "cli/text.h"
 
@@ -15,7 +13,8 @@
 /* The oldest that this file was run with.  Later releases of Rails keep its behaviour. */
 #define RAILS_VERSION "6.1"
 
-#define ALEMBIC_REVISION_BYTES 6
+/* Twelve hexadecimal digits, like Alembic's own. */
+#define REVISION_BITS 48
 
 typedef char *(*Quote)(const char *text);
 
@@ -141,18 +140,15 @@ add_django(History *history, const Migration *migration)
 	history->last = name;
 }
 
+/* The same steps after the same parent get the same name, so they are not written twice. */
 static char *
-random_revision(void)
+revision_of(const History *history, const Migration *migration)
 {
-	uint8 bytes[ALEMBIC_REVISION_BYTES];
-	StringInfoData digits;
+	const char *identity = each_line(&migration->up, history->last ? history->last : "", as_is, "");
+	uint64 hash = hash_bytes_extended((const unsigned char *) identity, (int) strlen(identity), 0);
 
-	if (getentropy(bytes, sizeof(bytes)) != 0)
-		fail(NULL, "could not make up a revision: %m");
-	initStringInfo(&digits);
-	for (size_t i = 0; i < sizeof(bytes); i++)
-		appendStringInfo(&digits, "%02x", bytes[i]);
-	return digits.data;
+	return psprintf("%012llx",
+					(unsigned long long) (hash & ((UINT64CONST(1) << REVISION_BITS) - 1)));
 }
 
 static char *
@@ -167,7 +163,7 @@ alembic_body(const Words *statements)
 static void
 add_alembic(History *history, const Migration *migration)
 {
-	const char *revision = random_revision();
+	const char *revision = revision_of(history, migration);
 
 	add_file(history, psprintf("%s_" STEM ".py", revision),
 			 psprintf("\"\"\"" TITLE "\"\"\"\n\n%s\nfrom alembic import op\n\n"
@@ -184,17 +180,14 @@ add_alembic(History *history, const Migration *migration)
 }
 
 const Tool *
-tool_for(const char *format)
+tool_for(Format format)
 {
 	static const Tool tools[] = {
-		{"sql", "--", read_timestamped_history, add_sql},
-		{"rails", "#", read_timestamped_history, add_rails},
-		{"django", "#", read_django_history, add_django},
-		{"alembic", "#", read_alembic_history, add_alembic},
+		[FORMAT_SQL] = {"--", read_timestamped_history, add_sql},
+		[FORMAT_RAILS] = {"#", read_timestamped_history, add_rails},
+		[FORMAT_DJANGO] = {"#", read_django_history, add_django},
+		[FORMAT_ALEMBIC] = {"#", read_alembic_history, add_alembic},
 	};
 
-	for (const Tool *tool = tools; tool < tools + lengthof(tools); tool++)
-		if (strcmp(tool->format, format) == 0)
-			return tool;
-	fail_usage("migration has no format \"%s\"", format);
+	return &tools[format];
 }

@@ -27,16 +27,23 @@ typedef struct Command
 	const char *name;
 	int bit;
 	int (*run)(const Options *);
-	const char *formats[5]; /* the first is the default */
+	Format first_format; /* the default */
+	Format last_format;
 } Command;
 
 static const Command commands[] = {
-	{"report", REPORT, report_run, {"text", "json", "markdown", "html"}},
-	{"migration", MIGRATION, migration_run, {"sql", "rails", "django", "alembic"}},
+	{"report", REPORT, report_run, FORMAT_TEXT, FORMAT_HTML},
+	{"migration", MIGRATION, migration_run, FORMAT_SQL, FORMAT_ALEMBIC},
 	{"apply", APPLY, apply_run},
 	{"check", CHECK, check_run},
 	{"export", EXPORT, export_run},
 	{"import", IMPORT, import_run},
+};
+
+static const char *const format_names[] = {
+	[FORMAT_TEXT] = "text",     [FORMAT_JSON] = "json",       [FORMAT_MARKDOWN] = "markdown",
+	[FORMAT_HTML] = "html",     [FORMAT_SQL] = "sql",         [FORMAT_RAILS] = "rails",
+	[FORMAT_DJANGO] = "django", [FORMAT_ALEMBIC] = "alembic",
 };
 
 typedef enum FlagType
@@ -64,7 +71,7 @@ static const Flag flags[] = {
 	{"username", 'U', ALL, FLAG_TEXT, offsetof(Options, username)},
 	{"no-password", 'w', ALL, FLAG_SWITCH, offsetof(Options, no_password)},
 	{"password", 'W', ALL, FLAG_SWITCH, offsetof(Options, ask_password)},
-	{"format", 'f', REPORT | MIGRATION, FLAG_TEXT, offsetof(Options, format)},
+	{"format", 0, REPORT | MIGRATION, FLAG_TEXT, offsetof(Options, format_name)},
 	{"output", 'o', REPORT | MIGRATION | EXPORT, FLAG_TEXT, offsetof(Options, output)},
 	{"max-indexes", 0, ADVISING, FLAG_NUMBER, offsetof(Options, max_indexes)},
 	{"max-size", 0, ADVISING, FLAG_TEXT, offsetof(Options, max_size)},
@@ -75,12 +82,10 @@ static const Flag flags[] = {
 	{"include-not-ready", 0, MIGRATION | APPLY, FLAG_SWITCH, offsetof(Options, include_not_ready)},
 	{"drop-replaced", 0, APPLY, FLAG_SWITCH, offsetof(Options, drop_replaced)},
 	{"retries", 0, APPLY, FLAG_NUMBER, offsetof(Options, retries)},
-	{"dry-run", 'n', APPLY, FLAG_SWITCH, offsetof(Options, dry_run)},
+	{"dry-run", 0, APPLY, FLAG_SWITCH, offsetof(Options, dry_run)},
 	{"yes", 'y', APPLY, FLAG_SWITCH, offsetof(Options, yes)},
 	{"role", 0, CHECK, FLAG_TEXT, offsetof(Options, role)},
 	{"ignore", 0, CHECK, FLAG_TEXT, offsetof(Options, ignore)},
-	{"from", 0, EXPORT, FLAG_TEXT, offsetof(Options, evidence_database)},
-	{"into", 0, IMPORT, FLAG_TEXT, offsetof(Options, evidence_database)},
 };
 
 /* What getopt_long returns. */
@@ -219,19 +224,19 @@ command_named(const char *name)
 	fail_usage("unknown command \"%s\"", name);
 }
 
-static const char *
+static Format
 format_of(const Command *command, const char *wanted)
 {
 	StringInfoData known;
 
 	if (wanted == NULL)
-		return command->formats[0];
+		return command->first_format;
 	initStringInfo(&known);
-	for (const char *const *format = command->formats; *format != NULL; format++)
+	for (Format format = command->first_format; format <= command->last_format; format++)
 	{
-		if (pg_strcasecmp(*format, wanted) == 0)
-			return *format;
-		appendStringInfo(&known, "%s%s", known.len > 0 ? ", " : "", *format);
+		if (pg_strcasecmp(format_names[format], wanted) == 0)
+			return format;
+		appendStringInfo(&known, "%s%s", known.len > 0 ? ", " : "", format_names[format]);
 	}
 	fail_usage("%s has no format \"%s\", only %s", command->name, wanted, known.data);
 }
@@ -279,7 +284,7 @@ options_parse(int argc, char **argv)
 		if (line.given[flag - flags] && !(flag->commands & command->bit))
 			fail_usage("%s has no option --%s", command->name, flag->name);
 	take_operands(&line, command);
-	line.options.format = format_of(command, line.options.format);
+	line.options.format = format_of(command, line.options.format_name);
 	line.options.run = command->run;
 	return line.options;
 }

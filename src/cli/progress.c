@@ -16,7 +16,8 @@
 	"   WHEN phase LIKE 'waiting%' THEN lockers_done::float8 / nullif(lockers_total, 0)"           \
 	"   WHEN phase LIKE '%loading tuples%' THEN tuples_done::float8 / nullif(tuples_total, 0)"     \
 	"   WHEN phase NOT LIKE '%sorting%' THEN blocks_done::float8 / nullif(blocks_total, 0)"        \
-	" END AS share FROM pg_stat_progress_create_index WHERE pid = $1::int4"
+	" END AS share FROM pg_stat_progress_create_index"                                             \
+	" WHERE pid = $1::int4 AND phase IS NOT NULL"
 
 static void
 draw_bar(const char *phase, Row state)

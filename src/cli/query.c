@@ -8,6 +8,7 @@
 #include "cli/interrupts.h"
 #include "cli/messages.h"
 #include "cli/server.h"
+#include "cli/text.h"
 
 /* Often enough for a progress bar to look alive. */
 #define TICK_MS 200
@@ -38,9 +39,7 @@ next_result(PGconn *connection, Ticker tick, void *argument)
 			if (!PQconsumeInput(connection))
 				break;
 		}
-		else if (interrupts_received() > 1)
-			fail("The statement may still be running in the server.", "interrupted again");
-		else if (interrupts_received() > 0)
+		else if (interrupted())
 			cancel(connection);
 		else if (tick != NULL)
 			tick(argument);
@@ -55,7 +54,7 @@ execute(Server *server, const char *sql, int nvalues, const char *const *values,
 {
 	PGresult *first = NULL;
 
-	interrupts_hold();
+	interrupts_hold("The statement may still be running in the server.");
 	if (PQsendQueryParams(server->connection, sql, nvalues, NULL, values, NULL, NULL, 0))
 		for (PGresult *result; (result = next_result(server->connection, tick, argument)) != NULL;)
 		{
@@ -75,6 +74,14 @@ succeeded(const PGresult *result)
 	return PQresultStatus(result) == PGRES_TUPLES_OK || PQresultStatus(result) == PGRES_COMMAND_OK;
 }
 
+bool
+failed_with(const PGresult *result, const char *sqlstate)
+{
+	const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+
+	return state != NULL && strcmp(state, sqlstate) == 0;
+}
+
 /* The result may be NULL. */
 void
 fail_with(const Server *server, const PGresult *result)
@@ -85,50 +92,27 @@ fail_with(const Server *server, const PGresult *result)
 	char *cause = pg_strdup(message ? message : PQerrorMessage(server->connection));
 
 	pg_strip_crlf(cause);
-	if (interrupts_received() > 0)
-		fail(NULL, "interrupted");
 	fail(PQresultErrorField(result, PG_DIAG_MESSAGE_HINT), "%s%s%s%s%s", server->label,
 		 lost ? "lost the connection to the server: " : "", cause, detail ? ": " : "",
 		 detail ? detail : "");
 }
 
 PGresult *
-query_or_fail(Server *server, const char *const *sql_and_values, int count)
+required(const Server *server, PGresult *result)
 {
-	const char *rest = sql_and_values[0];
-	StringInfoData sql;
-
-	initStringInfo(&sql);
-	for (const char *mark; (mark = strstr(rest, EXT)) != NULL; rest = mark + strlen(EXT))
-		appendStringInfo(&sql, "%.*s%s.", (int) (mark - rest), rest, server->schema);
-	appendStringInfoString(&sql, rest);
-
-	PGresult *result = execute(server, sql.data, count - 1, sql_and_values + 1, NULL, NULL);
-
 	if (!succeeded(result))
 		fail_with(server, result);
-	pfree(sql.data);
 	return result;
 }
 
-static char *
-checked(const Server *server, char *escaped)
+PGresult *
+execute_list(Server *server, const char *const *sql_and_values, int count)
 {
-	if (escaped == NULL)
-		fail_with(server, NULL);
-	return escaped;
-}
+	const char *sql = sql_and_values[0];
 
-char *
-quoted_name(const Server *server, const char *name)
-{
-	return checked(server, PQescapeIdentifier(server->connection, name, strlen(name)));
-}
-
-char *
-quoted_literal(const Server *server, const char *text)
-{
-	return checked(server, PQescapeLiteral(server->connection, text, strlen(text)));
+	if (server->schema != NULL)
+		sql = replaced(sql, EXT, psprintf("%s.", server->schema));
+	return execute(server, sql, count - 1, sql_and_values + 1, NULL, NULL);
 }
 
 const char *

@@ -109,9 +109,9 @@ report_document(const Cluster *cluster, const Options *options)
 {
 	Report report = report_collect(cluster, options);
 
-	if (strcmp(options->format, "json") == 0)
+	if (options->format == FORMAT_JSON)
 		return json_without_controls(report.json);
-	return strcmp(options->format, "html") == 0 ? report_html(&report) : report_markdown(&report);
+	return options->format == FORMAT_HTML ? report_html(&report) : report_markdown(&report);
 }
 
 int
@@ -119,7 +119,7 @@ report_run(const Options *options)
 {
 	Cluster cluster = cluster_gather(options);
 
-	write_result(options->output, strcmp(options->format, "text") == 0
+	write_result(options->output, options->format == FORMAT_TEXT
 									  ? report_text(&cluster, options)
 									  : report_document(&cluster, options));
 	return EXIT_SUCCESS;

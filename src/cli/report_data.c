@@ -118,13 +118,17 @@ static const char *
 prove_each(Server *server, const char *advice)
 {
 	const char *proofs = "[]";
+	PGresult *indexes = query(server, DDL_SQL, advice);
 
-	foreach_row (index, query(server, DDL_SQL, advice))
+	/* Here they limit how long writers wait. */
+	use_timeouts(server, true);
+	foreach_row (index, indexes)
 	{
-		say("Proving %d of %d: %s", index.number + 1, PQntuples(index.result),
+		say("Proving %d of %d: %s", index.number + 1, PQntuples(indexes),
 			visible(text_of(index, "ddl")));
 		proofs = query_text(server, PROVE_SQL, proofs, text_of(index, "ddl"));
 	}
+	use_timeouts(server, false);
 	return proofs;
 }
 

@@ -7,11 +7,16 @@
  */
 #include "cli/client.h"
 
+#include "cli/interrupts.h"
 #include "cli/messages.h"
 #include "cli/role_settings.h"
+#include "cli/text.h"
 
 #define PRELOAD "session_preload_libraries"
 #define MIN_ROWS PROGRAM ".min_rows"
+
+#define UNDEFINED_DATABASE "3D000"
+#define UNDEFINED_OBJECT "42704"
 
 /* The first key of the advisory lock, "idxa"; the second is the role. */
 #define LOCK_CLASS "1768192097"
@@ -22,35 +27,40 @@
 	"SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND classid = " LOCK_CLASS               \
 	" AND objid = $1::oid AND objsubid = 2 AND pid <> pg_backend_pid()"
 
-/* Both settings for the role everywhere, null where unset, and then its overrides. */
+/*
+ * Both settings for the role everywhere, null where unset, and then its overrides.  FROM CURRENT
+ * stores a value as it is, where SET would quote a list as one element.
+ */
 #define SETTINGS_SQL                                                                               \
 	"WITH names (name) AS (VALUES ('" PRELOAD "'), ('" MIN_ROWS "')),"                             \
 	" present AS (SELECT datname, name, substr(entry, length(name) + 2) AS value"                  \
 	"   FROM pg_db_role_setting LEFT JOIN pg_database d ON d.oid = setdatabase,"                   \
 	"     unnest(setconfig) entry, names"                                                          \
-	"   WHERE setrole = $1::oid AND starts_with(lower(entry), name || '='))"                       \
-	" SELECT datname, name, value, value IS NOT NULL AS is_set FROM names"                         \
-	"   LEFT JOIN (SELECT * FROM present WHERE datname IS NULL) everywhere USING (name)"           \
-	" UNION ALL SELECT datname, name, value, true FROM present WHERE datname IS NOT NULL"
+	"   WHERE setrole = $1::oid AND starts_with(lower(entry), name || '=')),"                      \
+	" settings AS (SELECT datname, name, value FROM names"                                         \
+	"     LEFT JOIN (SELECT * FROM present WHERE datname IS NULL) everywhere USING (name)"         \
+	"   UNION ALL SELECT * FROM present WHERE datname IS NOT NULL)"                                \
+	" SELECT datname, name, value, store, CASE WHEN value IS NULL"                                 \
+	"   THEN format('%s RESET %s;', target, name)"                                                 \
+	"   ELSE format('SELECT pg_catalog.set_config(%L, %L, false); %s;', name, value, store)"       \
+	"   END AS undo"                                                                               \
+	" FROM settings,"                                                                              \
+	"   concat('ALTER ROLE ', $1::oid::regrole, ' IN DATABASE ' || quote_ident(datname)) target,"  \
+	"   format('%s SET %s FROM CURRENT', target, name) store"
 
 static Server *changed_on = NULL;
-static Words undo_databases; /* empty for a setting that applies everywhere */
 static Words undo_statements;
 
-/* FROM CURRENT stores a value as it is, where SET would quote a list as one element. */
-static char *
-assignment(const Server *server, const char *role, Row setting, const char *value)
+static const char *
+hint_to_undo(void)
 {
-	const char *name = text_of(setting, "name");
-	const char *alter = has(setting, "datname")
-							? psprintf("ALTER ROLE %s IN DATABASE %s", quoted_name(server, role),
-									   quoted_name(server, text_of(setting, "datname")))
-							: psprintf("ALTER ROLE %s", quoted_name(server, role));
+	StringInfoData hint;
 
-	if (value == NULL)
-		return psprintf("%s RESET %s;", alter, name);
-	return psprintf("SELECT pg_catalog.set_config('%s', %s, false); %s SET %s FROM CURRENT;", name,
-					quoted_literal(server, value), alter, name);
+	initStringInfo(&hint);
+	appendStringInfoString(&hint, "To restore the role's settings, run as a superuser:");
+	for (int i = 0; i < undo_statements.count; i++)
+		appendStringInfo(&hint, "\n  %s", undo_statements.items[i]);
+	return visible_lines(hint.data);
 }
 
 static void
@@ -79,55 +89,51 @@ lock_role(Server *server, const char *role)
 	return oid;
 }
 
-/* The caller holds interrupts until it has restored the settings. */
+static void
+assign(Server *server, Row setting, const char *value)
+{
+	query(server, "SELECT set_config($1, $2, true)", text_of(setting, "name"), value);
+	required(server, execute(server, text_of(setting, "store"), 0, NULL, NULL, NULL));
+}
+
+/* Holds interrupts.  The caller releases them once it has restored the settings. */
 void
 role_settings_change(Server *server, const char *role)
 {
 	const char *oid = lock_role(server, role);
-	StringInfoData changes;
+	PGresult *settings = query(server, SETTINGS_SQL, oid);
 
-	initStringInfo(&changes);
-	foreach_row (setting, query(server, SETTINGS_SQL, oid))
-	{
-		const char *value = text_of(setting, "value");
-		const char *wanted = NULL;
-
-		words_add(&undo_databases, text_of(setting, "datname"));
-		words_add(&undo_statements,
-				  assignment(server, role, setting, is_true(setting, "is_set") ? value : NULL));
-		if (strcmp(text_of(setting, "name"), MIN_ROWS) == 0)
-			wanted = "0";
-		else if (has(setting, "datname")) /* a library that is listed twice loads once */
-			wanted = value[0] != '\0' ? psprintf("%s, " PROGRAM, value) : PROGRAM;
-		if (wanted != NULL)
-			appendStringInfoString(&changes, assignment(server, role, setting, wanted));
-	}
 	query(server, "BEGIN");
 	query(server, "SELECT " EXT "idx_advice_watch(true, $1::oid::regrole)", oid);
+	foreach_row (setting, settings)
+	{
+		const char *value = text_of(setting, "value");
 
-	PGresult *result = PQexec(server->connection, changes.data);
-
-	if (!succeeded(result))
-		fail_with(server, result);
+		words_add(&undo_statements, text_of(setting, "undo"));
+		if (strcmp(text_of(setting, "name"), MIN_ROWS) == 0)
+			assign(server, setting, "0");
+		else if (has(setting, "datname")) /* a library that is listed twice loads once */
+			assign(server, setting, value[0] != '\0' ? psprintf("%s, " PROGRAM, value) : PROGRAM);
+	}
+	interrupts_hold(hint_to_undo());
 	changed_on = server;
 	atexit(restore_at_exit);
 	query(server, "COMMIT");
 }
 
-/* Not through execute(): no interrupt may cancel this. */
+/*
+ * Not through execute(): no interrupt may cancel this.  A database or a role that the suite has
+ * dropped took its settings along.
+ */
 static bool
 undo(PGconn *connection)
 {
 	for (int i = 0; i < undo_statements.count; i++)
 	{
-		const char *database = undo_databases.items[i];
-		PGresult *found = PQexecParams(
-			connection,
-			"SELECT FROM pg_catalog.pg_database WHERE datname OPERATOR(pg_catalog.=) $1", 1, NULL,
-			&database, NULL, NULL, 0);
-		bool dropped = succeeded(found) && database[0] != '\0' && PQntuples(found) == 0;
+		PGresult *result = PQexec(connection, undo_statements.items[i]);
 
-		if (!dropped && !succeeded(PQexec(connection, undo_statements.items[i])))
+		if (!succeeded(result) && !failed_with(result, UNDEFINED_DATABASE) &&
+			!failed_with(result, UNDEFINED_OBJECT))
 			return false;
 	}
 	return true;
@@ -155,14 +161,9 @@ role_settings_restore(void)
 	if (restored)
 		return true;
 
-	StringInfoData hint;
-	char *cause = pg_strdup(PQerrorMessage(connection));
+	const char *cause = PQerrorMessage(connection);
 
-	initStringInfo(&hint);
-	appendStringInfoString(&hint, "As a superuser, run:");
-	for (int i = 0; i < undo_statements.count; i++)
-		appendStringInfo(&hint, "\n  %s", undo_statements.items[i]);
-	cause[strcspn(cause, "\n")] = '\0';
-	complain(hint.data, "could not restore the role's settings: %s", cause);
+	complain(hint_to_undo(), "could not restore the role's settings: %.*s",
+			 (int) strcspn(cause, "\n"), cause);
 	return false;
 }

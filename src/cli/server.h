@@ -22,20 +22,23 @@ extern Server *server_open(const Options *options);
 extern Server *server_open_replica(const Server *primary, const char *conninfo);
 extern Server *server_open_again(const Server *server);
 extern PGconn *connect_again(const Server *server, const char *dbname);
+extern void use_timeouts(Server *server, bool use);
+extern bool is_standby(const Server *server);
 extern void warn_if_unwatched(Server *server);
 
-/* The arguments after the SQL are its parameters, as text or NULL. */
-#define query(server, ...)                                                                         \
-	query_or_fail(server, (const char *[]){__VA_ARGS__}, lengthof(((const char *[]){__VA_ARGS__})))
+/* The arguments after the SQL are its parameters, as text or NULL.  query() exits on an error. */
+#define try_query(server, ...)                                                                     \
+	execute_list(server, (const char *[]){__VA_ARGS__}, lengthof(((const char *[]){__VA_ARGS__})))
+#define query(server, ...) required(server, try_query(server, __VA_ARGS__))
 #define query_text(server, ...) PQgetvalue(query(server, __VA_ARGS__), 0, 0)
 
-extern PGresult *query_or_fail(Server *server, const char *const *sql_and_values, int count);
+extern PGresult *execute_list(Server *server, const char *const *sql_and_values, int count);
 extern PGresult *execute(Server *server, const char *sql, int nvalues, const char *const *values,
 						 Ticker tick, void *argument);
+extern PGresult *required(const Server *server, PGresult *result);
 extern bool succeeded(const PGresult *result);
+extern bool failed_with(const PGresult *result, const char *sqlstate);
 extern _Noreturn void fail_with(const Server *server, const PGresult *result);
-extern char *quoted_name(const Server *server, const char *name);
-extern char *quoted_literal(const Server *server, const char *text);
 
 /* A column of a row, by name.  As text, a null is empty. */
 typedef struct Row

@@ -31,7 +31,7 @@ escape_controls(const char *text, const char *kept, bool parsed)
 	return result.data;
 }
 
-static char *
+char *
 replaced(const char *text, const char *from, const char *to)
 {
 	StringInfoData result;

@@ -13,6 +13,7 @@ extern char *as_ruby_string(const char *text);
 extern char *as_python_string(const char *text);
 extern char *as_shell_word(const char *text);
 extern char *json_without_controls(const char *json);
+extern char *replaced(const char *text, const char *from, const char *to);
 extern char *backslashed(const char *text, const char *specials);
 
 extern char *grouped(double number);

@@ -15,7 +15,8 @@ use Advise;
 
 our @EXPORT = qw(
   AWKWARD CONTROLS start_watched capture client succeeds fails start_client finish_client
-  write_file files_in waste_items waste_events waste_awkward waste_unready indexes_on
+  insist write_file files_in waste_items waste_events waste_awkward waste_unready waste_tenants
+  indexes_on
 );
 
 # What some shell, template, driver, page or terminal would act on.
@@ -36,9 +37,9 @@ sub start_watched
 sub start
 {
 	my ($command, $input) = @_;
-	my $run = { out => '', err => '' };
+	my $run = { in => \($input //= ''), out => '', err => '' };
 
-	$run->{harness} = IPC::Run::start($command, \($input //= ''),
+	$run->{harness} = IPC::Run::start($command, $run->{in},
 		\$run->{out}, \$run->{err}, IPC::Run::timeout($PostgreSQL::Test::Utils::timeout_default));
 	return $run;
 }
@@ -59,6 +60,21 @@ sub finish_client
 	my $status = $run->{harness}->full_result(0) || 0;
 	$run->{code} = $status & 127 ? "signal $status" : $status >> 8;
 	return $run;
+}
+
+# Presses Ctrl-C until the client gives up, and returns the finished run.
+sub insist
+{
+	my ($run) = @_;
+
+	wait_until(
+		'the client gives up',
+		sub {
+			$run->{harness}->signal('INT');
+			$run->{harness}->pump_nb;
+			return $run->{err} =~ /interrupted/;
+		});
+	return finish_client($run);
 }
 
 # Runs any command, with the text as its input.
@@ -174,6 +190,21 @@ sub waste_unready
 		ANALYZE jobs;
 		SET random_page_cost = 40;
 		SELECT * FROM jobs WHERE queue = 0 ORDER BY id LIMIT 50;
+		SQL
+	return;
+}
+
+# One for each column given, "a" or "b", that replaces the table's index on (tenant).
+sub waste_tenants
+{
+	my ($node, $table, @columns) = @_;
+
+	sql($node, <<~"SQL" . join '', map { "SELECT * FROM $table WHERE tenant = 3 AND $_ = 7;" } @columns);
+		CREATE TABLE $table AS
+		SELECT g % 10 AS tenant, g / 10 AS a, 3000 - g / 10 AS b, md5(g::text)
+		FROM generate_series(1, 30000) g;
+		CREATE INDEX ON $table (tenant);
+		ANALYZE $table;
 		SQL
 	return;
 }

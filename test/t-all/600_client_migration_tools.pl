@@ -98,7 +98,7 @@ for my $tool (@tools)
 
 # In a folder that does not tell the app, the second batch finds it from its own module.
 unlink glob 'shop/migrations/000*.py';
-succeeds(client(qw(migration -f django -o elsewhere --batches 2)), 'Django files for no known app');
+succeeds(client(qw(migration --format django -o elsewhere --batches 2)), 'Django files for no known app');
 rename "elsewhere/$_", "shop/migrations/$_" for files_in('elsewhere');
 succeeds(capture(\@django), 'run once they are moved into one');
 is(definitions(), $wanted, 'and build the same indexes');

@@ -38,7 +38,7 @@ class Orders(TestCase):
     def test_lookups(self):
         Order.objects.create(code=1, email="a@example.org")
         self.assertEqual(Order.objects.get(email="a@example.org"), Order.objects.get(code=1))
-        self.assertNotIn("BROKEN", os.environ)
+        self.assertIsNone(os.getenv("BROKEN"))
 PYTHON
 
 local $ENV{PYTHONPATH} = $folder;
@@ -55,7 +55,7 @@ is(sql($node, "SELECT count(*) FROM pg_database WHERE datname = 'test_shop'"), 0
 	local $ENV{INDEXED} = 1;
 	fails(client(@check), 0, qr/no missing index/, 'with db_index, the suite passes');
 	local $ENV{BROKEN} = 1;
-	fails(client(@check), 3, qr/failed with exit code 1/, 'unless a test fails');
+	fails(client(@check), 3, qr/failed: .*exit code 1/, 'unless a test fails');
 }
 fails(client('check', '--', @suite), 3, qr/no statement was seen/, 'without --role it is blind');
 

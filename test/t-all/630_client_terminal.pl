@@ -50,6 +50,11 @@ unlike(screen_with($DONE), qr/\e/, 'but not under NO_COLOR');
 type_command('pg_idxadvise import');
 like(screen_with($DONE), qr/needs a file.*exit 2/s, 'import does not wait for typing');
 
+type_command('pg_idxadvise report -W; stty -a');
+screen_with(qr/Password:/);
+tmux(qw(send-keys C-c));
+like(screen_with($DONE), qr/interrupted.*\secho\s/s, 'Ctrl-C at the password leaves typing visible');
+
 waste_items($node);
 type_command('pg_idxadvise apply');
 screen_with(qr/\[y\/N\]/);

@@ -35,7 +35,7 @@ for my $case (
 	[ qr/unknown option --colour/, qw(report --colour) ],
 	[ qr/--format needs a value/, qw(report --format) ],
 	[ qr/--output needs a value/, qw(report --output=) ],
-	[ qr/no format "pdf", only text, json, markdown, html/, qw(report -f pdf) ],
+	[ qr/no format "pdf", only text, json, markdown, html/, qw(report --format pdf) ],
 	[ qr/report has no option --yes/, qw(report -y) ],
 	[ qr/too many arguments: "b"/, qw(report a b) ],
 	[ qr/too many arguments: "b"/, qw(report -d a b) ],
@@ -44,8 +44,8 @@ for my $case (
 	[ qr/--retries needs a whole number/, qw(apply --retries 99999999999) ],
 	[ qr/--replica needs a URI or a connection string/, qw(report --replica standby1) ],
 	[ qr/--output needs a folder/, qw(migration -o indexes.sql) ],
-	[ qr/--after is for/, qw(migration -f rails --after 1) ],
-	[ qr/--after needs an app/, qw(migration -f django --after 0001_initial) ],
+	[ qr/--after is for/, qw(migration --format rails --after 1) ],
+	[ qr/--after needs an app/, qw(migration --format django --after 0001_initial) ],
 	[ qr/check needs --/, qw(check) ],
 	[ qr/check needs --/, qw(check make test) ],
 	[ qr/put -- before the command/, qw(check psql -c x) ])
@@ -89,8 +89,12 @@ for my $flags ([], ['-W'])
 	fails($run, 0, qr/Password.*: /, "a password is asked for, with flags (@$flags)");
 }
 
+fails(capture([qw(setsid --wait pg_idxadvise import -U reader)], "it's secret\n"),
+	3, qr/no password supplied/, 'evidence is not taken for a password');
+
 fails(client('report', '-h', $folder), 3, qr/No such file or directory/, 'no server');
 fails(client(qw(report nowhere)), 3, qr/database "nowhere" does not exist/, 'no database');
+fails(client(qw(apply --dry-run)), 0, qr/no wasteful scan.*\n.*hint: \w/, 'a notice keeps its hint');
 fails(client(qw(report --max-size lots)), 3, qr/max_size is not a size.*\n.*hint: Give a size/,
 	"the server's error comes with its hint");
 
@@ -112,7 +116,7 @@ $run = client(qw(report other));
 fails($run, 0, qr/warning: database "other" is not watched/, 'an unwatched database');
 follow_hint($run);
 is(client(qw(report other))->{err}, '', 'and then it is watched');
-succeeds(client(qw(report other -f json)), 'the extension is found outside the search path');
+succeeds(client(qw(report other --format json)), 'the extension is found outside the search path');
 
 sql($node, 'ALTER DATABASE other SET pg_idxadvise.enabled = off');
 fails(client(qw(report other)), 0, qr/pg_idxadvise.enabled is off/, 'watching that is turned off');
@@ -129,19 +133,23 @@ for my $command (qw(report export migration --help))
 		3, qr/standard output: No space left/, "$command to a full device");
 }
 fails(capture([ 'sh', '-c', 'pg_idxadvise report >&-' ]), 3, qr/Bad file descriptor/, 'a closed one');
+fails(capture([ $^X, '-e', '$SIG{PIPE} = "DEFAULT"; pipe my $r, my $w; close $r; open STDOUT, ">&", $w; exec @ARGV', qw(pg_idxadvise report) ]),
+	3, qr/Broken pipe/, 'a pipe that nobody reads');
 fails(client('report', '-o', '/dev/full'), 3, qr/No space left/, '--output on a full device');
 fails(client('export', '-o', "$folder/no/file"), 3, qr/No such file/, '--output in no folder');
 fails(client('export', '-o', $folder), 3, qr/Is a directory/, '--output that is a folder');
 
 mkdir "$folder/out";
 my $page = write_file("$folder/out/page.html", 'as it was');
-chmod 0600, $page;
+chmod 0660, $page;
 
-# The limit would also cut short the line counts of "make coverage", so those go elsewhere.
-fails(capture([ 'sh', '-c', "ulimit -f 1; GCOV_PREFIX=$folder/counts pg_idxadvise report -f html -o $page" ]),
+# The limit leaves room for the line counts of "make coverage".
+sql($node, join '', map { "SELECT id AS c$_ FROM items WHERE owner = 7;" } 1 .. 60);
+fails(capture([ 'sh', '-c', "ulimit -f 32; pg_idxadvise export -o $page" ]),
 	3, qr/page\.html": File too large/, 'a write that fails halfway');
 is_deeply([ files_in("$folder/out"), slurp_file($page) ],
 	[ 'page.html', 'as it was' ], 'leaves the old file, and no other');
+sql($node, 'SELECT idx_advice_reset(); SELECT * FROM items WHERE owner = 7');
 
 # A connection that is lost, and Ctrl-C, while a proof waits for its table
 my $holder = connect_to($node);
@@ -164,23 +172,29 @@ is($is_stuck->(), 0, 'cancels the statement');
 is_deeply([ files_in("$folder/out"), slurp_file($page) ],
 	[ 'page.html', 'as it was' ], 'and neither touches the output');
 
-wait_until('its connection ends', sub { !sql($node, "SELECT count(*) $waiting") });
+my $is_gone = sub { !sql($node, "SELECT count(*) $waiting") };
+
+wait_until('its connection ends', $is_gone);
 $run = start_client(@prove);
 wait_until('the proof waits', $is_stuck);
-my $frozen = sql($node, "SELECT pid $waiting AND wait_event_type = 'Lock'");
-kill 'STOP', $frozen;
-$run->{harness}->signal('INT');
-sleep 1;    # two signals that come together count as one
-$run->{harness}->signal('INT');
-fails(finish_client($run), 3, qr/interrupted again/, 'a second Ctrl-C, when the server does not answer');
-kill 'CONT', $frozen;
-wait_until('its connection ends', sub { !sql($node, "SELECT count(*) $waiting") });
+$run->{harness}->signal($_) for qw(STOP INT TERM CONT);
+fails(finish_client($run), 3, qr/interrupted\n\z/, 'two signals at once, as timeout(1) sends');
+is($is_stuck->(), 0, 'still cancel the statement');
+
+wait_until('its connection ends', $is_gone);
+$run = start_client(@prove);
+wait_until('the proof waits', $is_stuck);
+my ($postmaster) = slurp_file($node->data_dir . '/postmaster.pid') =~ /(\d+)/;
+kill 'STOP', $postmaster;
+fails(eval { insist($run) } // $run, 3, qr/may still be running/, 'Ctrl-C again, when the server does not answer');
+kill 'CONT', $postmaster;
+wait_until('its connection ends', $is_gone);
 $holder->quit;
 
 symlink $page, "$folder/link";
 succeeds(client('report', '-o', "$folder/link"), 'a report is written through a link');
 like(slurp_file($page), qr/1 index advised/, 'to the file behind it');
-is((stat $page)[2] & oct(777), oct(600), 'which stays private');
+is((stat $page)[2] & oct(777), oct(660), 'which keeps its mode');
 
 fails(capture([ 'sh', '-c', 'yes | head -c 270000000 | pg_idxadvise import' ]),
 	3, qr/standard input is larger than 256 MB/, 'too much to import');

@@ -90,6 +90,17 @@ like(report($_, '--prove'), qr/It slowed this statement:.*spite\(\).*slower; /s,
 sql($node, 'SELECT idx_advice_reset(); UPDATE items SET note = note WHERE batch = 7');
 like(report('text', '--prove'), qr/=> skipped: \w/, 'a proof that is skipped says why');
 
+sql($node, <<'SQL');
+SELECT idx_advice_reset();
+CREATE INDEX items_note ON items (note);
+CREATE TABLE twice AS SELECT 1 AS n FROM generate_series(1, 2);
+SQL
+sql_error($node, 'CREATE UNIQUE INDEX CONCURRENTLY ON twice (n)');
+waste_tenants($node, 'tenants', 'a');
+like(report($_), qr/Replaces.*tenants_tenant_idx(?=.*items_note.*?unused since \d{4}-)(?=.*twice_n_idx.*?invalid)/s,
+	'names what is replaced, unused and invalid')
+  for qw(markdown html);
+
 sql($node, 'SELECT idx_advice_reset()');
 waste_awkward($node);
 my %awkward = map { $_ => report($_, '--prove') } qw(text json markdown html);

@@ -69,25 +69,80 @@ fails(client(qw(check -- true)), 3, qr/no statement was seen/, 'a command that r
 fails(client('check', psql($lookup), qw(-U bystander)),
 	3, qr/no statement was seen.*\n.*--role/, 'a suite that connects as another role');
 $run = client('check', psql($lookup, 'SELECT 1 / 0'));
-fails($run, 3, qr/"psql" failed with exit code 1/, 'a command that fails');
+fails($run, 3, qr/"psql" failed: .*exit code 1/, 'a command that fails');
 like($run->{out}, qr/tiny \(owner\)/, 'still has its findings listed');
 fails(client(qw(check -- sh -c), 'kill -9 $$'), 3, qr/signal 9/, 'a command that is killed');
 fails(client(qw(check --), "$folder/no-suite"), 3, qr/No such file/, 'a command that does not exist');
+fails(client(qw(check --), 'make test'), 3, qr/could not be run.*\n.*sh -c/, 'a command that needs a shell');
+fails(client(qw(check --role), "\xe9", qw(-- true)), 3, qr/invalid byte sequence/, 'a role that is not UTF-8');
 fails(client(qw(check --role nobody -- true)), 3, qr/role "nobody" does not exist/, 'no such role');
 fails(client(qw(check -U app -- true)), 3, qr/only a superuser.*\n.*--role/, 'no superuser');
 fails(client(qw(check -- pg_idxadvise check -- true)), 3, qr/another check is running/,
 	'two checks for one role');
 is(settings(), $settings, 'no failure leaves a setting behind');
 
+fails(capture([ $^X, '-e', '$SIG{CHLD} = "IGNORE"; exec @ARGV', qw(pg_idxadvise check), psql($lookup) ]),
+	1, qr/1 missing/, 'under a parent that ignores SIGCHLD');
+fails(
+	client(
+		qw(check -- sh -c),
+		"psql -Xq -c 'SELECT 1' -c '\\! touch $folder/late' -c 'SELECT pg_sleep(0.3)' >/dev/null &"
+		  . " until [ -e $folder/late ]; do sleep 0.01; done"),
+	0, qr/in 2 statements/, 'a connection that ends just after the suite counts');
+
+sub start_endless_suite
+{
+	unlink "$folder/running";
+	my $started = start_client(qw(check -d application_name=gate --role app -- sh -c),
+		"touch $folder/running; exec sleep 600");
+
+	wait_until('the suite runs', sub { -e "$folder/running" });
+	return $started;
+}
+
 for my $signal (qw(INT TERM HUP))
 {
-	$run = start_client(qw(check --role app -- sh -c), "touch $folder/$signal; exec sleep 600");
-	wait_until('the suite runs', sub { -e "$folder/$signal" });
+	$run = start_endless_suite();
 	isnt(settings(), $settings, 'settings differ while the suite runs');
 	$run->{harness}->signal($signal);
 	fails(finish_client($run), 3, qr/interrupted/, "SIG$signal ends the suite");
 	is(settings(), $settings, 'and the settings are put back');
 }
+
+# Someone else's ALTER ROLE, not yet committed, holds up ours.
+my $other = connect_to($node);
+my $alter = 'BEGIN; ALTER ROLE app IN DATABASE postgres SET pg_idxadvise.min_rows = 88';
+my $clients = "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'gate'";
+
+for my $case (
+	[ 'an ALTER ROLE that fails', qr/concurrently updated/, sub { $other->query('COMMIT') } ],
+	[ 'Ctrl-C before the suite', qr/interrupted/, sub { $run->{harness}->signal('INT') } ])
+{
+	my ($name, $message, $action) = @$case;
+
+	$other->query($alter);
+	$run = start_client(qw(check -d application_name=gate --role app -- touch), "$folder/ran");
+	wait_until('it waits', sub { sql($node, "$clients AND wait_event_type = 'Lock'") });
+	$action->();
+	fails(finish_client($run), 3, $message, $name);
+	ok(!-e "$folder/ran", 'runs no suite');
+	wait_until('it is gone', sub { !sql($node, $clients) });
+}
+$other->query('ROLLBACK');
+is(settings(), $settings, 'and neither changes a setting');
+
+$run = start_endless_suite();
+$other->query($alter);
+fails(insist($run), 3, qr/To restore the role's settings/, 'Ctrl-C again, when restoring hangs');
+$other->quit;
+wait_until('it is gone', sub { !sql($node, $clients) });
+sql($node, join "\n", $run->{err} =~ /^  (.*;)$/mg);
+is(settings(), $settings, 'leaves the statements that finish it');
+
+sql($node, 'CREATE ROLE "Passing" LOGIN');
+succeeds(
+	client(qw(check --role Passing -- sh -c), q{psql -XU Passing -c 'SELECT 1' && dropuser Passing}),
+	'a suite that drops its role');
 
 sql($node, 'CREATE DATABASE doomed');
 sql($node, 'CREATE EXTENSION pg_idxadvise; ALTER ROLE app IN DATABASE doomed'
@@ -132,6 +187,10 @@ is($run->{code}, 1, 'awkward names are found');
 unlike($run->{out}, CONTROLS, 'and stay text');
 succeeds(check_ignoring($run->{out} =~ /^Missing index: (.*)/m, $awkward),
 	'a finding is accepted as it was printed');
+
+my $cast = 'SELECT * FROM tiny WHERE owner::float8 = 2';
+succeeds(check_ignoring(client('check', psql($cast))->{out} =~ s/.*index: ([^\n]*).*/\U$1/sr =~ s/ /  /gr, $cast),
+	'and with other blanks and case in an expression');
 
 sql($node, 'CREATE INDEX ON tiny (owner)');
 fails(client('check', psql($lookup)), 0, qr/no missing index/, 'with the index, the check passes');

@@ -77,23 +77,48 @@ is(indexes_on($node, 'jobs'), $none, 'is not applied');
 succeeds(client(qw(apply --yes --include-not-ready)), 'unless asked for');
 is(indexes_on($node, 'jobs'), '1 valid, 0 invalid', 'and then it is');
 
-for my $case ([ 'kept', 2 ], [ 'dropped', 1, '--drop-replaced' ])
-{
-	my ($table, $left, @flags) = @$case;
+waste_tenants($node, 'kept', 'a');
+like(succeeds(client(qw(apply --yes)), 'an index that replaces another'),
+	qr/replaces public\.kept_tenant_idx, which stays/, 'says that the other stays');
+is(indexes_on($node, 'kept'), '2 valid, 0 invalid', 'and it does');
 
-	sql($node, <<~"SQL");
-		CREATE TABLE $table AS
-		SELECT g % 10 AS tenant, g / 10 AS number, md5(g::text) FROM generate_series(1, 30000) g;
-		CREATE INDEX ON $table (tenant);
-		ANALYZE $table;
-		SELECT * FROM $table WHERE tenant = 3 AND number = 7;
-		SQL
-	like(succeeds(client(qw(apply --yes), @flags), "apply @flags"),
-		@flags ? qr/^Dropped public\.dropped_tenant_idx\. To bring it back: CREATE/m
-		: qr/replaces public\.kept_tenant_idx, which stays/,
-		"says that the replaced index is $table");
-	is(indexes_on($node, $table), "$left valid, 0 invalid", 'and it is');
-}
+waste_tenants($node, 'dropped', qw(a b));
+$run = client(qw(apply --yes --drop-replaced));
+is(scalar(() = succeeds($run, 'two that replace the same') =~ /^-- Then drop/mg), 2, 'both say so');
+like($run->{out}, qr/^Dropped public\.dropped_tenant_idx\. To bring it back: CREATE/m, 'it is dropped');
+is(indexes_on($node, 'dropped'), '2 valid, 0 invalid', 'and they stay');
+
+waste_tenants($node, 'swapped', 'a');
+$run = start_client(qw(apply --drop-replaced));
+await_message($run, qr/\[y\/N\]/);
+sql($node, 'DROP INDEX swapped_tenant_idx; CREATE UNIQUE INDEX swapped_tenant_idx ON swapped (md5)');
+${ $run->{in} } = "y\n";
+fails(finish_client($run), 0, qr/keeping public\.swapped_tenant_idx/, 'one that has become needed is kept');
+
+# The settings of a database or a role are meant for its application.
+sql($node, <<'SQL');
+CREATE TABLE paths AS SELECT jsonb_build_object('a\b', g::text) AS j FROM generate_series(1, 10000) g;
+ANALYZE paths;
+SELECT * FROM paths WHERE j ->> 'a\b' = '7';
+CREATE FUNCTION tell() RETURNS event_trigger LANGUAGE plpgsql AS $$
+BEGIN
+    RAISE WARNING 'timeouts: [%]', (SELECT string_agg(name, ' ' ORDER BY name) FROM pg_settings
+                                    WHERE name LIKE '%timeout' AND setting = '3600000');
+END $$;
+CREATE EVENT TRIGGER tell ON ddl_command_start WHEN TAG IN ('CREATE INDEX') EXECUTE FUNCTION tell();
+SELECT format('ALTER DATABASE postgres SET %s = 3600000', name) FROM pg_settings
+WHERE name ~ '^(statement|lock|transaction|idle_.*session)_timeout$' \gexec
+ALTER DATABASE postgres SET standard_conforming_strings = off;
+SQL
+like(client(qw(report --prove))->{err}, qr/timeouts: \[.*statement_timeout/, 'a proof obeys their timeouts');
+fails(client(qw(apply --yes), q{options='-c statement_timeout=1h'}),
+	0, qr/timeouts: \[statement_timeout\]/, 'a build only those given to the client');
+sql($node, <<'SQL');
+DROP EVENT TRIGGER tell;
+ALTER DATABASE postgres RESET standard_conforming_strings;
+SQL
+like(sql($node, "SELECT indexdef FROM pg_indexes WHERE tablename = 'paths'"),
+	qr/'a\\b'/, 'and it reads a backslash as the advice means it');
 
 waste_awkward($node);
 $run = client(qw(apply --yes));

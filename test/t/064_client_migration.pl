@@ -22,7 +22,7 @@ sub migration
 	my ($format, $output, @flags) = @_;
 
 	return split /\n/,
-	  succeeds(client('migration', '-f', $format, '-o', "$folder/$output", @flags),
+	  succeeds(client('migration', '--format', $format, '-o', "$folder/$output", @flags),
 		"$format files in $output");
 }
 
@@ -64,7 +64,7 @@ is_deeply({ map { $_ => slurp_file($_) } @files }, \%contents, 'and overwrites n
 
 for my $format (qw(sql rails django alembic))
 {
-	unlike(succeeds(client('migration', '-f', $format), "$format is printed"),
+	unlike(succeeds(client('migration', '--format', $format), "$format is printed"),
 		CONTROLS, 'with no control character');
 }
 
@@ -76,7 +76,7 @@ write_file("$folder/shop/migrations/$_.py", '') for qw(__init__ 0001_initial 000
 my ($file) = migration('django', 'shop/migrations/');
 like($file . slurp_file($file), qr/0003_\w+\.py.*\[\("shop", "0002_a"\)\]/s, 'Django: the same');
 write_file("$folder/shop/migrations/0003_b.py", '');
-fails(client(qw(migration -f django -o), "$folder/shop/migrations"),
+fails(client(qw(migration --format django -o), "$folder/shop/migrations"),
 	3, qr/several latest.*\n.*--after/, 'a fork is not guessed at');
 ($file) = migration('django', 'shop/migrations', '--after', 'store.0003_b');
 like(slurp_file($file), qr/\("store", "0003_b"\)/, '--after settles it');
@@ -84,11 +84,19 @@ like(slurp_file($file), qr/\("store", "0003_b"\)/, '--after settles it');
 write_file("$folder/versions/a.py", "revision = 'a'\r\ndown_revision = None\r\n");
 write_file("$folder/versions/b.py", qq{revision: str = "b"\ndown_revision: str | None = "a"\n});
 write_file("$folder/versions/c.py", "revision = 'c'\ndown_revision = 'a'\n");
-fails(client(qw(migration -f alembic -o), "$folder/versions"),
+fails(client(qw(migration --format alembic -o), "$folder/versions"),
 	3, qr/several heads.*\n.*--after/, 'Alembic: nor are two heads');
 write_file("$folder/versions/d.py", "revision = 'd'\ndown_revision = (\n 'b',\n 'c',\n)\n");
 like(slurp_file((migration('alembic', 'versions'))[0]), qr/^down_revision = "d"$/m,
 	'their merge is followed');
+
+my @again = (qw(migration --format alembic --after d --batches 2 -o), "$folder/again");
+my ($first, $second) = split /\n/, client(@again)->{out};
+unlink $first;
+write_file($second, 'edited');
+fails(client(@again), 3, qr/\Q$second\E": File exists/, 'a file that exists');
+is_deeply([ map { slurp_file("$folder/again/$_") } files_in("$folder/again") ],
+	['edited'], 'is not overwritten, and no other is left');
 
 fails(client('migration', '-o', "$folder/versions/a.py/x"), 3, qr/Not a directory/, 'no folder');
 fails(capture([ 'sh', '-c', "ulimit -f 1; GCOV_PREFIX=$folder/counts pg_idxadvise migration -o $folder/small" ]),
@@ -98,6 +106,24 @@ is_deeply([ files_in("$folder/small") ], [], 'leaves no file');
 succeeds(capture([ 'bash', '-c', 'pg_idxadvise migration --batches 3 | psql -X -v ON_ERROR_STOP=1' ]),
 	'what is printed can be piped into psql');
 is(indexes_on($node, '%'), $all, 'and goes up, not down');
+
+sql($node, <<'SQL');
+CREATE TABLE logs (id int, device int) PARTITION BY RANGE (id);
+CREATE TABLE logs_all PARTITION OF logs DEFAULT PARTITION BY HASH (id);
+CREATE TABLE logs_0 PARTITION OF logs_all FOR VALUES WITH (MODULUS 2, REMAINDER 0);
+CREATE TABLE logs_1 PARTITION OF logs_all FOR VALUES WITH (MODULUS 2, REMAINDER 1);
+INSERT INTO logs SELECT g, g FROM generate_series(1, 30000) g;
+ANALYZE logs;
+SELECT * FROM logs WHERE device = 7;
+SQL
+@files = migration('sql', 'levels', '--batches', 2);
+run_files('with two levels of partitions, the first batch runs and is undone', @files[ 0, 1 ]);
+is(indexes_on($node, 'logs%'), $none, 'completely');
+run_files('after the first batch', $files[0]);
+@files = migration('sql', 'rest');
+like(slurp_file($files[0]), qr/finishes an index that exists/, 'a new migration has the rest');
+run_files('which runs and is undone', @files);
+is(indexes_on($node, 'logs%'), '4 valid, 0 invalid', 'and leaves the index that it did not start');
 
 sql($node, "CREATE DATABASE latin ENCODING 'LATIN1' TEMPLATE template0");
 sql($node, <<'SQL', 'latin');

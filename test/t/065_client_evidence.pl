@@ -69,6 +69,21 @@ is(summary(@replicas), $together, 'asking again counts nothing twice');
 is(summary(@replicas[ 0, 1 ]), "$together; used_on_second; another node",
 	'a standby that is left out is warned of');
 
+{
+	local $ENV{PGSERVICEFILE} =
+	  write_file("$folder/services", "[standby]\nuser=nobody\nport=" . $standbys[0]->port . "\n");
+	fails(client(qw(report --replica service=standby)), 3, qr/replica: .*role "nobody"/,
+		"a standby's service has the say over the primary's role");
+}
+fails(client(qw(report -U reader), @replicas), 3, qr/permission denied.*\n.*--replica/,
+	'standbys need the right to import');
+
+my @on_standby = ('-p', $standbys[1]->port);
+like(client(qw(report --format markdown), @on_standby)->{out}, qr/\(batch\)/, 'a standby reports alone');
+fails(client('apply', @on_standby), 3, qr/cannot build indexes on a standby/, 'but builds nothing');
+fails(client(qw(report template1), @on_standby), 3, qr/On the primary, .* run: psql -d template1 /,
+	'and its hints name the primary');
+
 sql($primary, 'SELECT idx_advice_reset()');
 like(client(qw(apply --dry-run), @replicas)->{out}, qr/\(batch\)/, 'apply takes standbys too');
 sql($primary, 'SELECT idx_advice_reset()');
@@ -78,15 +93,18 @@ like(client('import', $file, $file)->{out}, qr/\A(Imported 0 .*\n){2}\z/, 'again
 
 my $document = slurp_file($file);
 sql($primary, 'SELECT idx_advice_reset(); CREATE DATABASE copy');
-succeeds(capture([qw(pg_idxadvise import --into copy)], "\xef\xbb\xbf" . $document =~ s/\n/\r\n/gr),
+sql($primary, 'CREATE EXTENSION pg_idxadvise', 'copy');
+succeeds(capture([qw(pg_idxadvise import -d copy)], "\xef\xbb\xbf" . $document =~ s/\n/\r\n/gr),
 	'standard input, as Windows saves it, into another database');
 is(advised($primary), '', 'not into this one');
-sql($primary, 'DROP DATABASE copy');
-like(client(qw(export --from copy))->{out}, qr/batch = 7/, 'whose evidence outlives it');
+like(client(qw(export copy))->{out}, qr/batch = 7/, 'which then has the evidence');
+$primary->wait_for_catchup($standbys[0]);
+fails(client('export', '--replica', "$replicas[1] dbname=copy"),
+	0, qr/warning: replica .*"copy" is not watched/, 'a standby that records nothing is warned of');
 
 for my $case (
 	[ '', qr/standard input is empty/ ],
-	[ substr($document, 0, 200), qr/could not import standard input: invalid input .* json/ ],
+	[ substr($document, 0, 200), qr/could not import standard input: invalid input .* json.*\n.*export/ ],
 	[ '{"advice": []}', qr/"format" is missing/ ],
 	[ '{"format": 999, "records": []}', qr/format 999/ ],
 	[ "{\0}\0", qr/not UTF-8/ ],
@@ -94,7 +112,8 @@ for my $case (
 {
 	fails(capture([qw(pg_idxadvise import -)], $case->[0]), 3, $case->[1], "refused: $case->[1]");
 }
-fails(client('import', "$folder/none"), 3, qr/none": No such file/, 'no such file');
+fails(client('import', "$folder/none"), 3, qr/none": No such file.*\n.*with -d/, 'no such file');
+fails(client('import', $file, "$folder/none"), 3, qr/No such file/, 'even as the second');
 fails(client('import', $folder), 3, qr/Is a directory/, 'a folder');
 fails(client(qw(import -U reader), $file), 3, qr/permission denied/, 'no right to import');
 is(advised($primary), '', 'none of which imports anything');
