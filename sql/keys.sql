@@ -51,4 +51,14 @@ SELECT advise('SELECT * FROM orders ORDER BY shop_id, total DESC LIMIT 5',
               'SELECT * FROM orders ORDER BY shop_id DESC, total LIMIT 5');
 SELECT advise('SELECT * FROM orders WHERE customer_id = 7', 'SELECT * FROM orders WHERE total = 7');
 
+-- A key with a few very common values is no substitute for one that is always rare, though
+-- the example's own value is rare and its index would be smaller.
+CREATE TABLE posts AS
+SELECT CASE WHEN n % 4 = 0 THEN 0 ELSE n END AS author_id, md5(n::text)::uuid AS token,
+       repeat('.', 100) AS body
+FROM generate_series(1, 20000) n;
+VACUUM ANALYZE posts;
+SELECT advise($$SELECT * FROM posts WHERE author_id = 7 AND token = md5('7')::uuid$$,
+              $$SELECT * FROM posts WHERE author_id = 0 AND token = md5('8')::uuid$$);
+
 \i sql/include/teardown.sql

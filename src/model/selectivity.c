@@ -189,6 +189,19 @@ pick_either(Demand *demand)
 	}
 }
 
+/*
+ * The example's value is one of the rarest, so an equality that was seen to vary
+ * will also meet the values that most rows have; the counts of complete scans
+ * still say how few pass all the terms.  With neither a value nor such counts,
+ * those values are all that there is to go by.
+ */
+static bool
+expects_usual_values(const Term *term, bool complete)
+{
+	return term->kind == TERM_EQUAL && term->selectivity >= 0 && term->source != SOURCE_JOIN &&
+		   (complete ? term->varied : term->values.count == 0);
+}
+
 void
 demand_calibrate(Demand *demand)
 {
@@ -205,9 +218,7 @@ demand_calibrate(Demand *demand)
 	{
 		Term *term = &scan->terms[t];
 
-		/* With neither a value nor a count to go by, expect the values that most rows have. */
-		if (!complete && term->kind == TERM_EQUAL && term->values.count == 0 &&
-			term->selectivity >= 0 && term->source != SOURCE_JOIN)
+		if (expects_usual_values(term, complete))
 			term->selectivity = fmax(term->selectivity, term->key.facts->usual_share);
 		if (term->selectivity >= 0)
 			term->selectivity = clamp(term->selectivity, 0.5 / demand->rows, 1);
@@ -231,6 +242,17 @@ demand_calibrate(Demand *demand)
 	pick_either(demand);
 }
 
+/* However its values vary, an equality keeps no more rows than its key's commonest value has. */
+static double
+most_kept_by(const Term *term)
+{
+	double most = term->selectivity * (term->varied ? VARIED_ALLOWANCE : 1);
+
+	if (term->kind != TERM_EQUAL || !term_searchable(term))
+		return most;
+	return clamp(term->key.facts->top_share, term->selectivity, most);
+}
+
 /* The share of the rows that pass all of the terms, none of them in two arms of an OR. */
 double
 demand_selectivity(const Demand *demand, TermSet terms)
@@ -252,7 +274,7 @@ demand_selectivity(const Demand *demand, TermSet terms)
 		else
 		{
 			own *= term->selectivity;
-			tightest = fmin(tightest, term->selectivity * (term->varied ? VARIED_ALLOWANCE : 1));
+			tightest = fmin(tightest, most_kept_by(term));
 			narrowed |= term->either != 0;
 		}
 	}

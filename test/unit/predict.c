@@ -105,6 +105,23 @@ START_TEST(a_term_without_statistics_gets_its_measured_share)
 	ck_assert_double_eq_tol(TABLE_ROWS * demand.scan.terms->selectivity, 20, 0.1);
 }
 
+/* The example's user has 20 rows, and that of a row taken at random 1,000. */
+START_TEST(a_value_that_varies_is_expected_to_be_a_usual_one)
+{
+	Demand demand = demand_of("user= score=", 1);
+	KeyFacts skewed = *demand.scan.terms->key.facts;
+	double for_the_example = pages(&demand, "user", MODE_ANY);
+
+	skewed.usual_share = 1000 / TABLE_ROWS;
+	skewed.top_share = 0.03;
+	demand.scan.terms->key.facts = &skewed;
+	demand_calibrate(&demand);
+	ck_assert_double_eq(pages(&demand, "user", MODE_ANY), for_the_example);
+	demand.scan.terms->varied = true;
+	demand_calibrate(&demand);
+	ck_assert_double_gt(pages(&demand, "user", MODE_ANY), 10 * for_the_example);
+}
+
 void
 add_predict_tests(TCase *tests)
 {
@@ -116,4 +133,5 @@ add_predict_tests(TCase *tests)
 	tcase_add_test(tests, covering_needs_the_visibility_map);
 	tcase_add_test(tests, the_measured_rows_overrule_the_statistics);
 	tcase_add_test(tests, a_term_without_statistics_gets_its_measured_share);
+	tcase_add_test(tests, a_value_that_varies_is_expected_to_be_a_usual_one);
 }
