@@ -35,6 +35,8 @@ CREATE INDEX ON pairs (a) WHERE (a, b) > (1, 900);
 CREATE INDEX ON pairs (a) WHERE (a, b) > (1, 2);
 CREATE INDEX ON pairs (b) WHERE a > ANY ('{1,9}');
 CREATE INDEX ON pairs (b) WHERE a > ALL ('{1,9}');
+CREATE INDEX ON pairs (b) WHERE a <> ANY ('{1,9}');
+CREATE INDEX ON pairs (b) WHERE a <> ALL ('{1,9}');
 SELECT count(*) FROM idx_advice_drops() WHERE reason <> 'unused';
 
 -- A function that raises the code of a cancel fails only its own statement's planning.
@@ -58,6 +60,10 @@ CREATE ROLE regress_stranger;
 GRANT USAGE ON SCHEMA app TO regress_stranger;
 SET ROLE regress_stranger;
 SELECT count(*) FROM idx_advice_explain($$CREATE INDEX ON things (id) WHERE kind LIKE 'wo_\'$$);
+
+-- It is told why it sees nothing.
+SELECT * FROM idx_advice();
+SELECT * FROM idx_advice_report();
 RESET ROLE;
 -- Nor is an expression tried on rows that the role could not read; the advice says so.
 CREATE TABLE notes AS SELECT n::text AS number, repeat('.', 100) AS body FROM generate_series(1, 5000) n;

@@ -4,6 +4,7 @@
 #include "mb/pg_wchar.h"
 #include "utils/builtins.h"
 
+#include "advise/visible.h"
 #include "catalog/spell.h"
 #include "model/statement_text.h"
 #include "store/evidence.h"
@@ -261,6 +262,8 @@ report_lines(const Advising *advising)
 		put_paragraph(&sheet,
 					  "Run the slow statements in this connection, or call idx_advice_watch() and "
 					  "reconnect the application; then ask again.");
+	if (advising->ncases == 0 && !sees_every_role())
+		put_paragraph(&sheet, ONLY_OWN_STATEMENTS);
 	foreach (cell, advising->advice)
 		put_advice(&sheet, lfirst(cell), foreach_current_index(cell) + 1);
 	put_silence(&sheet, advising);

@@ -8,10 +8,16 @@
 #include "catalog/indexes.h"
 #include "store/evidence.h"
 
+bool
+sees_every_role(void)
+{
+	return has_privs_of_role(GetUserId(), ROLE_PG_READ_ALL_STATS);
+}
+
 static bool
 may_see(const char *role_name)
 {
-	if (has_privs_of_role(GetUserId(), ROLE_PG_READ_ALL_STATS))
+	if (sees_every_role())
 		return true;
 
 	Oid role = role_name ? get_role_oid(role_name, true) : InvalidOid;
@@ -26,7 +32,7 @@ record_is_visible(Record *record)
 	Statement *statement = record->statement;
 
 	if (statement == NULL)
-		return strcmp(record->database, evidence_database()) == 0 || may_see(NULL);
+		return strcmp(record->database, evidence_database()) == 0 || sees_every_role();
 
 	/* A function or trigger can run as one role under the statement of another. */
 	if (!may_see(statement->parent_role))

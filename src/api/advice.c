@@ -147,6 +147,7 @@ explain_silence(const Advising *advising)
 	else
 		ereport(
 			NOTICE, errmsg("no advice: no wasteful scan has been recorded in this database"),
+			sees_every_role() ? 0 : errdetail("%s", ONLY_OWN_STATEMENTS),
 			errhint("Run the slow statements in this connection, or call idx_advice_watch() and "
 					"reconnect the application. A scan counts if it throws away most of its rows, "
 					"and at least pg_idxadvise.min_rows."));

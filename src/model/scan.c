@@ -66,7 +66,8 @@ term_implies(const Term *term, const Term *implied)
 
 	/* A term has a text where its parts do not say all. */
 	if (term->values.count == 0 || implied->values.count == 0 || term->text != NULL ||
-		implied->text != NULL || term->kind == TERM_OTHER || implied->kind == TERM_OTHER)
+		implied->text != NULL || term->kind == TERM_OTHER || implied->kind == TERM_OTHER ||
+		(term->kind == TERM_EXCEPT) != (implied->kind == TERM_EXCEPT))
 		return false;
 	if (term->kind == TERM_EXCEPT)
 		return strings_within(&implied->values, &term->values);
