@@ -11,6 +11,7 @@ INSERT INTO t SELECT g, g % 10, 'Name ' || g FROM generate_series(1, 100) g;
 SELECT * FROM idx_advice_rollout('CREATE INDEX ON t (owner)', 3);
 SELECT sql FROM idx_advice_rollout('CREATE INDEX ON t (owner)') \gexec
 SELECT * FROM idx_advice_rollout('CREATE INDEX another_name ON t (owner ASC) WITH (fillfactor = 50)');
+SELECT * FROM idx_advice_rollout('CREATE INDEX ON t (owner) WHERE true');
 
 -- DDL as people paste it.
 SELECT sql FROM unnest(ARRAY[

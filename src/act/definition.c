@@ -10,6 +10,7 @@
 #include "access/reloptions.h"
 #include "catalog/pg_index.h"
 #include "commands/defrem.h"
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
@@ -140,8 +141,10 @@ definition_of_statement(const Subject *subject, const IndexStmt *raw, const Inde
 		keep_cast(subject, &definition.index, k, list_nth(parts->columns, k), parts->classes[k]);
 		options = lappend(options, list_nth_node(IndexElem, raw->indexParams, k)->opclassopts);
 	}
-	definition.predicate =
-		parts->predicate ? expression_sql(subject, (Node *) parts->predicate) : NULL;
+
+	/* The server stores WHERE true as no predicate. */
+	if (make_ands_implicit(parts->predicate) != NIL)
+		definition.predicate = expression_sql(subject, (Node *) parts->predicate);
 	finish(&definition, raw->nulls_not_distinct, options);
 	return definition;
 }

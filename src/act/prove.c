@@ -176,10 +176,7 @@ lock_table(Oid relid, LOCKMODE mode)
 		LockRelationOid(lfirst_oid(cell), mode);
 }
 
-/*
- * Autovacuum yields only to someone who has waited for deadlock_timeout.  The
- * first lock waits that much longer, and writers do not queue behind it.
- */
+/* The first lock waits until autovacuum yields, and writers do not queue behind it. */
 static void
 lock_out_writers(Proving *proving)
 {
@@ -187,8 +184,7 @@ lock_out_writers(Proving *proving)
 
 	proving->locking = true;
 	if (!proving->own_lock_timeout)
-		guard_set("lock_timeout",
-				  psprintf(INT64_FORMAT, (int64) DeadlockTimeout + GUARD_LOCK_WAIT_MS));
+		guard_set("lock_timeout", guard_autovacuum_wait());
 	lock_table(proving->wanted.relid, ShareUpdateExclusiveLock);
 	AtEOXact_GUC(true, level);
 	lock_table(proving->wanted.relid, ShareLock);

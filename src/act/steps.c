@@ -11,6 +11,7 @@
 #include "utils/lsyscache.h"
 
 #include "act/existing.h"
+#include "catalog/guard.h"
 #include "catalog/spell.h"
 #include "model/sql_text.h"
 
@@ -34,6 +35,19 @@ static const char *
 briefly(const char *statements)
 {
 	return block(psprintf(LIMIT_WAITS "; %s", statements));
+}
+
+/*
+ * For a step that locks every partition, and would never outwait autovacuum.  The
+ * first lock does, without delaying writers, and keeps partitions from being added.
+ * It has a limit too, since DDL that queued behind it would stop all traffic.
+ */
+static const char *
+briefly_throughout(Oid table, const char *statements)
+{
+	return block(psprintf("SET LOCAL lock_timeout = '%s'; "
+						  "LOCK TABLE %s IN SHARE UPDATE EXCLUSIVE MODE; " LIMIT_WAITS "; %s",
+						  guard_autovacuum_wait(), qualified_name(table), statements));
 }
 
 static const char *
@@ -113,16 +127,19 @@ step_adopt(const Wanted *wanted, const Named *index, List *parts, Oid replaced)
 		appendStringInfo(&names, "%s%s", names.len > 0 ? ", " : "",
 						 constant(part->table, part->name));
 	}
-	return briefly(psprintf(
-		"LOCK TABLE ONLY %s IN SHARE MODE; "
+
+	const char *require_parts = psprintf(
 		"IF EXISTS (SELECT FROM pg_inherits JOIN pg_class c ON c.oid = inhrelid "
 		"WHERE inhparent = %s AND relkind <> 'f' AND NOT inhdetachpending "
 		"AND NOT EXISTS (SELECT FROM pg_index "
 		"WHERE indrelid = inhrelid AND indisvalid AND indexrelid = ANY (ARRAY[%s]::oid[]))) "
-		"THEN " ASK_AGAIN "; END IF; %s%s",
-		qualified_name(index->table), constant(index->table, get_rel_name(index->table)),
-		names.data, OidIsValid(replaced) ? drop_if_invalid(replaced) : "",
-		create(wanted, index, "", "")));
+		"THEN " ASK_AGAIN "; END IF",
+		constant(index->table, get_rel_name(index->table)), names.data);
+
+	return briefly_throughout(index->table,
+							  psprintf("%s; %s%s", require_parts,
+									   OidIsValid(replaced) ? drop_if_invalid(replaced) : "",
+									   create(wanted, index, "", "")));
 }
 
 /*
@@ -151,6 +168,7 @@ const char *
 step_drop(Oid indexid)
 {
 	if (get_rel_relkind(indexid) == RELKIND_PARTITIONED_INDEX)
-		return briefly(psprintf("DROP INDEX %s", qualified_name(indexid)));
+		return briefly_throughout(index_flags(indexid).table,
+								  psprintf("DROP INDEX %s", qualified_name(indexid)));
 	return psprintf("DROP INDEX CONCURRENTLY %s", qualified_name(indexid));
 }

@@ -14,6 +14,9 @@
 #include "utils/resowner.h"
 #include "utils/varlena.h"
 
+/* Long enough for ordinary DDL to pass, short enough not to hang a report. */
+#define LOCK_WAIT_MS 1000
+
 int guard_depth = 0;
 
 /* Whether guarded work has waited for a lock in vain since guard_reset_lock_waits. */
@@ -89,6 +92,13 @@ guard_reset_lock_waits(void)
 	waited_in_vain = false;
 }
 
+/* A lock_timeout that autovacuum yields within: it does so only after deadlock_timeout. */
+const char *
+guard_autovacuum_wait(void)
+{
+	return psprintf("%dms", Min(DeadlockTimeout, INT_MAX - LOCK_WAIT_MS) + LOCK_WAIT_MS);
+}
+
 /* The role as which the statement's text may be used; or InvalidOid, and why not. */
 Oid
 guard_role_of(const Statement *statement, const char **refusal)
@@ -135,7 +145,7 @@ guard_limit_lock_waits(void)
 	if (waited_in_vain)
 		guard_set("lock_timeout", "1ms");
 	else if (LockTimeout == 0)
-		guard_set("lock_timeout", psprintf("%d", GUARD_LOCK_WAIT_MS));
+		guard_set("lock_timeout", psprintf("%d", LOCK_WAIT_MS));
 }
 
 /* The caller's temporary tables must not stand in for the statement's own. */

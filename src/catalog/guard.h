@@ -6,9 +6,6 @@
 
 #include "model/record.h"
 
-/* Long enough for ordinary DDL to pass, short enough not to hang a report. */
-#define GUARD_LOCK_WAIT_MS 1000
-
 /* Its results belong in the memory context that it is called in. */
 typedef void (*GuardedWork)(void *argument);
 
@@ -22,6 +19,7 @@ extern void guard_become(Oid role);
 extern void guard_apply_settings(const Example *example);
 extern void guard_set(const char *name, const char *value);
 extern void guard_limit_lock_waits(void);
+extern const char *guard_autovacuum_wait(void);
 extern void guard_reset_lock_waits(void);
 extern int guard_pin_spelling(void);
 

@@ -127,15 +127,32 @@ like(
 # A clone that has just been loaded is being vacuumed.
 sql($node, <<~'SQL');
 	DROP INDEX reversed;
+	CREATE INDEX part_k ON part (k);
+	CREATE FOREIGN DATA WRAPPER nowhere;
+	CREATE SERVER nowhere FOREIGN DATA WRAPPER nowhere;
+	CREATE FOREIGN TABLE archive PARTITION OF parted FOR VALUES IN (0) SERVER nowhere;
 	ALTER TABLE part SET (autovacuum_vacuum_cost_delay = 100, autovacuum_vacuum_cost_limit = 1);
 	ALTER TABLE items SET (autovacuum_enabled = off);
 	ALTER SYSTEM SET autovacuum = on;
 	ALTER SYSTEM SET autovacuum_naptime = 1;
 	SELECT pg_reload_conf();
 	SQL
-wait_until('autovacuum has the table',
-	sub { sql($node, "SELECT count(*) FROM pg_stat_progress_vacuum WHERE relid = 'part'::regclass") });
-is(sql($node, proof_of('CREATE INDEX ON parted (v)')), 'faster|t|', 'autovacuum yields to a proof');
+
+sub under_autovacuum
+{
+	my ($script) = @_;
+
+	wait_until('autovacuum has the table',
+		sub { sql($node, "SELECT count(*) FROM pg_stat_progress_vacuum WHERE relid = 'part'::regclass") });
+	return sql_error($node, "SET client_min_messages = warning; $script");
+}
+
+is(under_autovacuum(proof_of('CREATE INDEX ON parted (v)')), '', 'autovacuum yields to a proof');
+is(under_autovacuum("SELECT sql FROM idx_advice_rollout('CREATE INDEX by_k ON parted (k)') \\gexec"),
+	'', "to the step that takes over the partitions' indexes");
+is(under_autovacuum("SELECT ddl FROM idx_advice_drops() WHERE index_name = 'by_k'::regclass \\gexec"),
+	'', 'and to the drop of a partitioned index');
+is(sql($node, "SELECT to_regclass('part_k')"), '', 'whose part goes with it');
 
 $_->quit for $prover, $other;
 no_crash($node);
