@@ -37,6 +37,7 @@ SELECT sql FROM definitions, idx_advice_rollout(ddl);
 SELECT sql FROM unnest(ARRAY[
     'CREATE INDEX ON t (owner) WHERE id > 5',
     'CREATE INDEX ON t ((owner::oid))',
+    'CREATE INDEX ON t ((name::varchar COLLATE "POSIX"))',
     'CREATE INDEX ON t USING gist (words tsvector_ops (siglen = 200))',
     'CREATE INDEX ON t USING gin (tags) WITH (fastupdate = off)']) ddl, idx_advice_rollout(ddl) \gexec
 

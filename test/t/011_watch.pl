@@ -87,6 +87,13 @@ like(
 	sql_error($node, "SELECT idx_advice_watch(true, 'other')"),
 	qr/WARNING: +in database "elsewhere", role "other" no longer loads .*'plpgsql'/,
 	"a role's new list warns of the list that it hides");
+sql($node, <<~'SQL');
+	ALTER ROLE other RESET ALL;
+	ALTER ROLE other IN DATABASE elsewhere SET session_preload_libraries = 'plpgsql';
+	ALTER DATABASE postgres SET session_preload_libraries = 'pg_idxadvise';
+	SQL
+is(sql_error($node, "SELECT idx_advice_watch(true, 'other')"), '', 'but not where nothing is lost');
+sql($node, 'ALTER ROLE other IN DATABASE elsewhere RESET ALL');
 sql($node, 'ALTER ROLE other RESET ALL; ALTER DATABASE elsewhere RESET ALL');
 
 like(
