@@ -62,6 +62,14 @@ CREATE INDEX ON areas USING gist (area);
 ANALYZE areas;
 SELECT scans('SELECT FROM things JOIN areas ON area && box(place, place) WHERE kind < 499');
 
+-- A join's condition reaches a scan through a subquery that stays in the plan.
+CREATE VIEW guarded WITH (security_barrier) AS SELECT id, kind FROM things WHERE id > 0;
+SELECT scans('SELECT FROM guarded JOIN (VALUES (1), (2)) wanted (kind) USING (kind) WHERE id::text <> $$0$$');
+
+-- A statement that is not run counts a subplan once for each row.
+SELECT index_columns, reason
+FROM idx_advice_for('SELECT (SELECT sum(id) FROM things WHERE kind = n) FROM generate_series(1, 10) n');
+
 -- A large parameter is not even read.
 CREATE TABLE blobs (body text);
 ALTER TABLE blobs ALTER body SET STORAGE EXTERNAL;

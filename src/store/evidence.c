@@ -26,7 +26,7 @@
 /* How the server renames one.  It keeps its cell, so that the others' follow from their numbers. */
 #define DROPPED_COLUMN "........pg.dropped."
 
-/* jsonb takes up to about three times the bytes of its text. */
+/* jsonb takes fewer than this many times the bytes of its text. */
 #define JSONB_GROWTH 4
 
 /* The name of this connection's database, which cannot change under it. */
