@@ -52,6 +52,11 @@ CALL forget();
 SELECT import_with('{records,2,statement,scans,0,matches}', '[0, 5, 0]');
 SELECT jsonb_path_query(idx_advice_export(), 'strict $.**.matches', silent => true);
 
+-- All 64 bits of a queryid come back
+CALL forget();
+SELECT import_with('{records,2,statement,queryid}', '"-9223372036854775807"');
+SELECT jsonb_path_query(idx_advice_export(), '$.records.statement.queryid');
+
 -- A table's record has its columns of today
 CREATE TABLE altered AS SELECT 1 AS gone, 2 AS kept, 3 AS changed;
 ALTER TABLE altered DROP gone;

@@ -93,6 +93,7 @@ is(kept_of(bigint => 5, point => "'(1,2)'"), '1|[]', 'and none if one has anothe
 # A cancelled statement gets its names later, when its table may be locked or gone.
 my $migration = connect_to($node);
 sql($node, 'SELECT idx_advice_reset(); CREATE TABLE brief AS TABLE items');
+$client->query('INSERT INTO brief VALUES (0)');    # so that the connection knows the table
 for my $ddl ('BEGIN; LOCK brief', 'DROP TABLE brief')
 {
 	$client->errors_of($cancelled =~ s/items/brief/r);
