@@ -61,4 +61,10 @@ VACUUM ANALYZE posts;
 SELECT advise($$SELECT * FROM posts WHERE author_id = 7 AND token = md5('7')::uuid$$,
               $$SELECT * FROM posts WHERE author_id = 0 AND token = md5('8')::uuid$$);
 
+-- Evenly spread values all get one plan, and this one cannot use an index's order.
+SET enable_indexscan = off;
+SELECT advise('SELECT * FROM orders WHERE customer_id = 7 ORDER BY due LIMIT 1',
+              'SELECT * FROM orders WHERE customer_id = 8 ORDER BY due LIMIT 1');
+RESET enable_indexscan;
+
 \i sql/include/teardown.sql

@@ -35,6 +35,9 @@
 /* A statement that would do this much more work is clearly slower. */
 #define CLEARLY_SLOWER 1.5
 
+/* A key's values all get one plan if the commonest has at most this many times the average rows. */
+#define EVEN_SPREAD 3.0
+
 typedef struct CandidateOn
 {
 	const Table *table;
@@ -218,10 +221,11 @@ is_provable_generically(const Trial *trial, const Candidate *candidate)
 
 /* Then the example's plan shows how the planner uses an index for some values, not for all. */
 static bool
-has_varied(const TableScan *scan)
+plan_may_vary(const TableScan *scan)
 {
-	for (int t = 0; t < scan->nterms; t++)
-		if (scan->terms[t].varied)
+	for (const Term *term = scan->terms; term < scan->terms + scan->nterms; term++)
+		if (term->varied && (term->kind != TERM_EQUAL || !term_searchable(term) ||
+							 term->key.facts->top_share * term->key.facts->distinct > EVEN_SPREAD))
 			return true;
 	return false;
 }
@@ -250,7 +254,7 @@ rule_on_service(Trial *trial, const Placed *placed, Candidate *candidate, Servic
 	}
 	service->reluctant = false;
 	service->prediction = predict(demand, &candidate->index, service->arm,
-								  has_varied(&demand->scan) ? MODE_ANY : used);
+								  plan_may_vary(&demand->scan) ? MODE_ANY : used);
 	revise(trial, service,
 		   helps_enough(demand, service->prediction) && is_provable_generically(trial, candidate)
 			   ? prediction_work(service->prediction)

@@ -137,6 +137,16 @@ add_tails(Builder *builder, const IndexDef *head, const TermList *tail)
 	}
 }
 
+/* NULL if the scan has none. */
+static const Term *
+term_pinning(const TableScan *scan, const Key *key)
+{
+	for (int t = 0; t < scan->nterms; t++)
+		if (term_pins(&scan->terms[t]) && key_same(&scan->terms[t].key, key))
+			return &scan->terms[t];
+	return NULL;
+}
+
 /* How many of the table's demands could start an index with the key. */
 static int
 sharers(const Table *table, const Key *key)
@@ -144,16 +154,7 @@ sharers(const Table *table, const Key *key)
 	int count = 0;
 
 	for (int d = 0; d < table->ndemands; d++)
-	{
-		const TableScan *scan = &table->demands[d].scan;
-
-		for (int t = 0; t < scan->nterms; t++)
-			if (term_pins(&scan->terms[t]) && key_same(&scan->terms[t].key, key))
-			{
-				count++;
-				break;
-			}
-	}
+		count += term_pinning(&table->demands[d].scan, key) != NULL;
 	return count;
 }
 
@@ -351,6 +352,27 @@ add_inverted(Builder *builder, TermSet terms)
 			extend(builder, (IndexDef){.method = scan->terms[t].method}, &scan->terms[t]);
 }
 
+/* As a key a column takes no more room, and serves a demand that pins it after the other keys. */
+static void
+carry_column(const Table *table, IndexDef *index, const Key *column)
+{
+	for (int d = 0; d < table->ndemands; d++)
+	{
+		const TableScan *scan = &table->demands[d].scan;
+		const Term *term = term_pinning(scan, column);
+		int pinned = 0;
+
+		while (pinned < index->nkeys && term_pinning(scan, &index->keys[pinned]) != NULL)
+			pinned++;
+		if (term != NULL && term_searchable(term) && pinned == index->nkeys)
+		{
+			index_add_key(index, &term->key);
+			return;
+		}
+	}
+	APPEND(index->included, index->nincluded) = *column;
+}
+
 static void
 add_covering(Builder *builder, IndexDef plain)
 {
@@ -365,9 +387,9 @@ add_covering(Builder *builder, IndexDef plain)
 		if (index_returns(&index, column->name))
 			continue;
 		if (column->facts->too_wide || column->facts->fails ||
-			index.nincluded == COVERING_MAX_COLUMNS)
+			index.nkeys - plain.nkeys + index.nincluded == COVERING_MAX_COLUMNS)
 			return;
-		APPEND(index.included, index.nincluded) = *column;
+		carry_column(builder->table, &index, column);
 		width += column->facts->width;
 	}
 

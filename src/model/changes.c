@@ -56,9 +56,9 @@ try_exchange(Chooser *chooser, Candidate *newer, Candidate *old, const Budget *b
 	Change change = {.nadded = 1, .added = {newer}, .ndropped = 1, .dropped = {old}};
 	Effect effect = selection_evaluate(&chooser->selection, &change);
 
-	if (isinf(effect.worst_loss) ||
-		(effect.after >= effect.before && newer->bytes >= old->bytes &&
-		 newer->upkeep >= old->upkeep && newer->index.nkeys >= old->index.nkeys))
+	/* What a demand lost would earn the old index back, and the steps would go round. */
+	if (effect.needed || (effect.after >= effect.before && newer->bytes >= old->bytes &&
+						  newer->upkeep >= old->upkeep && newer->index.nkeys >= old->index.nkeys))
 		return;
 
 	double same = unchanged_work(chooser, &change);

@@ -79,11 +79,23 @@ credit_new_indexes(const Table *table, Demand *demand)
 	}
 }
 
+/* Other than by the rows of a joined table, which takes another order of joins. */
+static bool
+has_own_way_in(const IndexDef *index, const TableScan *scan)
+{
+	for (int t = 0; t < scan->nterms; t++)
+		if (scan->terms[t].join != 0 && index_leads_with(index, &scan->terms[t]))
+			return false;
+	return true;
+}
+
 static void
 propose(Pool *pool, const Table *table, Demand *demand, int arm)
 {
 	IndexDef *found;
 	int count = demand_candidates(table, demand, arm, &found);
+	int proposed = pool->count;
+	const IndexDef *right = NULL;
 
 	for (int i = 0; i < count; i++)
 	{
@@ -96,11 +108,13 @@ propose(Pool *pool, const Table *table, Demand *demand, int arm)
 		else if (i == 0)
 		{
 			/* The right index is there.  A worse one is no cure for a planner that shuns it. */
-			if (arm == WHOLE_SCAN && demand->built == NULL)
-				demand->ignored = existing;
-			return;
+			right = existing;
+			if (has_own_way_in(existing, &demand->scan))
+				break;
 		}
 	}
+	if (arm == WHOLE_SCAN && demand->built == NULL && pool->count == proposed)
+		demand->ignored = right;
 }
 
 static int

@@ -32,6 +32,7 @@ static const struct
 	{{"state= order score limit 10"}, "state score"},
 	{{"state=a order score limit 10", "state=b order score limit 10"}, "state score"},
 	{{"day= reads score"}, "day include score"},
+	{{"day= reads city shop", "day= shop="}, "day shop include city"},
 	{{"0|user= 1|score="}, "score; user"},
 	{{"user=", "score="}, "score; user"},
 	{{"city=", "city= day="}, "city day"},
@@ -78,6 +79,37 @@ START_TEST(an_index_that_the_planner_ignored_is_not_advised_again)
 	add_demand(&table, demand_of("batch= order id limit 50", 1));
 	ck_assert_str_eq(choice(&table, no_limits), "");
 	ck_assert_ptr_eq(table.demands->ignored, table.indexes);
+}
+
+/* The second statement's other pages dwarf what the first would lose with the smaller index. */
+START_TEST(no_statement_pays_dearly_for_a_smaller_index)
+{
+	Table table = empty_table();
+	Demand heavy = demand_of("day=", 1);
+
+	heavy.other_pages = TABLE_PAGES;
+	add_demand(&table, demand_of("day= order score limit 10", 1));
+	add_demand(&table, heavy);
+	ck_assert_str_eq(choice(&table, no_limits), "day score");
+}
+
+/* Its other way in needs another order of joins, which the planner may never take. */
+START_TEST(an_index_for_a_join_does_not_silence_the_scans_own_terms)
+{
+	Table table = empty_table();
+	Demand demand = demand_of("day=", 1);
+
+	APPEND(table.indexes, table.nindexes) = index_of("id");
+	demand.scan.terms = scan_of("day= id=").terms;
+	demand.scan.nterms = 2;
+	demand.scan.terms[1].join = 1;
+	demand.scan.terms[1].source = SOURCE_JOIN;
+	demand.scan.counts.probes[0] = demand.scan.counts.matches[0] = 1;
+	demand_calibrate(&demand);
+	add_demand(&table, demand);
+	table_prepare(&table);
+	ck_assert_ptr_null(table.demands->ignored);
+	ck_assert(table.demands->has_candidates);
 }
 
 /* The indexes take about 48, 21 and 7 MB. */
@@ -134,6 +166,8 @@ add_choose_tests(TCase *tests)
 	tcase_add_test(tests, the_tenant_key_stays_in_front);
 	tcase_add_test(tests, an_index_built_since_ends_the_advice);
 	tcase_add_test(tests, an_index_that_the_planner_ignored_is_not_advised_again);
+	tcase_add_test(tests, no_statement_pays_dearly_for_a_smaller_index);
+	tcase_add_test(tests, an_index_for_a_join_does_not_silence_the_scans_own_terms);
 	ADD_CASES(tests, a_budget_buys_the_most_benefit, budgets);
 	tcase_add_test(tests, half_of_an_or_is_not_bought);
 	tcase_add_test(tests, writes_can_outweigh_reads);
