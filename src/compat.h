@@ -55,11 +55,16 @@ extern PGDLLEXPORT void _PG_init(void);
 #if PG_VERSION_NUM < 160000
 typedef RangeTblEntry RTEPermissionInfo;
 #define plan_permissions(plan, rte) (rte)
+#define namespace_item_permissions(item) ((item)->p_rte)
+#define query_take_range_table(query, state) ((query)->rtable = (state)->p_rtable)
 #define plan_check_permissions(plan) ExecCheckRTPerms((plan)->rtable, true)
 #define planner_check_as(rte, rel, role) ((rte)->checkAsUser = (rel)->userid = (role))
 #else
 #define plan_permissions(plan, rte)                                                                \
 	((rte)->perminfoindex != 0 ? getRTEPermissionInfo((plan)->permInfos, rte) : NULL)
+#define namespace_item_permissions(item) ((item)->p_perminfo)
+#define query_take_range_table(query, state)                                                       \
+	((query)->rtable = (state)->p_rtable, (query)->rteperminfos = (state)->p_rteperminfos)
 #define plan_check_permissions(plan) ExecCheckPermissions((plan)->rtable, (plan)->permInfos, true)
 #define planner_check_as(rte, rel, role) ((rel)->userid = (role))
 #endif

@@ -67,17 +67,6 @@ collation_of(const Key *key, Expr *expression)
 	return get_collation_oid(textToQualifiedNameList(cstring_to_text(key->collation)), false);
 }
 
-static Expr *
-unknown_value(Oid type)
-{
-	Param *parameter = makeNode(Param);
-
-	parameter->paramkind = PARAM_EXEC;
-	parameter->paramtype = type;
-	parameter->paramtypmod = -1;
-	return (Expr *) parameter;
-}
-
 /* The term's values as one constant; NULL if they are not known or may not be read. */
 static Const *
 constant_of(const Rebuilder *rebuilder, const Term *term, bool is_list)

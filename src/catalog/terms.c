@@ -17,7 +17,6 @@
 #include "commands/defrem.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "parser/parse_coerce.h"
 #include "utils/array.h"
@@ -88,6 +87,18 @@ value_text(Datum value, Oid type)
 
 	getTypeOutputInfo(type, &output, &is_varlena);
 	return OidOutputFunctionCall(output, value);
+}
+
+/* Stands for any one value of the type. */
+Expr *
+unknown_value(Oid type)
+{
+	Param *parameter = makeNode(Param);
+
+	parameter->paramkind = PARAM_EXEC;
+	parameter->paramtype = type;
+	parameter->paramtypmod = -1;
+	return (Expr *) parameter;
 }
 
 static const ParamExternData *
@@ -468,8 +479,6 @@ term_describe(const Subject *subject, Expr *condition, const Circumstances *how)
 	else if (is_notclause(condition) && IsA(get_notclausearg(condition), Var))
 		describe_flag(&term, subject, get_notclausearg(condition), TERM_FALSE, how);
 
-	if (term_searchable(&term) && how->row_security && contain_leaked_vars((Node *) condition))
-		term.obstacle = OBSTACLE_ROW_SECURITY;
 	if (term.key.name == NULL)
 		term.key.columns = expression_columns(subject, (Node *) condition);
 	if ((term.kind == TERM_OTHER || term.values.count == 0 || IsA(condition, RowCompareExpr)) &&

@@ -17,8 +17,7 @@ typedef struct Circumstances
 {
 	ParamListInfo parameters; /* without hooks; may be NULL */
 	bool unknown_parameters;  /* it has others, which could not be read */
-	bool row_security;
-	bool assume_prefix; /* its pattern was not kept, but was seen to start with fixed text */
+	bool assume_prefix;       /* its pattern was not kept, but was seen to start with fixed text */
 } Circumstances;
 
 typedef enum Wildcards
@@ -36,6 +35,7 @@ extern Wildcards operator_wildcards(Oid op);
 extern bool pattern_has_prefix(const Const *pattern, Wildcards wildcards);
 extern bool has_joined_column(Node *node, void *unused);
 extern char *value_text(Datum value, Oid type);
+extern Expr *unknown_value(Oid type);
 extern Term term_describe(const Subject *subject, Expr *condition, const Circumstances *how);
 
 #endif

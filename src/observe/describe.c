@@ -10,12 +10,14 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/guc.h"
+#include "optimizer/clauses.h"
 #include "utils/lsyscache.h"
 #include "utils/rls.h"
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
 #include "catalog/guard.h"
+#include "catalog/policies.h"
 #include "catalog/indexes.h"
 #include "observe/tables.h"
 
@@ -28,6 +30,7 @@ typedef struct Description
 	TableScan *scan;
 	Subject subject;
 	Circumstances how;
+	Policy policy;
 	int ors;
 } Description;
 
@@ -37,9 +40,9 @@ add_term(Description *description, Expr *condition, const Clause *clause, int ei
 	TableScan *scan = description->scan;
 	Term term = term_describe(&description->subject, condition, &description->how);
 
-	/* A policy's own condition is searched, leakproof or not. */
-	if (clause->indexed && term.obstacle == OBSTACLE_ROW_SECURITY)
-		term.obstacle = OBSTACLE_NONE;
+	if (description->policy.restricts && term_searchable(&term) && !clause->indexed &&
+		contain_leaked_vars((Node *) condition) && !policy_has(&description->policy, &term))
+		term.obstacle = OBSTACLE_ROW_SECURITY;
 	term.indexed = clause->indexed;
 	term.join = clause->join;
 	term.either = either;
@@ -197,15 +200,36 @@ add_columns(TableScan *scan, const SeenScan *seen)
 	strings_sort(&scan->columns);
 }
 
-static TableScan
-describe_scan(const SeenScan *seen, const Execution *execution)
+static Relation
+open_without_waiting(Oid relid)
 {
-	Relation relation = table_try_open(seen->relid);
+	Relation relation = table_try_open(relid);
 
 	if (relation == NULL)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_IN_USE),
 				errmsg("a table that pg_idxadvise would describe is being changed"));
+	return relation;
+}
 
+static Policy
+policy_on(const SeenScan *seen, const Execution *execution)
+{
+	Oid role = OidIsValid(seen->check_role) ? seen->check_role : execution->role;
+
+	if (check_enable_rls(seen->named_relid, role, true) != RLS_ENABLED)
+		return (Policy){0};
+
+	Relation relation = open_without_waiting(seen->named_relid);
+	Policy policy = policy_of(relation, role);
+
+	relation_close(relation, AccessShareLock);
+	return policy;
+}
+
+static TableScan
+describe_scan(const SeenScan *seen, const Execution *execution)
+{
+	Relation relation = open_without_waiting(seen->relid);
 	Oid root = partition_root(seen->relid);
 	TableScan scan = {.schema = get_namespace_name(get_rel_namespace(root)),
 					  .table = get_rel_name(root),
@@ -213,7 +237,8 @@ describe_scan(const SeenScan *seen, const Execution *execution)
 					  .limited = seen->limited,
 					  .semi_joins = seen->semi_joins,
 					  .counts = seen->counts};
-	Description description = {&scan, subject_of(relation), execution->how, 0};
+	Description description = {&scan, subject_of(relation), execution->how,
+							   policy_on(seen, execution)};
 	ListCell *cell;
 
 	if (root != seen->relid)
@@ -221,10 +246,6 @@ describe_scan(const SeenScan *seen, const Execution *execution)
 		scan.partition_schema = get_namespace_name(RelationGetNamespace(relation));
 		scan.partition = get_rel_name(seen->relid);
 	}
-	description.how.row_security =
-		check_enable_rls(seen->named_relid,
-						 OidIsValid(seen->check_role) ? seen->check_role : execution->role,
-						 true) == RLS_ENABLED;
 	for (int c = 0; c < seen->nclauses; c++)
 		add_clause_terms(&description, &seen->clauses[c]);
 	if (seen->limited)
