@@ -100,8 +100,8 @@ INSERT INTO parted SELECT id, code FROM things;
 INSERT INTO child SELECT id, code FROM things;
 ALTER TABLE parted ENABLE ROW LEVEL SECURITY;
 ALTER TABLE parent ENABLE ROW LEVEL SECURITY;
-CREATE POLICY everyone ON parted USING (true);
-CREATE POLICY everyone ON parent USING (true);
+CREATE POLICY everyone ON parted USING (id > 0);
+CREATE POLICY everyone ON parent USING (id > 0);
 CREATE VIEW as_owner AS TABLE parted;
 GRANT SELECT ON parted, part, parent, as_owner TO regress_reader;
 CREATE FUNCTION obstacles(source text) RETURNS jsonb LANGUAGE plpgsql AS $$

@@ -96,4 +96,23 @@ DROP SCHEMA closed;
 
 DROP OWNED BY regress_stranger;
 DROP ROLE regress_stranger;
+-- A statement's backslashes mean what they meant to it, whoever asks.
+CREATE TABLE paths AS
+SELECT jsonb_build_object('a\b', n) AS j, repeat('.', 100) AS body FROM generate_series(1, 5000) n;
+ANALYZE paths;
+CALL forget();
+CALL run($$SELECT * FROM paths WHERE j ->> 'a\b' = '7'$$);
+SET standard_conforming_strings = off;
+SET escape_string_warning = off;
+SELECT index_columns FROM idx_advice();
+SELECT index_columns FROM idx_advice_for($$SELECT * FROM paths WHERE j ->> 'a\\b' = '7'$$);
+CALL forget();
+CALL run($$SELECT * FROM paths WHERE j ->> 'a\\b' = '7'$$);
+RESET standard_conforming_strings;
+SELECT index_columns FROM idx_advice();
+
+-- A huge constant is no part of a key.
+SELECT advise($$SELECT * FROM paths WHERE translate(j::text, repeat('x', 100), '') = '7'$$) ~ 'translate';
+SELECT advise($$SELECT * FROM paths WHERE translate(j::text, repeat('x', 100000), '') = '7'$$);
+
 \i sql/include/teardown.sql

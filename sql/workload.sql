@@ -39,6 +39,8 @@ SELECT count(*) FROM idx_advice();
 -- A longer key replaces the indexes that it starts with, and no others.
 CREATE INDEX by_shop ON orders (shop_id);
 CREATE INDEX by_shop_backwards ON orders (shop_id DESC);
+CREATE INDEX by_shop_clustered ON orders (shop_id);
+ALTER TABLE orders CLUSTER ON by_shop_clustered;
 CREATE INDEX by_shop_hashed ON orders USING hash (shop_id);
 CREATE INDEX by_shop_covering ON orders (shop_id) INCLUDE (due);
 CREATE INDEX by_shop_partial ON orders (shop_id) WHERE notes IS NULL;
@@ -46,7 +48,8 @@ CREATE INDEX by_shop_and_courier ON orders (shop_id, courier_id);
 SET pg_idxadvise.min_rows = 100;
 SELECT advise('SELECT * FROM orders WHERE shop_id = 7 ORDER BY total LIMIT 5');
 RESET pg_idxadvise.min_rows;
-DROP INDEX by_shop, by_shop_backwards, by_shop_hashed, by_shop_covering, by_shop_partial, by_shop_and_courier;
+DROP INDEX by_shop, by_shop_backwards, by_shop_clustered, by_shop_hashed, by_shop_covering, by_shop_partial,
+           by_shop_and_courier;
 
 -- An index that failed to build serves nothing, and keeps its name.
 \set VERBOSITY terse

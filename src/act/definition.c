@@ -97,15 +97,6 @@ storage_options(Oid indexid)
 	return options;
 }
 
-static Node *
-tree_of(HeapTuple tuple, AttrNumber column)
-{
-	bool none;
-	Datum tree = SysCacheGetAttr(INDEXRELID, tuple, column, &none);
-
-	return none ? NULL : stringToNode(TextDatumGetCString(tree));
-}
-
 /* The caller holds a lock on the index. */
 Definition
 definition_of_index(const Subject *subject, Oid indexid)
@@ -113,8 +104,8 @@ definition_of_index(const Subject *subject, Oid indexid)
 	Definition definition = {.index = index_describe(subject, indexid)};
 	HeapTuple tuple = SearchSysCache1(INDEXRELID, ObjectIdGetDatum(indexid));
 	Form_pg_index form = (Form_pg_index) GETSTRUCT(tuple);
-	List *expressions = (List *) tree_of(tuple, Anum_pg_index_indexprs);
-	Node *predicate = tree_of(tuple, Anum_pg_index_indpred);
+	List *expressions = (List *) index_stored_tree(tuple, Anum_pg_index_indexprs);
+	Node *predicate = index_stored_tree(tuple, Anum_pg_index_indpred);
 	List *options = list_make1(storage_options(indexid));
 
 	for (int k = 0, used = 0; k < definition.index.nkeys; k++)

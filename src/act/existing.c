@@ -198,8 +198,7 @@ is_becoming_valid(Oid indexid)
 	return valid;
 }
 
-/* An index that is being built is invalid, just as a failed build's leftover is.  NULL for those.
- */
+/* NULL for a failed build's leftover.  An index that is being built is just as invalid. */
 const char *
 why_not_leftover(Oid indexid)
 {

@@ -5,6 +5,7 @@
 
 #include "catalog/namespace.h"
 #include "miscadmin.h"
+#include "parser/parser.h"
 
 #include "advise/replan.h"
 #include "catalog/guard.h"
@@ -80,13 +81,15 @@ estimate_query(void *argument)
 Advising *
 advise_query(const char *query)
 {
-	Setting path = {"search_path", pstrdup(namespace_search_path)};
 	Example *example = palloc0(sizeof(Example));
 	Statement asked = {.query = pasted_query(query), .example = example};
 	Estimating estimating = {.asked = &asked};
 
-	example->nsettings = 1;
-	example->settings = memcpy(palloc(sizeof(path)), &path, sizeof(path));
+	APPEND(example->settings, example->nsettings) =
+		(Setting){"search_path", pstrdup(namespace_search_path)};
+	if (!standard_conforming_strings)
+		APPEND(example->settings, example->nsettings) =
+			(Setting){"standard_conforming_strings", "off"};
 
 	ErrorData *error = guard_try_and_undo(estimate_query, &estimating);
 

@@ -165,20 +165,28 @@ with_temporary_schema_last(const char *search_path)
 	return path.data;
 }
 
+/* Of a plan or of a literal.  Every example has a search_path, which is not among these. */
+bool
+setting_shapes_statements(const char *name)
+{
+	return (GetConfigOptionFlags(name, true) & GUC_EXPLAIN &&
+			pg_strcasecmp(name, "search_path") != 0) ||
+		   pg_strcasecmp(name, "DateStyle") == 0 || pg_strcasecmp(name, "TimeZone") == 0;
+}
+
 /* Evidence may be imported, so only settings that shape a plan or a literal are taken. */
 void
 guard_apply_settings(const Example *example)
 {
 	guard_set("search_path", "pg_catalog, pg_temp");
+	guard_set("standard_conforming_strings", "on");
 	for (int i = 0; i < example->nsettings; i++)
 	{
 		const Setting *setting = &example->settings[i];
 
 		if (pg_strcasecmp(setting->name, "search_path") == 0)
 			guard_set("search_path", with_temporary_schema_last(setting->value));
-		else if (GetConfigOptionFlags(setting->name, true) & GUC_EXPLAIN ||
-				 pg_strcasecmp(setting->name, "DateStyle") == 0 ||
-				 pg_strcasecmp(setting->name, "TimeZone") == 0 ||
+		else if (setting_shapes_statements(setting->name) ||
 				 pg_strcasecmp(setting->name, "standard_conforming_strings") == 0)
 			guard_set(setting->name, setting->value);
 	}

@@ -29,8 +29,9 @@ partition_root(Oid relid)
 	return ancestors != NIL ? llast_oid(ancestors) : relid;
 }
 
-static Node *
-stored_tree(HeapTuple tuple, AttrNumber column)
+/* The expressions or the predicate in a row of pg_index, or NULL. */
+Node *
+index_stored_tree(HeapTuple tuple, AttrNumber column)
 {
 	bool isnull;
 	Datum tree = SysCacheGetAttr(INDEXRELID, tuple, column, &isnull);
@@ -126,11 +127,11 @@ index_describe(const Subject *subject, Oid indexid)
 				errmsg("index with OID %u was dropped", indexid));
 
 	Form_pg_index form = (Form_pg_index) GETSTRUCT(tuple);
-	List *expressions = (List *) stored_tree(tuple, Anum_pg_index_indexprs);
+	List *expressions = (List *) index_stored_tree(tuple, Anum_pg_index_indexprs);
 	IndexParts parts = {.method =
 							GetSysCacheOid1(RELOID, Anum_pg_class_relam, ObjectIdGetDatum(indexid)),
 						.nkeys = form->indnkeyatts,
-						.predicate = (Expr *) stored_tree(tuple, Anum_pg_index_indpred),
+						.predicate = (Expr *) index_stored_tree(tuple, Anum_pg_index_indpred),
 						.unique = form->indisunique};
 
 	for (int i = 0, used = 0; i < form->indnatts; i++)
@@ -195,7 +196,7 @@ describe_valid_indexes(Relation relation, IndexDef **indexes)
 	return count;
 }
 
-/* It enforces something, or identifies rows for replication: no other index can stand in. */
+/* It enforces something, or replication or CLUSTER goes by it: no other index can stand in. */
 bool
 index_is_required(Oid indexid)
 {
@@ -205,7 +206,8 @@ index_is_required(Oid indexid)
 		return true;
 
 	Form_pg_index form = (Form_pg_index) GETSTRUCT(tuple);
-	bool required = form->indisunique || form->indisexclusion || form->indisreplident;
+	bool required =
+		form->indisunique || form->indisexclusion || form->indisreplident || form->indisclustered;
 
 	ReleaseSysCache(tuple);
 	return required;

@@ -20,6 +20,7 @@ typedef struct IndexParts
 } IndexParts;
 
 extern Oid partition_root(Oid relid);
+extern Node *index_stored_tree(HeapTuple tuple, AttrNumber column);
 extern IndexDef parts_describe(const Subject *subject, const IndexParts *parts);
 extern IndexDef index_describe(const Subject *subject, Oid indexid);
 extern List *valid_indexes(Relation relation);

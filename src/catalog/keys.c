@@ -1,6 +1,7 @@
 /* Keys by name.  Callers have pinned the spelling: see guard_pin_spelling. */
 #include "catalog/keys.h"
 
+#include "access/detoast.h"
 #include "access/htup_details.h"
 #include "access/sysattr.h"
 #include "catalog/pg_am.h"
@@ -21,6 +22,9 @@
 #include "utils/lsyscache.h"
 #include "utils/ruleutils.h"
 #include "utils/syscache.h"
+
+/* Far more than the text of a value that is kept, and still printed in no time. */
+#define HUGE_CONSTANT_BYTES (64 * 1024)
 
 Subject
 subject_of(Relation relation)
@@ -86,6 +90,15 @@ char *
 expression_sql(const Subject *subject, Node *expression)
 {
 	return deparse_expression(expression, deparse_context_for("t", subject->relid), false, false);
+}
+
+/* A custom plan makes a constant of any parameter, and printing one costs several times its size.
+ */
+bool
+constant_is_huge(const Const *constant)
+{
+	return !constant->constisnull && constant->constlen == -1 &&
+		   toast_raw_datum_size(constant->constvalue) > HUGE_CONSTANT_BYTES;
 }
 
 typedef struct Inspection
@@ -155,6 +168,7 @@ fits_key(Node *node)
 		case T_FuncExpr:
 			return !bakes_in_a_value(node, ((FuncExpr *) node)->args);
 		case T_Const:
+			return !constant_is_huge((Const *) node);
 		case T_RelabelType:
 		case T_CollateExpr:
 		case T_CoerceViaIO:

@@ -22,6 +22,7 @@ extern Expr *column_expression(Oid relid, AttrNumber number);
 extern Expr *named_column(Oid relid, const char *name);
 extern Strings expression_columns(const Subject *subject, Node *expression);
 extern char *expression_sql(const Subject *subject, Node *expression);
+extern bool constant_is_huge(const Const *constant);
 extern Obstacle expression_obstacle(const Subject *subject, Node *expression);
 extern bool operator_is_trusted(const Subject *subject, Oid op);
 extern Key key_describe(const Subject *subject, Expr *expression, Oid collation);

@@ -5,7 +5,6 @@
  */
 #include "catalog/terms.h"
 
-#include "access/detoast.h"
 #include "access/htup_details.h"
 #include "access/stratnum.h"
 #include "catalog/pg_am.h"
@@ -155,6 +154,8 @@ describe_values(Term *term, const Comparison *comparison, const Const *value)
 		deconstruct_array(array, type, length, by_value, alignment, &elements, &nulls, &count);
 	}
 	term->type = format_type_with_typemod(type, -1);
+	if (constant_is_huge(value))
+		return;
 	for (int i = 0; i < count; i++)
 	{
 		const char *text = nulls && nulls[i] ? NULL : value_text(elements[i], type);
@@ -447,14 +448,15 @@ describe_boolean_test(Term *term, const Subject *subject, const BooleanTest *tes
 		term->families = (Strings){0}; /* two values pass: only for a predicate */
 }
 
-/* Deparsing needs the plan for these. */
+/* Deparsing needs the plan for these, or would take long. */
 static bool
 find_unprintable(Node *node, void *unused)
 {
 	if (node == NULL)
 		return false;
 	if (IsA(node, SubPlan) || IsA(node, AlternativeSubPlan) || IsA(node, CurrentOfExpr) ||
-		(IsA(node, Param) && ((Param *) node)->paramkind != PARAM_EXTERN))
+		(IsA(node, Param) && ((Param *) node)->paramkind != PARAM_EXTERN) ||
+		(IsA(node, Const) && constant_is_huge((Const *) node)))
 		return true;
 	return expression_tree_walker(node, find_unprintable, unused);
 }

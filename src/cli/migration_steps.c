@@ -24,19 +24,24 @@
 /* As short as the rollout's own, since writers queue behind the attempt. */
 #define LOCK_TIMEOUT "500ms"
 
+/* Autovacuum yields after deadlock_timeout, by default a second.  Writers do not wait meanwhile. */
+#define AUTOVACUUM_WAIT "2s"
+
 static const char *
 drop_statement(Row created)
 {
 	const char *index = text_of(created, "index");
+	const char *table = text_of(created, "table");
 	const char *quote = "$$";
 
 	if (is_true(created, "concurrently"))
 		return psprintf("DROP INDEX CONCURRENTLY IF EXISTS %s", index);
-	for (int n = 1; strstr(index, quote) != NULL; n++)
+	for (int n = 1; strstr(index, quote) != NULL || strstr(table, quote) != NULL; n++)
 		quote = psprintf("$q%d$", n);
-	return psprintf("DO %sBEGIN SET LOCAL lock_timeout = '" LOCK_TIMEOUT
-					"'; DROP INDEX IF EXISTS %s; END%s",
-					quote, index, quote);
+	return psprintf("DO %sBEGIN SET LOCAL lock_timeout = '" AUTOVACUUM_WAIT "'; "
+					"LOCK TABLE %s IN SHARE UPDATE EXCLUSIVE MODE; "
+					"SET LOCAL lock_timeout = '" LOCK_TIMEOUT "'; DROP INDEX IF EXISTS %s; END%s",
+					quote, table, index, quote);
 }
 
 /* The table's own index takes its parts along; what follows is for those not yet attached. */

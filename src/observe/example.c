@@ -6,16 +6,10 @@
 #include "utils/guc_tables.h"
 #include "utils/lsyscache.h"
 
+#include "catalog/guard.h"
+
 /* Text and parameters.  A longer statement is advised from its scans alone. */
 #define MAX_EXAMPLE_BYTES (32 * 1024)
-
-static bool
-shapes_statements(const struct config_generic *setting)
-{
-	return (setting->flags & GUC_EXPLAIN && strcmp(setting->name, "search_path") != 0) ||
-		   strcmp(setting->name, "DateStyle") == 0 || strcmp(setting->name, "TimeZone") == 0 ||
-		   strcmp(setting->name, "standard_conforming_strings") == 0;
-}
 
 /* Those of the role, connection or function.  The others are read when advising. */
 int
@@ -27,9 +21,11 @@ describe_settings(const Execution *execution, Setting **settings)
 
 	*settings = NULL;
 	APPEND(*settings, count) = (Setting){"search_path", execution->search_path};
+	if (execution->backslashes) /* whoever set it: the text means something else without */
+		APPEND(*settings, count) = (Setting){"standard_conforming_strings", "off"};
 	for (int i = 0; i < known; i++)
 		if (all[i]->source > PGC_S_DATABASE && all[i]->source != PGC_S_OVERRIDE &&
-			all[i]->context == PGC_USERSET && shapes_statements(all[i]))
+			all[i]->context == PGC_USERSET && setting_shapes_statements(all[i]->name))
 			APPEND(*settings, count) =
 				(Setting){all[i]->name, pstrdup(GetConfigOption(all[i]->name, false, false))};
 	return count;

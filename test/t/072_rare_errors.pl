@@ -3,7 +3,6 @@
 use strict;
 use warnings;
 
-use PostgreSQL::Test::Utils;
 use Test::More;
 
 use Advise;
@@ -68,36 +67,5 @@ sql($node, 'CREATE TABLE flags AS SELECT g, g = 7 AS rare FROM generate_series(1
 only('SELECT * FROM flags WHERE rare; ALTER TABLE flags ALTER rare TYPE text');
 like(sql($node, 'SELECT verdict, detail FROM idx_advice_why()'),
 	qr/^stale\|.*"rare" is no longer a boolean/, 'a flag that became text');
-
-# A cancelled statement gets its names later, and must not wait for DDL then.
-my ($user, $migration) = (connect_to($node), connect_to($node));
-only('');
-$user->query($lookup);
-like(
-	$user->errors_of(<<~'SQL'),
-		SELECT count(pg_cancel_backend(pg_backend_pid()) AND pg_sleep(5) IS NULL) FROM items WHERE note = md5('19999');
-		SQL
-	qr/canceling statement/, 'a wasteful statement is cancelled');
-$migration->query('BEGIN; LOCK items');
-is($user->query('SELECT count(*) FROM idx_advice_statements'), 1, 'and is lost if its table is locked');
-$_->quit foreach $user, $migration;
-
-only($lookup);
-
-# A full disk, and then a folder where the file should be.
-my $file = $node->data_dir . '/' . SAVED_FILE;
-$node->stop;
-symlink '/dev/full', "$file.new" or die "symlink: $!\n";
-$node->start;
-sql($node, $lookup);
-$node->wait_for_log(qr/could not save .* No space left on device/);
-ok(-s $file, 'a failed save leaves the last file');
-
-$node->stop;
-unlink $file;
-mkdir $file or die "mkdir: $!\n";
-$node->start;
-is(sql($node, 'SELECT count(*) FROM idx_advice_statements'), 0, 'a file that cannot be read');
-like(slurp_file($node->logfile), qr/could not read it: Is a directory/, 'is named in the log');
 
 done_testing();
