@@ -67,4 +67,27 @@ SELECT advise('SELECT * FROM orders WHERE customer_id = 7 ORDER BY due LIMIT 1',
               'SELECT * FROM orders WHERE customer_id = 8 ORDER BY due LIMIT 1');
 RESET enable_indexscan;
 
+-- A twentieth of the rows is worth an index where they lie together, even in no order.
+CREATE TABLE imports AS
+SELECT n AS id, md5((n / 1000)::text)::uuid AS batch, md5((n % 20)::text)::uuid AS worker,
+       repeat('.', 100) AS notes
+FROM generate_series(0, 19999) n;
+ALTER TABLE imports ADD PRIMARY KEY (id);
+VACUUM ANALYZE imports;
+SELECT advise($$SELECT * FROM imports WHERE batch = md5('7')::uuid$$);
+SELECT advise($$SELECT * FROM imports WHERE worker = md5('7')::uuid$$);
+
+-- The index that a scan walked for so long is not the one that it needs.
+CREATE TABLE tasks AS
+SELECT n AS id, n % 2 AS tenant, CASE WHEN n > 16000 THEN 3 ELSE n % 3 * 2 END AS kind, repeat('.', 100) AS notes
+FROM generate_series(1, 20000) n;
+CREATE INDEX by_id ON tasks (id);
+VACUUM ANALYZE tasks;
+SET random_page_cost = 1.1;
+SELECT advise('SELECT * FROM tasks WHERE kind = 3 ORDER BY id LIMIT 1');
+DROP INDEX by_id;
+CREATE INDEX by_tenant ON tasks (tenant, id);
+SELECT advise('SELECT * FROM tasks WHERE tenant = 1 AND kind = 3 ORDER BY id LIMIT 1');
+RESET random_page_cost;
+
 \i sql/include/teardown.sql

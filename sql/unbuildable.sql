@@ -112,7 +112,7 @@ RESET standard_conforming_strings;
 SELECT index_columns FROM idx_advice();
 
 -- A huge constant is no part of a key.
-SELECT advise($$SELECT * FROM paths WHERE translate(j::text, repeat('x', 100), '') = '7'$$) ~ 'translate';
-SELECT advise($$SELECT * FROM paths WHERE translate(j::text, repeat('x', 100000), '') = '7'$$);
+SELECT advise($$SELECT * FROM paths WHERE replace(j::text, repeat('x', 100), '') = '7'$$) ~ 'replace';
+SELECT advise($$SELECT * FROM paths WHERE replace(j::text, repeat('x', 100000), '') = '7'$$);
 
 \i sql/include/teardown.sql

@@ -13,6 +13,7 @@ typedef struct KnownKey
 	const char *name;
 	bool is_expression;
 	bool has_statistics;
+	bool runs_measured;
 	bool inspected;      /* for values that would fail a build */
 	double widest;       /* of its stored values, where any can be wide */
 	const char *failure; /* the error that it raises on some row */

@@ -25,6 +25,7 @@
 #include "utils/lsyscache.h"
 #include "utils/varlena.h"
 
+#include "advise/runs.h"
 #include "catalog/terms.h"
 
 /* A stored value has a header of up to this many bytes besides its text. */
@@ -209,6 +210,8 @@ rebuild_term(const Rebuilder *rebuilder, Term *term)
 	bool counts_values =
 		term->kind == TERM_EQUAL || (term->kind == TERM_LIST && term->list_length > 0);
 
+	if (term->kind == TERM_EQUAL || term->kind == TERM_LIST)
+		measure_runs(rebuilder->table, known);
 	return known->has_statistics && term->kind != TERM_MATCH && (has_value || counts_values) &&
 				   may_estimate(rebuilder->table, (Node *) condition)
 			   ? condition

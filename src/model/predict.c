@@ -13,7 +13,6 @@
 #define POSTINGS_PER_PAGE 500.0
 #define UNKNOWN_LIST_LENGTH 10 /* as the planner assumes */
 #define PARTNER_LOOKUP 3.0     /* pages to find a row's partner when a join is turned round */
-#define CLUSTERED 0.9          /* a correlation from which values lie together */
 
 /* A walk in order that waits for matching rows takes longer when they are uneven. */
 #define UNEVEN_WALK 2.0
@@ -156,6 +155,21 @@ plan_search(const TableScan *scan, const IndexDef *index, TermSet terms, bool in
 	return search;
 }
 
+/* Of the table, that the term's rows are spread over. */
+static double
+share_of_pages(const Demand *demand, const Term *term)
+{
+	const KeyFacts *facts = term->key.facts;
+	double in_order = 1 - facts->correlation * facts->correlation * (1 - term->selectivity);
+
+	if (facts->together <= CLUSTERED || (term->kind != TERM_EQUAL && term->kind != TERM_LIST))
+		return in_order;
+
+	/* Each run of rows starts on a page of its own. */
+	return fmin(in_order,
+				term->selectivity * (1 + (1 - facts->together) * demand->rows / demand->pages));
+}
+
 /* The table pages that hold rows found by these terms, each counted once. */
 static double
 distinct_pages(const Demand *demand, TermSet terms, double rows, double runs)
@@ -167,11 +181,7 @@ distinct_pages(const Demand *demand, TermSet terms, double rows, double runs)
 		const Term *term = &demand->scan.terms[t];
 
 		if (terms & TERM_BIT(t) && term->kind != TERM_MATCH && term->key.facts != NULL)
-		{
-			double together = term->key.facts->correlation * term->key.facts->correlation;
-
-			span = fmin(span, 1 - together * (1 - term->selectivity));
-		}
+			span = fmin(span, share_of_pages(demand, term));
 	}
 
 	double pages =
@@ -255,11 +265,27 @@ share_walked(const Demand *demand, const Access *access, const Search *search, d
 		const Term *term = &scan->terms[t];
 
 		if (access->terms & ~search->bounds & ~search->held & TERM_BIT(t) &&
-			term->key.facts != NULL && term->key.facts->correlation > CLUSTERED &&
+			term->key.facts != NULL &&
+			fmax(term->key.facts->correlation, term->key.facts->together) > CLUSTERED &&
 			scan->order[0].facts->correlation > CLUSTERED)
 			share = fmax(share, (1 - term->selectivity) / 2);
 	}
 	return fmin(share, 1);
+}
+
+/* A scan that walked this order has seen how far in its rows lie, unless a term leads there. */
+static double
+share_seen_walked(const Demand *demand, const Access *access, const Search *search, double entries)
+{
+	const TableScan *scan = &demand->scan;
+
+	if (!access->in_order || !scan_walks_index(scan) || !demand_stops_early(demand))
+		return 0;
+	for (int t = 0; t < scan->nterms; t++)
+		if ((search->bounds | search->held) & TERM_BIT(t) &&
+			!(scan->terms[t].indexed && scan->terms[t].kind == TERM_NOT_NULL))
+			return 0;
+	return fmin((double) scan->counts.rows_read / access->loops / entries, 1);
 }
 
 static double
@@ -297,7 +323,8 @@ predict_search(const Demand *demand, const IndexDef *index, const Access *access
 	double entries = clamp(demand->rows * demand_selectivity(demand, search.bounds | search.held),
 						   found, fmax(rows, found));
 	double pages = distinct_pages(demand, found_by, found, search.descents);
-	double share = share_walked(demand, access, &search, entries);
+	double share = fmax(share_walked(demand, access, &search, entries),
+						share_seen_walked(demand, access, &search, entries));
 	double walk = index_pages(index, rows, search.descents, share * entries);
 	double locality = walk_locality(scan, index, access->terms);
 	double fetches = share * (locality * pages + (1 - locality) * found);

@@ -119,6 +119,13 @@ scan_arms(const TableScan *scan, int either)
 	return arms;
 }
 
+/* In the index's order, as a bitmap scan does not. */
+bool
+scan_walks_index(const TableScan *scan)
+{
+	return scan->type == SCAN_INDEX || scan->type == SCAN_INDEX_ONLY;
+}
+
 int64_t
 scan_rows_removed(const TableScan *scan)
 {

@@ -23,6 +23,7 @@ typedef struct KeyFacts
 	double top_share;   /* of the commonest value, or of nulls */
 	double usual_share; /* of the value of a row taken at random */
 	double correlation; /* with the physical order, 0 to 1 */
+	double together;    /* the chance, beyond luck, that the next row has the same value */
 	double range_share; /* that a range on it was seen to keep; 0 if statistics can say */
 	int alignment;
 	bool deduplicates;
@@ -156,6 +157,7 @@ extern bool term_implies(const Term *term, const Term *implied);
 extern int term_compare(const Term *a, const Term *b);
 extern int scan_compare(const TableScan *a, const TableScan *b);
 extern int scan_arms(const TableScan *scan, int either);
+extern bool scan_walks_index(const TableScan *scan);
 extern int64_t scan_rows_removed(const TableScan *scan);
 extern void scan_merge(TableScan *into, const TableScan *from);
 

@@ -103,6 +103,12 @@ propose(Pool *pool, const Table *table, Demand *demand, int arm)
 
 		if (!helps_enough(demand, predict(demand, &found[i], arm, MODE_ANY)))
 			continue;
+
+		/* What the scan measured of its own index outweighs a prediction. */
+		if (existing != NULL && arm == WHOLE_SCAN && scan_walks_index(&demand->scan) &&
+			index_compare(existing, &found[i]) == 0 &&
+			text_compare(existing->name, demand->scan.index_name) == 0)
+			continue;
 		if (existing == NULL)
 			APPEND(pool->proposals, pool->count) = (Proposal){found[i], i, demand->measured};
 		else if (i == 0)

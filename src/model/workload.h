@@ -19,6 +19,9 @@
 /* An index must cut a scan's work by this much to be worth having. */
 #define MIN_GAIN 2.0
 
+/* From this correlation, or this chance that neighbours are equal, values lie together. */
+#define CLUSTERED 0.9
+
 typedef uint64_t TermSet;
 
 #define TERM_BIT(n) ((TermSet) 1 << (n))
