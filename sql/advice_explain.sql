@@ -35,6 +35,33 @@ SELECT count(*) > 0 FROM idx_advice_explain('CREATE INDEX ON customers USING spg
 SELECT count(*) FROM pg_index WHERE indrelid = 'orders'::regclass;
 EXPLAIN (COSTS OFF) SELECT * FROM orders WHERE total = 7;
 
+-- A plan that cannot be printed costs only its own row, and leaves nothing imagined.
+SET client_min_messages = warning;
+CREATE TYPE mute;
+CREATE FUNCTION mute_in(cstring) RETURNS mute IMMUTABLE STRICT LANGUAGE internal AS 'int4in';
+CREATE FUNCTION mute_out(mute) RETURNS cstring IMMUTABLE STRICT LANGUAGE internal AS 'trigger_out';
+CREATE TYPE mute (INPUT = mute_in, OUTPUT = mute_out, LIKE = int4);
+CREATE FUNCTION one(mute) RETURNS int STABLE LANGUAGE plpgsql AS 'BEGIN RETURN 1; END';
+RESET client_min_messages;
+CALL forget();
+CALL run($$SELECT * FROM customers WHERE city_id = 7 LIMIT 100 * one('1')$$,
+         $$SELECT (SELECT count(*) FROM customers WHERE city_id = 7) WHERE one('1') = 1$$);
+SELECT index_used, CASE WHEN index_used IS NULL THEN plan_before END
+FROM idx_advice_explain('CREATE INDEX ON customers (city_id)') ORDER BY 1;
+EXPLAIN (COSTS OFF) SELECT * FROM customers WHERE city_id = 7;
+
+-- Predicates of every form, and one on a partitioned table whose columns have moved.
+CALL forget();
+CREATE TABLE parted (LIKE customers) PARTITION BY RANGE (id);
+CREATE TABLE parted_all (notes text, city_id int, email text, id int NOT NULL);
+ALTER TABLE parted ATTACH PARTITION parted_all DEFAULT;
+INSERT INTO parted TABLE customers;
+ANALYZE parted;
+CALL run('SELECT * FROM parted WHERE city_id = 7 AND id > 10 AND id > city_id');
+SELECT predicate, index_used
+FROM unnest(ARRAY['city_id = 7', 'id > city_id', 'id > 5 AND (id > 6 AND id > 7)', 'id > 20']) predicate,
+     idx_advice_explain('CREATE INDEX ON parted (city_id) WHERE ' || predicate);
+
 -- Refusals.
 CREATE VIEW sales AS TABLE orders;
 SELECT idx_advice_explain('');

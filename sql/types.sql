@@ -69,4 +69,8 @@ CALL run($$SELECT * FROM things WHERE big > ANY ('{2000,2001}') AND small > ALL 
 SELECT conditions FROM idx_advice_scans;
 RESET pg_idxadvise.keep_values;
 
+-- A value that is too long to keep still leaves its term.
+SELECT advise($$SELECT * FROM things WHERE word = repeat('w', 2000)$$);
+SELECT conditions FROM idx_advice_scans;
+
 \i sql/include/teardown.sql

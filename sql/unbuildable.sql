@@ -94,6 +94,14 @@ SELECT verdict, detail FROM idx_advice_why();
 DROP EXTENSION pg_trgm;
 DROP SCHEMA closed;
 
+-- Nor would the owner trust another role's operator.
+CREATE FUNCTION same(text, text) RETURNS boolean IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN $1 = $2; END';
+CREATE OPERATOR === (FUNCTION = same, LEFTARG = text, RIGHTARG = text);
+ALTER OPERATOR === (text, text) OWNER TO regress_stranger;
+CALL forget();
+CALL run($$SELECT * FROM notes WHERE number === '7'$$);
+SELECT verdict, detail FROM idx_advice_why();
+
 DROP OWNED BY regress_stranger;
 DROP ROLE regress_stranger;
 -- A statement's backslashes mean what they meant to it, whoever asks.

@@ -21,7 +21,7 @@ if ! in_sandbox; then
 fi
 
 # Programs write their counts beside their objects, so those must be the sandbox's.
-export COPT='--coverage -O0'
+export COPT="--coverage -O0 -include $ROOT/test/count_at_exit.h"
 say "Building with line counts"
 make -s -j"$JOBS" ${CC:+"CC=$CC"} install
 

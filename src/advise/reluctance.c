@@ -25,8 +25,7 @@ reluctance(const Statement *statement, List *indexes)
 {
 	Replan current = {.statement = statement};
 
-	if (replan(&current) != NULL)
-		return NULL;
+	replan(&current); /* for its settings; if it fails, so do the plans below */
 
 	/* In steps. */
 	long picked = lround(LOWEST_PAGE_COST * current.seq_page_cost / PAGE_COST_STEP);

@@ -41,10 +41,10 @@ static _Noreturn void
 quit(const char *hint)
 {
 	const char *parts[] = {"\n" PROGRAM ": error: interrupted\n", PROGRAM ": hint: ", hint, "\n"};
+	size_t count = hint ? lengthof(parts) : 1;
 
-	for (size_t i = 0; i < (hint ? lengthof(parts) : 1); i++)
-		if (write(STDERR_FILENO, parts[i], strlen(parts[i])) < 0)
-			break;
+	for (size_t i = 0; i < count && write(STDERR_FILENO, parts[i], strlen(parts[i])) >= 0;)
+		i++;
 	_exit(EXIT_TROUBLE);
 }
 

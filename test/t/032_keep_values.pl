@@ -26,6 +26,8 @@ my $workload = <<~'SQL';
 	SELECT id FROM items ORDER BY abs(batch - 98765) LIMIT 1;
 	SELECT id FROM items WHERE strpos(note, 'secret') = 1;
 	SELECT id FROM items WHERE coalesce(note, '') = 'secret';
+	SELECT id FROM items ORDER BY replace(note, 'a', 'secret') LIMIT 1;
+	SELECT id FROM items WHERE to_tsvector('simple', note) @@ 'secret';
 	SET standard_conforming_strings = off;
 	SET escape_string_warning = off;
 	SELECT batch, id FROM items WHERE note = 'it\'s secret';
@@ -42,10 +44,11 @@ sub set_keep_values
 }
 
 sql($node, $workload) for 1 .. 2;
-is(sql($node, 'SELECT count(*) FROM idx_advice_statements'), 11, 'every statement is recorded');
+is(sql($node, 'SELECT count(*) FROM idx_advice_statements'), 13, 'every statement is recorded');
 is(calls_of($node, 'select id from items where note = ?'), 2, 'under its normalised text');
 like(advised($node), qr/items \(note\); items \(owner\)/, 'the scans alone give advice');
 like(export_of($node), qr/COALESCE\(note, ''/, 'an expression without a value is kept');
+like(export_of($node), qr/to_tsvector\('simple'/, 'and so is the name of a language');
 unlike(export_of($node), $values, 'an export has no value');
 unlike(sql($node, 'SET pg_idxadvise.keep_values = on; SELECT idx_advice_export()'),
 	$values, 'nor has the store');

@@ -129,7 +129,21 @@ for my $case (
 	wait_until('it is gone', sub { !sql($node, $clients) });
 }
 $other->query('ROLLBACK');
+$other->quit;
 is(settings(), $settings, 'and neither changes a setting');
+
+# A commit that waits for a standby has taken effect when its wait is cancelled.
+$node->append_conf('postgresql.conf', "synchronous_standby_names = 'absent'");
+$node->restart;
+$run = start_client(qw(check -d application_name=gate --role app -- sleep 600));
+wait_until('it commits', sub { sql($node, "$clients AND wait_event = 'SyncRep'") });
+$run->{harness}->signal('INT');
+$node->wait_for_log(qr/canceling wait for synchronous replication/);
+$node->append_conf('postgresql.conf', "synchronous_standby_names = ''");
+$node->reload;
+fails(finish_client($run), 3, qr/interrupted/, 'Ctrl-C as the settings are committed');
+is(settings(), $settings, 'puts them back too');
+$other = connect_to($node);
 
 $run = start_endless_suite();
 $other->query($alter);

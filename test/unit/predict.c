@@ -122,6 +122,29 @@ START_TEST(a_value_that_varies_is_expected_to_be_a_usual_one)
 	ck_assert_double_gt(pages(&demand, "user", MODE_ANY), 10 * for_the_example);
 }
 
+/* The example's bound keeps a hundredth of the rows; the executions averaged a fifth. */
+START_TEST(a_moving_bound_explains_more_rows_than_the_examples)
+{
+	Demand demand = demand_of("shop= day<", 1);
+	Term *range = &demand.scan.terms[1];
+
+	range->varied = true;
+	demand.scan.counts.rows_passed *= 20;
+	demand_calibrate(&demand);
+	ck_assert_double_eq_tol(range->selectivity, 0.2, 0.001);
+}
+
+/* A nested loop ran the scan for each of 1,000 rows, though its own term keeps one row in all. */
+START_TEST(a_join_can_be_turned_round)
+{
+	Demand demand = demand_of("score= shop=", 1);
+
+	demand.scan.terms[1].source = SOURCE_JOIN;
+	demand.scan.counts.loops = demand.scan.counts.finished = 1000;
+	demand_calibrate(&demand);
+	ck_assert_double_lt(pages(&demand, "score", MODE_ANY), 20);
+}
+
 void
 add_predict_tests(TCase *tests)
 {
@@ -133,5 +156,7 @@ add_predict_tests(TCase *tests)
 	tcase_add_test(tests, covering_needs_the_visibility_map);
 	tcase_add_test(tests, the_measured_rows_overrule_the_statistics);
 	tcase_add_test(tests, a_term_without_statistics_gets_its_measured_share);
+	tcase_add_test(tests, a_moving_bound_explains_more_rows_than_the_examples);
+	tcase_add_test(tests, a_join_can_be_turned_round);
 	tcase_add_test(tests, a_value_that_varies_is_expected_to_be_a_usual_one);
 }
