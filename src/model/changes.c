@@ -10,10 +10,57 @@
 /* Chosen indexes that one candidate is tried against; bounds the time that a step takes. */
 #define MAX_RIVALS (4 * MAX_DROPPED)
 
+/* Bounds the time that the search takes. */
+#define STEPS_PER_DEMAND 8
+
+Chooser
+chooser_of(Table *table)
+{
+	return (Chooser){.selection = selection_of(table),
+					 .steps_left = STEPS_PER_DEMAND * table->ndemands,
+					 .hopes = MODEL_NEW(double, table->ncandidates),
+					 .given_up = MODEL_NEW(bool, table->ncandidates)};
+}
+
+/* Makes the change in chooser->next. */
+void
+chooser_step(Chooser *chooser)
+{
+	for (int i = 0; i < chooser->next.ndropped; i++)
+		chooser->given_up[chooser->next.dropped[i] - chooser->selection.table->candidates] = true;
+	selection_apply(&chooser->selection, &chooser->next);
+	chooser->steps_left--;
+}
+
 bool
 change_fits(const Change *change, const Budget *budget)
 {
 	return change->indexes <= budget->left.indexes && change->bytes <= budget->left.bytes;
+}
+
+/* Will some other index, that the change leaves, do all that the candidate does? */
+static bool
+is_redundant(const Selection *selection, const Change *change, const Candidate *candidate)
+{
+	for (int c = 0; c < selection->nchosen; c++)
+		if (!change_drops(change, selection->chosen[c]) &&
+			index_covers(&selection->chosen[c]->index, &candidate->index))
+			return true;
+	return false;
+}
+
+/*
+ * Steps that go round in a circle gain nothing in all, so one of them gives up an
+ * index for no benefit, and another takes it back.  An index that has come back stays.
+ */
+static bool
+starts_a_circle(const Chooser *chooser, const Change *change)
+{
+	for (int i = 0; i < change->ndropped && change->benefit <= 0; i++)
+		if (chooser->given_up[change->dropped[i] - chooser->selection.table->candidates] &&
+			!is_redundant(&chooser->selection, change, change->dropped[i]))
+			return true;
+	return false;
 }
 
 /* Keeps the change if it is the table's best so far.  One that costs nothing goes first. */
@@ -24,8 +71,11 @@ consider(Chooser *chooser, Change *change, const Budget *budget)
 		change->priority = INFINITY;
 	else
 		change->priority = budget->per_byte ? change->benefit / change->bytes : change->benefit;
-	if (!change_fits(change, budget))
+	if (!change_fits(change, budget) || starts_a_circle(chooser, change))
 		return;
+	for (int i = 0; i < change->nadded; i++)
+		if (is_redundant(&chooser->selection, change, change->added[i]))
+			return;
 	chooser->best_tried = fmax(chooser->best_tried, change->priority);
 	if (change->priority > chooser->next.priority)
 		chooser->next = *change;
@@ -137,8 +187,6 @@ try_adding(Chooser *chooser, Change change, const Budget *budget)
 		{
 			Candidate *chosen = chooser->selection.chosen[c];
 
-			if (index_covers(&chosen->index, &change.added[i]->index))
-				return;
 			if (!index_covers(&change.added[i]->index, &chosen->index) ||
 				change_drops(&change, chosen))
 				continue;
@@ -148,16 +196,6 @@ try_adding(Chooser *chooser, Change change, const Budget *budget)
 		}
 	if (selection_evaluate(&chooser->selection, &change).earns_index && change.benefit > 0)
 		consider(chooser, &change, budget);
-}
-
-static bool
-is_redundant(const Chooser *chooser, const Candidate *candidate)
-{
-	for (int c = 0; c < chooser->selection.nchosen; c++)
-		if (chooser->selection.chosen[c] != candidate &&
-			index_covers(&chooser->selection.chosen[c]->index, &candidate->index))
-			return true;
-	return false;
 }
 
 static void
@@ -172,6 +210,17 @@ try_candidate(Chooser *chooser, Candidate *candidate, const Budget *budget)
 		try_exchange(chooser, candidate, rivals[i], budget);
 	if (nrivals > 1)
 		try_merge(chooser, change, rivals, nrivals, budget);
+}
+
+/* Would one of the two make the other redundant? */
+static bool
+overlaps_added(const Change *change, const Candidate *candidate)
+{
+	for (int i = 0; i < change->nadded; i++)
+		if (index_covers(&change->added[i]->index, &candidate->index) ||
+			index_covers(&candidate->index, &change->added[i]->index))
+			return true;
+	return false;
 }
 
 /* One index is of no use to an OR until each arm has one. */
@@ -205,7 +254,7 @@ try_arms(Chooser *chooser, int d, const Budget *budget)
 				taken |= change.added[i] == candidate;
 			if (taken)
 				have = fmin(have, service->work);
-			else if (score < best_score)
+			else if (score < best_score && !overlaps_added(&change, candidate))
 			{
 				best = candidate;
 				best_score = score;
@@ -253,7 +302,7 @@ find_next_change(Chooser *chooser, const Budget *budget)
 		Change change = {.ndropped = 1, .dropped = {chooser->selection.chosen[c]}};
 
 		if (!selection_evaluate(&chooser->selection, &change).needed || change.benefit > 0 ||
-			is_redundant(chooser, chooser->selection.chosen[c]))
+			is_redundant(&chooser->selection, &change, chooser->selection.chosen[c]))
 			consider(chooser, &change, budget);
 	}
 	if (chooser->next.priority > 0 || chooser->steps_left <= 0)

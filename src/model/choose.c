@@ -8,16 +8,12 @@
 
 #include "model/changes.h"
 
-/* Ends the search, should exchanges go round in a circle. */
-#define STEPS_PER_DEMAND 8
-
 static void
 apply_next(Chooser *chooser, Budget *budget)
 {
-	selection_apply(&chooser->selection, &chooser->next);
+	chooser_step(chooser);
 	budget->left.indexes -= chooser->next.indexes;
 	budget->left.bytes -= chooser->next.bytes;
-	chooser->steps_left--;
 	find_next_change(chooser, budget);
 }
 
@@ -33,9 +29,7 @@ choose_within(Table *tables, int ntables, Budget *budget)
 		for (Candidate *candidate = tables[t].candidates;
 			 candidate < tables[t].candidates + tables[t].ncandidates; candidate++)
 			candidate->chosen = !budget->limited && candidate->chosen_freely && !candidate->banned;
-		choosers[t] = (Chooser){.selection = selection_of(&tables[t]),
-								.steps_left = STEPS_PER_DEMAND * tables[t].ndemands,
-								.hopes = MODEL_NEW(double, tables[t].ncandidates)};
+		choosers[t] = chooser_of(&tables[t]);
 		find_next_change(&choosers[t], budget);
 	}
 	for (;;)

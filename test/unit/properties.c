@@ -2,6 +2,7 @@
 #include <limits.h>
 #include <math.h>
 
+#include "model/changes.h"
 #include "unit.h"
 
 #define SEEDS 100
@@ -182,11 +183,45 @@ START_TEST(the_order_of_the_evidence_does_not_matter)
 	}
 }
 
+/* With statements that touch other pages too, and a planner that declines a tenth of the uses. */
+static Table
+contested_table(uint64_t seed)
+{
+	Table table = random_table(&seed);
+
+	for (Demand *demand = table.demands; demand < table.demands + table.ndemands; demand++)
+		demand->other_pages = pow(10, random_below(&seed, 5)) * (double) demand->scan.counts.calls;
+	table_prepare(&table);
+	for (int c = 0; c < table.ncandidates; c++)
+		for (int s = 0; s < table.candidates[c].nservices; s++)
+			if (random_below(&seed, 10) == 0)
+				table.candidates[c].services[s].work = INFINITY;
+	return table;
+}
+
+/* Steps that went round in a circle would stop at their bound, wherever that left them. */
+START_TEST(the_search_ends_by_itself)
+{
+	const Budget unlimited = {.left = {INT_MAX, INFINITY}};
+
+	for (int seed = 1; seed <= 3 * SEEDS; seed++)
+	{
+		Table table = contested_table(seed);
+		Chooser chooser = chooser_of(&table);
+
+		for (find_next_change(&chooser, &unlimited); chooser.next.priority > 0;
+			 find_next_change(&chooser, &unlimited))
+			chooser_step(&chooser);
+		ck_assert_msg(chooser.steps_left > 0, "seed %d: stopped at %s", seed, chosen_words(&table));
+	}
+}
+
 void
 add_property_tests(TCase *tests)
 {
 	tcase_add_test(tests, the_set_is_within_its_budget);
 	tcase_add_test(tests, no_index_makes_another_redundant);
 	tcase_add_test(tests, every_index_serves_a_demand);
+	tcase_add_test(tests, the_search_ends_by_itself);
 	tcase_add_test(tests, the_order_of_the_evidence_does_not_matter);
 }
