@@ -271,11 +271,22 @@ note_uses_in(const List *plans)
 		note_uses(lfirst(cell));
 }
 
+/* A nested loop passes its row in such parameters.  So does a subquery, which is not told apart. */
+static bool
+has_outer_value(Node *node, void *unused)
+{
+	if (node != NULL && IsA(node, Param))
+		return ((Param *) node)->paramkind == PARAM_EXEC;
+	return expression_tree_walker(node, has_outer_value, unused);
+}
+
 static void
-note_use(Oid indexid, Modes mode)
+note_use(Oid indexid, Modes mode, List *conditions)
 {
 	ListCell *cell;
 
+	if (has_outer_value((Node *) conditions, NULL))
+		mode |= MODE_JOINED;
 	if (imagined_with(indexid) != NULL)
 		imagined_with(indexid)->used |= mode;
 	else
@@ -295,11 +306,13 @@ note_uses(const Plan *plan)
 		IsA(plan, BitmapHeapScan))
 		now->scanned = bms_add_member(now->scanned, (int) ((Scan *) plan)->scanrelid);
 	if (IsA(plan, IndexScan))
-		note_use(((IndexScan *) plan)->indexid, MODE_INDEX);
+		note_use(((IndexScan *) plan)->indexid, MODE_INDEX, ((IndexScan *) plan)->indexqual);
 	else if (IsA(plan, IndexOnlyScan))
-		note_use(((IndexOnlyScan *) plan)->indexid, MODE_INDEX_ONLY | MODE_INDEX);
+		note_use(((IndexOnlyScan *) plan)->indexid, MODE_INDEX_ONLY | MODE_INDEX,
+				 ((IndexOnlyScan *) plan)->indexqual);
 	else if (IsA(plan, BitmapIndexScan))
-		note_use(((BitmapIndexScan *) plan)->indexid, MODE_BITMAP);
+		note_use(((BitmapIndexScan *) plan)->indexid, MODE_BITMAP,
+				 ((BitmapIndexScan *) plan)->indexqual);
 	else if (IsA(plan, Append))
 		note_uses_in(((Append *) plan)->appendplans);
 	else if (IsA(plan, MergeAppend))

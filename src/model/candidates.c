@@ -455,7 +455,7 @@ demand_candidates(const Table *table, const Demand *demand, int arm, IndexDef **
 	{
 		TermSet terms = own | demand_terms(demand, join, 0, 0);
 
-		if (join > 0 && terms == own)
+		if (join > 0 && (terms == own || demand->shunned_joins & 1 << (join - 1)))
 			continue;
 		add_btrees(&builder, terms, (IndexDef){.method = "btree"});
 		add_partial_btrees(&builder, terms);

@@ -442,8 +442,8 @@ predict(const Demand *demand, const IndexDef *index, int arm, Modes modes)
 
 	if (turned.terms != measured.terms)
 		best = cheaper(best, predict_access(demand, index, &turned, modes));
-	for (int join = 1; join <= MAX_JOINS; join++)
-		if (demand_terms(demand, join, 0, 0) != 0)
+	for (int join = 1; join <= MAX_JOINS && modes & MODE_JOINED; join++)
+		if (demand_terms(demand, join, 0, 0) != 0 && !(demand->shunned_joins & 1 << (join - 1)))
 		{
 			Access access = join_access(demand, join);
 

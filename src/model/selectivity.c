@@ -189,17 +189,25 @@ pick_either(Demand *demand)
 	}
 }
 
-/*
- * The example's value is one of the rarest, so an equality that was seen to vary
- * will also meet the values that most rows have; the counts of complete scans
- * still say how few pass all the terms.  With neither a value nor such counts,
- * those values are all that there is to go by.
- */
 static bool
-expects_usual_values(const Term *term, bool complete)
+equals_a_value(const Term *term)
 {
-	return term->kind == TERM_EQUAL && term->selectivity >= 0 && term->source != SOURCE_JOIN &&
-		   (complete ? term->varied : term->values.count == 0);
+	return term->kind == TERM_EQUAL && term_searchable(term) && term->selectivity >= 0 &&
+		   term->source != SOURCE_JOIN;
+}
+
+/*
+ * The example's value is one of the rarest.  An equality that was seen to vary also
+ * meets the values that most rows have, as far as the rows that passed allow.
+ */
+static void
+widen_varied_equalities(Demand *demand, TermSet own, double observed)
+{
+	for (Term *term = demand->scan.terms; term < demand->scan.terms + demand->scan.nterms; term++)
+		if (term->join == 0 && term->varied && equals_a_value(term))
+			term->selectivity =
+				clamp(term->selectivity * observed / combined(demand, own), term->selectivity,
+					  fmax(term->selectivity, term->key.facts->usual_share));
 }
 
 void
@@ -218,7 +226,8 @@ demand_calibrate(Demand *demand)
 	{
 		Term *term = &scan->terms[t];
 
-		if (expects_usual_values(term, complete))
+		/* With neither a value nor a count to go by, expect the values that most rows have. */
+		if (!complete && term->values.count == 0 && equals_a_value(term))
 			term->selectivity = fmax(term->selectivity, term->key.facts->usual_share);
 		if (term->selectivity >= 0)
 			term->selectivity = clamp(term->selectivity, 0.5 / demand->rows, 1);
@@ -231,12 +240,12 @@ demand_calibrate(Demand *demand)
 	explain_by_unknown_terms(demand, indexed, complete ? read / offered : GUESS);
 	explain_by_unknown_terms(demand, own & ~indexed, passed / read);
 
-	double expected = combined(demand, own);
+	double observed = complete ? passed / offered : fmax(combined(demand, own), passed / offered);
 
-	demand->passing = clamp(complete ? passed / offered : fmax(expected, passed / offered),
-							0.1 / demand->rows, 1);
+	demand->passing = clamp(observed, 0.1 / demand->rows, 1);
+	widen_varied_equalities(demand, own, observed);
 	widen_moving_range(demand, own);
-	demand->exponent = exponent_for(combined(demand, own), demand->passing);
+	demand->exponent = exponent_for(combined(demand, own), observed);
 	for (int join = 1; join <= MAX_JOINS; join++)
 		explain_join(demand, join);
 	pick_either(demand);

@@ -79,23 +79,33 @@ credit_new_indexes(const Table *table, Demand *demand)
 	}
 }
 
-/* Other than by the rows of a joined table, which takes another order of joins. */
-static bool
-has_own_way_in(const IndexDef *index, const TableScan *scan)
+/* The joins, as bits from 0, whose rows could search the index. */
+static int
+joins_searching(const IndexDef *index, const TableScan *scan)
 {
-	for (int t = 0; t < scan->nterms; t++)
-		if (scan->terms[t].join != 0 && index_leads_with(index, &scan->terms[t]))
-			return false;
-	return true;
+	int joins = 0;
+
+	for (const Term *term = scan->terms; term < scan->terms + scan->nterms; term++)
+		for (int k = 0; k < index->nkeys && term->join != 0; k++)
+			if (key_searches(&index->keys[k], term))
+				joins |= 1 << (term->join - 1);
+	return joins;
 }
 
-static void
+/* What the scan measured of the index that it walked outweighs a prediction. */
+static bool
+was_walked(const TableScan *scan, const IndexDef *existing, const IndexDef *candidate)
+{
+	return scan_walks_index(scan) && text_compare(existing->name, scan->index_name) == 0 &&
+		   index_compare(existing, candidate) == 0;
+}
+
+/* Returns the existing index, if one does all that the best candidate would. */
+static const IndexDef *
 propose(Pool *pool, const Table *table, Demand *demand, int arm)
 {
 	IndexDef *found;
 	int count = demand_candidates(table, demand, arm, &found);
-	int proposed = pool->count;
-	const IndexDef *right = NULL;
 
 	for (int i = 0; i < count; i++)
 	{
@@ -103,24 +113,30 @@ propose(Pool *pool, const Table *table, Demand *demand, int arm)
 
 		if (!helps_enough(demand, predict(demand, &found[i], arm, MODE_ANY)))
 			continue;
-
-		/* What the scan measured of its own index outweighs a prediction. */
-		if (existing != NULL && arm == WHOLE_SCAN && scan_walks_index(&demand->scan) &&
-			index_compare(existing, &found[i]) == 0 &&
-			text_compare(existing->name, demand->scan.index_name) == 0)
-			continue;
 		if (existing == NULL)
 			APPEND(pool->proposals, pool->count) = (Proposal){found[i], i, demand->measured};
-		else if (i == 0)
+		if (existing == NULL || i > 0)
+			continue;
+
+		/* The planner could have joined that way, and did not.  The scan may have other ways in. */
+		int joins = joins_searching(&found[i], &demand->scan) & ~demand->shunned_joins;
+
+		if (joins != 0 && arm == WHOLE_SCAN && demand->built == NULL)
 		{
-			/* The right index is there.  A worse one is no cure for a planner that shuns it. */
-			right = existing;
-			if (has_own_way_in(existing, &demand->scan))
-				break;
+			int proposed = pool->count;
+
+			demand->shunned_joins |= joins;
+
+			const IndexDef *other = propose(pool, table, demand, arm);
+
+			return other != NULL || pool->count > proposed ? other : existing;
 		}
+
+		/* Otherwise a worse index is no cure for a planner that shuns the right one. */
+		if (arm != WHOLE_SCAN || !was_walked(&demand->scan, existing, &found[i]))
+			return existing;
 	}
-	if (arm == WHOLE_SCAN && demand->built == NULL && pool->count == proposed)
-		demand->ignored = right;
+	return NULL;
 }
 
 static int
@@ -211,10 +227,15 @@ table_prepare(Table *table)
 														(double) demand->scan.counts.rows_read, 0});
 		demand->baseline_entries = INFINITY;
 		demand->baseline = demand->measured;
-		demand->built = demand->ignored = NULL;
+		demand->built = NULL;
+		demand->shunned_joins = 0;
 		demand->has_candidates = false;
 		credit_new_indexes(table, demand);
-		for (int arm = WHOLE_SCAN; arm < demand->narms; arm++)
+
+		const IndexDef *right = propose(&pool, table, demand, WHOLE_SCAN);
+
+		demand->ignored = demand->built == NULL ? right : NULL;
+		for (int arm = 0; arm < demand->narms; arm++)
 			propose(&pool, table, demand, arm);
 	}
 	trim(&pool);

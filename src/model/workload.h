@@ -32,7 +32,8 @@ typedef enum Modes
 	MODE_INDEX = 1,
 	MODE_INDEX_ONLY = 2,
 	MODE_BITMAP = 4,
-	MODE_ANY = 7
+	MODE_JOINED = 8, /* with one of those: searched for each row of another table */
+	MODE_ANY = 15
 } Modes;
 
 /* A scan, with the facts needed to predict it under another index. */
@@ -61,7 +62,8 @@ typedef struct Demand
 	const IndexDef *built;         /* the index built since that helps */
 	const IndexDef *ignored;       /* the right index, which the planner had and did not use */
 	double arm_baseline[MAX_ARMS]; /* work of each arm with existing indexes */
-	bool has_candidates;           /* some index would help it enough */
+	int shunned_joins;   /* bit n - 1: it had the right index for join n, and did not search it */
+	bool has_candidates; /* some index would help it enough */
 } Demand;
 
 typedef struct Prediction

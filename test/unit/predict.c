@@ -122,6 +122,34 @@ START_TEST(a_value_that_varies_is_expected_to_be_a_usual_one)
 	ck_assert_double_gt(pages(&demand, "user", MODE_ANY), 10 * for_the_example);
 }
 
+/* Usual users would have let 10 rows a call through, and a fifth of a row passed. */
+START_TEST(unless_the_rows_that_passed_say_otherwise)
+{
+	Demand demand = demand_of("user= shop=", 1000);
+	KeyFacts skewed = *demand.scan.terms->key.facts;
+
+	skewed.usual_share = 1000 / TABLE_ROWS;
+	demand.scan.terms->key.facts = &skewed;
+	demand.scan.terms->varied = true;
+	demand.scan.counts.rows_passed = 200;
+	demand_calibrate(&demand);
+	ck_assert_double_eq_tol(TABLE_ROWS * demand.scan.terms->selectivity, 20, 0.1);
+}
+
+/* The join's one row would find its partner at once, but only a nested loop asks that way. */
+START_TEST(a_join_counts_only_in_a_plan_that_searches_by_it)
+{
+	Demand demand = demand_of("day= id=", 1);
+
+	demand.scan.terms[1].join = 1;
+	demand.scan.terms[1].source = SOURCE_JOIN;
+	demand.scan.counts.rows_passed = 1000;
+	demand.scan.counts.probes[0] = demand.scan.counts.matches[0] = 1;
+	demand_calibrate(&demand);
+	ck_assert_double_lt(pages(&demand, "day id", MODE_INDEX | MODE_JOINED), 10);
+	ck_assert_double_gt(pages(&demand, "day id", MODE_INDEX), 20);
+}
+
 /* The example's bound keeps a hundredth of the rows; the executions averaged a fifth. */
 START_TEST(a_moving_bound_explains_more_rows_than_the_examples)
 {
@@ -156,6 +184,8 @@ add_predict_tests(TCase *tests)
 	tcase_add_test(tests, covering_needs_the_visibility_map);
 	tcase_add_test(tests, the_measured_rows_overrule_the_statistics);
 	tcase_add_test(tests, a_term_without_statistics_gets_its_measured_share);
+	tcase_add_test(tests, unless_the_rows_that_passed_say_otherwise);
+	tcase_add_test(tests, a_join_counts_only_in_a_plan_that_searches_by_it);
 	tcase_add_test(tests, a_moving_bound_explains_more_rows_than_the_examples);
 	tcase_add_test(tests, a_join_can_be_turned_round);
 	tcase_add_test(tests, a_value_that_varies_is_expected_to_be_a_usual_one);
