@@ -90,4 +90,17 @@ CREATE INDEX by_tenant ON tasks (tenant, id);
 SELECT advise('SELECT * FROM tasks WHERE tenant = 1 AND kind = 3 ORDER BY id LIMIT 1');
 RESET random_page_cost;
 
+-- Uneven values may get other plans, but none of them can take this order from an index.
+CREATE TABLE tickets AS
+SELECT CASE WHEN n % 4 = 0 THEN 0 ELSE n * 7 % 499 + 1 END AS queue, n * 4999 % 20011 AS rank,
+       repeat('.', 100) AS notes
+FROM generate_series(1, 20000) n;
+VACUUM ANALYZE tickets;
+SELECT advise('SELECT * FROM tickets WHERE queue = 7 ORDER BY rank LIMIT 1',
+              'SELECT * FROM tickets WHERE queue = 8 ORDER BY rank LIMIT 1');
+SET enable_indexscan = off;
+SELECT advise('SELECT * FROM tickets WHERE queue = 7 ORDER BY rank LIMIT 1',
+              'SELECT * FROM tickets WHERE queue = 8 ORDER BY rank LIMIT 1');
+RESET enable_indexscan;
+
 \i sql/include/teardown.sql

@@ -230,6 +230,22 @@ plan_may_vary(const TableScan *scan)
 	return false;
 }
 
+/* Other values can get another kind of scan, and one in order if the statement allows that. */
+static Modes
+modes_for_any_value(const Trial *trial, const TableScan *scan, const Candidate *candidate,
+					Modes used)
+{
+	Replan request = {.statement = trial->request.statement,
+					  .indexes = list_make1(candidate->imagined),
+					  .unsorted = true};
+
+	if (!plan_may_vary(scan))
+		return used;
+	if (scan->norder > 0 && !(used & MODE_ORDERED) && replan(&request) == NULL)
+		used |= candidate->imagined->used & MODE_ORDERED;
+	return used | MODE_INDEX | MODE_INDEX_ONLY | MODE_BITMAP;
+}
+
 static void
 rule_on_service(Trial *trial, const Placed *placed, Candidate *candidate, Service *service)
 {
@@ -254,7 +270,7 @@ rule_on_service(Trial *trial, const Placed *placed, Candidate *candidate, Servic
 	}
 	service->reluctant = false;
 	service->prediction = predict(demand, &candidate->index, service->arm,
-								  plan_may_vary(&demand->scan) ? MODE_ANY : used);
+								  modes_for_any_value(trial, &demand->scan, candidate, used));
 	revise(trial, service,
 		   helps_enough(demand, service->prediction) && is_provable_generically(trial, candidate)
 			   ? prediction_work(service->prediction)

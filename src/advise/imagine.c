@@ -260,15 +260,15 @@ end(void)
 	now = NULL;
 }
 
-static void note_uses(const Plan *plan);
+static void note_uses(const Plan *plan, Modes order);
 
 static void
-note_uses_in(const List *plans)
+note_uses_in(const List *plans, Modes order)
 {
 	ListCell *cell;
 
 	foreach (cell, plans)
-		note_uses(lfirst(cell));
+		note_uses(lfirst(cell), order);
 }
 
 /* A nested loop passes its row in such parameters.  So does a subquery, which is not told apart. */
@@ -296,37 +296,44 @@ note_use(Oid indexid, Modes mode, List *conditions)
 				((Imagined *) lfirst(cell))->used |= mode;
 }
 
+/* "order" is MODE_ORDERED unless a node above reads all its input before a limit can stop it. */
 static void
-note_uses(const Plan *plan)
+note_uses(const Plan *plan, Modes order)
 {
 	if (plan == NULL)
 		return;
 	check_stack_depth();
+	if (IsA(plan, Limit))
+		order = MODE_ORDERED;
+	else if (IsA(plan, Sort) || IsA(plan, Hash) ||
+			 (IsA(plan, Agg) && ((Agg *) plan)->aggstrategy != AGG_SORTED))
+		order = 0;
 	if (IsA(plan, SeqScan) || IsA(plan, IndexScan) || IsA(plan, IndexOnlyScan) ||
 		IsA(plan, BitmapHeapScan))
 		now->scanned = bms_add_member(now->scanned, (int) ((Scan *) plan)->scanrelid);
 	if (IsA(plan, IndexScan))
-		note_use(((IndexScan *) plan)->indexid, MODE_INDEX, ((IndexScan *) plan)->indexqual);
+		note_use(((IndexScan *) plan)->indexid, order | MODE_INDEX,
+				 ((IndexScan *) plan)->indexqual);
 	else if (IsA(plan, IndexOnlyScan))
-		note_use(((IndexOnlyScan *) plan)->indexid, MODE_INDEX_ONLY | MODE_INDEX,
+		note_use(((IndexOnlyScan *) plan)->indexid, order | MODE_INDEX_ONLY | MODE_INDEX,
 				 ((IndexOnlyScan *) plan)->indexqual);
 	else if (IsA(plan, BitmapIndexScan))
 		note_use(((BitmapIndexScan *) plan)->indexid, MODE_BITMAP,
 				 ((BitmapIndexScan *) plan)->indexqual);
 	else if (IsA(plan, Append))
-		note_uses_in(((Append *) plan)->appendplans);
+		note_uses_in(((Append *) plan)->appendplans, order);
 	else if (IsA(plan, MergeAppend))
-		note_uses_in(((MergeAppend *) plan)->mergeplans);
+		note_uses_in(((MergeAppend *) plan)->mergeplans, order);
 	else if (IsA(plan, BitmapAnd))
-		note_uses_in(((BitmapAnd *) plan)->bitmapplans);
+		note_uses_in(((BitmapAnd *) plan)->bitmapplans, order);
 	else if (IsA(plan, BitmapOr))
-		note_uses_in(((BitmapOr *) plan)->bitmapplans);
+		note_uses_in(((BitmapOr *) plan)->bitmapplans, order);
 	else if (IsA(plan, CustomScan))
-		note_uses_in(((CustomScan *) plan)->custom_plans);
+		note_uses_in(((CustomScan *) plan)->custom_plans, order);
 	else if (IsA(plan, SubqueryScan))
-		note_uses(((SubqueryScan *) plan)->subplan);
-	note_uses(plan->lefttree);
-	note_uses(plan->righttree);
+		note_uses(((SubqueryScan *) plan)->subplan, order);
+	note_uses(plan->lefttree, order);
+	note_uses(plan->righttree, order);
 }
 
 /* An example's values can prune the table away, and then the plan says nothing of its indexes. */
@@ -361,8 +368,8 @@ imagine_plan(Query *query, const char *text, ParamListInfo parameters, List *ind
 		ListCell *cell;
 
 		plan = pg_plan_query(query, text, CURSOR_OPT_PARALLEL_OK, imagining.parameters);
-		note_uses(plan->planTree);
-		note_uses_in(plan->subplans);
+		note_uses(plan->planTree, MODE_ORDERED);
+		note_uses_in(plan->subplans, MODE_ORDERED);
 		note_tables(plan);
 		foreach (cell, imagining.shown)
 			imagined_with(((IndexOptInfo *) lfirst(cell))->indexoid)->provable |=

@@ -82,6 +82,8 @@ plan_example(void *argument)
 	XactReadOnly = true; /* until the subtransaction ends */
 	if (request->random_page_cost > 0)
 		guard_set("random_page_cost", psprintf("%g", request->random_page_cost));
+	if (request->unsorted)
+		guard_set("enable_sort", "off");
 	request->random_page_cost = random_page_cost;
 	request->seq_page_cost = seq_page_cost;
 

@@ -19,6 +19,7 @@ typedef struct Replan
 	const Statement *statement;
 	List *indexes;           /* Imagined; each learns how it was used */
 	bool generic;            /* even if the example was not */
+	bool unsorted;           /* it avoids sorts at any cost */
 	double random_page_cost; /* 0 for the example's own, which it is then set to */
 	bool explain;
 	double seq_page_cost;

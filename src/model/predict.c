@@ -351,7 +351,7 @@ predict_access(const Demand *demand, const IndexDef *index, const Access *access
 	Prediction best = predict_search(
 		demand, index, access, plan_search(&demand->scan, index, access->terms, false), modes);
 
-	if (access->in_order)
+	if (access->in_order && modes & MODE_ORDERED)
 		best = cheaper(best, predict_search(demand, index, access,
 											plan_search(&demand->scan, index, access->terms, true),
 											modes));

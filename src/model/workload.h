@@ -32,8 +32,9 @@ typedef enum Modes
 	MODE_INDEX = 1,
 	MODE_INDEX_ONLY = 2,
 	MODE_BITMAP = 4,
-	MODE_JOINED = 8, /* with one of those: searched for each row of another table */
-	MODE_ANY = 15
+	MODE_JOINED = 8,   /* with one of those: searched for each row of another table */
+	MODE_ORDERED = 16, /* or walked for its order, which nothing above it undoes */
+	MODE_ANY = 31
 } Modes;
 
 /* A scan, with the facts needed to predict it under another index. */
