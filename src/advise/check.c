@@ -17,7 +17,8 @@
 #include "catalog/pasted.h"
 #include "catalog/spell.h"
 
-/* Bounds the time taken, should each answer of the planner lead to a new choice. */
+/* Each answer of the planner can lead to a new choice.  After these rounds, only to fewer indexes.
+ */
 #define MAX_ROUNDS 12
 
 /* A smaller change in a prediction is not worth choosing again for. */
@@ -177,6 +178,13 @@ work_as_planned(const Trial *trial, const Placed *placed, int arm, Candidate **b
 	return least;
 }
 
+static bool
+is_worth_a_setting(const Demand *demand, double work)
+{
+	return demand->measured + demand_slack(demand) >=
+		   RELUCTANT_GAIN * (work + demand_slack(demand));
+}
+
 static void
 rule_on_unused(Trial *trial, const Placed *placed, Candidate *candidate, Service *service)
 {
@@ -186,7 +194,7 @@ rule_on_unused(Trial *trial, const Placed *placed, Candidate *candidate, Service
 	double rivals_work = work_as_planned(trial, placed, service->arm, &rival);
 
 	/* It may yet be wanted, should the index that the planner prefers be dropped. */
-	if (!isinf(rivals_work))
+	if (MIN_GAIN * rivals_work <= demand->measured)
 	{
 		trial->changed = true;
 		service->work = Max(service->work, nextafter(rivals_work, INFINITY));
@@ -195,9 +203,10 @@ rule_on_unused(Trial *trial, const Placed *placed, Candidate *candidate, Service
 	if (service->reluctant)
 		return;
 	if (service->arm == WHOLE_SCAN && lowest < trial->request.random_page_cost &&
-		demand->measured + demand_slack(demand) >=
-			RELUCTANT_GAIN * (service->work + demand_slack(demand)) &&
-		planner_picks(trial->request.statement, list_make1(candidate->imagined), lowest))
+		is_worth_a_setting(demand, service->work) &&
+		planner_picks(trial->request.statement, list_make1(candidate->imagined), lowest) &&
+		is_worth_a_setting(demand, prediction_work(predict(demand, &candidate->index, WHOLE_SCAN,
+														   candidate->imagined->used))))
 	{
 		service->reluctant = true;
 		revise(trial, service, RELUCTANT_HANDICAP * service->work);
@@ -376,6 +385,22 @@ touches_any(const Case *statement, const Table *tables, const bool *marked)
 	return false;
 }
 
+/* False if there were none left to ban. */
+static bool
+ban_all_but_the_chosen(const Advising *advising)
+{
+	bool found = false;
+
+	for (Table *table = advising->tables; table < advising->tables + advising->ntables; table++)
+		for (int c = 0; c < table->ncandidates; c++)
+			if (!table->candidates[c].chosen && !table->candidates[c].banned)
+			{
+				table->candidates[c].banned = found = true;
+				table->settled = false;
+			}
+	return found;
+}
+
 /* Afterwards, a candidate is advice if it is chosen and serves some demand. */
 void
 choose_and_check(Advising *advising)
@@ -384,7 +409,7 @@ choose_and_check(Advising *advising)
 	bool limited = advising->limits.indexes < INT_MAX || !isinf(advising->limits.bytes);
 	bool *unchecked = palloc0(sizeof(bool) * advising->ntables);
 
-	for (int round = 0; round < MAX_ROUNDS;)
+	for (int round = 0;;)
 	{
 		bool stands = true;
 
@@ -401,9 +426,8 @@ choose_and_check(Advising *advising)
 		if (stands)
 			return;
 		memset(unchecked, 0, sizeof(bool) * advising->ntables);
-		round++;
+		if (++round >= MAX_ROUNDS && !ban_all_but_the_chosen(advising))
+			break;
 	}
-	for (const Table *table = tables; table < tables + advising->ntables; table++)
-		for (int c = 0; c < table->ncandidates; c++)
-			table->candidates[c].chosen &= !table->candidates[c].banned;
+	choose_indexes(tables, advising->ntables, advising->limits); /* with the last answers */
 }

@@ -414,9 +414,20 @@ by_score(const void *left, const void *right)
 	return index_compare(&a->index, &b->index);
 }
 
+static bool
+has_order_key(const IndexDef *index, const TableScan *scan)
+{
+	for (int k = 0; k < index->nkeys && scan->norder > 0; k++)
+		if (key_same(&index->keys[k], scan->order))
+			return true;
+	return false;
+}
+
+/* The best one without the order stays in any case: some statements cannot take an index's. */
 static void
 keep_best_scored(Builder *builder)
 {
+	bool has_unordered = false;
 	int kept = 0;
 
 	if (builder->nscored > 1)
@@ -424,7 +435,7 @@ keep_best_scored(Builder *builder)
 
 	Scored *best = NULL;
 
-	for (int i = 0; i < builder->nscored && kept < MAX_KEPT; i++)
+	for (int i = 0; i < builder->nscored && (kept < MAX_KEPT || !has_unordered); i++)
 	{
 		const IndexDef *index = &builder->scored[i].index;
 		int same_lead = 0;
@@ -435,8 +446,12 @@ keep_best_scored(Builder *builder)
 			same_lead += key_same(best[k].index.keys, index->keys);
 			repeated |= index_compare(&best[k].index, index) == 0;
 		}
-		if (!repeated && same_lead < MAX_KEPT_PER_LEAD)
+
+		bool first_unordered = !has_unordered && !has_order_key(index, &builder->demand->scan);
+
+		if (first_unordered || (!repeated && same_lead < MAX_KEPT_PER_LEAD && kept < MAX_KEPT))
 			APPEND(best, kept) = builder->scored[i];
+		has_unordered |= first_unordered;
 	}
 	builder->scored = best;
 	builder->nscored = kept;

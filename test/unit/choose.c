@@ -112,6 +112,19 @@ START_TEST(an_index_for_a_join_does_not_silence_the_scans_own_terms)
 	ck_assert(table.demands->has_candidates);
 }
 
+/* Six keys of order give more candidates than are kept for one first key. */
+START_TEST(a_candidate_without_the_order_is_always_kept)
+{
+	Table table = empty_table();
+	bool found = false;
+
+	add_demand(&table, demand_of("shop= state= order day city user batch score id limit 10", 1));
+	table_prepare(&table);
+	for (int c = 0; c < table.ncandidates; c++)
+		found |= !index_reads(&table.candidates[c].index, "day");
+	ck_assert(found);
+}
+
 /* The indexes take about 48, 21 and 7 MB. */
 static const struct
 {
@@ -168,6 +181,7 @@ add_choose_tests(TCase *tests)
 	tcase_add_test(tests, an_index_that_the_planner_ignored_is_not_advised_again);
 	tcase_add_test(tests, no_statement_pays_dearly_for_a_smaller_index);
 	tcase_add_test(tests, an_index_for_a_join_does_not_silence_the_scans_own_terms);
+	tcase_add_test(tests, a_candidate_without_the_order_is_always_kept);
 	ADD_CASES(tests, a_budget_buys_the_most_benefit, budgets);
 	tcase_add_test(tests, half_of_an_or_is_not_bought);
 	tcase_add_test(tests, writes_can_outweigh_reads);
