@@ -45,6 +45,18 @@ DROP POLICY other ON documents;
 CREATE POLICY other ON documents AS RESTRICTIVE USING (folder > 0);
 SELECT advise_reader('true');
 
+-- An update or a delete meets its own policy first.
+DROP POLICY other ON documents;
+DROP POLICY main ON documents;
+GRANT UPDATE, DELETE ON documents TO regress_reader;
+CREATE POLICY reads ON documents FOR SELECT USING (1 = 1);
+CREATE POLICY updates ON documents FOR UPDATE USING (folder > 0);
+CREATE POLICY deletes ON documents FOR DELETE USING (lower(author) = current_setting('app.who'));
+SELECT advise_reader($$lower(title) = 'title7'$$);
+SELECT advise_reader($$lower(title) = 'title7' FOR UPDATE$$);
+SELECT advise($$SELECT as_reader($q$UPDATE documents SET body = NULL WHERE lower(title) = 'title7'$q$)$$);
+SELECT advise($$SELECT as_reader('DELETE FROM documents WHERE folder > 0')$$);
+
 DROP OWNED BY regress_reader;
 DROP ROLE regress_reader;
 \i sql/include/teardown.sql

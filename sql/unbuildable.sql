@@ -102,6 +102,19 @@ CALL forget();
 CALL run($$SELECT * FROM notes WHERE number === '7'$$);
 SELECT verdict, detail FROM idx_advice_why();
 
+-- The functions in a pasted index run as its table's owner, even for a superuser.
+CREATE FUNCTION who() RETURNS text IMMUTABLE LANGUAGE plpgsql
+    AS $$BEGIN RAISE 'runs as %', current_user; END$$;
+CREATE FUNCTION inlined(text) RETURNS text STABLE LANGUAGE sql AS 'SELECT $1 || app.who()';
+SELECT idx_advice_rollout('CREATE INDEX ON things (inlined(kind))');
+SELECT idx_advice_prove('CREATE INDEX ON things (inlined(kind))');
+SELECT idx_advice_explain('CREATE INDEX ON things ((kind || who()))');
+
+-- But nobody gets to run them as an owner that they could not become.
+SET ROLE regress_stranger;
+SELECT idx_advice_explain('CREATE INDEX ON notes ((number || who()))');
+RESET ROLE;
+
 DROP OWNED BY regress_stranger;
 DROP ROLE regress_stranger;
 -- A statement's backslashes mean what they meant to it, whoever asks.

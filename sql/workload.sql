@@ -84,4 +84,18 @@ SELECT verdict FROM idx_advice_why();
 DO $$ BEGIN FOR n IN 7001..7500 LOOP INSERT INTO pages VALUES (n); END LOOP; END $$;
 SELECT verdict FROM idx_advice_why();
 
+-- However many larger gains the planner declines, a budget still buys the next.
+CALL forget();
+SET enable_indexscan = off;
+SET enable_bitmapscan = off;
+SELECT format('CREATE TABLE declined_%s AS TABLE customers', n), format('ANALYZE declined_%s', n),
+       format('CALL run(%1$L, %1$L)', format('SELECT * FROM declined_%s WHERE city_id = 7', n))
+FROM generate_series(1, 14) n \set ECHO none \gexec
+\set ECHO all
+RESET enable_indexscan;
+RESET enable_bitmapscan;
+CALL run('SELECT * FROM customers WHERE city_id = 7');
+SELECT table_name, index_columns FROM idx_advice(max_indexes => 1);
+SELECT verdict, count(*) FROM idx_advice_why(max_indexes => 1) GROUP BY 1 ORDER BY 1;
+
 \i sql/include/teardown.sql

@@ -17,7 +17,8 @@
 #include "catalog/pasted.h"
 #include "catalog/spell.h"
 
-/* Each answer of the planner can lead to a new choice.  After these rounds, only to fewer indexes.
+/* Each answer of the planner can lead to a new choice.  After so many on one table, only to fewer
+ * indexes.
  */
 #define MAX_ROUNDS 12
 
@@ -385,20 +386,19 @@ touches_any(const Case *statement, const Table *tables, const bool *marked)
 	return false;
 }
 
-/* False if there were none left to ban. */
+/* After the planner has changed a table's services.  False once that can change nothing more. */
 static bool
-ban_all_but_the_chosen(const Advising *advising)
+may_choose_again(Table *table, int *rounds)
 {
-	bool found = false;
+	bool banned_any = false;
 
-	for (Table *table = advising->tables; table < advising->tables + advising->ntables; table++)
-		for (int c = 0; c < table->ncandidates; c++)
-			if (!table->candidates[c].chosen && !table->candidates[c].banned)
-			{
-				table->candidates[c].banned = found = true;
-				table->settled = false;
-			}
-	return found;
+	if (++*rounds < MAX_ROUNDS)
+		return true;
+	for (Candidate *candidate = table->candidates;
+		 candidate < table->candidates + table->ncandidates; candidate++)
+		if (!candidate->chosen && !candidate->banned)
+			candidate->banned = banned_any = true;
+	return banned_any;
 }
 
 /* Afterwards, a candidate is advice if it is chosen and serves some demand. */
@@ -408,8 +408,9 @@ choose_and_check(Advising *advising)
 	Table *tables = advising->tables;
 	bool limited = advising->limits.indexes < INT_MAX || !isinf(advising->limits.bytes);
 	bool *unchecked = palloc0(sizeof(bool) * advising->ntables);
+	int *rounds = palloc0(sizeof(int) * advising->ntables);
 
-	for (int round = 0;;)
+	for (bool again = true; again;)
 	{
 		bool stands = true;
 
@@ -426,8 +427,9 @@ choose_and_check(Advising *advising)
 		if (stands)
 			return;
 		memset(unchecked, 0, sizeof(bool) * advising->ntables);
-		if (++round >= MAX_ROUNDS && !ban_all_but_the_chosen(advising))
-			break;
+		again = false;
+		for (int t = 0; t < advising->ntables; t++)
+			again |= !tables[t].settled && may_choose_again(&tables[t], &rounds[t]);
 	}
 	choose_indexes(tables, advising->ntables, advising->limits); /* with the last answers */
 }

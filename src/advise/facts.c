@@ -9,6 +9,7 @@
 #include "access/htup_details.h"
 #include "access/nbtree.h"
 #include "access/table.h"
+#include "access/xlog.h"
 #include "catalog/index.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_inherits.h"
@@ -86,6 +87,10 @@ leaf_size(Relation leaf)
 	LeafSize size;
 	BlockNumber pages;
 
+	if (RecoveryInProgress() && !RelationIsPermanent(leaf))
+		ereport(
+			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg("a standby cannot read unlogged table \"%s\"", RelationGetRelationName(leaf)));
 	estimate_rel_size(leaf, NULL, &pages, &size.rows, &size.visible);
 
 	/* The planner gives a table that was never vacuumed ten pages, in case it grows. */

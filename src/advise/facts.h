@@ -8,6 +8,10 @@
 
 #include "model/workload.h"
 
+/* For reading a table.  The caller's own snapshot could make other serializable transactions fail.
+ */
+#define INSPECTION_SNAPSHOT SnapshotSelf
+
 typedef struct KnownKey
 {
 	const char *name;

@@ -92,7 +92,7 @@ inspect_leaf(Inspection *inspection, Relation leaf, Expr *expression, bool measu
 	EState *state = CreateExecutorState();
 	ExprContext *context = GetPerTupleExprContext(state);
 	ExprState *key = ExecPrepareExpr(expression, state);
-	TableScanDesc scan = table_beginscan_strat(leaf, GetActiveSnapshot(), 0, NULL, true, false);
+	TableScanDesc scan = table_beginscan_strat(leaf, INSPECTION_SNAPSHOT, 0, NULL, true, false);
 	TupleTableSlot *row = context->ecxt_scantuple = table_slot_create(leaf, NULL);
 
 	while (inspection->widest <= WIDEST_ENTRY &&

@@ -103,9 +103,11 @@ rule_on_candidate(Case *statement, const Table *table, const Candidate *candidat
 				  psprintf("%s would help too little to be advised from its scan alone; "
 						   "it was not planned again: %s",
 						   index, statement->unplanned));
-	else if (isinf(service->work) || candidate->banned)
+	else if (isinf(service->work))
 		case_rule(statement, VERDICT_PLANNER_DECLINES,
 				  psprintf("the planner would not make good use of %s", index));
+	else if (candidate->banned)
+		return; /* it was never tried */
 	else if (candidate->upkeep >= saving)
 		case_rule(
 			statement, VERDICT_WRITES_COST_MORE,

@@ -1,4 +1,5 @@
-/* The index is the caller's own text, so it is read with the caller's rights. */
+/* The index is the caller's own text: it is read with the caller's rights, and folded as if built.
+ */
 #include "advise/whatif.h"
 
 #include "access/table.h"
@@ -33,6 +34,24 @@ estimate_predicate(const TableFacts *table, Relation root, const IndexParts *par
 	table_close(sample, NoLock);
 }
 
+typedef struct Pasted
+{
+	const TableFacts *table;
+	Relation relation;
+	const IndexParts *parts;
+	IndexDef *index;
+	Imagined *imagined;
+} Pasted;
+
+static void
+imagine_pasted(void *argument)
+{
+	Pasted *pasted = argument;
+
+	estimate_predicate(pasted->table, pasted->relation, pasted->parts, pasted->index);
+	pasted->imagined = imagine(pasted->table, pasted->parts, pasted->index);
+}
+
 static Imagined *
 imagine_ddl(const char *ddl)
 {
@@ -58,9 +77,12 @@ imagine_ddl(const char *ddl)
 	AtEOXact_GUC(true, level);
 	index->name = raw->idxname ? raw->idxname : spell_index_name(index, table->model.name, 0);
 	facts_attach_index(table, index);
-	estimate_predicate(table, relation, &parts, index);
+
+	Pasted pasted = {table, relation, &parts, index};
+
+	guard_as_builder(relid, imagine_pasted, &pasted);
 	table_close(relation, NoLock);
-	return imagine(table, &parts, index);
+	return pasted.imagined;
 }
 
 /* One for each statement that wasted rows of the index's table. */

@@ -12,6 +12,7 @@
 #include "utils/builtins.h"
 #include "utils/guc.h"
 #include "utils/resowner.h"
+#include "utils/syscache.h"
 #include "utils/varlena.h"
 
 /* Long enough for ordinary DDL to pass, short enough not to hang a report. */
@@ -114,6 +115,28 @@ guard_role_of(const Statement *statement, const char **refusal)
 	else
 		return role;
 	return InvalidOid;
+}
+
+/*
+ * For work that folds the expressions of a pasted index.  CREATE INDEX would run
+ * their functions as the table's owner, and so does this for a caller who could
+ * become that role.  Errors pass through; aborting restores the role and settings.
+ */
+void
+guard_as_builder(Oid table, GuardedWork work, void *argument)
+{
+	Oid owner = GetSysCacheOid1(RELOID, Anum_pg_class_relowner, ObjectIdGetDatum(table));
+	Oid caller;
+	int restrictions;
+
+	GetUserIdAndSecContext(&caller, &restrictions);
+
+	int level = NewGUCNestLevel();
+
+	guard_become(member_can_set_role(caller, owner) ? owner : caller);
+	work(argument);
+	AtEOXact_GUC(false, level);
+	SetUserIdAndSecContext(caller, restrictions);
 }
 
 /* The functions below hold until guard_try_and_undo ends. */

@@ -15,6 +15,7 @@ extern int guard_depth;
 extern ErrorData *guard_try(GuardedWork work, void *argument);
 extern ErrorData *guard_try_and_undo(GuardedWork work, void *argument);
 extern Oid guard_role_of(const Statement *statement, const char **refusal);
+extern void guard_as_builder(Oid table, GuardedWork work, void *argument);
 extern void guard_become(Oid role);
 extern bool setting_shapes_statements(const char *name);
 extern void guard_apply_settings(const Example *example);

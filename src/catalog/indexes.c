@@ -67,8 +67,8 @@ find_user_code(Node *node, void *unused)
 }
 
 /* A plan has "flag" for "flag = true", and one constant for a list of literals. */
-static Expr *
-as_planned(Expr *condition)
+Expr *
+expression_as_planned(Expr *condition)
 {
 	if (find_user_code((Node *) condition, NULL))
 		return condition;
@@ -86,7 +86,7 @@ describe_predicate(const Subject *subject, Expr *predicate, IndexDef *index)
 			describe_predicate(subject, lfirst(cell), index);
 		else
 			APPEND(index->predicate, index->npredicate) =
-				term_describe(subject, as_planned(lfirst(cell)), &none);
+				term_describe(subject, expression_as_planned(lfirst(cell)), &none);
 }
 
 IndexDef

@@ -21,6 +21,7 @@ typedef struct IndexParts
 
 extern Oid partition_root(Oid relid);
 extern Node *index_stored_tree(HeapTuple tuple, AttrNumber column);
+extern Expr *expression_as_planned(Expr *condition);
 extern IndexDef parts_describe(const Subject *subject, const IndexParts *parts);
 extern IndexDef index_describe(const Subject *subject, Oid indexid);
 extern List *valid_indexes(Relation relation);

@@ -16,6 +16,7 @@
 #include "utils/lsyscache.h"
 
 #include "model/statement_text.h"
+#include "catalog/guard.h"
 
 /* Without this, a syntax error would point into the caller's own statement. */
 static void
@@ -116,6 +117,14 @@ add_key(IndexParts *parts, const IndexElem *element, Expr *expression, const cha
 }
 
 static void
+require_immutable(void *expressions)
+{
+	if (contain_mutable_functions((Node *) expression_planner(expressions)))
+		ereport(ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
+				errmsg("functions in an index must be marked IMMUTABLE"));
+}
+
+static void
 check_expressions(Oid relid, Node *expressions)
 {
 	Bitmapset *columns = NULL;
@@ -138,10 +147,8 @@ check_expressions(Oid relid, Node *expressions)
 	 * The server judges what is left after inlining, which makes id || 'x'
 	 * immutable.  Inlining also runs functions, so it is tried last.
 	 */
-	if (contain_mutable_functions(expressions) &&
-		contain_mutable_functions((Node *) expression_planner((Expr *) expressions)))
-		ereport(ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
-				errmsg("functions in an index must be marked IMMUTABLE"));
+	if (contain_mutable_functions(expressions))
+		guard_as_builder(relid, require_immutable, expressions);
 }
 
 /* Refuses what CREATE INDEX would, and the planner could not cope with. */

@@ -9,9 +9,11 @@
 #include "nodes/nodeFuncs.h"
 #include "rewrite/rowsecurity.h"
 
-/* As the rewriter adds them to a SELECT, in the order in which they are tested. */
+#include "catalog/indexes.h"
+
+/* As the rewriter adds them, in the order in which they are tested. */
 static List *
-policy_conditions(Relation table, Oid role)
+policy_conditions(Relation table, Oid role, CmdType command)
 {
 	ParseState *state = make_parsestate(NULL);
 	ParseNamespaceItem *item =
@@ -21,7 +23,8 @@ policy_conditions(Relation table, Oid role)
 	List *checks;
 	bool unused[2];
 
-	query->commandType = CMD_SELECT;
+	query->commandType = command;
+	query->resultRelation = command == CMD_SELECT ? 0 : SUBJECT_VARNO;
 	query_take_range_table(query, state);
 	namespace_item_permissions(item)->checkAsUser = role;
 	get_row_security_policies(query, item->p_rte, SUBJECT_VARNO, &conditions, &checks, &unused[0],
@@ -66,19 +69,23 @@ add_terms(Policy *policy, const Subject *subject, Expr *condition)
 
 /* The spelling is pinned, and row security applies to the role. */
 Policy
-policy_of(Relation table, Oid role)
+policy_of(Relation table, Oid role, CmdType command)
 {
 	Subject subject = subject_of(table);
 	Policy policy = {0};
 	ListCell *cell;
 
-	foreach (cell, policy_conditions(table, role))
-		if (!is_always_true(lfirst(cell)))
+	foreach (cell, policy_conditions(table, role, command))
+	{
+		Expr *condition = expression_as_planned((Expr *) without_subqueries(lfirst(cell), NULL));
+
+		if (!is_always_true(condition))
 		{
 			policy.restricts = true;
-			add_terms(&policy, &subject, (Expr *) without_subqueries(lfirst(cell), NULL));
+			add_terms(&policy, &subject, condition);
 			break;
 		}
+	}
 	return policy;
 }
 

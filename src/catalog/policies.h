@@ -12,7 +12,7 @@ typedef struct Policy
 	Term *terms;
 } Policy;
 
-extern Policy policy_of(Relation table, Oid role);
+extern Policy policy_of(Relation table, Oid role, CmdType command);
 extern bool policy_has(const Policy *policy, const Term *term);
 
 #endif

@@ -165,9 +165,10 @@ share_of_pages(const Demand *demand, const Term *term)
 	if (facts->together <= CLUSTERED || (term->kind != TERM_EQUAL && term->kind != TERM_LIST))
 		return in_order;
 
-	/* Each run of rows starts on a page of its own. */
+	/* A run has the nulls between its rows too, and starts on a page of its own. */
 	return fmin(in_order,
-				term->selectivity * (1 + (1 - facts->together) * demand->rows / demand->pages));
+				term->selectivity * (1 / (1 - facts->null_share) +
+									 (1 - facts->together) * demand->rows / demand->pages));
 }
 
 /* The table pages that hold rows found by these terms, each counted once. */

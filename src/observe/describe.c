@@ -220,7 +220,7 @@ policy_on(const SeenScan *seen, const Execution *execution)
 		return (Policy){0};
 
 	Relation relation = open_without_waiting(seen->named_relid);
-	Policy policy = policy_of(relation, role);
+	Policy policy = policy_of(relation, role, seen->policy_command);
 
 	relation_close(relation, AccessShareLock);
 	return policy;

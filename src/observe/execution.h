@@ -53,8 +53,9 @@ typedef struct SeenScan
 {
 	Oid relid;
 	Oid indexid;
-	Oid named_relid; /* the table as the statement named it, whose policies apply */
-	Oid check_role;  /* to whom they apply, if not to the statement's role */
+	Oid named_relid;        /* the table as the statement named it, whose policies apply */
+	Oid check_role;         /* to whom they apply, if not to the statement's role */
+	CmdType policy_command; /* whose policies are tested first */
 	ScanType type;
 	bool filtered;
 	int nclauses;

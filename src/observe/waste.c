@@ -417,6 +417,13 @@ add_table(SeenScan *seen, const Walk *walk, Index number)
 
 	seen->named_relid = named->relid;
 	seen->check_role = permissions ? permissions->checkAsUser : InvalidOid;
+
+	/* FOR UPDATE reads as an update does, and MERGE as a SELECT. */
+	AclMode rights = permissions && plan->commandType != CMD_MERGE ? permissions->requiredPerms : 0;
+
+	seen->policy_command = rights & ACL_DELETE   ? CMD_DELETE
+						   : rights & ACL_UPDATE ? CMD_UPDATE
+												 : CMD_SELECT;
 }
 
 static void

@@ -45,6 +45,17 @@ like(sql($standby, 'EXPLAIN SELECT id FROM items WHERE batch = 1'),
 	qr/Index Cond: \(batch/, 'the standby uses what was built for it');
 is(advised($standby), '', 'and wants nothing more');
 
+sql($primary,
+	'CREATE UNLOGGED TABLE fleeting AS TABLE items; SELECT id FROM fleeting WHERE owner = 7');
+$primary->wait_for_catchup($standby);
+import_into($standby, export_of($primary));
+like(
+	sql($standby, "SELECT detail FROM idx_advice_why() WHERE query ~ 'fleeting'"),
+	qr/a standby cannot read unlogged table "fleeting"/,
+	'an unlogged table is advised only on the primary');
+sql($primary, 'DROP TABLE fleeting');
+$primary->wait_for_catchup($standby);
+
 $standby->promote;
 sql($standby, "SELECT id FROM items WHERE note = 'x'");
 is(advised($standby), 'items (note)', 'watching goes on after a promotion');

@@ -1,4 +1,4 @@
-# A table that another transaction has locked costs only its own advice, and only for now.
+# Advice beside other transactions: a locked table costs only its own advice, and only for now.
 
 use strict;
 use warnings;
@@ -66,6 +66,14 @@ is(sql($node, q{SELECT verdict, detail FROM idx_advice_why() WHERE query ~ 'ahea
 	'table_locked|another transaction has locked public.ahead; ask again later',
 	'a table that is locked during the call');
 $migration->finish;
+$migration->query('COMMIT');
+
+# Advising reads pages of the table, which is no read of the caller's transaction.
+sql($node, 'SELECT idx_advice_reset(); SELECT id FROM items WHERE owner = 7');
+$migration->query(
+	'BEGIN ISOLATION LEVEL SERIALIZABLE; SELECT count(*) FROM busy; UPDATE items SET note = NULL WHERE id = 1');
+sql($node, 'BEGIN ISOLATION LEVEL SERIALIZABLE; INSERT INTO busy VALUES (0); SELECT idx_advice(); COMMIT');
+is($migration->errors_of('COMMIT'), '', 'advising fails no serializable transaction');
 $migration->quit;
 
 no_crash($node);

@@ -150,6 +150,19 @@ START_TEST(a_join_counts_only_in_a_plan_that_searches_by_it)
 	ck_assert_double_gt(pages(&demand, "day id", MODE_INDEX), 20);
 }
 
+/* A day's 1,000 rows fill 20 pages, or 200 if nine nulls lie between each two. */
+START_TEST(equal_values_that_lie_together_share_pages)
+{
+	Demand demand = demand_of("day=", 1);
+	KeyFacts facts = *demand.scan.terms->key.facts;
+
+	demand.scan.terms->key.facts = &facts;
+	facts.together = 0.999;
+	ck_assert_double_eq_tol(pages(&demand, "day", MODE_ANY), 25, 5);
+	facts.null_share = 0.9;
+	ck_assert_double_eq_tol(pages(&demand, "day", MODE_ANY), 205, 5);
+}
+
 /* The example's bound keeps a hundredth of the rows; the executions averaged a fifth. */
 START_TEST(a_moving_bound_explains_more_rows_than_the_examples)
 {
@@ -186,6 +199,7 @@ add_predict_tests(TCase *tests)
 	tcase_add_test(tests, a_term_without_statistics_gets_its_measured_share);
 	tcase_add_test(tests, unless_the_rows_that_passed_say_otherwise);
 	tcase_add_test(tests, a_join_counts_only_in_a_plan_that_searches_by_it);
+	tcase_add_test(tests, equal_values_that_lie_together_share_pages);
 	tcase_add_test(tests, a_moving_bound_explains_more_rows_than_the_examples);
 	tcase_add_test(tests, a_join_can_be_turned_round);
 	tcase_add_test(tests, a_value_that_varies_is_expected_to_be_a_usual_one);
