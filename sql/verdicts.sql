@@ -29,6 +29,18 @@ CALL run('SELECT * FROM orders WHERE customer_id = 7');
 COMMIT;
 :why;
 
+-- It declines more candidates than it is asked about, and the table's other statement keeps its index.
+CALL forget();
+CALL run('SELECT * FROM orders WHERE total = 7');
+BEGIN;
+SET LOCAL enable_indexscan = off;
+SET LOCAL enable_bitmapscan = off;
+CALL run($$SELECT * FROM orders WHERE customer_id = 7 AND shop_id = 2 AND courier_id = 3 AND due = '2020-02-02'$$,
+         $$SELECT * FROM orders WHERE customer_id = 7 AND placed_at < '2020-02-02' AND due > '2025-02-02'$$,
+         $$SELECT * FROM orders WHERE shop_id = 2 AND due = '2020-02-02' AND placed_at < '2020-02-02'$$);
+COMMIT;
+SELECT verdict, count(*) FROM idx_advice_why() GROUP BY 1 ORDER BY 1;
+
 -- A fifth of the rows, some on every page.
 CALL forget();
 CALL run('SELECT * FROM orders WHERE total < 4000');

@@ -13,7 +13,7 @@ use Test::More;
 # The installation on PATH already has the extension; start from its original.
 local $ENV{PG_CONFIG} = $ENV{ORIGINAL_PG_CONFIG};
 local $ENV{WORK} = PostgreSQL::Test::Utils::tempdir;
-local $ENV{COPT} = ($ENV{COPT} // q()) =~ s/--coverage//r;
+local $ENV{COPT} = ($ENV{COPT} // q()) =~ s/--coverage.*//r;
 
 append_to_file("$ENV{WORK}/main_job.sql", <<'SQL');
 CREATE TABLE orders AS SELECT n AS id, n % 5000 AS customer FROM generate_series(1, 300000) n;
