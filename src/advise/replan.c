@@ -2,6 +2,7 @@
 #include "advise/replan.h"
 
 #include "access/xact.h"
+#include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "tcop/tcopprot.h"
 #include "utils/builtins.h"
@@ -82,7 +83,7 @@ plan_example(void *argument)
 	XactReadOnly = true; /* until the subtransaction ends */
 	if (request->random_page_cost > 0)
 		guard_set("random_page_cost", psprintf("%g", request->random_page_cost));
-	if (request->unsorted)
+	if (request->unsorted && enable_indexscan) /* with both off, the planner would pick either */
 		guard_set("enable_sort", "off");
 	request->random_page_cost = random_page_cost;
 	request->seq_page_cost = seq_page_cost;
