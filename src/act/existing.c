@@ -25,31 +25,6 @@
 
 #include "catalog/spell.h"
 
-/* All false for InvalidOid. */
-IndexFlags
-index_flags(Oid indexid)
-{
-	HeapTuple tuple = SearchSysCache1(INDEXRELID, ObjectIdGetDatum(indexid));
-	IndexFlags flags = {0};
-
-	if (HeapTupleIsValid(tuple))
-	{
-		Form_pg_index form = (Form_pg_index) GETSTRUCT(tuple);
-
-		flags = (IndexFlags){.table = form->indrelid,
-							 .valid = form->indisvalid,
-							 .unique = form->indisunique,
-							 .exclusion = form->indisexclusion,
-							 .immediate = form->indimmediate,
-							 .nulls_not_distinct = form->indnullsnotdistinct,
-							 .replica_identity = form->indisreplident,
-							 .clustered = form->indisclustered,
-							 .check_xmin = form->indcheckxmin};
-		ReleaseSysCache(tuple);
-	}
-	return flags;
-}
-
 /* False if it was dropped before the lock was granted. */
 bool
 lock_if_exists(Oid relid)

@@ -2,23 +2,8 @@
 #ifndef IDXADVISE_ACT_EXISTING_H
 #define IDXADVISE_ACT_EXISTING_H
 
-#include "compat.h"
+#include "catalog/indexes.h"
 
-/* From pg_index. */
-typedef struct IndexFlags
-{
-	Oid table;
-	bool valid;
-	bool unique;
-	bool exclusion;
-	bool immediate;
-	bool nulls_not_distinct;
-	bool replica_identity;
-	bool clustered;
-	bool check_xmin;
-} IndexFlags;
-
-extern IndexFlags index_flags(Oid indexid);
 extern bool lock_if_exists(Oid relid);
 extern List *indexes_of(Oid relid);
 extern List *with_partitions(Oid relid);

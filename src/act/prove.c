@@ -154,7 +154,7 @@ make_usable(Proving *proving, Oid index)
 				errdetail("The server takes over a partition's index that has the same columns."));
 	if (flags.check_xmin)
 		show_to_planner(index);
-	if (proving->wanted.has_expression)
+	if (index_has_expression(&proving->wanted.definition.index))
 	{
 		VacuumStmt *analyze = makeNode(VacuumStmt);
 		const char *table = qualified_name(flags.table);

@@ -281,7 +281,8 @@ plan_leaf(Rollout *rollout, const Named *named, Oid index)
 	/* Even an empty table costs a build something. */
 	if (job->steps != NIL)
 		job->bytes = stored_bytes(named->table) + BLCKSZ;
-	if (wanted->has_expression && (job->steps != NIL || lacks_statistics(wanted, index)))
+	if (index_has_expression(&wanted->definition.index) &&
+		(job->steps != NIL || lacks_statistics(wanted, index)))
 		add_step(&job->steps, psprintf("ANALYZE %s", qualified_name(named->table)));
 	job->position = list_length(rollout->jobs);
 	rollout->jobs = lappend(rollout->jobs, job);

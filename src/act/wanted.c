@@ -151,8 +151,6 @@ wanted_index(const char *ddl, bool must_own)
 	wanted.definition = definition_of_statement(&subject, wanted.raw, &parts);
 	wanted.body = body_of(&wanted, &parts);
 	AtEOXact_GUC(true, level);
-	for (int k = 0; k < index->nkeys; k++)
-		wanted.has_expression |= index->keys[k].is_expression;
 	if (parts.unique)
 		foreach (cell, tables)
 			check_unique_on(lfirst_oid(cell), index);

@@ -9,7 +9,6 @@ typedef struct Wanted
 	IndexStmt *raw;
 	Oid relid;
 	Definition definition;
-	bool has_expression;
 	const char *body; /* the SQL that follows the table's name */
 } Wanted;
 

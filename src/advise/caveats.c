@@ -15,15 +15,6 @@ advice_add_caveat(Advice *advice, const char *caveat)
 	advice->caveat = advice->caveat ? psprintf("%s; %s", advice->caveat, caveat) : caveat;
 }
 
-static bool
-has_expression(const IndexDef *index)
-{
-	for (int k = 0; k < index->nkeys; k++)
-		if (index->keys[k].is_expression && index_is_btree(index))
-			return true;
-	return false;
-}
-
 /* The column, if the expression is only a cast of it that a value of its own type would spare. */
 static const Var *
 needlessly_cast(Expr *expression)
@@ -88,7 +79,7 @@ advice_add_build_caveats(Advice *advice)
 		advice_add_caveat(advice,
 						  "on a partitioned table this statement blocks writes while it runs, "
 						  "and the steps of idx_advice_rollout(ddl) do not");
-	if (has_expression(&advice->index))
+	if (index_is_btree(&advice->index) && index_has_expression(&advice->index))
 		advice_add_caveat(
 			advice,
 			psprintf("run ANALYZE %s after the build, so that the planner knows the expression",

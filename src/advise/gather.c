@@ -95,9 +95,7 @@ forget_unattached_indexes(TableFacts *table)
 
 		for (int i = 0; i < table->model.nindexes; i++)
 			if (index_compare(&table->model.indexes[i], &unfinished) != 0 ||
-				list_member_oid(
-					RelationGetIndexList(root),
-					get_relname_relid(table->model.indexes[i].name, RelationGetNamespace(root))))
+				OidIsValid(table_index_named(table, table->model.indexes[i].name)))
 				table->model.indexes[kept++] = table->model.indexes[i];
 		table->model.nindexes = kept;
 	}

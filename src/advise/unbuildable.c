@@ -136,10 +136,11 @@ inspect_table(void *argument)
 		Expr *expression = rebuild_key(leaf, inspection->key);
 		bool measure = get_typlen(exprType((Node *) expression)) == -1 && inspection->btree &&
 					   can_hold_wide_values(leaf, inspection->key);
+		bool could_fail = measure || has_cast((Node *) expression, NULL);
 
-		if ((measure || has_cast((Node *) expression, NULL)) && allowed)
+		if (could_fail && allowed)
 			inspect_leaf(inspection, leaf, expression, measure);
-		else if (measure || has_cast((Node *) expression, NULL))
+		else if (could_fail)
 			inspection->table->inspected_in_part = true;
 		table_close(leaf, AccessShareLock);
 	}

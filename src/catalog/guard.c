@@ -161,12 +161,19 @@ guard_set(const char *name, const char *value)
 					  false);
 }
 
+/* The shortest timeout: zero would wait for ever. */
+void
+guard_forgo_lock_waits(void)
+{
+	guard_set("lock_timeout", "1ms");
+}
+
 /* A call waits only once: the next piece of work is likely to meet the same transaction. */
 void
 guard_limit_lock_waits(void)
 {
 	if (waited_in_vain)
-		guard_set("lock_timeout", "1ms");
+		guard_forgo_lock_waits();
 	else if (LockTimeout == 0)
 		guard_set("lock_timeout", psprintf("%d", LOCK_WAIT_MS));
 }

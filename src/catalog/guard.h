@@ -20,6 +20,7 @@ extern void guard_become(Oid role);
 extern bool setting_shapes_statements(const char *name);
 extern void guard_apply_settings(const Example *example);
 extern void guard_set(const char *name, const char *value);
+extern void guard_forgo_lock_waits(void);
 extern void guard_limit_lock_waits(void);
 extern const char *guard_autovacuum_wait(void);
 extern void guard_reset_lock_waits(void);

@@ -156,18 +156,29 @@ index_describe(const Subject *subject, Oid indexid)
 	return index;
 }
 
-static bool
-is_valid(Oid indexid)
+/* All false for InvalidOid, and for an index that was dropped meanwhile. */
+IndexFlags
+index_flags(Oid indexid)
 {
 	HeapTuple tuple = SearchSysCache1(INDEXRELID, ObjectIdGetDatum(indexid));
+	IndexFlags flags = {0};
 
-	if (!HeapTupleIsValid(tuple))
-		return false; /* dropped concurrently */
+	if (HeapTupleIsValid(tuple))
+	{
+		Form_pg_index form = (Form_pg_index) GETSTRUCT(tuple);
 
-	bool valid = ((Form_pg_index) GETSTRUCT(tuple))->indisvalid;
-
-	ReleaseSysCache(tuple);
-	return valid;
+		flags = (IndexFlags){.table = form->indrelid,
+							 .valid = form->indisvalid,
+							 .unique = form->indisunique,
+							 .exclusion = form->indisexclusion,
+							 .immediate = form->indimmediate,
+							 .nulls_not_distinct = form->indnullsnotdistinct,
+							 .replica_identity = form->indisreplident,
+							 .clustered = form->indisclustered,
+							 .check_xmin = form->indcheckxmin};
+		ReleaseSysCache(tuple);
+	}
+	return flags;
 }
 
 /* Their OIDs.  One that is part of an unfinished index on the root does not count yet. */
@@ -178,7 +189,8 @@ valid_indexes(Relation relation)
 	ListCell *cell;
 
 	foreach (cell, RelationGetIndexList(relation))
-		if (is_valid(lfirst_oid(cell)) && is_valid(partition_root(lfirst_oid(cell))))
+		if (index_flags(lfirst_oid(cell)).valid &&
+			index_flags(partition_root(lfirst_oid(cell))).valid)
 			valid = lappend_oid(valid, lfirst_oid(cell));
 	return valid;
 }
@@ -200,15 +212,8 @@ describe_valid_indexes(Relation relation, IndexDef **indexes)
 bool
 index_is_required(Oid indexid)
 {
-	HeapTuple tuple = SearchSysCache1(INDEXRELID, ObjectIdGetDatum(indexid));
+	IndexFlags flags = index_flags(indexid);
+	bool gone = !OidIsValid(flags.table);
 
-	if (!HeapTupleIsValid(tuple))
-		return true;
-
-	Form_pg_index form = (Form_pg_index) GETSTRUCT(tuple);
-	bool required =
-		form->indisunique || form->indisexclusion || form->indisreplident || form->indisclustered;
-
-	ReleaseSysCache(tuple);
-	return required;
+	return gone || flags.unique || flags.exclusion || flags.replica_identity || flags.clustered;
 }

@@ -19,7 +19,22 @@ typedef struct IndexParts
 	bool unique;
 } IndexParts;
 
+/* From pg_index. */
+typedef struct IndexFlags
+{
+	Oid table;
+	bool valid;
+	bool unique;
+	bool exclusion;
+	bool immediate;
+	bool nulls_not_distinct;
+	bool replica_identity;
+	bool clustered;
+	bool check_xmin;
+} IndexFlags;
+
 extern Oid partition_root(Oid relid);
+extern IndexFlags index_flags(Oid indexid);
 extern Node *index_stored_tree(HeapTuple tuple, AttrNumber column);
 extern Expr *expression_as_planned(Expr *condition);
 extern IndexDef parts_describe(const Subject *subject, const IndexParts *parts);

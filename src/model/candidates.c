@@ -414,19 +414,11 @@ by_score(const void *left, const void *right)
 	return index_compare(&a->index, &b->index);
 }
 
-static bool
-has_order_key(const IndexDef *index, const TableScan *scan)
-{
-	for (int k = 0; k < index->nkeys && scan->norder > 0; k++)
-		if (key_same(&index->keys[k], scan->order))
-			return true;
-	return false;
-}
-
 /* The best one without the order stays in any case: some statements cannot take an index's. */
 static void
 keep_best_scored(Builder *builder)
 {
+	const TableScan *scan = &builder->demand->scan;
 	bool has_unordered = false;
 	int kept = 0;
 
@@ -447,7 +439,8 @@ keep_best_scored(Builder *builder)
 			repeated |= index_compare(&best[k].index, index) == 0;
 		}
 
-		bool first_unordered = !has_unordered && !has_order_key(index, &builder->demand->scan);
+		bool first_unordered =
+			!has_unordered && (scan->norder == 0 || !index_has_key(index, scan->order));
 
 		if (first_unordered || (!repeated && same_lead < MAX_KEPT_PER_LEAD && kept < MAX_KEPT))
 			APPEND(best, kept) = builder->scored[i];

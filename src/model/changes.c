@@ -194,7 +194,9 @@ try_adding(Chooser *chooser, Change change, const Budget *budget)
 				return;
 			change.dropped[change.ndropped++] = chosen;
 		}
-	if (selection_evaluate(&chooser->selection, &change).earns_index && change.benefit > 0)
+	if (change.ndropped > 0 && !selection_evaluate(&chooser->selection, &change).earns_index)
+		return;
+	if (change.benefit > 0)
 		consider(chooser, &change, budget);
 }
 

@@ -172,11 +172,20 @@ index_covers(const IndexDef *index, const IndexDef *other)
 	return holds_rows_of(index, other);
 }
 
-static bool
-has_key(const IndexDef *index, const Key *key)
+bool
+index_has_key(const IndexDef *index, const Key *key)
 {
 	for (int i = 0; i < index->nkeys; i++)
 		if (key_same(&index->keys[i], key))
+			return true;
+	return false;
+}
+
+bool
+index_has_expression(const IndexDef *index)
+{
+	for (int i = 0; i < index->nkeys; i++)
+		if (index->keys[i].is_expression)
 			return true;
 	return false;
 }
@@ -185,7 +194,7 @@ has_key(const IndexDef *index, const Key *key)
 void
 index_add_key(IndexDef *index, const Key *key)
 {
-	if (has_key(index, key))
+	if (index_has_key(index, key))
 		return;
 
 	Key *keys = MODEL_NEW(Key, index->nkeys + 1);
@@ -203,7 +212,7 @@ index_add_order(IndexDef *index, const TableScan *scan)
 	int balance = 0;
 
 	for (int i = 0; i < scan->norder; i++)
-		if (!has_key(index, &scan->order[i]) &&
+		if (!index_has_key(index, &scan->order[i]) &&
 			scan->order[i].descending == scan->order[i].nulls_first)
 			balance += scan->order[i].descending ? 1 : -1;
 	for (int i = 0; i < scan->norder; i++)

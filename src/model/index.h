@@ -26,6 +26,8 @@ extern bool index_applies(const IndexDef *index, const TableScan *scan);
 extern bool index_leads_with(const IndexDef *index, const Term *term);
 extern bool index_serves(const IndexDef *index, const TableScan *scan);
 extern bool index_covers(const IndexDef *index, const IndexDef *other);
+extern bool index_has_key(const IndexDef *index, const Key *key);
+extern bool index_has_expression(const IndexDef *index);
 extern void index_add_key(IndexDef *index, const Key *key);
 extern void index_add_order(IndexDef *index, const TableScan *scan);
 

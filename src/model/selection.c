@@ -71,8 +71,6 @@ add_effect(Selection *selection, const Change *change, const Candidate *candidat
 		effect->before += before + slack;
 		effect->after += after + slack;
 		effect->worst_loss = fmax(effect->worst_loss, (after + slack) / (before + slack));
-		if (after >= demand->measured)
-			effect->worst_loss = INFINITY;
 		effect->earns_index |= before >= demand->measured
 								   ? before + slack >= STATEMENT_GAIN * (after + slack)
 								   : before + slack >= SECOND_GAIN * (after + slack) &&

@@ -7,7 +7,7 @@
 /* A demand that an index already helps gets another only for this further gain. */
 #define SECOND_GAIN 3.0
 
-/* Doing with fewer indexes may slow a demand by this much: less, so that steps never cycle. */
+/* Doing with fewer indexes may slow a demand by this much: less than earns a second one. */
 #define MERGE_LOSS 2.0
 
 /* The most indexes that one change can take the place of. */

@@ -4,9 +4,6 @@
 #include "access/xact.h"
 #include "miscadmin.h"
 
-/* Zero would wait for ever. */
-#define SHORTEST_WAIT "1ms"
-
 typedef struct Aside
 {
 	GuardedWork work;
@@ -26,7 +23,7 @@ run_impatiently(void *argument)
 {
 	const Aside *aside = argument;
 
-	guard_set("lock_timeout", SHORTEST_WAIT);
+	guard_forgo_lock_waits();
 	aside->work(aside->argument);
 	CHECK_FOR_INTERRUPTS(); /* a timeout that came as its lock was granted is ours too */
 }
