@@ -5,7 +5,6 @@
 #include "compat.h"
 
 #define LIBRARY_NAME "pg_idxadvise"
-#define LIBRARY_VERSION "1.0"
 
 extern bool setting_enabled;
 extern int setting_min_rows;

@@ -45,6 +45,7 @@ rows_begin(FunctionCallInfo fcinfo)
 void
 row_add(Rows *rows, Datum value, bool present)
 {
+	Assert(rows->column < MAX_RESULT_COLUMNS);
 	rows->values[rows->column] = value;
 	rows->nulls[rows->column++] = !present;
 }
@@ -85,13 +86,18 @@ row_add_texts(Rows *rows, const char *const *texts, int count)
 	row_add_array(rows, items, count, TEXTOID);
 }
 
+/*
+ * Columns are only ever added at the end of a result type.  So a database that
+ * still has an older release's script gets the first columns of the row.
+ */
 void
 row_end(Rows *rows)
 {
-	if (rows->column != rows->set->setDesc->natts)
+	if (rows->column < rows->set->setDesc->natts)
 		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-				errmsg("the function's declared result does not match this library"),
-				errhint("Drop the extension and create it again. The evidence stays."));
+				errmsg("the function's declared result has more columns than library version %s",
+					   IDXADVISE_VERSION),
+				errhint("Install the release that the extension was updated to, and reconnect."));
 	tuplestore_putvalues(rows->set->setResult, rows->set->setDesc, rows->values, rows->nulls);
 	rows->column = 0;
 }

@@ -98,7 +98,7 @@ idx_advice_info_1_0(PG_FUNCTION_ARGS)
 	StoreState store = store_state();
 	int attached = segment_connections(MyDatabaseId);
 
-	row_add_text(&rows, LIBRARY_VERSION);
+	row_add_text(&rows, IDXADVISE_VERSION);
 	row_add_text(&rows, hooks_loaded_by);
 	row_add(&rows, BoolGetDatum(setting_enabled), true);
 	row_add(&rows, BoolGetDatum(watched.database), true);

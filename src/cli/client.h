@@ -13,7 +13,6 @@
 #define PROGRAM "pg_idxadvise"
 
 /* The version of the extension that this client speaks to. */
-#define CLIENT_VERSION "1.0"
 
 #define EXIT_MISSING_INDEX 1
 #define EXIT_USAGE 2

@@ -145,20 +145,20 @@ require_extension(Server *server)
 	if (!has(extension, "installed"))
 		fail(hint_to_run(server, "CREATE EXTENSION " PROGRAM),
 			 "%sdatabase \"%s\" lacks the extension " PROGRAM, server->label, database);
-	if (strcmp(text_of(extension, "installed"), CLIENT_VERSION) != 0)
-		fail(strcmp(text_of(extension, "available"), CLIENT_VERSION) == 0
+	if (strcmp(text_of(extension, "installed"), IDXADVISE_VERSION) != 0)
+		fail(strcmp(text_of(extension, "available"), IDXADVISE_VERSION) == 0
 				 ? hint_to_run(server, "ALTER EXTENSION " PROGRAM " UPDATE")
 				 : reinstall,
 			 "%sdatabase \"%s\" has version %s of the extension, and this client is version %s",
-			 server->label, database, text_of(extension, "installed"), CLIENT_VERSION);
+			 server->label, database, text_of(extension, "installed"), IDXADVISE_VERSION);
 	server->schema = text_of(extension, "schema");
 
 	const char *library = query_text(server, "SELECT library_version FROM " EXT "idx_advice_info");
 
-	if (strcmp(library, CLIENT_VERSION) != 0)
+	if (strcmp(library, IDXADVISE_VERSION) != 0)
 		fail(psprintf("%s If the server preloads the library, restart it.", reinstall),
 			 "%sthe server runs version %s of the library, and this client is version %s",
-			 server->label, library, CLIENT_VERSION);
+			 server->label, library, IDXADVISE_VERSION);
 }
 
 Server *

@@ -194,7 +194,7 @@ read_line(Line *line, int argc, char **argv)
 			line->help = true;
 		else if (code == 'V')
 		{
-			print_result(PROGRAM " " CLIENT_VERSION "\n");
+			print_result(PROGRAM " " IDXADVISE_VERSION "\n");
 			exit(EXIT_SUCCESS);
 		}
 		else if (code == ':')

@@ -67,7 +67,7 @@
 	"     'query', query, 'proof', proof) ORDER BY statement_id) AS slows"                         \
 	"   FROM proofs JOIN advice USING (ddl) JOIN statements USING (statement_id)"                  \
 	"   WHERE proof ->> 'status' = 'slower' GROUP BY rank)"                                        \
-	" SELECT jsonb_pretty(jsonb_build_object('version', '" CLIENT_VERSION "',"                     \
+	" SELECT jsonb_pretty(jsonb_build_object('version', '" IDXADVISE_VERSION "',"                  \
 	"   'database', current_database(), 'generated_at', date_trunc('second', now()),"              \
 	"   'advice', (SELECT coalesce(jsonb_agg(a || jsonb_build_object("                             \
 	"       'statements', coalesce(l.statements, '[]'), 'rows_read', rows_read,"                   \

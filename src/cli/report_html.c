@@ -181,7 +181,7 @@ report_html(const Report *report)
 	foreach_row (statement, report->unadvised)
 		put_unadvised(&page, statement);
 	appendStringInfo(&page,
-					 "</main>\n<footer class=\"soft\">%sWritten by " PROGRAM " " CLIENT_VERSION
+					 "</main>\n<footer class=\"soft\">%sWritten by " PROGRAM " " IDXADVISE_VERSION
 					 " at %s.</footer>\n</body>\n</html>\n",
 					 PQntuples(report->advice) > 0
 						 ? "Bars are for one run of each statement that the index serves. "
