@@ -75,7 +75,8 @@ fails(client(qw(check -- sh -c), 'kill -9 $$'), 3, qr/signal 9/, 'a command that
 fails(client(qw(check --), "$folder/no-suite"), 3, qr/No such file/, 'a command that does not exist');
 fails(client(qw(check --), 'make test'), 3, qr/could not be run.*\n.*sh -c/, 'a command that needs a shell');
 fails(client(qw(check --role), "\xe9", qw(-- true)), 3, qr/invalid byte sequence/, 'a role that is not UTF-8');
-fails(client(qw(check --role nobody -- true)), 3, qr/role "nobody" does not exist/, 'no such role');
+fails(client(qw(check --role pg_absent -- true)), 3, qr/role "pg_absent" does not exist/,
+	'no such role, since the prefix is reserved');
 fails(client(qw(check -U app -- true)), 3, qr/only a superuser.*\n.*--role/, 'no superuser');
 fails(client(qw(check -- pg_idxadvise check -- true)), 3, qr/another check is running/,
 	'two checks for one role');

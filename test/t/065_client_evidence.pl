@@ -71,8 +71,8 @@ is(summary(@replicas[ 0, 1 ]), "$together; used_on_second; another node",
 
 {
 	local $ENV{PGSERVICEFILE} =
-	  write_file("$folder/services", "[standby]\nuser=nobody\nport=" . $standbys[0]->port . "\n");
-	fails(client(qw(report --replica service=standby)), 3, qr/replica: .*role "nobody"/,
+	  write_file("$folder/services", "[standby]\nuser=pg_absent\nport=" . $standbys[0]->port . "\n");
+	fails(client(qw(report --replica service=standby)), 3, qr/replica: .*role "pg_absent"/,
 		"a standby's service has the say over the primary's role");
 }
 fails(client(qw(report -U reader), @replicas), 3, qr/permission denied.*\n.*--replica/,
