@@ -12,8 +12,6 @@
 
 #define PROGRAM "pg_idxadvise"
 
-/* The version of the extension that this client speaks to. */
-
 #define EXIT_MISSING_INDEX 1
 #define EXIT_USAGE 2
 #define EXIT_TROUBLE 3

@@ -1,4 +1,4 @@
-/* Connects as psql does, and makes sure that the extension is there and of our version. */
+/* Connects as psql does, and makes sure that the extension is there, in whichever release. */
 #include "cli/client.h"
 
 #include "common/string.h"
@@ -130,11 +130,34 @@ hint_to_run(const Server *server, const char *sql)
 					as_shell_word(PQport(connection)), rest);
 }
 
+/* What follows the minor number, as in 1.2.1 or 2.0beta, makes no difference to the client. */
+static int
+release_of(const char *version)
+{
+	char *rest;
+	long major = strtol(version, &rest, 10);
+	long minor = *rest == '.' ? strtol(rest + 1, NULL, 10) : 0;
+
+	return (int) RELEASE(Min(major, 999), Min(minor, 999));
+}
+
+/* Says how to bring a node whose script or library is older up to the client's release. */
+const char *
+hint_to_update(const Server *server)
+{
+	const char *update = hint_to_run(server, "ALTER EXTENSION " PROGRAM " UPDATE");
+	int wanted = Max(release_of(IDXADVISE_VERSION), server->script_release);
+
+	if (server->library_release >= wanted)
+		return update;
+	return psprintf("Install the newer release of " PROGRAM " on that server, and restart it if "
+					"it preloads the library.%s",
+					server->script_release < wanted ? psprintf(" %s", update) : "");
+}
+
 static void
 require_extension(Server *server)
 {
-	static const char reinstall[] =
-		"Run \"make install\" from one release of " PROGRAM " for both the server and this client.";
 	Row extension = {query(server, EXTENSION_SQL, PROGRAM)};
 	const char *database = PQdb(server->connection);
 
@@ -145,20 +168,20 @@ require_extension(Server *server)
 	if (!has(extension, "installed"))
 		fail(hint_to_run(server, "CREATE EXTENSION " PROGRAM),
 			 "%sdatabase \"%s\" lacks the extension " PROGRAM, server->label, database);
-	if (strcmp(text_of(extension, "installed"), IDXADVISE_VERSION) != 0)
-		fail(strcmp(text_of(extension, "available"), IDXADVISE_VERSION) == 0
-				 ? hint_to_run(server, "ALTER EXTENSION " PROGRAM " UPDATE")
-				 : reinstall,
-			 "%sdatabase \"%s\" has version %s of the extension, and this client is version %s",
-			 server->label, database, text_of(extension, "installed"), IDXADVISE_VERSION);
 	server->schema = text_of(extension, "schema");
 
+	const char *script = text_of(extension, "installed");
 	const char *library = query_text(server, "SELECT library_version FROM " EXT "idx_advice_info");
 
-	if (strcmp(library, IDXADVISE_VERSION) != 0)
-		fail(psprintf("%s If the server preloads the library, restart it.", reinstall),
-			 "%sthe server runs version %s of the library, and this client is version %s",
-			 server->label, library, IDXADVISE_VERSION);
+	server->script_release = release_of(script);
+	server->library_release = release_of(library);
+
+	/* A library serves every older script, but a newer one may declare functions that it lacks. */
+	if (server->library_release < server->script_release)
+		warn_that(hint_to_update(server),
+				  "%sthe server runs version %s of the library, and database \"%s\" has version %s "
+				  "of the extension",
+				  server->label, library, database, script);
 }
 
 Server *

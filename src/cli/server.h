@@ -7,12 +7,21 @@
 /* In SQL given to query(), the extension's schema and a dot. */
 #define EXT "@extschema@."
 
+/* A release of the extension as a number, so that releases can be compared. */
+#define RELEASE(major, minor) ((major) *1000 + (minor))
+
+/*
+ * The two releases can differ.  A database keeps its SQL script until someone updates the
+ * extension, and a standby gets the primary's script but has a library of its own.
+ */
 typedef struct Server
 {
 	PGconn *connection;
 	const char *schema; /* of the extension, quoted */
 	const char *label;  /* opens its messages */
 	bool quiet;         /* about notices */
+	int script_release; /* says which functions and columns exist */
+	int library_release;
 } Server;
 
 /* Called every so often while a statement runs. */
@@ -24,6 +33,7 @@ extern Server *server_open_again(const Server *server);
 extern PGconn *connect_again(const Server *server, const char *dbname);
 extern void use_timeouts(Server *server, bool use);
 extern bool is_standby(const Server *server);
+extern const char *hint_to_update(const Server *server);
 extern void warn_if_unwatched(Server *server);
 
 /* The arguments after the SQL are its parameters, as text or NULL.  query() exits on an error. */

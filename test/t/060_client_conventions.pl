@@ -121,10 +121,6 @@ succeeds(client(qw(report other --format json)), 'the extension is found outside
 sql($node, 'ALTER DATABASE other SET pg_idxadvise.enabled = off');
 fails(client(qw(report other)), 0, qr/pg_idxadvise.enabled is off/, 'watching that is turned off');
 
-sql($node, "UPDATE pg_extension SET extversion = '0.9' WHERE extname = 'pg_idxadvise'", 'other');
-fails(client(qw(report other)), 3, qr/version 0\.9 .*\n.*ALTER EXTENSION pg_idxadvise UPDATE/,
-	'an extension of another version');
-
 # Output that cannot be written
 waste_items($node);
 for my $command (qw(report export migration --help))
@@ -213,13 +209,6 @@ sql($node, <<~'SQL', 'bare');
 	CREATE VIEW pg_catalog.pg_available_extensions AS SELECT * FROM all_extensions WHERE false;
 	SQL
 fails(client('report', 'bare'), 3, qr/the server lacks the extension/, 'a server without the files');
-
-sql($node, <<~'SQL');
-	ALTER VIEW idx_advice_info RENAME TO real_info;
-	CREATE VIEW idx_advice_info AS SELECT '0.9' AS library_version;
-	SQL
-fails(client('report'), 3, qr/runs version 0\.9 of the library(?s:.*)restart it/, 'an older library');
-sql($node, 'DROP VIEW idx_advice_info; ALTER VIEW real_info RENAME TO idx_advice_info');
 
 no_crash($node);
 done_testing();

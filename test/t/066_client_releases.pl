@@ -1,0 +1,60 @@
+# The client works with releases of the extension other than its own.
+
+use strict;
+use warnings;
+
+use Test::More;
+
+use Advise;
+use Client;
+
+my $node = start_watched('releases');
+
+sub every_command_works
+{
+	my ($with) = @_;
+
+	like(client('report', '--format', $_)->{out}, qr/items_owner_idx/, "a report as $_, with $with")
+	  for qw(text json markdown html);
+	like(client('migration')->{out}, qr/CREATE INDEX .*items_owner_idx/, 'a migration');
+	succeeds(capture([qw(pg_idxadvise import)], client('export')->{out}), 'export and import');
+	is(client(qw(check -- psql -Xc), 'SELECT * FROM items WHERE owner = 7')->{code}, 1, 'check');
+	succeeds(client(qw(apply --yes)), 'apply');
+	is(indexes_on($node, 'items'), '1 valid, 0 invalid', 'which builds the index');
+	sql($node, 'DROP INDEX IF EXISTS items_owner_idx');
+	return;
+}
+
+sub pretend_library
+{
+	my ($version) = @_;
+
+	sql($node, <<~"SQL");
+		DROP VIEW IF EXISTS idx_advice_info;
+		CREATE VIEW idx_advice_info AS
+		SELECT '$version'::text AS library_version, enabled, database_watched, watched_roles,
+		       statements_checked, evictions
+		FROM real_info;
+		SQL
+	return;
+}
+
+sql($node, "DROP EXTENSION pg_idxadvise; CREATE EXTENSION pg_idxadvise VERSION '1.0'");
+waste_items($node);
+every_command_works("1.0's script");
+
+sql($node, <<~'SQL');
+	ALTER EXTENSION pg_idxadvise UPDATE;
+	UPDATE pg_extension SET extversion = '1.10' WHERE extname = 'pg_idxadvise';
+	ALTER VIEW idx_advice_info RENAME TO real_info;
+	SQL
+pretend_library('2.0');
+every_command_works('a later release');
+is(client('export')->{err}, '', 'a library that is newer than the script needs no warning');
+
+pretend_library('1.9');
+fails(client('export'), 0, qr/warning: .*version 1\.9 of the library.* 1\.10 .*\n.*restart it/,
+	'one that is older gets one');
+
+no_crash($node);
+done_testing();
