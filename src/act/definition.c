@@ -85,7 +85,8 @@ finish(Definition *definition, bool nulls_not_distinct, List *options)
 				 definition->predicate ? definition->predicate : "");
 }
 
-static List *
+/* DefElems: the WITH clause of an index that the caller has locked. */
+List *
 storage_options(Oid indexid)
 {
 	HeapTuple tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(indexid));

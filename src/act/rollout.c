@@ -19,6 +19,7 @@
 #include "catalog/partition.h"
 #include "catalog/pg_inherits.h"
 #include "commands/defrem.h"
+#include "commands/tablespace.h"
 #include "common/hashfn.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
@@ -289,16 +290,49 @@ plan_leaf(Rollout *rollout, const Named *named, Oid index)
 	return job;
 }
 
+static bool
+has_option(const List *options, const char *name)
+{
+	ListCell *cell;
+
+	foreach (cell, options)
+		if (strcmp(lfirst_node(DefElem, cell)->defname, name) == 0)
+			return true;
+	return false;
+}
+
+/*
+ * What the ddl does not say comes from the index that is being finished or replaced, or else from
+ * the parent index, as it does when the server indexes a new partition.  The parent may be NULL.
+ */
+static Storage
+choose_storage(const IndexStmt *raw, Found found, const Named *parent)
+{
+	Oid model = OidIsValid(found.index) ? found.index : found.stuck;
+	Storage storage = {list_copy(raw->options), raw->tableSpace};
+	ListCell *cell;
+
+	if (!OidIsValid(model))
+		return parent != NULL ? parent->storage : storage;
+	foreach (cell, storage_options(model))
+		if (!has_option(raw->options, lfirst_node(DefElem, cell)->defname))
+			storage.options = lappend(storage.options, lfirst(cell));
+	if (storage.tablespace == NULL && OidIsValid(get_rel_tablespace(model)))
+		storage.tablespace = get_tablespace_name(get_rel_tablespace(model));
+	return storage;
+}
+
 static Named *
-name_index(Rollout *rollout, Oid relid, Found found)
+name_index(Rollout *rollout, Oid relid, Found found, const Named *parent)
 {
 	Named *named = palloc(sizeof(Named));
+	Storage storage = choose_storage(rollout->wanted.raw, found, parent);
 
 	if (OidIsValid(found.index))
-		*named = (Named){relid, get_rel_name(found.index)};
+		*named = (Named){relid, get_rel_name(found.index), storage};
 	else
 	{
-		*named = (Named){relid, choose_name(rollout, relid, found.stuck)};
+		*named = (Named){relid, choose_name(rollout, relid, found.stuck), storage};
 		rollout->named = lappend(rollout->named, named);
 	}
 	return named;
@@ -327,7 +361,7 @@ plan_partitioned(Rollout *rollout, const Named *named, Found own)
 
 		Oid attached = attached_index(partition, index);
 		Found found = find_index(rollout, partition, attached);
-		Named *part = name_index(rollout, partition, found);
+		Named *part = name_index(rollout, partition, found, named);
 		List **steps = &rollout->closing;
 
 		if (is_partitioned(partition))
@@ -406,7 +440,7 @@ rollout_steps(const char *ddl, int batches)
 	Rollout rollout = {.wanted = wanted_index(ddl, false)};
 	Oid relid = rollout.wanted.relid;
 	Found found = find_index(&rollout, relid, InvalidOid);
-	Named *named = name_index(&rollout, relid, found);
+	Named *named = name_index(&rollout, relid, found, NULL);
 	List *steps = NIL;
 	ListCell *cell;
 
@@ -421,12 +455,17 @@ rollout_steps(const char *ddl, int batches)
 
 	int last = spread(rollout.jobs, batches);
 
-	add_to_batch(&steps, 1, rollout.drops);
-	add_to_batch(&steps, 1, rollout.opening);
 	for (int batch = 1; batch <= last; batch++)
+	{
+		/* Each batch may run in a session of its own. */
+		if (rollout.wanted.implicit_operator && rollout.named != NIL)
+			add_to_batch(&steps, batch, list_make1(unconstify(char *, step_check_operators())));
+		if (batch == 1)
+			add_to_batch(&steps, batch, list_concat_copy(rollout.drops, rollout.opening));
 		foreach (cell, rollout.jobs)
 			if (((Job *) lfirst(cell))->batch == batch)
 				add_to_batch(&steps, batch, ((Job *) lfirst(cell))->steps);
+	}
 	add_to_batch(&steps, last, rollout.closing);
 	if (steps == NIL)
 		ereport(NOTICE,

@@ -4,6 +4,10 @@
  * A step whose lock blocks writers is a DO block with a SET LOCAL.  So its short
  * lock_timeout ends with it, even if it fails or a pooler changes connections,
  * and never reaches a concurrent build, which must be free to wait.
+ *
+ * A step runs under any search path, often as a superuser, so every relation,
+ * function, type and operator in it is qualified.  Setting the path instead would
+ * change it for the rest of a transaction that the step is part of.
  */
 #include "act/steps.h"
 
@@ -17,6 +21,11 @@
 
 /* Under the default deadlock_timeout, so that in a deadlock the step gives way, not a writer. */
 #define LIMIT_WAITS "SET LOCAL lock_timeout = '500ms'"
+
+#define EQUALS " OPERATOR(pg_catalog.=) "
+
+/* Followed by the index's OID. */
+#define IF_INVALID "IF NOT indisvalid FROM pg_catalog.pg_index WHERE indexrelid" EQUALS
 
 #define ASK_AGAIN "RAISE 'an index is missing or invalid: ask idx_advice_rollout() again'"
 
@@ -67,23 +76,42 @@ literal(Oid relid, const char *name)
 static const char *
 constant(Oid table, const char *name)
 {
-	return psprintf("%s::regclass", literal(table, name));
+	return psprintf("%s::pg_catalog.regclass", literal(table, name));
 }
 
 static const char *
 create(const Wanted *wanted, const Named *index, const char *how, const char *scope)
 {
-	return psprintf("CREATE %sINDEX %s%s ON %s%s %s", wanted->raw->unique ? "UNIQUE " : "", how,
-					spell_name(NULL, index->name), scope, qualified_name(index->table),
-					wanted->body);
+	const Storage *storage = &index->storage;
+	const char *with =
+		storage->options != NIL ? psprintf(" WITH (%s)", spell_options(storage->options)) : "";
+	const char *tablespace = storage->tablespace
+								 ? psprintf(" TABLESPACE %s", spell_name(NULL, storage->tablespace))
+								 : "";
+
+	return sql_on_one_line(
+		psprintf("CREATE %sINDEX %s%s ON %s%s %s%s%s%s", wanted->raw->unique ? "UNIQUE " : "", how,
+				 spell_name(NULL, index->name), scope, qualified_name(index->table),
+				 wanted->columns, with, tablespace, wanted->where));
 }
 
 static const char *
 require_valid(const Named *index)
 {
-	return psprintf("IF NOT indisvalid FROM pg_index WHERE indexrelid = %s THEN " ASK_AGAIN
-					"; END IF",
+	return psprintf(IF_INVALID "%s THEN " ASK_AGAIN "; END IF",
 					constant(index->table, index->name));
+}
+
+/* Precedes the builds of an index that looks up "=" on the search path of whoever runs them. */
+const char *
+step_check_operators(void)
+{
+	return block("IF EXISTS (SELECT FROM pg_catalog.pg_operator o JOIN pg_catalog.pg_roles r "
+				 "ON r.oid" EQUALS "oprowner WHERE oprname" EQUALS "'=' "
+				 "AND pg_catalog.pg_operator_is_visible(o.oid) "
+				 "AND NOT (rolsuper OR rolname" EQUALS "CURRENT_USER)) "
+				 "THEN RAISE 'an operator = of another role is on the search path: "
+				 "set search_path to pg_catalog'; END IF");
 }
 
 const char *
@@ -103,8 +131,7 @@ step_declare(const Wanted *wanted, const Named *index)
 static const char *
 drop_if_invalid(Oid index)
 {
-	return psprintf("IF NOT indisvalid FROM pg_index WHERE indexrelid = to_regclass(%s) THEN "
-					"DROP INDEX %s; END IF; ",
+	return psprintf(IF_INVALID "pg_catalog.to_regclass(%s) THEN DROP INDEX %s; END IF; ",
 					literal(index, get_rel_name(index)), qualified_name(index));
 }
 
@@ -128,13 +155,15 @@ step_adopt(const Wanted *wanted, const Named *index, List *parts, Oid replaced)
 						 constant(part->table, part->name));
 	}
 
-	const char *require_parts = psprintf(
-		"IF EXISTS (SELECT FROM pg_inherits JOIN pg_class c ON c.oid = inhrelid "
-		"WHERE inhparent = %s AND relkind <> 'f' AND NOT inhdetachpending "
-		"AND NOT EXISTS (SELECT FROM pg_index "
-		"WHERE indrelid = inhrelid AND indisvalid AND indexrelid = ANY (ARRAY[%s]::oid[]))) "
-		"THEN " ASK_AGAIN "; END IF",
-		constant(index->table, get_rel_name(index->table)), names.data);
+	const char *require_parts =
+		psprintf("IF EXISTS (SELECT FROM pg_catalog.pg_inherits "
+				 "JOIN pg_catalog.pg_class c ON c.oid" EQUALS "inhrelid "
+				 "WHERE inhparent" EQUALS "%s AND relkind OPERATOR(pg_catalog.<>) 'f' "
+				 "AND NOT inhdetachpending AND NOT EXISTS (SELECT FROM pg_catalog.pg_index "
+				 "WHERE indrelid" EQUALS "inhrelid AND indisvalid "
+				 "AND indexrelid" EQUALS "ANY (ARRAY[%s]::pg_catalog.oid[]))) "
+				 "THEN " ASK_AGAIN "; END IF",
+				 constant(index->table, get_rel_name(index->table)), names.data);
 
 	return briefly_throughout(index->table,
 							  psprintf("%s; %s%s", require_parts,

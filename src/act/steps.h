@@ -4,13 +4,22 @@
 
 #include "act/wanted.h"
 
+/* How an index is stored, as opposed to what it holds. */
+typedef struct Storage
+{
+	List *options;          /* DefElems */
+	const char *tablespace; /* NULL for the default */
+} Storage;
+
 /* An index that need not exist yet.  It lies in its table's schema. */
 typedef struct Named
 {
 	Oid table;
 	const char *name;
+	Storage storage;
 } Named;
 
+extern const char *step_check_operators(void);
 extern const char *step_build(const Wanted *wanted, const Named *index);
 extern const char *step_declare(const Wanted *wanted, const Named *index);
 extern const char *step_adopt(const Wanted *wanted, const Named *index, List *parts, Oid replaced);

@@ -23,6 +23,8 @@
 #include "utils/ruleutils.h"
 
 #include "act/existing.h"
+#include "act/qualify.h"
+#include "act/resolve.h"
 #include "catalog/guard.h"
 #include "catalog/spell.h"
 #include "model/sql_text.h"
@@ -87,7 +89,7 @@ check_definition(const IndexStmt *raw, const IndexParts *parts)
 }
 
 static const char *
-body_of(const Wanted *wanted, const IndexParts *parts)
+columns_of(const Wanted *wanted, const IndexParts *parts)
 {
 	const IndexDef *index = &wanted->definition.index;
 	const IndexStmt *raw = wanted->raw;
@@ -104,6 +106,10 @@ body_of(const Wanted *wanted, const IndexParts *parts)
 		if (options != NIL)
 			key.opclass = psprintf("%s (%s)", generate_opclass_name(parts->classes[k]),
 								   spell_options(options));
+		if (key.is_expression)
+			key.name = qualify_expression(key.name);
+		key.collation = qualify_name(key.collation);
+		key.opclass = qualify_name(key.opclass);
 		appendStringInfo(&sql, "%s%s", k == 0 ? "(" : ", ", spell_keys(&key, 1, true));
 	}
 	appendStringInfoChar(&sql, ')');
@@ -112,13 +118,26 @@ body_of(const Wanted *wanted, const IndexParts *parts)
 						 spell_keys(index->included, index->nincluded, false));
 	if (raw->nulls_not_distinct)
 		appendStringInfoString(&sql, " NULLS NOT DISTINCT");
-	if (raw->options != NIL)
-		appendStringInfo(&sql, " WITH (%s)", spell_options(raw->options));
-	if (raw->tableSpace != NULL)
-		appendStringInfo(&sql, " TABLESPACE %s", quote_identifier(raw->tableSpace));
-	if (wanted->definition.predicate != NULL)
-		appendStringInfo(&sql, " WHERE %s", wanted->definition.predicate);
 	return sql_on_one_line(sql.data);
+}
+
+static const char *
+where_of(const Wanted *wanted)
+{
+	const char *predicate = wanted->definition.predicate;
+
+	return predicate ? psprintf(" WHERE %s", sql_on_one_line(qualify_expression(predicate))) : "";
+}
+
+/* A proof builds the raw statement, whose names must not be looked up in another way. */
+static void
+qualify_raw(Wanted *wanted)
+{
+	const IndexStmt *qualified =
+		pasted_index(psprintf("CREATE INDEX ON t %s%s", wanted->columns, wanted->where));
+
+	wanted->raw->indexParams = qualified->indexParams;
+	wanted->raw->whereClause = qualified->whereClause;
 }
 
 /*
@@ -141,15 +160,20 @@ wanted_index(const char *ddl, bool must_own)
 	relation_close(table, NoLock);
 
 	List *tables = with_partitions(wanted.relid);
+	bool misled = search_path_misleads(wanted.relid, wanted.raw, ddl);
+	int level = misled ? guard_pin_spelling() : NewGUCNestLevel();
 	IndexParts parts = pasted_index_parts(wanted.relid, wanted.raw, ddl);
-
-	check_definition(wanted.raw, &parts);
-
-	int level = guard_pin_spelling();
 	const IndexDef *index = &wanted.definition.index;
 
+	check_definition(wanted.raw, &parts);
+	guard_pin_spelling();
 	wanted.definition = definition_of_statement(&subject, wanted.raw, &parts);
-	wanted.body = body_of(&wanted, &parts);
+	wanted.columns = columns_of(&wanted, &parts);
+	wanted.where = where_of(&wanted);
+	wanted.implicit_operator =
+		has_implicit_operator((Node *) list_make2(parts.columns, parts.predicate), NULL);
+	if (misled)
+		qualify_raw(&wanted);
 	AtEOXact_GUC(true, level);
 	if (parts.unique)
 		foreach (cell, tables)

@@ -9,7 +9,9 @@ typedef struct Wanted
 	IndexStmt *raw;
 	Oid relid;
 	Definition definition;
-	const char *body; /* the SQL that follows the table's name */
+	const char *columns;    /* the SQL between the table's name and WITH, fully qualified */
+	const char *where;      /* likewise the WHERE clause, or empty */
+	bool implicit_operator; /* which could not be qualified: see has_implicit_operator */
 } Wanted;
 
 extern Wanted wanted_index(const char *ddl, bool must_own);

@@ -125,6 +125,38 @@ is(sql($node, 'SELECT inhrelid::regclass FROM pg_inherits WHERE inhdetachpending
 is($roller->errors_of("SELECT sql FROM idx_advice_rollout('CREATE INDEX ON logs (day)') \\gexec"),
 	'', 'and does not hold up a rollout');
 
+sql($node, <<~'SQL');
+	SET allow_in_place_tablespaces = on;
+	CREATE TABLESPACE fast LOCATION '';
+	CREATE TABLE stored (k int, v int) PARTITION BY LIST (k);
+	CREATE TABLE stored_1 PARTITION OF stored FOR VALUES IN (1);
+	CREATE TABLE stored_2 PARTITION OF stored FOR VALUES IN (2) PARTITION BY LIST (v);
+	CREATE TABLE stored_2_1 PARTITION OF stored_2 DEFAULT;
+	SQL
+
+# Finishes an index that was begun by hand, drops it, and returns how its parts were stored.
+sub storage_after
+{
+	my ($clauses) = @_;
+
+	return sql($node, <<~"SQL");
+		CREATE INDEX begun ON ONLY stored (v) WITH (fillfactor = 70) TABLESPACE fast;
+		SELECT sql FROM idx_advice_rollout('CREATE INDEX begun ON stored (v) $clauses') \\gexec
+		SELECT count(*), spcname, reloptions
+		FROM pg_partition_tree('begun') JOIN pg_class c ON c.oid = relid
+		     LEFT JOIN pg_tablespace t ON t.oid = reltablespace
+		GROUP BY 2, 3 ORDER BY 1;
+		DROP INDEX begun;
+		SQL
+}
+
+is(storage_after(''), '4|fast|{fillfactor=70}', "new parts get their index's tablespace and options");
+is( storage_after('WITH (deduplicate_items = off)'),
+	"1|fast|{fillfactor=70}\n3|fast|{deduplicate_items=off,fillfactor=70}",
+	'and those of the ddl');
+sql($node, 'CREATE FOREIGN TABLE stored_3 PARTITION OF stored FOR VALUES IN (3) SERVER nowhere');
+is(storage_after(''), '4|fast|{fillfactor=70}', 'an index that must be replaced keeps them too');
+
 SKIP:
 {
 	skip 'no virtual columns before 18', 3 if sql($node, 'SHOW server_version_num') < 180_000;
