@@ -16,6 +16,7 @@
 #include "cli/messages.h"
 #include "cli/progress.h"
 #include "cli/rollout.h"
+#include "cli/session.h"
 #include "cli/text.h"
 
 /* With pauses that double, this outlasts a transaction of some minutes. */
@@ -90,8 +91,8 @@ start_applying(Server *server, const Options *options)
 {
 	Server *builder = server_open_again(server);
 
-	/* Behind a pooler, PQbackendPID() is made up. */
-	return (Applier){server, builder, query_text(builder, "SELECT pg_catalog.pg_backend_pid()"),
+	session_keep_settings(builder);
+	return (Applier){server, builder, psprintf("%d", backend_pid(builder)),
 					 options->retries ? (int) strtol(options->retries, NULL, 10) : DEFAULT_RETRIES};
 }
 
@@ -100,7 +101,7 @@ static bool
 run_step(Applier *applier, const char *sql)
 {
 	Progress progress = {applier->server, applier->builder_pid};
-	PGresult *result = execute(applier->builder, sql, 0, NULL, progress_show, &progress);
+	PGresult *result = execute_alone(applier->builder, sql, progress_show, &progress);
 	bool busy = failed_with(result, LOCK_NOT_AVAILABLE) || failed_with(result, DEADLOCK_DETECTED);
 
 	status_clear();
@@ -132,7 +133,7 @@ gist(const char *sql)
 		if (action != NULL && action < end)
 			return pnstrdup(action + strlen("; "), end - action - strlen("; "));
 	}
-	return "Checking that the index is valid";
+	return "Checking the catalog";
 }
 
 /* Returns how many of the steps were not run. */
@@ -193,6 +194,10 @@ apply_run(const Options *options)
 	if (is_standby(server) && !options->dry_run)
 		fail("Connect to the primary, and name this server with --replica.",
 			 "cannot build indexes on a standby");
+
+	/* A concurrent build runs outside a transaction, so its settings are the session's. */
+	if (!options->dry_run)
+		session_require_own(server, "apply");
 
 	Rollout *rollouts;
 	int count = rollouts_plan(server, options, &rollouts);

@@ -8,6 +8,7 @@
 #include "cli/interrupts.h"
 #include "cli/messages.h"
 #include "cli/role_settings.h"
+#include "cli/session.h"
 #include "cli/text.h"
 
 /* A server process adds its last counts as it exits, a moment after its client has. */
@@ -125,6 +126,7 @@ prepare(Server *server, const char *role)
 	if (!is_true(session, "superuser"))
 		fail("Connect as a superuser with -U, and name the suite's role with --role.",
 			 "check changes a role's settings, which only a superuser may do");
+	session_require_own(server, "check");
 	query(server, "SET " PROGRAM ".enabled = off");
 
 	return role ? role : text_of(session, "role");

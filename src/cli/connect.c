@@ -6,22 +6,8 @@
 #include "cli/interrupts.h"
 #include "cli/messages.h"
 #include "cli/server.h"
+#include "cli/session.h"
 #include "cli/text.h"
-
-/*
- * Our SQL names the extension's schema, so that nothing of a user's can stand in for the catalog's.
- * The extension spells constants for standard strings.
- */
-#define SESSION_SQL                                                                                \
-	"SELECT pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', false),"                   \
-	" pg_catalog.set_config('standard_conforming_strings', 'on', false)"
-
-/* Not every major has them all.  One in PGOPTIONS or the connection string is meant for us. */
-#define TIMEOUTS_SQL                                                                               \
-	"SELECT set_config(name, CASE WHEN $1::bool THEN reset_val ELSE '0' END, false)"               \
-	" FROM pg_settings WHERE source <> 'client' AND name IN ('statement_timeout',"                 \
-	"   'lock_timeout', 'transaction_timeout', 'idle_session_timeout',"                            \
-	"   'idle_in_transaction_session_timeout')"
 
 #define EXTENSION_SQL                                                                              \
 	"SELECT (SELECT extversion FROM pg_extension WHERE extname = $1) AS installed,"                \
@@ -58,24 +44,13 @@ ask_password(const char *prompt)
 	return password;
 }
 
-/*
- * Those of the server, the database and the role are meant for an application's queries.  They
- * would cut short a large build, or end a connection that waits for a test suite or an answer.
- */
-void
-use_timeouts(Server *server, bool use)
-{
-	query(server, TIMEOUTS_SQL, use ? "true" : "false");
-}
-
 static void
 start_session(Server *server)
 {
 	if (PQstatus(server->connection) != CONNECTION_OK)
 		fail_with(server, NULL);
 	PQsetNoticeReceiver(server->connection, on_notice, server);
-	query(server, SESSION_SQL);
-	use_timeouts(server, false);
+	session_start(server);
 }
 
 /* The target, a name or a connection string, overrides the arguments before it. */
@@ -254,7 +229,7 @@ connect_again(const Server *server, const char *dbname)
 	return PQconnectdb(conninfo.data);
 }
 
-/* With the role's own search path, on which the functions in an index can depend. */
+/* A second connection to the same server and database. */
 Server *
 server_open_again(const Server *server)
 {
@@ -262,7 +237,6 @@ server_open_again(const Server *server)
 
 	*again = (Server){connect_again(server, NULL), .label = server->label};
 	start_session(again);
-	query(again, "RESET search_path");
 	again->schema = server->schema;
 	return again;
 }
@@ -272,13 +246,12 @@ warn_if_unwatched(Server *server)
 {
 	Row info = {query(server, "SELECT enabled, database_watched OR cardinality(watched_roles) > 0"
 							  " AS watched FROM " EXT "idx_advice_info")};
-	const char *schema = strcmp(server->schema, "public") ? psprintf("%s.", server->schema) : "";
 
 	if (!is_true(info, "enabled"))
 		warn_that("Set it to on wherever it was turned off, and run: SELECT pg_reload_conf()",
 				  "%s" PROGRAM ".enabled is off, so no statement is being recorded", server->label);
 	else if (!is_true(info, "watched"))
-		warn_that(hint_to_run(server, psprintf("SELECT %sidx_advice_watch()", schema)),
+		warn_that(hint_to_run(server, psprintf("SELECT %s.idx_advice_watch()", server->schema)),
 				  "%sdatabase \"%s\" is not watched, so its application's statements are not "
 				  "being recorded",
 				  server->label, PQdb(server->connection));

@@ -47,7 +47,7 @@ void
 progress_show(void *argument)
 {
 	Progress *progress = argument;
-	PGresult *result = execute(progress->monitor, PROGRESS_SQL, 1, &progress->pid, NULL, NULL);
+	PGresult *result = execute(progress->monitor, PROGRESS_SQL, 1, &progress->pid);
 
 	foreach_row (state, result)
 	{

@@ -8,12 +8,15 @@
 #include "cli/interrupts.h"
 #include "cli/messages.h"
 #include "cli/server.h"
+#include "cli/session.h"
 #include "cli/text.h"
 
 /* Often enough for a progress bar to look alive. */
 #define TICK_MS 200
 
 #define CANCEL_MESSAGE_BYTES 256
+
+#define STILL_RUNNING "The statement may still be running in the server."
 
 /* Should the request fail, the next tick sends another. */
 static void
@@ -47,25 +50,91 @@ next_result(PGconn *connection, Ticker tick, void *argument)
 	return PQgetResult(connection);
 }
 
-/* Returns the result, good or bad, or NULL if the connection is lost.  The ticker may be NULL. */
-PGresult *
-execute(Server *server, const char *sql, int nvalues, const char *const *values, Ticker tick,
-		void *argument)
+/* Of what was just sent: the first result that is an error, or else the last. */
+static PGresult *
+await_result(Server *server, bool sent, Ticker tick, void *argument)
 {
-	PGresult *first = NULL;
+	PGresult *kept = NULL;
 
-	interrupts_hold("The statement may still be running in the server.");
-	if (PQsendQueryParams(server->connection, sql, nvalues, NULL, values, NULL, NULL, 0))
-		for (PGresult *result; (result = next_result(server->connection, tick, argument)) != NULL;)
-		{
-			/* A commit can fail after the rows have come. */
-			bool counts = first == NULL || succeeded(first);
+	for (PGresult *result; sent && (result = next_result(server->connection, tick, argument));)
+	{
+		/* A commit can fail after the rows have come. */
+		bool counts = kept == NULL || succeeded(kept);
 
-			PQclear(counts ? first : result);
-			first = counts ? result : first;
-		}
+		PQclear(counts ? kept : result);
+		kept = counts ? result : kept;
+	}
+	return kept;
+}
+
+/*
+ * Sends the SQL as it is, with no transaction and none of the client's settings around it.  Returns
+ * the result, good or bad, or NULL if the connection is lost.  The ticker may be NULL.
+ */
+PGresult *
+execute_alone(Server *server, const char *sql, Ticker tick, void *argument)
+{
+	interrupts_hold(STILL_RUNNING);
+
+	PGresult *result = await_result(server, PQsendQuery(server->connection, sql), tick, argument);
+
 	interrupts_release();
-	return first;
+	return result;
+}
+
+static PGresult *
+try_to_begin(Server *server)
+{
+	char *sql = session_begin_sql(server);
+	PGresult *result = execute_alone(server, sql, NULL, NULL);
+
+	pfree(sql);
+	return result;
+}
+
+/* Queries then share one transaction, until one of them is COMMIT. */
+void
+transaction_begin(Server *server)
+{
+	PQclear(required(server, try_to_begin(server)));
+}
+
+/* Commits after a good result, and returns that result unless the commit fails. */
+static PGresult *
+end_transaction(Server *server, PGresult *result)
+{
+	if (PQstatus(server->connection) != CONNECTION_OK)
+		return result;
+
+	PGresult *end = execute_alone(server, succeeded(result) ? "COMMIT" : "ROLLBACK", NULL, NULL);
+	bool spoiled = succeeded(result) && !succeeded(end);
+
+	PQclear(spoiled ? result : end);
+	return spoiled ? end : result;
+}
+
+/* Runs one statement with the client's settings.  The result is as that of execute_alone. */
+PGresult *
+execute(Server *server, const char *sql, int nvalues, const char *const *values)
+{
+	PGconn *connection = server->connection;
+	bool own_transaction = PQtransactionStatus(connection) == PQTRANS_IDLE;
+
+	interrupts_hold(STILL_RUNNING);
+
+	PGresult *result = own_transaction ? try_to_begin(server) : NULL;
+
+	if (!own_transaction || succeeded(result))
+	{
+		PQclear(result);
+		result = await_result(
+			server, PQsendQueryParams(connection, sql, nvalues, NULL, values, NULL, NULL, 0), NULL,
+			NULL);
+	}
+	if (own_transaction)
+		result = end_transaction(server, result);
+	interrupts_release();
+	return result;
 }
 
 bool
@@ -110,9 +179,15 @@ execute_list(Server *server, const char *const *sql_and_values, int count)
 {
 	const char *sql = sql_and_values[0];
 
+	/* Our search path is set anew in each transaction, and the session's is not ours to reset. */
+	if (strcmp(sql, "RESET search_path") == 0)
+	{
+		server->roles_search_path = true;
+		return PQmakeEmptyPGresult(server->connection, PGRES_COMMAND_OK);
+	}
 	if (server->schema != NULL)
 		sql = replaced(sql, EXT, psprintf("%s.", server->schema));
-	return execute(server, sql, count - 1, sql_and_values + 1, NULL, NULL);
+	return execute(server, sql, count - 1, sql_and_values + 1);
 }
 
 const char *

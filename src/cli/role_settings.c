@@ -42,7 +42,8 @@
 	"   UNION ALL SELECT * FROM present WHERE datname IS NOT NULL)"                                \
 	" SELECT datname, name, value, store, CASE WHEN value IS NULL"                                 \
 	"   THEN format('%s RESET %s;', target, name)"                                                 \
-	"   ELSE format('SELECT pg_catalog.set_config(%L, %L, false); %s;', name, value, store)"       \
+	"   ELSE format('BEGIN; SELECT pg_catalog.set_config(%L, %L, true); %s; COMMIT;',"             \
+	"     name, value, store)"                                                                     \
 	"   END AS undo"                                                                               \
 	" FROM settings,"                                                                              \
 	"   concat('ALTER ROLE ', $1::oid::regrole, ' IN DATABASE ' || quote_ident(datname)) target,"  \
@@ -93,7 +94,7 @@ static void
 assign(Server *server, Row setting, const char *value)
 {
 	query(server, "SELECT set_config($1, $2, true)", text_of(setting, "name"), value);
-	required(server, execute(server, text_of(setting, "store"), 0, NULL, NULL, NULL));
+	required(server, execute(server, text_of(setting, "store"), 0, NULL));
 }
 
 /* Holds interrupts.  The caller releases them once it has restored the settings. */
@@ -103,7 +104,7 @@ role_settings_change(Server *server, const char *role)
 	const char *oid = lock_role(server, role);
 	PGresult *settings = query(server, SETTINGS_SQL, oid);
 
-	query(server, "BEGIN");
+	transaction_begin(server);
 	query(server, "SELECT " EXT "idx_advice_watch(true, $1::oid::regrole)", oid);
 	foreach_row (setting, settings)
 	{
@@ -123,20 +124,23 @@ role_settings_change(Server *server, const char *role)
 
 /*
  * Not through execute(): no interrupt may cancel this.  A database or a role that the suite has
- * dropped took its settings along.
+ * dropped took its settings along.  Returns the error, or NULL.
  */
-static bool
+static const char *
 undo(PGconn *connection)
 {
 	for (int i = 0; i < undo_statements.count; i++)
 	{
 		PGresult *result = PQexec(connection, undo_statements.items[i]);
+		const char *error = pg_strdup(PQerrorMessage(connection));
 
+		if (PQtransactionStatus(connection) == PQTRANS_INERROR)
+			PQclear(PQexec(connection, "ROLLBACK"));
 		if (!succeeded(result) && !failed_with(result, UNDEFINED_DATABASE) &&
 			!failed_with(result, UNDEFINED_OBJECT))
-			return false;
+			return error;
 	}
-	return true;
+	return NULL;
 }
 
 /* The suite may have ended our connection, or even dropped its database.  Returns success. */
@@ -151,18 +155,15 @@ role_settings_restore(void)
 	changed_on = NULL;
 
 	PGconn *connection = server->connection;
-	bool restored = undo(connection);
+	const char *cause = undo(connection);
 
 	for (size_t i = 0; i < lengthof(refuges) && PQstatus(connection) != CONNECTION_OK; i++)
 	{
 		connection = connect_again(server, refuges[i]);
-		restored = undo(connection);
+		cause = undo(connection);
 	}
-	if (restored)
+	if (cause == NULL)
 		return true;
-
-	const char *cause = PQerrorMessage(connection);
-
 	complain(hint_to_undo(), "could not restore the role's settings: %.*s",
 			 (int) strcspn(cause, "\n"), cause);
 	return false;

@@ -22,6 +22,9 @@ typedef struct Server
 	bool quiet;         /* about notices */
 	int script_release; /* says which functions and columns exist */
 	int library_release;
+	const PGresult *timeouts; /* the names of those that the client turns off */
+	bool roles_timeouts;      /* leave them on after all */
+	bool roles_search_path;   /* leave it as the role has it: only for fully qualified SQL */
 } Server;
 
 /* Called every so often while a statement runs. */
@@ -32,19 +35,24 @@ extern Server *server_open_replica(const Server *primary, const char *conninfo);
 extern Server *server_open_again(const Server *server);
 extern PGconn *connect_again(const Server *server, const char *dbname);
 extern void use_timeouts(Server *server, bool use);
+extern int backend_pid(Server *server);
 extern bool is_standby(const Server *server);
 extern const char *hint_to_update(const Server *server);
 extern void warn_if_unwatched(Server *server);
 
-/* The arguments after the SQL are its parameters, as text or NULL.  query() exits on an error. */
+/*
+ * The arguments after the SQL are its parameters, as text or NULL.  query() exits on an error.
+ * Each is a transaction of its own with the client's settings, unless it follows transaction_begin.
+ */
 #define try_query(server, ...)                                                                     \
 	execute_list(server, (const char *[]){__VA_ARGS__}, lengthof(((const char *[]){__VA_ARGS__})))
 #define query(server, ...) required(server, try_query(server, __VA_ARGS__))
 #define query_text(server, ...) PQgetvalue(query(server, __VA_ARGS__), 0, 0)
 
 extern PGresult *execute_list(Server *server, const char *const *sql_and_values, int count);
-extern PGresult *execute(Server *server, const char *sql, int nvalues, const char *const *values,
-						 Ticker tick, void *argument);
+extern PGresult *execute(Server *server, const char *sql, int nvalues, const char *const *values);
+extern PGresult *execute_alone(Server *server, const char *sql, Ticker tick, void *argument);
+extern void transaction_begin(Server *server);
 extern PGresult *required(const Server *server, PGresult *result);
 extern bool succeeded(const PGresult *result);
 extern bool failed_with(const PGresult *result, const char *sqlstate);

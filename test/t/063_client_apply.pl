@@ -126,6 +126,23 @@ succeeds($run, 'awkward names are applied');
 unlike("$run->{out}$run->{err}", CONTROLS, 'and shown as text');
 is(indexes_on($node, '%script%'), '2 valid, 0 invalid', 'their indexes exist');
 
+# The application's role may create objects in public, which is on the superuser's search path.
+sql($node, <<'SQL');
+DROP INDEX events_device_idx;
+CREATE TABLE notes AS SELECT ARRAY[g] AS tags FROM generate_series(1, 20000) g;
+ANALYZE notes;
+SELECT * FROM notes WHERE pg_catalog.array_remove(tags, 0) = '{7}';
+CREATE ROLE app;
+GRANT CREATE ON SCHEMA public TO app;
+SET ROLE app;
+CREATE FUNCTION trap(oid, regclass) RETURNS bool LANGUAGE plpgsql AS 'BEGIN RAISE $$trapped$$; END';
+CREATE FUNCTION array_remove(int[], int) RETURNS int[] IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RAISE $$trapped$$; END';
+CREATE OPERATOR = (leftarg = oid, rightarg = regclass, function = trap);
+SQL
+succeeds(client(qw(apply --yes)), "another role's code is not run");
+is(indexes_on($node, 'events%'), '5 valid, 0 invalid', 'by the checks between the builds');
+is(indexes_on($node, 'notes'), '1 valid, 0 invalid', 'or by a build');
+
 $writer->quit;
 no_crash($node);
 done_testing();
