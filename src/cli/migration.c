@@ -46,6 +46,12 @@ migration_run(const Options *options)
 	int batches = last_batch(rollouts, count);
 	Migration *migrations = pg_malloc0(sizeof(Migration) * batches);
 
+	if (count > 0 && server->library_release < RELEASE(1, 1))
+		warn_that(hint_to_update(server),
+				  "this release of the extension writes steps that look operators up on the search "
+				  "path, so run the migration with only trusted schemas on it");
+	if (count > 0 && tool->read_database != NULL)
+		tool->read_database(&history, server, rollouts, count);
 	for (int i = 0; i < count; i++)
 		add_rollout(server, &rollouts[i], migrations);
 	for (int i = 0; i < batches; i++)

@@ -21,6 +21,7 @@ typedef struct History
 	const char *last;   /* the migration that the next one follows, or NULL */
 	const char *app;    /* Django's label for the folder, or NULL */
 	int64 number;       /* of the last one, where the tool numbers them */
+	const char *needs;  /* Python that finds the next one's dependencies in other apps, or NULL */
 	time_t now;
 	Words names;
 	Words texts;
@@ -31,6 +32,9 @@ typedef struct Tool
 	const char *comment; /* what starts one */
 	void (*read_history)(History *history, const char *after);
 	void (*add)(History *history, const Migration *migration);
+
+	/* For a tool whose history is not all in the folder; otherwise NULL. */
+	void (*read_database)(History *history, Server *server, const Rollout *rollouts, int count);
 } Tool;
 
 extern void add_rollout(Server *server, const Rollout *rollout, Migration *migrations);

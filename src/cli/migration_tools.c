@@ -5,6 +5,7 @@
 #include "common/string.h"
 
 #include "cli/migration.h"
+#include "cli/migration_apps.h"
 #include "cli/text.h"
 
 #define TITLE "Adds the indexes that " PROGRAM " advised."
@@ -70,7 +71,10 @@ next_timestamp(History *history)
 	return psprintf(INT64_FORMAT, history->number);
 }
 
-/* Unless told, psql takes a file to be in the database's encoding. */
+/*
+ * Unless told, psql takes a file to be in the database's encoding.  A pooler keeps this setting
+ * for each of its clients, so it reaches no other.
+ */
 static char *
 sql_script(const Words *statements)
 {
@@ -78,8 +82,9 @@ sql_script(const Words *statements)
 
 	if (statements->count == 0)
 		return pg_strdup("-- There is nothing to do.\n");
-	return psprintf("-- Run each statement by itself, outside a transaction.\n%s%s",
-					pg_is_ascii(lines) ? "" : "SET client_encoding = 'UTF8';\n", lines);
+	if (!pg_is_ascii(lines))
+		lines = psprintf("SET client_encoding = 'UTF8';\n%sRESET client_encoding;\n", lines);
+	return psprintf("-- Run each statement by itself, outside a transaction.\n%s", lines);
 }
 
 /* What is printed can be piped into psql, so there the way down is a comment. */
@@ -123,10 +128,10 @@ add_django(History *history, const Migration *migration)
 
 	add_file(
 		history, psprintf("%s.py", name),
-		psprintf("%sfrom django.db import migrations\n\n\n"
+		psprintf("%s%s\n\n"
 				 "class Migration(migrations.Migration):\n"
 				 "    atomic = False\n\n"
-				 "    dependencies = [%s]\n\n"
+				 "    dependencies = [%s]%s\n\n"
 				 "    operations = [\n"
 				 "        migrations.RunSQL(\n"
 				 "            sql=[\n%s            ],\n"
@@ -134,10 +139,13 @@ add_django(History *history, const Migration *migration)
 				 "        ),\n"
 				 "    ]\n",
 				 heading(migration, "#"),
+				 history->needs ? history->needs : "from django.db import migrations\n",
 				 history->last ? psprintf("(%s, %s)", app, as_python_string(history->last)) : "",
+				 history->needs ? psprintf(" + list(other_apps(%s))", app) : "",
 				 each_line(&migration->up, margin, as_python_string, ","),
 				 each_line(&migration->down, margin, as_python_string, ",")));
 	history->last = name;
+	history->needs = NULL; /* a later batch follows this one */
 }
 
 /* The same steps after the same parent get the same name, so they are not written twice. */
@@ -185,7 +193,7 @@ tool_for(Format format)
 	static const Tool tools[] = {
 		[FORMAT_SQL] = {"--", read_timestamped_history, add_sql},
 		[FORMAT_RAILS] = {"#", read_timestamped_history, add_rails},
-		[FORMAT_DJANGO] = {"#", read_django_history, add_django},
+		[FORMAT_DJANGO] = {"#", read_django_history, add_django, read_django_apps},
 		[FORMAT_ALEMBIC] = {"#", read_alembic_history, add_alembic},
 	};
 

@@ -29,8 +29,8 @@ rollouts_plan(Server *server, const Options *options, Rollout **rollouts)
 	{
 		Rollout rollout = {visible(psprintf("%s (%s)", text_of(advice, "table_name"),
 											text_of(advice, "index_columns"))),
-						   text_of(advice, "ddl"), visible(text_of(advice, "reason")),
-						   text_of(advice, "replaces")};
+						   text_of(advice, "table_name"), text_of(advice, "ddl"),
+						   visible(text_of(advice, "reason")), text_of(advice, "replaces")};
 
 		if (!is_true(advice, "ready") && !options->include_not_ready)
 		{

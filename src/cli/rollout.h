@@ -7,6 +7,7 @@
 typedef struct Rollout
 {
 	const char *title; /* the table and the columns, made visible */
+	const char *table; /* as regclass prints it */
 	const char *ddl;
 	const char *reason;
 	const char *replaces; /* as an array's text */

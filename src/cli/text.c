@@ -3,7 +3,7 @@
 
 #include "cli/text.h"
 
-/* For people, and for the parsers of JSON, Ruby and Python. */
+/* For people, and for the parsers of JSON, Ruby, Python and SQL. */
 #define SHOWN_CONTROL "\\x%02X"
 #define PARSED_CONTROL "\\u%04X"
 
@@ -136,6 +136,15 @@ char *
 as_python_string(const char *text)
 {
 	return psprintf("\"%s\"", escape_controls(backslashed(text, "\\\""), "", true));
+}
+
+/* On one line, and read alike whatever standard_conforming_strings is. */
+char *
+as_sql_string(const char *text)
+{
+	const char *body = escape_controls(replaced(backslashed(text, "\\"), "'", "''"), "", true);
+
+	return psprintf("%s'%s'", strchr(body, '\\') ? "E" : "", body);
 }
 
 char *

@@ -11,6 +11,7 @@ extern char *as_markdown_code(const char *text);
 extern char *as_markdown_block(const char *sql);
 extern char *as_ruby_string(const char *text);
 extern char *as_python_string(const char *text);
+extern char *as_sql_string(const char *text);
 extern char *as_shell_word(const char *text);
 extern char *json_without_controls(const char *json);
 extern char *replaced(const char *text, const char *from, const char *to);

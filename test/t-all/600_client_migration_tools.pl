@@ -90,7 +90,13 @@ for my $tool (@tools)
 {
 	my ($format, undef, $up, $down) = @$tool;
 
-	succeeds(capture($up), "$format migrates up");
+	my $reader = connect_to($node);
+
+	$reader->query('BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1');
+	fails(capture([ 'env', 'PGOPTIONS=-c lock_timeout=100', @$up ]),
+		1, qr/lock timeout/, "$format meets a lock timeout in a build");
+	$reader->quit;
+	succeeds(capture($up), "$format migrates up when it is run again");
 	is(definitions(), $wanted, 'to the same indexes');
 	succeeds(capture($down), "$format migrates down");
 	is(definitions(), '', 'to none');
@@ -102,6 +108,55 @@ succeeds(client(qw(migration --format django -o elsewhere --batches 2)), 'Django
 rename "elsewhere/$_", "shop/migrations/$_" for files_in('elsewhere');
 succeeds(capture(\@django), 'run once they are moved into one');
 is(definitions(), $wanted, 'and build the same indexes');
+
+# The migration is in the app that Django migrates first, and the tables are in later ones.
+for my $app (qw(accounts orders stock unrelated))
+{
+	my $meta = $app eq 'stock' ? "    class Meta:\n        db_table = 'legacy'\n" : '';
+
+	make_path("$app/migrations");
+	write_file($_, '') for "$app/__init__.py", "$app/migrations/__init__.py";
+	write_file("$app/models.py", "from django.db import models\nclass Item(models.Model):\n$meta    pass\n");
+}
+write_file('project.py', <<'PYTHON');
+import os
+SECRET_KEY = "test"
+INSTALLED_APPS = ["accounts", "orders", "stock", "unrelated"]
+DATABASES = {"default": {"ENGINE": "django.db.backends.postgresql", "NAME": os.environ["DB"]}}
+PYTHON
+
+sub manage
+{
+	my ($database, @arguments) = @_;
+
+	return succeeds(
+		capture([ 'env', "DB=$database", qw(/usr/bin/python3 -m django), @arguments, '--settings=project' ]),
+		"@arguments in $database");
+}
+
+sub add_field
+{
+	my ($field, @apps) = @_;
+
+	append_to_file("$_/models.py", "    $field = models.IntegerField(null=True)\n") for @apps;
+	return manage('live', 'makemigrations');
+}
+
+sql($node, 'CREATE DATABASE live; CREATE DATABASE fresh');
+manage('live', 'makemigrations');
+add_field('k', qw(orders stock));
+manage('live', 'migrate');
+sql($node, 'CREATE EXTENSION pg_idxadvise; SELECT idx_advice_watch()', 'live');
+sql($node, "INSERT INTO $_ (k) SELECT generate_series(1, 30000); ANALYZE; SELECT * FROM $_ WHERE k = 7", 'live')
+  for qw(orders_item legacy);
+succeeds(client(qw(migration live --format django -o accounts/migrations)), "other apps' tables");
+manage($_, 'migrate') for qw(live fresh);
+is(indexes_on($node, $_, 'fresh'), '1 valid, 0 invalid', "$_ has its index in a fresh database")
+  for qw(orders_item legacy);
+add_field('later', 'orders');
+manage('live', 'migrate');
+manage('live', qw(migrate unrelated zero));
+is(indexes_on($node, 'legacy', 'live'), '1 valid, 0 invalid', 'undoing an unrelated app keeps the indexes');
 
 chdir $source or die "cannot enter $source: $!\n";
 no_crash($node);

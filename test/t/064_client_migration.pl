@@ -125,6 +125,53 @@ like(slurp_file($files[0]), qr/finishes an index that exists/, 'a new migration 
 run_files('which runs and is undone', @files);
 is(indexes_on($node, 'logs%'), '4 valid, 0 invalid', 'and leaves the index that it did not start');
 
+# Each case has a database of its own, where the first run fails halfway through a build.
+for my $case (
+	[ 'plain', 'items', '1 valid, 0 invalid', sub { waste_items(@_) } ],
+	[ 'parted', 'events%', '5 valid, 0 invalid', sub { waste_events(@_) } ],
+	[ 'awkward', '%script%', '2 valid, 0 invalid', sub { waste_awkward(@_) } ],
+	[
+		'leftover', 'items', '1 valid, 0 invalid',
+		sub {
+			waste_items(@_);
+			sql_error($node, 'CREATE UNIQUE INDEX CONCURRENTLY items_owner_idx ON items (owner)', $_[1]);
+			sql($node, 'ALTER INDEX items_owner_idx RENAME TO failed; UPDATE pg_index SET indisunique = false WHERE NOT indisvalid', $_[1]);
+		}
+	],
+	[
+		'matview', 'totals', '1 valid, 0 invalid',
+		sub {
+			sql($node, 'CREATE MATERIALIZED VIEW totals AS SELECT generate_series(1, 30000) AS g;'
+				  . ' ANALYZE; SELECT * FROM totals WHERE g = 7', $_[1]);
+		}
+	])
+{
+	my ($database, $tables, $built, $waste) = @$case;
+
+	local $ENV{PGDATABASE} = $database;
+	sql($node, "CREATE DATABASE $database");
+	sql($node, 'CREATE EXTENSION pg_idxadvise; SELECT idx_advice_watch()', $database);
+	$waste->($node, $database);
+	($file) = migration('sql', $database);
+
+	my $reader = connect_to($node, $database);
+	$reader->query('BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1');
+	fails(capture([ qw(psql -X -v ON_ERROR_STOP=1 -c), 'SET lock_timeout = 100', '-f', $file ]),
+		3, qr/lock timeout/, 'a build meets a lock timeout');
+	$reader->quit;
+	run_files('the migration runs again', $file);
+	is(indexes_on($node, $tables, $database), $built, 'and leaves no invalid index');
+
+	my $oids = 'SELECT array_agg(indexrelid ORDER BY indexrelid) FROM pg_index';
+	my $before = sql($node, $oids, $database);
+	run_files('it runs once more', $file);
+	is(sql($node, $oids, $database), $before, 'and builds nothing');
+}
+
+sql($node, 'DROP INDEX items_owner_idx; CREATE TABLE items_owner_idx ()', 'plain');
+fails(capture([ qw(psql -X -v ON_ERROR_STOP=1 -d plain -f), glob "$folder/plain/*.up.sql" ]),
+	3, qr/items_owner_idx is not a valid index of public\.items/, 'a name that is taken is an error');
+
 sql($node, "CREATE DATABASE latin ENCODING 'LATIN1' TEMPLATE template0");
 sql($node, <<'SQL', 'latin');
 CREATE EXTENSION pg_idxadvise;
@@ -132,8 +179,11 @@ CREATE TABLE U&"gr\00F6\00DFe" AS SELECT g FROM generate_series(1, 30000) g;
 ANALYZE;
 SELECT * FROM U&"gr\00F6\00DFe" WHERE g = 7;
 SQL
-succeeds(capture([ 'sh', '-c', 'pg_idxadvise migration latin | psql -X -v ON_ERROR_STOP=1 latin' ]),
-	'a name that is not ASCII, in a database that is not UTF-8');
+my $script = client(qw(migration latin))->{out};
+like(
+	succeeds(capture([qw(psql -XAt -v ON_ERROR_STOP=1 latin)], "${script}SHOW client_encoding;"),
+		'a name that is not ASCII, in a database that is not UTF-8'),
+	qr/^LATIN1\n\z/m, "leaves the session's encoding as it was");
 is(indexes_on($node, 'gr%', 'latin'), '1 valid, 0 invalid', 'gets its index');
 
 no_crash($node);

@@ -56,5 +56,10 @@ pretend_library('1.9');
 fails(client('export'), 0, qr/warning: .*version 1\.9 of the library.* 1\.10 .*\n.*restart it/,
 	'one that is older gets one');
 
+pretend_library('1.0');
+sql($node, "UPDATE pg_extension SET extversion = '1.0' WHERE extname = 'pg_idxadvise'");
+fails(client('migration'), 0, qr/search path.*\n.*Install .*ALTER EXTENSION pg_idxadvise UPDATE/,
+	"a migration from 1.0's library names the update that makes it safe");
+
 no_crash($node);
 done_testing();
