@@ -4,6 +4,7 @@
 CREATE EXTENSION pg_idxadvise;
 CREATE SCHEMA retire;
 SET search_path = retire, public;
+SET pg_idxadvise.unused_after = 0;
 CREATE VIEW drops AS
 SELECT d.* FROM idx_advice_drops() d JOIN pg_class c ON c.oid = table_name
 WHERE relnamespace = 'retire'::regnamespace ORDER BY index_name::text;
@@ -78,6 +79,7 @@ DROP TABLE o;
 
 -- What enforces or identifies something stays, used or not.
 CREATE TABLE k (id int, code int NOT NULL, later int, span int4range, other int);
+INSERT INTO k VALUES (1, 1);
 CREATE UNIQUE INDEX goes_id_unique ON k (id);
 CREATE INDEX goes_id ON k (id);
 ALTER TABLE k ADD PRIMARY KEY (id), ADD UNIQUE (id, code), ADD UNIQUE (later) DEFERRABLE,
@@ -96,6 +98,7 @@ DROP INDEX goes_id, goes_id_unique;
 
 -- Of a foreign key's supports one stays, and it is one that finds every row.
 CREATE TABLE child (parent int REFERENCES k, x int, y int);
+INSERT INTO child VALUES (1);
 CREATE INDEX parent_x ON child (parent, x);
 CREATE INDEX parent_y ON child (parent, y);
 CREATE INDEX parent_some ON child (parent) WHERE x > 0;

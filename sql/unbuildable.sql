@@ -37,6 +37,7 @@ CREATE INDEX ON pairs (b) WHERE a > ANY ('{1,9}');
 CREATE INDEX ON pairs (b) WHERE a > ALL ('{1,9}');
 CREATE INDEX ON pairs (b) WHERE a <> ANY ('{1,9}');
 CREATE INDEX ON pairs (b) WHERE a <> ALL ('{1,9}');
+SET pg_idxadvise.unused_after = 0;
 SELECT count(*) FROM idx_advice_drops() WHERE reason <> 'unused';
 
 -- A function that raises the code of a cancel fails only its own statement's planning.

@@ -85,6 +85,20 @@ typedef RangeTblEntry RTEPermissionInfo;
 #define all_settings(count) get_guc_variables(count)
 #endif
 
+/* 16: the statuses of processes have a new accessor. */
+#if PG_VERSION_NUM < 160000
+#define pgstat_get_local_beentry_by_index(index) pgstat_fetch_stat_local_beentry(index)
+#endif
+
+/* 16 and 18: a relation's file has a locator, and its path is returned in a struct. */
+#if PG_VERSION_NUM < 160000
+#define relation_path(relation) relpathperm((relation)->rd_node, MAIN_FORKNUM)
+#elif PG_VERSION_NUM < 180000
+#define relation_path(relation) relpathperm((relation)->rd_locator, MAIN_FORKNUM)
+#else
+#define relation_path(relation) (relpathperm((relation)->rd_locator, MAIN_FORKNUM).str)
+#endif
+
 /* 16 and 18: anti and semi joins can run with their sides swapped. */
 #if PG_VERSION_NUM < 160000
 #define JOIN_RIGHT_ANTI ((JoinType) -1)

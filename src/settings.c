@@ -3,6 +3,7 @@
 
 #include <limits.h>
 
+#include "datatype/timestamp.h"
 #include "utils/guc.h"
 
 /* Fewer rows than this are read faster than a person can notice, or an index be kept up. */
@@ -15,10 +16,21 @@
 /* The evidence must fit one jsonb value, which holds 256 MB. */
 #define MAX_STORE_KB (128 * 1024)
 
+/* Long enough for a weekly job to have run. */
+#define DEFAULT_UNUSED_AFTER (7 * SECS_PER_DAY)
+
 bool setting_enabled = true;
 int setting_min_rows = DEFAULT_MIN_ROWS;
 bool setting_keep_values = true;
 int setting_store_size = DEFAULT_STORE_KB;
+static int setting_unused_after = DEFAULT_UNUSED_AFTER; /* seconds */
+
+/* In microseconds, as timestamps are. */
+int64
+unused_after(void)
+{
+	return setting_unused_after * USECS_PER_SEC;
+}
 
 void
 settings_define(void)
@@ -36,5 +48,9 @@ settings_define(void)
 							"Read when the store is first used after the server starts.",
 							&setting_store_size, DEFAULT_STORE_KB, MIN_STORE_KB, MAX_STORE_KB,
 							PGC_SIGHUP, GUC_UNIT_KB, NULL, NULL, NULL);
+	DefineCustomIntVariable("pg_idxadvise.unused_after",
+							"Time for which an index must have had no scan to be called unused.",
+							NULL, &setting_unused_after, DEFAULT_UNUSED_AFTER, 0, INT_MAX,
+							PGC_USERSET, GUC_UNIT_S, NULL, NULL, NULL);
 	MarkGUCPrefixReserved(LIBRARY_NAME);
 }

@@ -9,24 +9,25 @@
 #include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/table.h"
-#include "access/xlog.h"
 #include "catalog/catalog.h"
 #include "catalog/dependency.h"
 #include "catalog/partition.h"
+#include "catalog/pg_depend.h"
+#include "catalog/pg_inherits.h"
 #include "miscadmin.h"
-#include "replication/walsender.h"
-#include "replication/walsender_private.h"
-#include "storage/procarray.h"
-#include "utils/fmgrprotos.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
-#include "utils/ruleutils.h"
+#include "utils/syscache.h"
 
+#include "act/counters.h"
 #include "act/definition.h"
 #include "act/existing.h"
+#include "act/managed.h"
+#include "act/restore.h"
 #include "act/steps.h"
 #include "catalog/guard.h"
-#include "model/sql_text.h"
 
 /* An index that is not part of another.  A partitioned one is summed over its parts. */
 typedef struct Judged
@@ -57,6 +58,7 @@ typedef struct ForeignKey
 typedef struct Family
 {
 	Oid root;
+	const List *managed;
 	List *indexes;
 	List *foreign_keys;
 	TimestampTz counting_since; /* 0 if scans are not counted */
@@ -66,16 +68,49 @@ typedef struct Family
 
 static const char UNUSED[] = "unused";
 
-/* With this connection's, which it has yet to report. */
-static int64
-scans_of(Oid index)
+/* Would it take CASCADE to drop the index?  A view or a function can name one as a regclass. */
+static bool
+has_dependents(Oid index)
 {
-	return DatumGetInt64(DirectFunctionCall1(pg_stat_get_numscans, ObjectIdGetDatum(index))) +
-		   DatumGetInt64(DirectFunctionCall1(pg_stat_get_xact_numscans, ObjectIdGetDatum(index)));
+	Relation catalog = table_open(DependRelationId, AccessShareLock);
+	ScanKeyData keys[2];
+	bool found = false;
+
+	ScanKeyInit(&keys[0], Anum_pg_depend_refclassid, BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(RelationRelationId));
+	ScanKeyInit(&keys[1], Anum_pg_depend_refobjid, BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(index));
+
+	SysScanDesc scan =
+		systable_beginscan(catalog, DependReferenceIndexId, true, NULL, lengthof(keys), keys);
+
+	for (HeapTuple tuple; HeapTupleIsValid(tuple = systable_getnext(scan));)
+		found |= ((Form_pg_depend) GETSTRUCT(tuple))->deptype != DEPENDENCY_PARTITION_PRI;
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+	return found;
+}
+
+/* Whoever set one wants the expression's statistics, which the planner reads without a scan. */
+static bool
+has_statistics_target(Oid index, int nkeys)
+{
+	bool found = false;
+
+	for (int k = 1; k <= nkeys; k++)
+	{
+		HeapTuple tuple = SearchSysCache2(ATTNUM, ObjectIdGetDatum(index), Int16GetDatum(k));
+		bool none;
+		Datum target = SysCacheGetAttr(ATTNUM, tuple, Anum_pg_attribute_attstattarget, &none);
+
+		found |= !none && DatumGetInt16(target) > 0;
+		ReleaseSysCache(tuple);
+	}
+	return found;
 }
 
 static Judged *
-read_index(const Subject *subject, Oid oid, List *ancestors)
+read_index(const Family *family, const Subject *subject, Oid oid, List *ancestors)
 {
 	Judged *judged = palloc(sizeof(Judged));
 	Definition definition = definition_of_index(subject, oid);
@@ -91,8 +126,13 @@ read_index(const Subject *subject, Oid oid, List *ancestors)
 					   .pinned = index_is_pinned(oid)};
 	foreach (cell, with_partitions(oid))
 	{
-		judged->has_valid_part |= index_flags(lfirst_oid(cell)).valid;
-		judged->scans += scans_of(lfirst_oid(cell));
+		Oid part = lfirst_oid(cell);
+		bool valid = index_flags(part).valid;
+
+		judged->has_valid_part |= valid;
+		judged->pinned |= has_dependents(part) || is_managed(family->managed, part) ||
+						  (valid && has_statistics_target(part, judged->index.nkeys));
+		judged->scans += index_scans(part);
 	}
 	return judged;
 }
@@ -108,7 +148,7 @@ read_table(Family *family, Oid relid)
 	foreach (cell, indexes_of(relid))
 		if (!get_rel_relispartition(lfirst_oid(cell)))
 			family->indexes =
-				lappend(family->indexes, read_index(&subject, lfirst_oid(cell), ancestors));
+				lappend(family->indexes, read_index(family, &subject, lfirst_oid(cell), ancestors));
 	foreach (cell, (List *) copyObject(RelationGetFKeyList(table)))
 	{
 		const ForeignKeyCacheInfo *info = lfirst(cell);
@@ -281,6 +321,18 @@ is_only_support(const Family *family, const Judged *judged)
 	return false;
 }
 
+/*
+ * Do its scans say whether the index is wanted?  An empty table gives it nothing to
+ * find.  Such a table, like a parent in inheritance, is often the pattern for others.
+ */
+static bool
+scans_would_show(const Judged *judged)
+{
+	return stored_bytes(judged->table) > 0 &&
+		   (get_rel_relkind(judged->table) == RELKIND_PARTITIONED_TABLE ||
+			find_inheritance_children(judged->table, NoLock) == NIL);
+}
+
 static void
 judge_alone(const Family *family, Judged *judged)
 {
@@ -289,7 +341,7 @@ judge_alone(const Family *family, Judged *judged)
 	if (judged->flags.valid)
 	{
 		if (family->counting_since != 0 && judged->scans == 0 && !judged->index.unique &&
-			!judged->stands_in && !is_only_support(family, judged))
+			!judged->stands_in && !is_only_support(family, judged) && scans_would_show(judged))
 			judged->reason = UNUSED;
 	}
 	else if (judged->has_valid_part)
@@ -299,31 +351,49 @@ judge_alone(const Family *family, Judged *judged)
 		judged->reason = "invalid";
 }
 
+/* As a regclass prints it where search_path is empty. */
 static const char *
-restore_ddl(Oid index)
+name_in(MemoryContext context, Oid relid)
 {
-	const char *sql = sql_on_one_line(pg_get_indexdef_string(index));
-	const char *name = strstr(sql, "INDEX ") + strlen("INDEX ");
-
-	if (get_rel_relkind(index) == RELKIND_PARTITIONED_INDEX)
-		return sql;
-	return psprintf("%.*sCONCURRENTLY %s", (int) (name - sql), sql, name);
+	return MemoryContextStrdup(
+		context, quote_qualified_identifier(get_namespace_name(get_rel_namespace(relid)),
+											get_rel_name(relid)));
 }
 
 static void
 add_drop(Family *family, const Judged *judged)
 {
-	Drop drop = {.table = judged->table,
-				 .index = judged->oid,
-				 .reason = judged->reason,
-				 .bytes = stored_bytes(judged->oid),
-				 .unused_since = judged->reason == UNUSED ? family->counting_since : 0,
-				 .ddl = MemoryContextStrdup(family->results, step_drop(judged->oid)),
-				 .restore_ddl = MemoryContextStrdup(family->results, restore_ddl(judged->oid)),
-				 .covered_by = judged->covered_by ? judged->covered_by->oid : InvalidOid};
-	MemoryContext scratch = MemoryContextSwitchTo(family->results);
+	MemoryContext results = family->results;
+	List *steps = restore_steps(judged->oid);
+	Drop *drop = MemoryContextAlloc(results, sizeof(Drop));
+	ListCell *cell;
 
-	family->drops = lappend(family->drops, memcpy(palloc(sizeof(Drop)), &drop, sizeof(Drop)));
+	*drop = (Drop){.table = judged->table,
+				   .index = judged->oid,
+				   .table_name = name_in(results, judged->table),
+				   .index_name = name_in(results, judged->oid),
+				   .unlogged = get_rel_persistence(judged->oid) == RELPERSISTENCE_UNLOGGED,
+				   .reason = judged->reason,
+				   .bytes = stored_bytes(judged->oid),
+				   .ddl = MemoryContextStrdup(results, step_drop(judged->oid)),
+				   .restore_ddl = MemoryContextStrdup(results, restore_ddl(judged->oid))};
+	if (judged->covered_by != NULL)
+	{
+		drop->covered_by = judged->covered_by->oid;
+		drop->cover_name = name_in(results, drop->covered_by);
+	}
+	if (judged->reason == UNUSED)
+	{
+		TimestampTz built = index_built(judged->oid);
+
+		drop->unused_since = Max(built, family->counting_since);
+	}
+
+	MemoryContext scratch = MemoryContextSwitchTo(results);
+
+	foreach (cell, steps)
+		drop->restore_steps = lappend(drop->restore_steps, pstrdup(lfirst(cell)));
+	family->drops = lappend(family->drops, drop);
 	MemoryContextSwitchTo(scratch);
 }
 
@@ -337,10 +407,14 @@ judge_family(void *argument)
 	guard_pin_spelling();
 
 	/* Before its partitions, as DDL does, or the two could deadlock. */
-	if (!lock_if_exists(family->root))
+	if (is_managed(family->managed, family->root) || !lock_if_exists(family->root))
 		return;
 	foreach (cell, with_partitions(family->root))
+	{
+		if (is_managed(family->managed, lfirst_oid(cell)))
+			return;
 		read_table(family, lfirst_oid(cell));
+	}
 	protect_rollouts(family);
 	judge_covered(family);
 	foreach (cell, family->indexes)
@@ -350,7 +424,7 @@ judge_family(void *argument)
 			add_drop(family, lfirst(cell));
 }
 
-/* Users' lasting tables that are not partitions.  An extension's indexes are its own affair. */
+/* Users' lasting tables that are not partitions. */
 static List *
 root_tables(void)
 {
@@ -364,8 +438,7 @@ root_tables(void)
 
 		if ((form->relkind == RELKIND_PARTITIONED_TABLE || form->relhasindex) &&
 			!form->relispartition && form->relpersistence != RELPERSISTENCE_TEMP &&
-			!IsSystemClass(form->oid, form) &&
-			!OidIsValid(getExtensionOfObject(RelationRelationId, form->oid)))
+			!IsSystemClass(form->oid, form))
 			roots = lappend_oid(roots, form->oid);
 	}
 	systable_endscan(scan);
@@ -373,65 +446,11 @@ root_tables(void)
 	return roots;
 }
 
-/*
- * A database has no time of reset until someone resets it.  Its counters then date
- * from initdb, a base backup or a crash, each of which stamps the archiver's.
- */
-static TimestampTz
-counting_since(void)
-{
-	const PgStat_StatDBEntry *database = pgstat_fetch_stat_dbentry(MyDatabaseId);
-
-	if (!pgstat_track_counts)
-	{
-		ereport(NOTICE, errmsg("unused indexes cannot be found while track_counts is off"));
-		return 0;
-	}
-	if (database != NULL && database->stat_reset_timestamp != 0)
-		return database->stat_reset_timestamp;
-	return pgstat_fetch_stat_archiver()->stat_reset_timestamp;
-}
-
-/* Logical replication connects to a database, and its subscribers have their own indexes. */
-static int
-connected_standbys(void)
-{
-	int count = 0;
-
-	for (int i = 0; i < max_wal_senders; i++)
-	{
-		WalSnd *sender = &WalSndCtl->walsnds[i];
-
-		SpinLockAcquire(&sender->mutex);
-
-		int pid = sender->state == WALSNDSTATE_BACKUP ? 0 : sender->pid;
-
-		SpinLockRelease(&sender->mutex);
-
-		const PGPROC *process = BackendPidGetProc(pid);
-
-		count += process != NULL && !OidIsValid(process->databaseId);
-	}
-	return count;
-}
-
 static void
-warn_of_other_nodes(const List *drops)
+read_managed(void *managed)
 {
-	int standbys = connected_standbys();
-	bool unused = false;
-	ListCell *cell;
-
-	foreach (cell, drops)
-		unused |= ((Drop *) lfirst(cell))->reason == UNUSED;
-	if (unused && (standbys > 0 || RecoveryInProgress()))
-		ereport(WARNING, errmsg("an index that is unused here may be in use on another node"),
-				RecoveryInProgress()
-					? errdetail("This server is a standby, and counts only its own scans.")
-					: errdetail_plural("%d standby is connected, and counts its own scans.",
-									   "%d standbys are connected, and count their own scans.",
-									   standbys, standbys),
-				errhint("Drop it only if idx_advice_drops() lists it on every node."));
+	guard_limit_lock_waits();
+	*(List **) managed = managed_relations();
 }
 
 static int
@@ -444,21 +463,34 @@ largest_first(const ListCell *a, const ListCell *b)
 	return COMPARE(x->index, y->index);
 }
 
-/* Each Drop.  Locks and memory are given back after each table, as there may be thousands. */
+/*
+ * Each Drop.  If scans are counted, every index that has none is among them, however new.
+ * Locks and memory are given back after each table, as there may be thousands.
+ */
 List *
-find_drops(void)
+find_drops(bool counted)
 {
 	MemoryContext results = CurrentMemoryContext;
 	MemoryContext scratch =
 		AllocSetContextCreate(results, "pg_idxadvise drops", ALLOCSET_DEFAULT_SIZES);
-	TimestampTz since = counting_since();
+	TimestampTz since = counted ? counters_started() : 0;
+	List *managed = NIL;
 	List *drops = NIL;
 	ListCell *cell;
 
 	guard_reset_lock_waits();
+
+	const ErrorData *failure = guard_try_and_undo(read_managed, (void *) &managed);
+
+	if (failure != NULL)
+		ereport(ERROR, errcode(failure->sqlerrcode),
+				errmsg("could not find out which tables extensions manage: %s", failure->message));
 	foreach (cell, root_tables())
 	{
-		Family family = {.root = lfirst_oid(cell), .counting_since = since, .results = results};
+		Family family = {.root = lfirst_oid(cell),
+						 .managed = managed,
+						 .counting_since = since,
+						 .results = results};
 
 		MemoryContextSwitchTo(scratch);
 
@@ -474,6 +506,5 @@ find_drops(void)
 	}
 	MemoryContextDelete(scratch);
 	list_sort(drops, largest_first);
-	warn_of_other_nodes(drops);
 	return drops;
 }

@@ -3,9 +3,10 @@
 
 #include <math.h>
 
+#include "catalog/pg_type.h"
 #include "utils/timestamp.h"
 
-#include "act/drops.h"
+#include "act/drop_json.h"
 #include "act/prove.h"
 #include "act/rollout.h"
 #include "advise/visible.h"
@@ -14,6 +15,7 @@
 SQL_FUNCTION(idx_advice_prove_1_0);
 SQL_FUNCTION(idx_advice_rollout_1_0);
 SQL_FUNCTION(idx_advice_drops_1_0);
+SQL_FUNCTION(idx_advice_drop_report_1_1);
 
 /* To the microsecond. */
 static void
@@ -83,14 +85,43 @@ idx_advice_rollout_1_0(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
+static void
+raise_messages(const DropReport *report)
+{
+	ListCell *cell;
+
+	if (report->notice != NULL)
+		ereport(NOTICE, errmsg("%s", report->notice),
+				report->waiting != NIL
+					? errhint("pg_idxadvise.unused_after sets the time of observation.")
+					: 0);
+	foreach (cell, report->warnings)
+		ereport(WARNING,
+				errmsg("an index that is unused here may be in use on another node: %s",
+					   (const char *) lfirst(cell)),
+				errhint("Drop it only if idx_advice_drops() lists it on every node."));
+}
+
+static void
+add_texts(Rows *rows, const List *texts)
+{
+	Datum *items = palloc(sizeof(Datum) * list_length(texts));
+	ListCell *cell;
+
+	foreach (cell, texts)
+		items[foreach_current_index(cell)] = CStringGetTextDatum(lfirst(cell));
+	row_add_array(rows, items, list_length(texts), TEXTOID);
+}
+
 Datum
 idx_advice_drops_1_0(PG_FUNCTION_ARGS)
 {
-	List *drops = find_drops();
+	DropReport report = drop_report(NIL);
 	Rows rows = rows_begin(fcinfo);
 	ListCell *cell;
 
-	foreach (cell, drops)
+	raise_messages(&report);
+	foreach (cell, report.drops)
 	{
 		const Drop *drop = lfirst(cell);
 
@@ -102,7 +133,17 @@ idx_advice_drops_1_0(PG_FUNCTION_ARGS)
 		row_add_text(&rows, drop->ddl);
 		row_add_text(&rows, drop->restore_ddl);
 		row_add(&rows, ObjectIdGetDatum(drop->covered_by), OidIsValid(drop->covered_by));
+		add_texts(&rows, drop->restore_steps);
 		row_end(&rows);
 	}
 	PG_RETURN_VOID();
+}
+
+Datum
+idx_advice_drop_report_1_1(PG_FUNCTION_ARGS)
+{
+	DropReport report =
+		drop_report(PG_ARGISNULL(0) ? NIL : answers_from_json(PG_GETARG_JSONB_P(0)));
+
+	PG_RETURN_JSONB_P(drop_report_to_json(&report));
 }

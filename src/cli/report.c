@@ -9,7 +9,7 @@ char *
 report_summary(const Report *report)
 {
 	int advised = PQntuples(report->advice);
-	int drops = PQntuples(report->drops);
+	int drops = PQntuples(report->drops.rows);
 	int unadvised = PQntuples(report->unadvised);
 
 	if (advised + drops + unadvised == 0)
@@ -51,18 +51,6 @@ report_proof(Row statement)
 					is_true(statement, "index_used") ? "" : "; the planner did not pick the index");
 }
 
-char *
-report_drop_reason(Row drop)
-{
-	const char *reason = text_of(drop, "reason");
-
-	if (has(drop, "covered_by"))
-		return psprintf("%s, since %s does its work", reason, text_of(drop, "covered_by"));
-	if (has(drop, "unused_since"))
-		return psprintf("%s since %s", reason, text_of(drop, "unused_since"));
-	return pg_strdup(reason);
-}
-
 static void
 put_proof(StringInfo text, const char *opening, Row statement)
 {
@@ -86,11 +74,28 @@ put_proofs(StringInfo text, const Report *report)
 	}
 }
 
+static void
+put_drops(StringInfo text, const Drops *drops)
+{
+	if (drops_heading(drops) == NULL)
+		return;
+	appendStringInfo(text, "\n%s:\n", drops_heading(drops));
+	foreach_row (remark, drops->remarks)
+		appendStringInfo(text, "\n%s: %s.\n", text_of(remark, "label"),
+						 visible(text_of(remark, "text")));
+	foreach_row (drop, drops->rows)
+		appendStringInfo(
+			text, "\n%s, %s: %s\n   %s;\n%s\n", visible(text_of(drop, "index_name")),
+			text_of(drop, "size"), visible(drop_reason(drop)), visible(text_of(drop, "ddl")),
+			indented(psprintf("To bring it back: %s;", text_of(drop, "restore")), "   -- "));
+}
+
 static char *
 report_text(const Cluster *cluster, const Options *options)
 {
 	Server *server = cluster->primary;
-	Report report = options->prove ? report_collect(cluster, options) : (Report){0};
+	Report report = options->prove ? report_collect(cluster, options)
+								   : (Report){.drops = drops_collect(cluster)};
 	StringInfoData text;
 
 	/* Names are then qualified just as psql would show them. */
@@ -101,6 +106,7 @@ report_text(const Cluster *cluster, const Options *options)
 		appendStringInfo(&text, "%s\n", visible(text_of(line, "line")));
 	if (options->prove)
 		put_proofs(&text, &report);
+	put_drops(&text, &report.drops);
 	return text.data;
 }
 

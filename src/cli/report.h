@@ -2,7 +2,7 @@
 #ifndef IDXADVISE_CLI_REPORT_H
 #define IDXADVISE_CLI_REPORT_H
 
-#include "cli/evidence.h"
+#include "cli/report_drops.h"
 
 /* The columns are the document's keys; see report_data.c. */
 typedef struct Report
@@ -12,7 +12,7 @@ typedef struct Report
 	PGresult *advice;
 	PGresult *statements; /* of all the advice: "rank" says of which */
 	PGresult *slowed;     /* likewise, the statements that a proof found slower */
-	PGresult *drops;
+	Drops drops;
 	PGresult *unadvised;
 } Report;
 
@@ -27,7 +27,6 @@ extern char *report_summary(const Report *report);
 extern char *report_index(Row advice);
 extern char *report_usage(Row statement);
 extern char *report_proof(Row statement);
-extern char *report_drop_reason(Row drop);
 
 extern char *report_markdown(const Report *report);
 extern char *report_html(const Report *report);

@@ -19,21 +19,10 @@
 	"SELECT $1::jsonb || coalesce(jsonb_agg(to_jsonb(p) || jsonb_build_object('ddl', $2::text)),"  \
 	" '[]') FROM " EXT "idx_advice_prove($2::text) p"
 
-#define DROPS_SQL "SELECT coalesce(jsonb_agg(d), '[]') FROM " EXT "idx_advice_drops() d"
-
-/* Of the drops in $1, an unused index stays only if another node's, in $2, has it as unused too. */
-#define AGREED_DROPS_SQL                                                                           \
-	"SELECT coalesce(jsonb_agg(d || jsonb_build_object('unused_since', CASE WHEN ours IS NOT NULL" \
-	"   THEN greatest(ours, unused_since) END) ORDER BY n), '[]')"                                 \
-	" FROM jsonb_array_elements($1::jsonb) WITH ORDINALITY drops (d, n)"                           \
-	" CROSS JOIN CAST(d ->> 'unused_since' AS timestamptz) ours"                                   \
-	" LEFT JOIN jsonb_to_recordset($2::jsonb) theirs (index_name text, unused_since timestamptz)"  \
-	"   ON index_name = d ->> 'index_name'"                                                        \
-	" WHERE ours IS NULL OR unused_since IS NOT NULL"
-
 /*
- * From the limits, the advice ($3), the proofs ($4) and the drops ($5).  Rows and pages are those
- * of one run of each statement.  A scan names its table as the DDL does, less the schema public.
+ * From the limits, the advice ($3), the proofs ($4) and the report on drops ($5).  Rows and pages
+ * are those of one run of each statement.  A scan names its table as the DDL does, less the schema
+ * public.
  */
 #define DOCUMENT_SQL                                                                               \
 	"WITH advice AS (SELECT a, (a ->> 'rank')::int AS rank, a ->> 'ddl' AS ddl"                    \
@@ -79,7 +68,8 @@
 	"       ORDER BY rank), '[]')"                                                                 \
 	"     FROM advice LEFT JOIN scanned USING (rank) LEFT JOIN listed l USING (rank)"              \
 	"       LEFT JOIN slowed USING (rank)),"                                                       \
-	"   'drops', $5::jsonb,"                                                                       \
+	"   'drops', $5::jsonb -> 'drops', 'drops_waiting', $5::jsonb -> 'waiting',"                   \
+	"   'drops_notice', $5::jsonb -> 'notice', 'drops_warnings', $5::jsonb -> 'warnings',"         \
 	"   'unadvised', (SELECT coalesce(jsonb_agg(w), '[]') FROM " EXT "idx_advice_why" LIMITS " w"  \
 	"     WHERE statement_id NOT IN (SELECT statement_id FROM served))))"
 
@@ -102,12 +92,6 @@
 	"   jsonb_to_recordset(a -> $2::text) AS s (query text, calls int8, total_ms float8,"          \
 	"     proof jsonb),"                                                                           \
 	"   jsonb_populate_record(NULL::" EXT "idx_advice_proof, proof) p"
-
-#define DROP_ROWS_SQL                                                                              \
-	"SELECT index_name, reason, pg_size_pretty(bytes) AS size, ddl, restore_ddl, covered_by,"      \
-	"   to_char(unused_since, 'YYYY-MM-DD HH24:MI TZ') AS unused_since"                            \
-	" FROM jsonb_to_recordset($1::jsonb -> 'drops') AS d (index_name text, reason text,"           \
-	"   bytes int8, unused_since timestamptz, ddl text, restore_ddl text, covered_by text)"
 
 #define UNADVISED_ROWS_SQL                                                                         \
 	"SELECT * FROM jsonb_to_recordset($1::jsonb -> 'unadvised')"                                   \
@@ -132,41 +116,21 @@ prove_each(Server *server, const char *advice)
 	return proofs;
 }
 
-static const char *
-agreed_drops(const Cluster *cluster)
-{
-	/* The warning about other nodes is for those that are not asked. */
-	cluster->primary->quiet =
-		cluster->nreplicas > 0 &&
-		PQntuples(query(cluster->primary, "SELECT FROM pg_stat_replication")) <= cluster->nreplicas;
-
-	const char *drops = query_text(cluster->primary, DROPS_SQL);
-
-	cluster->primary->quiet = false;
-	for (int i = 0; i < cluster->nreplicas; i++)
-	{
-		cluster->replicas[i]->quiet = true;
-		drops = query_text(cluster->primary, AGREED_DROPS_SQL, drops,
-						   query_text(cluster->replicas[i], DROPS_SQL));
-	}
-	return drops;
-}
-
 Report
 report_collect(const Cluster *cluster, const Options *options)
 {
 	Server *server = cluster->primary;
 	const char *advice = query_text(server, ADVICE_SQL, options->max_indexes, options->max_size);
-	const char *drops = agreed_drops(cluster);
+	Drops drops = drops_collect(cluster);
 	const char *proofs = options->prove ? prove_each(server, advice) : "[]";
 	Report report = {query_text(server, DOCUMENT_SQL, options->max_indexes, options->max_size,
-								advice, proofs, drops)};
+								advice, proofs, drops.json)};
 
 	report.header.result = query(server, HEADER_SQL, report.json);
 	report.advice = query(server, ADVICE_ROWS_SQL, report.json);
 	report.statements = query(server, STATEMENT_ROWS_SQL, report.json, "statements");
 	report.slowed = query(server, STATEMENT_ROWS_SQL, report.json, "slows");
-	report.drops = query(server, DROP_ROWS_SQL, report.json);
+	report.drops = drops;
 	report.unadvised = query(server, UNADVISED_ROWS_SQL, report.json);
 	return report;
 }

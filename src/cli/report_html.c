@@ -143,8 +143,7 @@ put_drop(StringInfo page, Row drop)
 					 "<details><summary>To bring it back</summary><pre>%s;</pre></details>\n"
 					 "</article>\n",
 					 as_html(visible(text_of(drop, "index_name"))), text_of(drop, "size"),
-					 as_html(report_drop_reason(drop)), html_of(drop, "ddl"),
-					 html_of(drop, "restore_ddl"));
+					 as_html(drop_reason(drop)), html_of(drop, "ddl"), html_of(drop, "restore"));
 }
 
 static void
@@ -172,9 +171,12 @@ report_html(const Report *report)
 		appendStringInfoString(&page, "<h2>Indexes to build, best first</h2>\n");
 	foreach_row (advice, report->advice)
 		put_advice(&page, report, advice);
-	if (PQntuples(report->drops) > 0)
-		appendStringInfoString(&page, "<h2>Indexes to drop</h2>\n");
-	foreach_row (drop, report->drops)
+	if (drops_heading(&report->drops) != NULL)
+		appendStringInfo(&page, "<h2>%s</h2>\n", drops_heading(&report->drops));
+	foreach_row (remark, report->drops.remarks)
+		appendStringInfo(&page, "<p class=\"note\"><b>%s:</b> %s.</p>\n", html_of(remark, "label"),
+						 html_of(remark, "text"));
+	foreach_row (drop, report->drops.rows)
 		put_drop(&page, drop);
 	if (PQntuples(report->unadvised) > 0)
 		appendStringInfoString(&page, "<h2>Statements without advice</h2>\n");

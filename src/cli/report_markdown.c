@@ -58,14 +58,17 @@ put_advice(StringInfo page, const Report *report, Row advice)
 static void
 put_drops(StringInfo page, const Report *report)
 {
-	appendStringInfoString(page, "\n### Indexes to drop\n");
-	foreach_row (drop, report->drops)
+	appendStringInfo(page, "\n### %s\n", drops_heading(&report->drops));
+	foreach_row (remark, report->drops.remarks)
+		appendStringInfo(page, "\n**%s:** %s.\n", text_of(remark, "label"),
+						 as_markdown(text_of(remark, "text")));
+	foreach_row (drop, report->drops.rows)
 		appendStringInfo(page, "\nIndex %s, %s: %s\n\n%s",
 						 as_markdown_code(text_of(drop, "index_name")), text_of(drop, "size"),
-						 as_markdown(report_drop_reason(drop)),
-						 as_markdown_block(psprintf("%s;\n-- To bring it back: %s;",
-													visible(text_of(drop, "ddl")),
-													visible(text_of(drop, "restore_ddl")))));
+						 as_markdown(drop_reason(drop)),
+						 as_markdown_block(psprintf(
+							 "%s;\n-- To bring it back: %s;", visible(text_of(drop, "ddl")),
+							 replaced(text_of(drop, "restore"), "\n", "\n-- "))));
 }
 
 static void
@@ -90,7 +93,7 @@ report_markdown(const Report *report)
 		put_overview(&page, report);
 	foreach_row (advice, report->advice)
 		put_advice(&page, report, advice);
-	if (PQntuples(report->drops) > 0)
+	if (drops_heading(&report->drops) != NULL)
 		put_drops(&page, report);
 	if (PQntuples(report->unadvised) > 0)
 		put_unadvised(&page, report);

@@ -150,7 +150,7 @@ sub under_autovacuum
 is(under_autovacuum(proof_of('CREATE INDEX ON parted (v)')), '', 'autovacuum yields to a proof');
 is(under_autovacuum("SELECT sql FROM idx_advice_rollout('CREATE INDEX by_k ON parted (k)') \\gexec"),
 	'', "to the step that takes over the partitions' indexes");
-is(under_autovacuum("SELECT ddl FROM idx_advice_drops() WHERE index_name = 'by_k'::regclass \\gexec"),
+is(under_autovacuum("SET pg_idxadvise.unused_after = 0; SELECT ddl FROM idx_advice_drops() WHERE index_name = 'by_k'::regclass \\gexec"),
 	'', 'and to the drop of a partitioned index');
 is(sql($node, "SELECT to_regclass('part_k')"), '', 'whose part goes with it');
 

@@ -6,11 +6,11 @@ use warnings;
 use Advise;
 use Test::More;
 
-my $primary = start_server('primary', PRELOAD);
+my $primary = start_server('primary', PRELOAD, 'pg_idxadvise.unused_after = 0');
 create_items($primary);
 sql($primary, <<~'SQL');
 	CREATE INDEX by_owner ON items (owner);
-	CREATE TABLE notes (id int);
+	CREATE TABLE notes AS SELECT 1 AS id;
 	CREATE INDEX by_id ON notes (id);
 	SQL
 
@@ -97,8 +97,8 @@ $primary->wait_for_catchup($standby);
 sql($standby, 'SELECT id FROM items WHERE owner = 7');
 wait_until('the standby has counted its scan', sub { sql($standby, $unused) eq 'by_id' });
 is(sql($primary, $unused), 'by_owner by_id', 'the primary does not see that scan');
-like(sql_error($primary, $unused), qr/WARNING: .*1 standby is connected/s, 'and warns of it');
-like(sql_error($standby, $unused), qr/WARNING: .*This server is a standby/s, 'as the standby does');
+like(sql_error($primary, $unused), qr/WARNING: .*standby "standby" .* not asked/s, 'and warns of it');
+like(sql_error($standby, $unused), qr/WARNING: .*this server is a standby/s, 'as the standby does');
 
 my $ddl = 'CREATE INDEX ON items (batch)';
 like(sql_error($standby, "SELECT idx_advice_prove('$ddl')"),

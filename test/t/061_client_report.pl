@@ -9,7 +9,7 @@ use Test::More;
 use Advise;
 use Client;
 
-my $node = start_watched('report');
+my $node = start_watched('report', 'pg_idxadvise.unused_after = 0');
 
 sub report
 {
@@ -31,7 +31,10 @@ CREATE INDEX items_id_again ON items (id);
 SQL
 
 my $text = client('report');
-is($text->{out}, sql($node, 'SELECT * FROM idx_advice_report()') . "\n", "text is the server's");
+my ($advice_text, $drops_text) = split /\nIndexes to drop:\n/, $text->{out};
+is($advice_text, sql($node, 'SELECT * FROM idx_advice_report()') . "\n", "text is the server's");
+like($drops_text, qr/items_id_again.*duplicate.*\n +DROP INDEX .*\n +-- To bring it back: CREATE/,
+	'and then the drops');
 is($text->{err}, '', 'with no message');
 like(report('text', '--max-indexes', 1), qr/^1 index advised/, 'the number of indexes is limited');
 like(report('text', '--max-size', '1kB'), qr/^No index advised/, 'and so is their size');

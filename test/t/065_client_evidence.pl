@@ -13,7 +13,7 @@ use Client;
 
 my $folder = PostgreSQL::Test::Utils::tempdir;
 my $file = "$folder/evidence.json";
-my $primary = start_watched('primary');
+my $primary = start_watched('primary', 'pg_idxadvise.unused_after = 0');
 
 create_items($primary);
 sql($primary, <<'SQL');
