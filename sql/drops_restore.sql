@@ -22,6 +22,14 @@ CREATE INDEX middle ON p2 (a);
 CREATE INDEX whole ON p (a) WITH (fillfactor = 70);
 COMMENT ON INDEX lowest IS 'a part';
 
+-- No name is looked up on the search path of whoever runs the steps.
+CREATE TABLE e AS SELECT 1 AS a, ARRAY[1] AS list, 'x'::text AS "Odd (, where", ''::tsvector AS words;
+CREATE INDEX named ON e (cardinality(list) DESC NULLS LAST, (a + 1),
+    "Odd (, where" COLLATE "POSIX" text_pattern_ops) INCLUDE (a) WITH (fillfactor = 80)
+    WHERE list <> '{}' AND "Odd (, where" LIKE E'\\_%';
+CREATE INDEX with_options ON e USING gist (words tsvector_ops (siglen = 4));
+CREATE INDEX implicit ON e (nullif(a, 0), (CASE WHEN a > 0 THEN 1 END));
+
 CREATE VIEW indexes AS
 SELECT relname, pg_get_indexdef(c.oid), reltablespace, indisvalid, obj_description(c.oid, 'pg_class'),
        pg_partition_root(c.oid)::text
@@ -31,7 +39,15 @@ CREATE TABLE saved AS
 SELECT index_name::text, ddl, restore_steps FROM idx_advice_drops() WHERE ddl ~ ' back\.';
 SELECT ddl FROM saved ORDER BY index_name \gexec
 SELECT count(*) FROM indexes;
+CREATE FUNCTION cardinality(int[]) RETURNS int IMMUTABLE RETURN 0;
+CREATE FUNCTION differ(int[], int[]) RETURNS boolean IMMUTABLE RETURN true;
+CREATE OPERATOR <> (FUNCTION = differ, LEFTARG = int[], RIGHTARG = int[]);
+CREATE COLLATION "POSIX" FROM "C";
+SET search_path = back, pg_catalog;
 SELECT unnest(restore_steps) FROM (TABLE saved ORDER BY index_name) s \gexec
+SET search_path = back, public;
+DROP FUNCTION back.cardinality, differ CASCADE;
+DROP COLLATION back."POSIX";
 SELECT count(*) FROM indexes;
 TABLE before EXCEPT TABLE indexes;
 

@@ -99,7 +99,7 @@ report_text(const Cluster *cluster, const Options *options)
 	StringInfoData text;
 
 	/* Names are then qualified just as psql would show them. */
-	query(server, "RESET search_path");
+	server->roles_search_path = true;
 	initStringInfo(&text);
 	foreach_row (line, query(server, "SELECT line FROM " EXT "idx_advice_report" LIMITS " line",
 							 options->max_indexes, options->max_size))
