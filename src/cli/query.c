@@ -179,12 +179,6 @@ execute_list(Server *server, const char *const *sql_and_values, int count)
 {
 	const char *sql = sql_and_values[0];
 
-	/* Our search path is set anew in each transaction, and the session's is not ours to reset. */
-	if (strcmp(sql, "RESET search_path") == 0)
-	{
-		server->roles_search_path = true;
-		return PQmakeEmptyPGresult(server->connection, PGRES_COMMAND_OK);
-	}
 	if (server->schema != NULL)
 		sql = replaced(sql, EXT, psprintf("%s.", server->schema));
 	return execute(server, sql, count - 1, sql_and_values + 1);
