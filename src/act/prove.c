@@ -45,7 +45,7 @@ typedef struct Proving
 {
 	const Evidence *evidence;
 	const char *ddl;
-	bool writes;
+	Stage stage;
 	Wanted wanted;
 	bool own_lock_timeout; /* the caller has set one */
 	bool locking;
@@ -64,14 +64,30 @@ report_progress(Proving *proving, bool long_work, const char *work)
 		proving->last_word = now;
 }
 
-/* "indexes" is NIL before the build. */
 static Measurement
-measure(Proving *proving, int number, const List *indexes)
+measure(Proving *proving, int number)
 {
+	const Trial *trial = &proving->proof.trials[number];
+
 	report_progress(proving, false,
 					psprintf("replaying statement %d of %d %s the index", number + 1,
-							 proving->proof.ntrials, indexes != NIL ? "with" : "without"));
-	return replay(proving->proof.trials[number].statement, proving->writes, indexes);
+							 proving->proof.ntrials,
+							 proving->stage.indexes != NIL ? "with" : "without"));
+	return replay(&proving->stage, trial->statement, trial->limit_ms);
+}
+
+/* The index is blamed only if the plan used it, and the statement gives the same rows again. */
+static const char *
+find_difference(const Stage *stage, const Trial *trial)
+{
+	const char *difference = digest_difference(&trial->before.digest, &trial->after.digest);
+
+	if (difference == NULL || !trial->after.index_used)
+		return NULL;
+
+	Digest again = replay_digest(stage, trial->statement, trial->limit_ms);
+
+	return digest_difference(&trial->after.digest, &again) == NULL ? difference : NULL;
 }
 
 static void
@@ -119,8 +135,8 @@ build(Proving *proving)
 
 /*
  * If an old snapshot can see a row version that the index left out, the server
- * hides the index from the transaction that built it.  Replays take their
- * snapshots after the last writer has left, so for them it is complete.
+ * hides the index from the transaction that built it.  Replays have a
+ * snapshot from after the last writer has left, so for them it is complete.
  */
 static void
 show_to_planner(Oid index)
@@ -244,26 +260,37 @@ run_proof(void *argument)
 	proving->wanted = wanted_index(proving->ddl, true);
 	foreach (cell, statements_on_table(proving->evidence, proving->wanted.relid))
 		APPEND(proof->trials, proof->ntrials) =
-			(Trial){.statement = ((Record *) lfirst(cell))->statement};
+			(Trial){.statement = ((Record *) lfirst(cell))->statement,
+					.limit_ms = replay_limit_ms(lfirst(cell))};
 	if (proof->ntrials == 0)
 		return;
 	mention_twin(&proving->wanted);
 	lock_out_writers(proving);
-	if (proving->writes)
+	if (proving->stage.writes)
 		stop_deferring_triggers();
+
+	/* The caller's snapshot may be older than rows that the new index will leave out. */
+	proving->stage.snapshot = RegisterSnapshot(GetLatestSnapshot());
+	proving->stage.locked = with_partitions(proving->wanted.relid);
 	for (int i = 0; i < proof->ntrials; i++)
-		proof->trials[i].before = measure(proving, i, NIL);
+		proof->trials[i].before = measure(proving, i);
 
 	Oid index = build(proving);
-	List *parts = with_partitions(index);
 
-	foreach (cell, parts)
+	proving->stage.indexes = with_partitions(index);
+	foreach (cell, proving->stage.indexes)
 		if (get_rel_relkind(lfirst_oid(cell)) == RELKIND_INDEX)
 			make_usable(proving, lfirst_oid(cell));
 	proof->index_bytes = stored_bytes(index);
 	for (int i = 0; i < proof->ntrials; i++)
-		if (proof->trials[i].before.measured)
-			proof->trials[i].after = measure(proving, i, parts);
+	{
+		Trial *trial = &proof->trials[i];
+
+		if (trial->before.measured || trial->before.stopped)
+			trial->after = measure(proving, i);
+		trial->difference = find_difference(&proving->stage, trial);
+	}
+	UnregisterSnapshot(proving->stage.snapshot);
 }
 
 /* Below zero if it clearly fell, above if it clearly rose. */
@@ -289,12 +316,35 @@ compare(const Measurement *before, const Measurement *after)
 	return sign < 0 ? "faster" : "slower";
 }
 
+/* A run that was stopped would have taken at least its limit. */
+static void
+conclude_stopped(Trial *trial)
+{
+	const Measurement *other = trial->before.stopped ? &trial->after : &trial->before;
+	const char *side = trial->before.stopped ? "without" : "with";
+
+	trial->detail = psprintf("it was stopped after %d ms %s the index", trial->limit_ms,
+							 other->stopped ? "both without and with" : side);
+	if (other->stopped || change(other->ms, trial->limit_ms, TIME_FACTOR, TIME_MARGIN_MS) <= 0)
+		trial->status = "failed";
+	else
+		trial->status = trial->before.stopped ? "faster" : "slower";
+}
+
 static void
 conclude(Trial *trial)
 {
-	const Measurement *last = trial->before.measured ? &trial->after : &trial->before;
+	const Measurement *last =
+		trial->before.measured || trial->before.stopped ? &trial->after : &trial->before;
 
-	if (last->measured)
+	if (trial->difference != NULL)
+	{
+		trial->status = "failed";
+		trial->detail = trial->difference;
+	}
+	else if (last->stopped || (last->measured && trial->before.stopped))
+		conclude_stopped(trial);
+	else if (last->measured)
 		trial->status = compare(&trial->before, &trial->after);
 	else
 	{
@@ -309,7 +359,7 @@ prove(const Evidence *evidence, const char *ddl, bool writes)
 {
 	Proving proving = {.evidence = evidence,
 					   .ddl = ddl,
-					   .writes = writes,
+					   .stage = {.writes = writes},
 					   .own_lock_timeout = LockTimeout != 0,
 					   .last_word = GetCurrentTimestamp()};
 

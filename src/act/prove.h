@@ -7,10 +7,12 @@
 typedef struct Trial
 {
 	const Statement *statement;
+	int limit_ms; /* of each run */
 	Measurement before;
 	Measurement after;
+	const char *difference; /* between its rows before and after */
 	const char *status;
-	const char *detail; /* why it was skipped, or how it failed */
+	const char *detail; /* why it was skipped or stopped, or how it failed */
 } Trial;
 
 typedef struct Proof

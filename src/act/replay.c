@@ -1,6 +1,7 @@
 /*
  * Each run is made as the role that ran the statement, under its settings, in a
- * subtransaction of its own that is rolled back.  So every run meets the same rows.
+ * subtransaction of its own that is rolled back.  All use one snapshot, so
+ * every run meets the same rows.
  */
 #include "act/replay.h"
 
@@ -15,6 +16,7 @@
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
+#include "act/deadline.h"
 #include "advise/replan.h"
 #include "catalog/guard.h"
 #include "observe/probes.h"
@@ -25,12 +27,18 @@
 /* Noise is small beside a run this long, and writers are waiting: one is enough. */
 #define LONG_RUN_MS 500
 
+/* A run may take so many times its statement's recorded mean, within these bounds. */
+#define LIMIT_FACTOR 4
+#define LEAST_LIMIT_MS 3000
+#define MOST_LIMIT_MS 300000
+
 typedef struct Run
 {
+	const Stage *stage;
 	const Statement *statement;
 	Oid role;
-	bool writes;
-	const List *indexes;
+	int limit_ms;
+	bool digesting; /* which takes time and pages of its own */
 	Measurement result;
 } Run;
 
@@ -50,10 +58,10 @@ scans_one_of(PlanState *node, void *indexes)
 }
 
 static void
-execute(Run *run, PlannedStmt *plan, ParamListInfo parameters)
+execute(Run *run, PlannedStmt *plan, ParamListInfo parameters, DestReceiver *receiver)
 {
 	QueryDesc *query = CreateQueryDesc(plan, run->statement->query, GetActiveSnapshot(),
-									   InvalidSnapshot, None_Receiver, parameters, NULL, 0);
+									   InvalidSnapshot, receiver, parameters, NULL, 0);
 	instr_time start;
 	instr_time duration;
 
@@ -68,7 +76,8 @@ execute(Run *run, PlannedStmt *plan, ParamListInfo parameters)
 	INSTR_TIME_SET_CURRENT(duration);
 	INSTR_TIME_SUBTRACT(duration, start);
 	run->result.ms += INSTR_TIME_GET_MILLISEC(duration);
-	run->result.index_used |= scans_one_of(query->planstate, unconstify(List *, run->indexes));
+	run->result.index_used |= scans_one_of(query->planstate, run->stage->indexes);
+	digest_finish(receiver, query);
 	ExecutorEnd(query);
 	FreeQueryDesc(query);
 }
@@ -100,34 +109,43 @@ run_once(void *argument)
 
 	guard_become(run->role);
 	guard_apply_settings(statement->example);
-	XactReadOnly = !run->writes; /* until the subtransaction ends */
-
-	/* The caller's snapshot may be older than rows that the new index has left out. */
-	PushCopiedSnapshot(GetLatestSnapshot());
+	XactReadOnly = !run->stage->writes; /* until the subtransaction ends */
+	PushCopiedSnapshot(run->stage->snapshot);
 
 	Analyzed analyzed = example_analyze(statement);
 
 	if (analyzed.nparameters > 0 && analyzed.parameters == NULL)
 		run->result.refusal = "the values of its parameters were not kept";
-	else if (!run->writes)
+	else if (!run->stage->writes)
 		run->result.refusal = side_effect_of(analyzed.queries);
 	foreach (cell, analyzed.queries)
 	{
 		if (run->result.refusal != NULL || lfirst_node(Query, cell)->commandType == CMD_UTILITY)
 			continue; /* the latter is a rule's NOTIFY */
 
+		DestReceiver *receiver =
+			run->digesting ? digest_start(&run->result.digest, lfirst(cell), run->stage->locked)
+						   : None_Receiver;
 		PlannedStmt *plan = pg_plan_query(lfirst(cell), statement->query, CURSOR_OPT_PARALLEL_OK,
 										  statement->example->generic ? NULL : analyzed.parameters);
 
 		CommandCounterIncrement();
 		UpdateActiveSnapshotCommandId();
-		if (run->writes || CommandIsReadOnly(plan))
-			execute(run, plan, analyzed.parameters);
+		if (run->stage->writes || CommandIsReadOnly(plan))
+			execute(run, plan, analyzed.parameters, receiver);
 		else
 			run->result.refusal = "it locks rows, and writes is false";
 	}
 	PopActiveSnapshot();
 	run->result.measured = run->result.refusal == NULL;
+}
+
+static void
+run_within_limit(void *argument)
+{
+	Run *run = argument;
+
+	deadline_run(run_once, run, run->limit_ms, &run->result.stopped);
 }
 
 static Measurement
@@ -139,24 +157,37 @@ run_and_undo(Run run)
 
 	MemoryContextSwitchTo(scratch);
 
-	const ErrorData *error = guard_try_and_undo(run_once, &run);
+	const ErrorData *error = guard_try_and_undo(run_within_limit, &run);
 
 	MemoryContextSwitchTo(results);
-	if (error != NULL)
+	if (run.result.stopped)
+		run.result = (Measurement){.stopped = true};
+	else if (error != NULL)
 		run.result = (Measurement){.failure = pstrdup(error->message)};
 	MemoryContextDelete(scratch);
 	return run.result;
 }
 
-/* "indexes" are the OIDs whose use is to be reported.  A cancel or a timeout is raised. */
+/* One that never finished gets no longer than its own client would wait. */
+int
+replay_limit_ms(const Record *record)
+{
+	const Statement *statement = record->statement;
+	double mean = (double) statement->microseconds / 1000 / (double) Max(record->calls, 1);
+
+	return (int) clamp(statement->cancelled < record->calls ? LIMIT_FACTOR * mean : mean,
+					   LEAST_LIMIT_MS, MOST_LIMIT_MS);
+}
+
+/* The caller's own cancel or statement_timeout is raised. */
 Measurement
-replay(const Statement *statement, bool writes, const List *indexes)
+replay(const Stage *stage, const Statement *statement, int limit_ms)
 {
 	Measurement best = {0};
-	Run run = {.statement = statement,
+	Run run = {.stage = stage,
+			   .statement = statement,
 			   .role = guard_role_of(statement, &best.refusal),
-			   .writes = writes,
-			   .indexes = indexes};
+			   .limit_ms = limit_ms};
 
 	if (best.refusal == NULL && statement->example == NULL)
 		best.refusal = "no example of it was kept";
@@ -164,10 +195,14 @@ replay(const Statement *statement, bool writes, const List *indexes)
 		return best;
 	for (int n = 0; n <= MEASURED_RUNS; n++)
 	{
+		run.digesting = n == 0;
+
 		Measurement last = run_and_undo(run);
 
 		if (!last.measured)
 			return last;
+		if (n > 0)
+			last.digest = best.digest;
 		if (n > 1)
 		{
 			last.pages = Min(last.pages, best.pages);
@@ -178,4 +213,14 @@ replay(const Statement *statement, bool writes, const List *indexes)
 			break;
 	}
 	return best;
+}
+
+/* Runs a statement that has been replayed once more, only for its rows. */
+Digest
+replay_digest(const Stage *stage, const Statement *statement, int limit_ms)
+{
+	const char *refusal = NULL;
+	Run run = {stage, statement, guard_role_of(statement, &refusal), limit_ms, true};
+
+	return refusal == NULL ? run_and_undo(run).digest : (Digest){0};
 }

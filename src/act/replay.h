@@ -4,18 +4,34 @@
 
 #include "compat.h"
 
+#include "utils/snapshot.h"
+
+#include "act/digest.h"
 #include "model/record.h"
 
 typedef struct Measurement
 {
 	const char *refusal; /* why it was not run */
 	const char *failure; /* the error that it raised */
+	bool stopped;        /* it ran out of time */
 	bool measured;
 	int64 pages;
 	double ms;
 	bool index_used;
+	Digest digest;
 } Measurement;
 
-extern Measurement replay(const Statement *statement, bool writes, const List *indexes);
+/* What the replays of one proof share. */
+typedef struct Stage
+{
+	bool writes;
+	Snapshot snapshot;
+	List *locked;  /* the tables that nobody else can write to */
+	List *indexes; /* whose use is to be reported; NIL before the build */
+} Stage;
+
+extern int replay_limit_ms(const Record *record);
+extern Measurement replay(const Stage *stage, const Statement *statement, int limit_ms);
+extern Digest replay_digest(const Stage *stage, const Statement *statement, int limit_ms);
 
 #endif
