@@ -28,8 +28,16 @@ FROM unnest(ARRAY[
 ]) WITH ORDINALITY pasted (ddl, n);
 
 -- Methods that read their own index to price it.
-SELECT count(*) > 0 FROM idx_advice_explain('CREATE INDEX ON orders USING brin (total)');
-SELECT count(*) > 0 FROM idx_advice_explain('CREATE INDEX ON customers USING spgist (lower(email))');
+SELECT query, index_used, plan_after ~ '^(Limit|Seq Scan)' FROM idx_advice_explain('CREATE INDEX ON orders USING brin (total)') ORDER BY 1;
+SELECT index_used, plan_after ~ 'customers_lower_email_idx' FROM idx_advice_explain('CREATE INDEX ON customers USING spgist (lower(email))');
+
+-- An extension's method may open its index to price it, so it gets the planner's generic estimate.
+-- BRIN's own estimate, which refuses the scattered column above, shows whether it was asked.
+CREATE ACCESS METHOD other TYPE INDEX HANDLER brinhandler;
+CREATE OPERATOR CLASS other_ops DEFAULT FOR TYPE int USING other AS OPERATOR 3 =;
+SELECT query, index_used FROM idx_advice_explain('CREATE INDEX ON orders USING other (total)') ORDER BY 1;
+DROP OPERATOR FAMILY other_ops USING other;
+DROP ACCESS METHOD other;
 
 -- Nothing is built, and later plans do not see what was imagined.
 SELECT count(*) FROM pg_index WHERE indrelid = 'orders'::regclass;

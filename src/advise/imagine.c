@@ -19,6 +19,7 @@
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/plancat.h"
 #include "rewrite/rewriteManip.h"
@@ -131,6 +132,25 @@ set_columns(IndexOptInfo *info, const IndexParts *parts, List *columns)
 	}
 }
 
+/* The planner's generic estimate, which knows only the index's size and its quals. */
+static void
+estimate_generically(PlannerInfo *root, IndexPath *path, double loops, Cost *startup, Cost *total,
+					 Selectivity *selectivity, double *correlation, double *pages)
+{
+	GenericCosts costs = {0};
+
+	genericcostestimate(root, path, loops, &costs);
+
+	/* A method such as HNSW cannot return its rows without something to search for. */
+	Cost penalty = path->indexclauses == NIL && path->indexorderbys == NIL ? disable_cost : 0;
+
+	*startup = costs.indexStartupCost + penalty;
+	*total = costs.indexTotalCost + penalty;
+	*selectivity = costs.indexSelectivity;
+	*correlation = costs.indexCorrelation;
+	*pages = costs.numIndexPages;
+}
+
 static IndexOptInfo *
 show(const Imagined *imagined, Oid indexid, Oid relid, RelOptInfo *table)
 {
@@ -149,7 +169,10 @@ show(const Imagined *imagined, Oid indexid, Oid relid, RelOptInfo *table)
 	info->unique = parts->unique;
 	info->immediate = true;
 	info->hypothetical = true;
-	info->amcostestimate = method->amcostestimate;
+
+	/* Only the server's own methods are known not to open a hypothetical index to cost it. */
+	info->amcostestimate =
+		parts->method < FirstNormalObjectId ? method->amcostestimate : estimate_generically;
 	info->amcanorderbyop = method->amcanorderbyop;
 	info->amoptionalkey = method->amoptionalkey;
 	info->amsearcharray = method->amsearcharray;
