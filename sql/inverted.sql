@@ -39,6 +39,6 @@ FROM unnest(ARRAY[
 ]) condition;
 
 -- A pattern with no three letters in a row has no trigram to search for.
-SELECT advise($$SELECT * FROM posts WHERE slug LIKE '%z%'$$) !~ 'gin';
+SELECT advise($$SELECT * FROM posts WHERE slug LIKE '%z%'$$);
 
 \i sql/include/teardown.sql

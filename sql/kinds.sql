@@ -20,9 +20,17 @@ SELECT advise($$SELECT * FROM jobs WHERE (meta ->> 'size')::int < 7$$);
 SELECT caveat FROM idx_advice();
 SELECT advise('SELECT * FROM jobs WHERE coalesce(cost, 0) = 7');
 SELECT advise('SELECT * FROM jobs ORDER BY lower(login) LIMIT 5');
+SELECT advise('SELECT * FROM jobs WHERE CASE WHEN cost IS NULL OR cost > id THEN id ELSE cost END = 7');
+SELECT advise($$SELECT * FROM jobs WHERE CASE login WHEN 'root' THEN id ELSE cost END = 7$$);
+SELECT advise($$SELECT * FROM jobs WHERE ARRAY[cost, id]::bigint[] = '{7,7}'$$);
+SELECT advise($$SELECT * FROM jobs WHERE string_to_array(cost::text, ',')::int[] = '{7}'$$);
+
+-- A CASE that tests for a value holds for that value alone.
+SELECT advise('SELECT * FROM jobs WHERE CASE WHEN id = 5 THEN id ELSE cost END = 7');
 
 -- The place searched for is no part of a key.
-SELECT advise('SELECT * FROM jobs ORDER BY point(cost, id) <-> point(1, 1) LIMIT 3') !~ '<->';
+SELECT advise('SELECT * FROM jobs ORDER BY point(cost, id) <-> point(1, 1) LIMIT 3');
+SELECT detail FROM idx_advice_why();
 
 -- Covering, but only while the visibility map spares the visits to the table.
 CREATE TABLE charges WITH (autovacuum_enabled = off) AS

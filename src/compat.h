@@ -27,8 +27,11 @@
 #endif
 
 #if PG_VERSION_NUM >= 180000
+#include "catalog/pg_collation.h"
 #include "commands/explain_format.h"
 #include "commands/explain_state.h"
+#else
+#include "tsearch/ts_locale.h"
 #endif
 
 /* 16: libraries hide the symbols that they do not export. */
@@ -110,6 +113,23 @@ typedef RangeTblEntry RTEPermissionInfo;
 /* 17: one number for a process. */
 #if PG_VERSION_NUM < 170000
 #define MyProcNumber (MyProc->pgprocno)
+#endif
+
+/* 17: JSON_VALUE and its kin.  PASSING gives their path a value to search for. */
+#if PG_VERSION_NUM < 170000
+#define is_sql_json(node) false
+#else
+#define is_sql_json(node)                                                                          \
+	((IsA(node, JsonExpr) && ((JsonExpr *) (node))->passing_values == NIL) ||                      \
+	 IsA(node, JsonBehavior) || IsA(node, JsonValueExpr) || IsA(node, JsonConstructorExpr) ||      \
+	 IsA(node, JsonIsPredicate))
+#endif
+
+/* 18: pg_trgm folds case by the database's collation, no longer by its LC_CTYPE. */
+#if PG_VERSION_NUM < 180000
+#define trigram_fold(text) lowerstr(text)
+#else
+#define trigram_fold(text) str_tolower(text, strlen(text), DEFAULT_COLLATION_OID)
 #endif
 
 /* 18: ExecutorRun lost execute_once. */

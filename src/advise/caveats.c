@@ -6,7 +6,9 @@
 #include "parser/parse_coerce.h"
 #include "utils/builtins.h"
 
+#include "advise/unbuildable.h"
 #include "catalog/spell.h"
+#include "catalog/trigrams.h"
 #include "model/sql_text.h"
 
 void
@@ -69,12 +71,29 @@ add_cast_caveats(Advice *advice)
 	}
 }
 
+/* No recorded statement searches in such a way, or the index would not be advised. */
+static void
+add_trigram_caveats(Advice *advice)
+{
+	for (int k = 0; k < advice->index.nkeys; k++)
+	{
+		TrigramRisk risk = key_has_trigrams(&advice->index.keys[k])
+							   ? trigram_risk(advice->candidate->imagined->parts.collations[k])
+							   : RISK_NONE;
+
+		if (risk != RISK_NONE)
+			advice_add_caveat(advice, trigram_risk_text(risk));
+		advice->ready &= risk < RISK_ILIKE;
+	}
+}
+
 void
 advice_add_build_caveats(Advice *advice)
 {
 	const Table *table = &advice->table->model;
 
 	add_cast_caveats(advice);
+	add_trigram_caveats(advice);
 	if (advice->table->partitioned)
 		advice_add_caveat(advice,
 						  "on a partitioned table this statement blocks writes while it runs, "
@@ -84,7 +103,7 @@ advice_add_build_caveats(Advice *advice)
 			advice,
 			psprintf("run ANALYZE %s after the build, so that the planner knows the expression",
 					 spell_name(table->schema, table->name)));
-	if (advice->table->inspected_in_part)
+	if (index_is_unchecked(&advice->index))
 		advice_add_caveat(
 			advice, "not all of the table could be checked for values that would fail the build");
 }

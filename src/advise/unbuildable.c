@@ -1,185 +1,183 @@
 /*
- * A few values can make CREATE INDEX fail: those too wide for a B-tree entry,
- * and those that a cast rejects.  The statistics miss them, so the table is
- * read, but only for a key that is about to be advised and could have such.
+ * Checks an index that is about to be advised.  What is wrong with it is marked
+ * on the keys or terms that it was made of, so that it is not proposed again,
+ * and so that verdicts can name the cause.
  */
 #include "advise/unbuildable.h"
 
-#include "access/detoast.h"
 #include "access/table.h"
-#include "access/tableam.h"
-#include "access/toast_compression.h"
-#include "access/toast_internals.h"
-#include "catalog/pg_type.h"
-#include "miscadmin.h"
+#include "catalog/namespace.h"
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "storage/bufmgr.h"
 #include "utils/builtins.h"
-#include "utils/lsyscache.h"
-#include "utils/snapmgr.h"
+#include "utils/varlena.h"
 
+#include "advise/inspect.h"
 #include "advise/rebuild.h"
 #include "catalog/guard.h"
+#include "catalog/search_path.h"
+#include "catalog/trigrams.h"
 
-/* An entry holds 2,704 bytes; this leaves some for its header and its narrow keys. */
-#define WIDEST_ENTRY 2500
-
-/* A gigabyte: more would make asking for advice a load of its own. */
-#define MOST_PAGES_READ 131072
-
-typedef struct Inspection
+/* The terms of the table's demands that have this key. */
+static List *
+terms_on(const TableFacts *table, const Key *key)
 {
-	TableFacts *table;
+	List *terms = NIL;
+
+	for (int d = 0; d < table->model.ndemands; d++)
+	{
+		TableScan *scan = &table->model.demands[d].scan;
+
+		for (Term *term = scan->terms; term < scan->terms + scan->nterms; term++)
+			if (key_same(&term->key, key))
+				terms = lappend(terms, term);
+	}
+	return terms;
+}
+
+/* A question for the catalog, whose objects may have gone since the demands were made. */
+typedef struct Question
+{
+	const TableFacts *table;
 	const Key *key;
-	double pages_left;
-	bool btree;
-	double widest;
-} Inspection;
+	const char *op;
+	const char *hazard;
+} Question;
 
-/* A wide value is moved out to the TOAST table, unless its column's storage forbids that. */
-static bool
-can_hold_wide_values(Relation leaf, const Key *key)
+static const char *
+ask(GuardedWork work, Question question)
 {
-	TupleDesc columns = RelationGetDescr(leaf);
-	bool has_toast = false;
+	const ErrorData *error = guard_try_and_undo(work, &question);
 
-	if (OidIsValid(leaf->rd_rel->reltoastrelid))
-	{
-		Relation toast = table_open(leaf->rd_rel->reltoastrelid, AccessShareLock);
-
-		has_toast = RelationGetNumberOfBlocks(toast) > 0;
-		table_close(toast, AccessShareLock);
-	}
-	for (int c = 0; c < columns->natts; c++)
-	{
-		Form_pg_attribute column = TupleDescAttr(columns, c);
-		int32 longest = type_maximum_size(column->atttypid, column->atttypmod);
-
-		if (column->attlen == -1 && key_reads(key, NameStr(column->attname)) &&
-			column->atttypid != NUMERICOID && (longest < 0 || longest > WIDEST_ENTRY / 2) &&
-			(has_toast || column->attstorage == TYPSTORAGE_PLAIN ||
-			 (column->attstorage == TYPSTORAGE_MAIN &&
-			  get_typstorage(column->atttypid) != TYPSTORAGE_MAIN)))
-			return true;
-	}
-	return false;
-}
-
-/* An index compresses a value as the table does. */
-static double
-stored_width(Datum value)
-{
-	Datum compressed = 0;
-
-	if (!VARATT_IS_EXTENDED(DatumGetPointer(value)) && toast_datum_size(value) > WIDEST_ENTRY / 2)
-		compressed = toast_compress_datum(value, InvalidCompressionMethod);
-	return (double) toast_datum_size(compressed != 0 ? compressed : value);
-}
-
-static bool
-has_cast(Node *node, void *unused)
-{
-	if (node == NULL)
-		return false;
-	return IsA(node, CoerceViaIO) ||
-		   (IsA(node, FuncExpr) && ((FuncExpr *) node)->funcformat == COERCE_EXPLICIT_CAST) ||
-		   expression_tree_walker(node, has_cast, unused);
+	return error != NULL ? psprintf("it could not be checked: %s", error->message)
+						 : question.hazard;
 }
 
 static void
-inspect_leaf(Inspection *inspection, Relation leaf, Expr *expression, bool measure)
+find_trigram_hazard(void *argument)
 {
-	EState *state = CreateExecutorState();
-	ExprContext *context = GetPerTupleExprContext(state);
-	ExprState *key = ExecPrepareExpr(expression, state);
-	TableScanDesc scan = table_beginscan_strat(leaf, INSPECTION_SNAPSHOT, 0, NULL, true, false);
-	TupleTableSlot *row = context->ecxt_scantuple = table_slot_create(leaf, NULL);
-
-	while (inspection->widest <= WIDEST_ENTRY &&
-		   table_scan_getnextslot(scan, ForwardScanDirection, row) &&
-		   ItemPointerGetBlockNumber(&row->tts_tid) < inspection->pages_left)
-	{
-		MemoryContext callers = MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
-		bool isnull;
-		Datum value = ExecEvalExpr(key, context, &isnull);
-
-		if (measure && !isnull)
-			inspection->widest = Max(inspection->widest, stored_width(value));
-		MemoryContextSwitchTo(callers);
-		ResetExprContext(context);
-		CHECK_FOR_INTERRUPTS();
-	}
-	inspection->pages_left -= RelationGetNumberOfBlocks(leaf);
-	ExecDropSingleTupleTableSlot(row);
-	table_endscan(scan);
-	FreeExecutorState(state);
-}
-
-/*
- * As the table's owner, who would build the index; the key has only code that
- * they trust.  How an expression fares tells something of each row, so it is
- * tried only for a caller who could read them all.
- */
-static void
-inspect_table(void *argument)
-{
-	Inspection *inspection = argument;
-	bool allowed = !inspection->key->is_expression || table_is_readable(inspection->table);
+	Question *question = argument;
+	const Key *key = question->key;
 	ListCell *cell;
 
-	guard_become(inspection->table->owner);
+	guard_become(question->table->owner);
 	guard_limit_lock_waits();
 	guard_pin_spelling();
-	foreach (cell, inspection->table->leaves)
-	{
-		Relation leaf = table_open(lfirst_oid(cell), AccessShareLock);
-		Expr *expression = rebuild_key(leaf, inspection->key);
-		bool measure = get_typlen(exprType((Node *) expression)) == -1 && inspection->btree &&
-					   can_hold_wide_values(leaf, inspection->key);
-		bool could_fail = measure || has_cast((Node *) expression, NULL);
 
-		if (could_fail && allowed)
-			inspect_leaf(inspection, leaf, expression, measure);
-		else if (could_fail)
-			inspection->table->inspected_in_part = true;
-		table_close(leaf, AccessShareLock);
-	}
-	inspection->table->inspected_in_part |= inspection->pages_left < 0;
+	Relation leaf = table_open(question->table->sample, AccessShareLock);
+	TrigramRisk risk = trigram_risk(
+		key->collation != NULL
+			? get_collation_oid(textToQualifiedNameList(cstring_to_text(key->collation)), false)
+			: exprCollation((Node *) rebuild_key(leaf, key)));
+
+	table_close(leaf, NoLock);
+	foreach (cell, terms_on(question->table, key))
+		if (trigram_risk_covers(risk, lfirst(cell)))
+			question->hazard = trigram_risk_text(risk);
 }
 
-static KnownKey *
-inspected_key(TableFacts *table, const Key *key, bool btree)
+/* NULL, or how a trigram index on the key would change the result of any recorded statement. */
+const char *
+trigram_hazard(const TableFacts *table, const Key *key)
 {
-	Inspection inspection = {table, key, MOST_PAGES_READ, btree, 0};
-	KnownKey *known = facts_find(table, key);
-	bool fixed_width = known->facts.alignment > 1;
-
-	if (known->inspected || (!key->is_expression && (fixed_width || !btree)))
-		return known;
-
-	ErrorData *error = guard_try_and_undo(inspect_table, &inspection);
-
-	known->inspected = btree;
-	known->widest = inspection.widest;
-	if (error != NULL && error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE)
-		table->inspected_in_part = true;
-	else if (error != NULL)
-		known->failure = error->message;
-	return known;
+	return key->name != NULL ? ask(find_trigram_hazard, (Question){table, key}) : NULL;
 }
 
-/* True if it has just marked one of the index's keys as unfit. */
+static void
+find_operator_hazard(void *argument)
+{
+	Question *question = argument;
+
+	guard_pin_spelling();
+
+	Oid op = DatumGetObjectId(DirectFunctionCall1(regoperatorin, CStringGetDatum(question->op)));
+
+	question->hazard = search_path_reliance(
+		(Node *) make_opclause(op, BOOLOID, false, NULL, NULL, InvalidOid, InvalidOid));
+}
+
+/* True if the term had no hazard, and now has. */
+static bool
+mark_term(Term *term, const char *hazard)
+{
+	if (hazard == NULL || !term_searchable(term))
+		return false;
+	term->hazard = hazard;
+	return true;
+}
+
+static bool
+rule_out_trigrams(const TableFacts *table, const Key *key)
+{
+	const char *hazard = key_has_trigrams(key) ? trigram_hazard(table, key) : NULL;
+	bool marked = false;
+	ListCell *cell;
+
+	foreach (cell, terms_on(table, key))
+		if (key_has_trigrams(&((Term *) lfirst(cell))->key))
+			marked |= mark_term(lfirst(cell), hazard);
+	return marked;
+}
+
+/* A predicate tests a plain column, but its operator may be a user's. */
+static bool
+rule_out_predicate(const TableFacts *table, const Term *predicate)
+{
+	const char *hazard =
+		term_is_flag(predicate) ? NULL : ask(find_operator_hazard, (Question){.op = predicate->op});
+	bool marked = false;
+	ListCell *cell;
+
+	foreach (cell, terms_on(table, &predicate->key))
+		if (text_compare(((Term *) lfirst(cell))->op, predicate->op) == 0)
+			marked |= mark_term(lfirst(cell), hazard);
+	return marked;
+}
+
+/* Its keys and included columns. */
+static List *
+keys_of(const IndexDef *index)
+{
+	List *keys = NIL;
+
+	for (int k = 0; k < index->nkeys; k++)
+		keys = lappend(keys, (Key *) &index->keys[k]);
+	for (int k = 0; k < index->nincluded; k++)
+		keys = lappend(keys, (Key *) &index->included[k]);
+	return keys;
+}
+
+/* Only a B-tree's entries hold a column's whole value. */
+static List *
+keys_that_could_fail(const IndexDef *index)
+{
+	List *result = NIL;
+	ListCell *cell;
+
+	foreach (cell, keys_of(index))
+		if (((Key *) lfirst(cell))->is_expression || index_is_btree(index))
+			result = lappend(result, lfirst(cell));
+	return result;
+}
+
+/* True if it has just marked one of the index's keys or terms as unfit. */
 bool
 rule_out_unbuildable(TableFacts *table, const IndexDef *index)
 {
 	KnownKey *widest = NULL;
 	double total = 0;
+	ListCell *cell;
 
-	for (int k = 0; k < index->nkeys + index->nincluded; k++)
+	for (int k = 0; k < index->nkeys; k++)
+		if (rule_out_trigrams(table, &index->keys[k]))
+			return true;
+	inspect_keys(table, keys_that_could_fail(index));
+	for (int p = 0; p < index->npredicate; p++)
+		if (rule_out_predicate(table, &index->predicate[p]))
+			return true;
+	foreach (cell, keys_of(index))
 	{
-		KnownKey *known = inspected_key(
-			table, k < index->nkeys ? &index->keys[k] : &index->included[k - index->nkeys],
-			index_is_btree(index));
+		KnownKey *known = facts_find(table, lfirst(cell));
 
 		if (known->failure != NULL)
 			return known->facts.fails = true;
@@ -190,4 +188,16 @@ rule_out_unbuildable(TableFacts *table, const IndexDef *index)
 	if (widest == NULL || total <= WIDEST_ENTRY || !index_is_btree(index))
 		return false;
 	return widest->facts.too_wide = true;
+}
+
+/* Could a value that was not read still fail its build? */
+bool
+index_is_unchecked(const IndexDef *index)
+{
+	ListCell *cell;
+
+	foreach (cell, keys_that_could_fail(index))
+		if (((Key *) lfirst(cell))->facts->unchecked)
+			return true;
+	return false;
 }

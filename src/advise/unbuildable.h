@@ -1,9 +1,11 @@
-/* Finds the values that would make an index fail to build. */
+/* Rules out the indexes that would fail to build, fail later, or change a result. */
 #ifndef IDXADVISE_ADVISE_UNBUILDABLE_H
 #define IDXADVISE_ADVISE_UNBUILDABLE_H
 
 #include "advise/facts.h"
 
 extern bool rule_out_unbuildable(TableFacts *table, const IndexDef *index);
+extern bool index_is_unchecked(const IndexDef *index);
+extern const char *trigram_hazard(const TableFacts *table, const Key *key);
 
 #endif

@@ -6,6 +6,7 @@
 #include "utils/lsyscache.h"
 
 #include "advise/reluctance.h"
+#include "advise/unbuildable.h"
 #include "catalog/spell.h"
 
 const char *const verdict_codes[VERDICTS] = {
@@ -156,6 +157,19 @@ obstacle_text(Obstacle obstacle)
 }
 
 static void
+rule_on_key(Case *statement, const Table *table, const Key *key)
+{
+	if (key->facts->fails)
+		case_rule(statement, VERDICT_NOT_SEARCHABLE,
+				  psprintf("no index can be built on %s: %s", spell_keys(key, 1, false),
+						   facts_find(table->facts, key)->failure));
+	else if (key->facts->too_wide)
+		case_rule(statement, VERDICT_VALUES_TOO_WIDE,
+				  psprintf("some values of %s are too wide for a B-tree entry",
+						   spell_keys(key, 1, false)));
+}
+
+static void
 rule_on_terms(const Advising *advising, Case *statement, const Table *table, const Demand *demand)
 {
 	const TableScan *scan = &demand->scan;
@@ -165,7 +179,15 @@ rule_on_terms(const Advising *advising, Case *statement, const Table *table, con
 		/* A term that keeps most rows is not what the scan's waste comes from. */
 		if (2 * term->selectivity > 1)
 			continue;
-		if (term->obstacle == OBSTACLE_TRIGRAMS)
+
+		const char *hazard = term->obstacle == OBSTACLE_TRIGRAMS
+								 ? trigram_hazard(table->facts, &term->key)
+								 : term->hazard;
+
+		if (hazard != NULL)
+			case_rule(statement, VERDICT_NOT_SEARCHABLE,
+					  psprintf("no index can safely search %s: %s", spell_term(term), hazard));
+		else if (term->obstacle == OBSTACLE_TRIGRAMS)
 			case_rule(
 				statement, VERDICT_NEEDS_EXTENSION,
 				psprintf(
@@ -175,15 +197,17 @@ rule_on_terms(const Advising *advising, Case *statement, const Table *table, con
 			case_rule(statement, VERDICT_NOT_SEARCHABLE,
 					  psprintf("no index can search %s: %s", spell_term(term),
 							   obstacle_text(term->obstacle)));
-		else if (term->key.facts->fails)
-			case_rule(statement, VERDICT_NOT_SEARCHABLE,
-					  psprintf("no index can be built on %s: %s", spell_keys(&term->key, 1, false),
-							   facts_find(table->facts, &term->key)->failure));
-		else if (term->key.facts->too_wide)
-			case_rule(statement, VERDICT_VALUES_TOO_WIDE,
-					  psprintf("some values of %s are too wide for a B-tree entry",
-							   spell_keys(&term->key, 1, false)));
+		else
+			rule_on_key(statement, table, &term->key);
 	}
+	for (int k = 0; k < scan->norder; k++)
+		rule_on_key(statement, table, &scan->order[k]);
+	if (scan->limited && scan->norder == 0 &&
+		(double) scan->counts.rows_passed > MIN_GAIN * (double) scan->counts.rows_wanted)
+		case_rule(statement, VERDICT_NO_GAIN,
+				  psprintf("it sorts %s by an expression for which no index is advised; for a "
+						   "distance, try a nearest-neighbour index with idx_advice_prove()",
+						   spell_name(table->schema, table->name)));
 	case_rule(statement, VERDICT_NO_GAIN,
 			  psprintf("no index would halve the work of its scan of %s, which %s %s of %s rows",
 					   spell_name(table->schema, table->name),

@@ -4,6 +4,7 @@
 #include "access/detoast.h"
 #include "access/htup_details.h"
 #include "access/sysattr.h"
+#include "access/table.h"
 #include "catalog/pg_am.h"
 #include "catalog/pg_opclass.h"
 #include "catalog/pg_operator.h"
@@ -17,6 +18,7 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parse_coerce.h"
+#include "rewrite/rewriteHandler.h"
 #include "utils/builtins.h"
 #include "utils/catcache.h"
 #include "utils/lsyscache.h"
@@ -105,6 +107,8 @@ typedef struct Inspection
 {
 	const Subject *subject;
 	Obstacle obstacle;
+	bool declared; /* the table's definition has it, so its constants do not vary */
+	bool in_case;  /* that picks among columns */
 } Inspection;
 
 static bool
@@ -156,17 +160,43 @@ bakes_in_a_value(Node *call, const List *arguments)
 		   TypeCategory(exprType(llast(arguments))) != TYPCATEGORY_DATETIME; /* extract */
 }
 
+/* In a CASE that picks a column, a word that is compared with names a kind of row. */
 static bool
-fits_key(Node *node)
+compares_with_word(const OpExpr *comparison)
+{
+	char category = TypeCategory(exprType(llast(comparison->args)));
+
+	return comparison->opresulttype == BOOLOID &&
+		   (category == TYPCATEGORY_STRING || category == TYPCATEGORY_ENUM);
+}
+
+static bool
+picks_a_column(const CaseExpr *choice)
+{
+	ListCell *cell;
+
+	foreach (cell, choice->args)
+		if (contain_var_clause((Node *) lfirst_node(CaseWhen, cell)->result))
+			return true;
+	return contain_var_clause((Node *) choice->defresult);
+}
+
+static bool
+fits_key(Node *node, const Inspection *inspection)
 {
 	switch (nodeTag(node))
 	{
 		case T_Var:
 			return ((Var *) node)->varattno > 0;
 		case T_OpExpr:
-			return !bakes_in_a_value(node, ((OpExpr *) node)->args);
+			return !bakes_in_a_value(node, ((OpExpr *) node)->args) || inspection->declared ||
+				   (inspection->in_case && compares_with_word((OpExpr *) node));
+		case T_DistinctExpr:
+			return !has_constant(((DistinctExpr *) node)->args);
+		case T_CaseExpr:
+			return picks_a_column((CaseExpr *) node);
 		case T_FuncExpr:
-			return !bakes_in_a_value(node, ((FuncExpr *) node)->args);
+			return !bakes_in_a_value(node, ((FuncExpr *) node)->args) || inspection->declared;
 		case T_Const:
 			return !constant_is_huge((Const *) node);
 		case T_RelabelType:
@@ -178,9 +208,14 @@ fits_key(Node *node)
 		case T_SubscriptingRef:
 		case T_FieldSelect:
 		case T_ArrayExpr:
+		case T_ArrayCoerceExpr:
+		case T_CaseTestExpr:
+		case T_BoolExpr:
+		case T_NullTest:
+		case T_BooleanTest:
 			return true;
 		default:
-			return false;
+			return is_sql_json(node);
 	}
 }
 
@@ -191,17 +226,42 @@ find_obstacle(Node *node, Inspection *inspection)
 		return false;
 	if (IsA(node, List))
 		return expression_tree_walker(node, find_obstacle, inspection);
-	if (!fits_key(node))
+	if (!fits_key(node, inspection))
 		inspection->obstacle = OBSTACLE_FORM;
 	else if (check_functions_in_node(node, function_is_strangers, inspection) ||
-			 (IsA(node, OpExpr) &&
+			 ((IsA(node, OpExpr) || IsA(node, DistinctExpr) || IsA(node, NullIfExpr)) &&
 			  !operator_is_trusted(inspection->subject, ((OpExpr *) node)->opno)) ||
 			 /* Reading a literal of a type can run the checks of a domain inside it. */
 			 (!IsA(node, Var) &&
 			  owner_is_stranger(inspection, TYPEOID, Anum_pg_type_typowner, exprType(node))))
 		inspection->obstacle = OBSTACLE_UNTRUSTED;
-	return inspection->obstacle != OBSTACLE_NONE ||
-		   expression_tree_walker(node, find_obstacle, inspection);
+	if (inspection->obstacle != OBSTACLE_NONE)
+		return true;
+
+	bool outer = inspection->in_case;
+
+	inspection->in_case |= IsA(node, CaseExpr);
+
+	bool found = expression_tree_walker(node, find_obstacle, inspection);
+
+	inspection->in_case = outer;
+	return found;
+}
+
+/* The planner puts its expression in a virtual column's place.  That has only built-in code. */
+static bool
+is_virtual_column(const Subject *subject, Node *expression)
+{
+	Relation table = table_open(subject->relid, NoLock);
+	TupleDesc columns = RelationGetDescr(table);
+	bool found = false;
+
+	for (int c = 0; c < columns->natts && !found; c++)
+		if (TupleDescAttr(columns, c)->attgenerated == ATTRIBUTE_GENERATED_VIRTUAL)
+			found = equal(expression, expression_strip((Expr *) eval_const_expressions(
+										  NULL, build_column_default(table, c + 1))));
+	table_close(table, NoLock);
+	return found;
 }
 
 /*
@@ -212,7 +272,8 @@ find_obstacle(Node *node, Inspection *inspection)
 Obstacle
 expression_obstacle(const Subject *subject, Node *expression)
 {
-	Inspection inspection = {subject, OBSTACLE_NONE};
+	Inspection inspection = {subject, OBSTACLE_NONE,
+							 !IsA(expression, Var) && is_virtual_column(subject, expression)};
 
 	if (!find_obstacle(expression, &inspection) && contain_mutable_functions(expression))
 		return OBSTACLE_VOLATILE;
@@ -235,6 +296,8 @@ with_cast_shown(Node *expression)
 	expression = copyObject(expression);
 	if (IsA(expression, FuncExpr) && ((FuncExpr *) expression)->funcformat == COERCE_IMPLICIT_CAST)
 		((FuncExpr *) expression)->funcformat = COERCE_EXPLICIT_CAST;
+	else if (IsA(expression, ArrayCoerceExpr))
+		((ArrayCoerceExpr *) expression)->coerceformat = COERCE_EXPLICIT_CAST;
 	else if (IsA(expression, CoerceViaIO))
 		((CoerceViaIO *) expression)->coerceformat = COERCE_EXPLICIT_CAST;
 	return expression;

@@ -178,6 +178,44 @@ spell_conditions(const TableScan *scan)
 	return scan->nterms > 0 ? sql.data : NULL;
 }
 
+static const char *
+array_literal(const Strings *values)
+{
+	StringInfoData text;
+
+	initStringInfo(&text);
+	for (int i = 0; i < values->count; i++)
+	{
+		appendStringInfoString(&text, i == 0 ? "{\"" : "\",\"");
+		for (const char *p = values->items[i]; *p != '\0'; p++)
+			appendStringInfo(&text, *p == '"' || *p == '\\' ? "\\%c" : "%c", *p);
+	}
+	appendStringInfoString(&text, "\"}");
+	return quote_literal_cstr(text.data);
+}
+
+/* An operator outside pg_catalog keeps its schema, so that no search_path can pick another. */
+static const char *
+spell_predicate(const Term *term)
+{
+	Tokens tokens = {text_span(term->op ? term->op : ""), false};
+	Token schema = token_next(&tokens);
+	StringInfoData sql;
+
+	if (term_is_flag(term) || schema.kind == TOKEN_OPERATOR || term->text != NULL ||
+		term->values.count == 0)
+		return spell_term(term);
+	initStringInfo(&sql);
+	put_operand(&sql, &term->key);
+	appendStringInfo(&sql, " OPERATOR(%s.%s) ", span_text(schema.span), operator_signs(term->op));
+	if (term->list_length > 0)
+		appendStringInfo(&sql, "%s (%s::%s[])", term->kind == TERM_EXCEPT ? "ALL" : "ANY",
+						 array_literal(&term->values), term->type);
+	else
+		put_values(&sql, term);
+	return sql_on_one_line(sql.data);
+}
+
 /* The CREATE INDEX statement of an index that has a name. */
 const char *
 spell_index(const IndexDef *index, const char *schema, const char *table, bool concurrently)
@@ -195,7 +233,7 @@ spell_index(const IndexDef *index, const char *schema, const char *table, bool c
 						 spell_keys(index->included, index->nincluded, false));
 	for (int p = 0; p < index->npredicate; p++)
 		appendStringInfo(&sql, " %s %s", p == 0 ? "WHERE" : "AND",
-						 spell_term(&index->predicate[p]));
+						 spell_predicate(&index->predicate[p]));
 	return sql.data;
 }
 

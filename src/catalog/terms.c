@@ -265,7 +265,10 @@ use_prefix_class(Term *term, const Comparison *comparison, Oid type)
 	Oid in_bytes = class_for_operator(
 		type, padded ? BpcharPatternLessOperator : TextPatternLessOperator, BTREE_AM_OID);
 
-	if (!use_class(term, TERM_PREFIX, type, BTREE_AM_OID, in_bytes))
+	/* Under a nondeterministic collation, strings that match need not start with the same bytes. */
+	if ((OidIsValid(comparison->collation) &&
+		 !get_collation_isdeterministic(comparison->collation)) ||
+		!use_class(term, TERM_PREFIX, type, BTREE_AM_OID, in_bytes))
 		return false;
 	if (OidIsValid(comparison->collation) && collation_is_c(comparison->collation))
 		use_class(

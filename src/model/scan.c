@@ -33,7 +33,7 @@ key_reads(const Key *key, const char *column)
 bool
 term_searchable(const Term *term)
 {
-	return term->obstacle == OBSTACLE_NONE && term->kind != TERM_OTHER;
+	return term->obstacle == OBSTACLE_NONE && term->kind != TERM_OTHER && term->hazard == NULL;
 }
 
 /* A boolean or a null test. */

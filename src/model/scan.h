@@ -30,6 +30,7 @@ typedef struct KeyFacts
 	bool categorical; /* an enum, or a handful of values that name no other row */
 	bool fails;       /* an expression that raises an error on some row */
 	bool too_wide;    /* some value does not fit a B-tree entry */
+	bool unchecked;   /* either may be so: not every value was tried */
 } KeyFacts;
 
 /* A column or expression, as a term, a sort or an index uses it. */
@@ -100,6 +101,7 @@ typedef struct Term
 	int either;         /* 0, or the OR that it is part of, from 1 */
 	int arm;            /* of that OR, from 0 */
 	double selectivity; /* only while advising; negative if the statistics cannot say */
+	const char *hazard; /* only while advising; how an index for it would do harm */
 } Term;
 
 typedef enum ScanType
