@@ -71,7 +71,7 @@ typedef struct Body
 	Oid right;
 } Body;
 
-static bool visit_function(Oid function, void *search);
+static bool visit_function(Oid function, void *context);
 
 static bool
 is_identifier(const Token *token)

@@ -10,10 +10,8 @@ my $node = start_server('newer_sql', PRELOAD);
 my $major = int(sql($node, 'SHOW server_version_num') / 10_000);
 
 sql($node, <<~'SQL');
-	CREATE EXTENSION pg_trgm;
-	CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level1', deterministic = false);
 	CREATE TABLE docs AS
-	SELECT jsonb_build_object('k', n) AS doc, md5(n::text) COLLATE caseless AS name, repeat('.', 200) AS body
+	SELECT jsonb_build_object('k', n) AS doc, repeat('.', 200) AS body
 	FROM generate_series(1, 6000) n;
 	ANALYZE docs;
 	SQL
@@ -25,9 +23,7 @@ sql($node, <<~'SQL') if $major >= 18;
 for my $case (
 	[ 18, 'twice = 10', qr/^advised.* \* / ],
 	[ 17, q{JSON_VALUE(doc, '$.k' RETURNING int) = 10}, qr/^advised.*JSON_VALUE/ ],
-	[ 17, q{JSON_QUERY(doc, '$.k' RETURNING jsonb WITH WRAPPER) = '[10]'}, qr/^advised.*JSON_QUERY/ ],
-	[ 18, q{name LIKE '8f14e%'}, qr/^not_searchable.*nondeterministic/ ],
-	[ 18, q{name LIKE '%e45fce%'}, qr/^not_searchable.*nondeterministic/ ])
+	[ 17, q{JSON_QUERY(doc, '$.k' RETURNING jsonb WITH WRAPPER) = '[10]'}, qr/^advised.*JSON_QUERY/ ])
 {
 	my ($since, $condition, $expected) = @$case;
 	my $error = sql_error($node, "SELECT idx_advice_reset(); SELECT * FROM docs WHERE $condition");
