@@ -104,7 +104,10 @@ link_of(int pid, const PgBackendStatus *status, const List *slots)
  * indexes.  A backup or an archiver of WAL reports what it wrote, but replays nothing.
  *
  * A standby without a slot leaves only one trace when it stops: its sender's entry,
- * which keeps the time of the last reply until another sender takes it over.
+ * which keeps the time of the last reply until another sender takes it over.  One
+ * that fails to start streaming, as when its slot is missing, leaves an entry that never
+ * got further.  So does a subscriber's first copy of a table.  A lag of -1 tells those
+ * from the entries that were never taken.
  */
 static void
 read_downstream(ClusterNode *node)
@@ -112,6 +115,7 @@ read_downstream(ClusterNode *node)
 	TimestampTz lately = GetCurrentTimestamp() - Max(unused_after(), USECS_PER_DAY);
 	List *slots = read_slots();
 	int departed = 0;
+	bool refused = false;
 	ListCell *cell;
 
 	for (int i = 0; i < max_wal_senders; i++)
@@ -128,7 +132,11 @@ read_downstream(ClusterNode *node)
 		bool replays = sender.apply != InvalidXLogRecPtr;
 
 		if (sender.pid == 0)
+		{
 			departed += replays && sender.replyTime > lately;
+			refused |= sender.state == WALSNDSTATE_STARTUP && sender.sentPtr == InvalidXLogRecPtr &&
+					   sender.write == InvalidXLogRecPtr && sender.writeLag == -1;
+		}
 		else if (sender.state != WALSNDSTATE_BACKUP &&
 				 (replays || sender.write == InvalidXLogRecPtr) &&
 				 (status == NULL || !OidIsValid(status->st_databaseid)))
@@ -138,6 +146,7 @@ read_downstream(ClusterNode *node)
 	{
 		const ReplicationSlot *slot = lfirst(cell);
 
+		refused &= SlotIsPhysical(slot);
 		departed -= slot->active_pid == 0;
 		if (slot->active_pid == 0 && SlotIsPhysical(slot))
 			node->absent = lappend(node->absent, psprintf("replication slot \"%s\" is inactive",
@@ -145,6 +154,9 @@ read_downstream(ClusterNode *node)
 	}
 	if (departed > 0)
 		node->absent = lappend(node->absent, pstrdup("a replica has disconnected"));
+	if (refused)
+		node->absent =
+			lappend(node->absent, pstrdup("a replication client left without streaming"));
 }
 
 ClusterNode *

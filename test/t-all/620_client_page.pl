@@ -17,6 +17,7 @@ waste_items($node);
 waste_unready($node);
 waste_awkward($node);
 sql($node, 'SELECT * FROM items WHERE random() < 0; CREATE INDEX items_id_again ON items (id)');
+sql($node, "CREATE INDEX ON items (note); SELECT pg_create_physical_replication_slot('spare')");
 succeeds(client(qw(report --format html --output), "$folder/report.html"), 'the page is written');
 my $report = decode_json(client(qw(report --format json))->{out});
 
@@ -87,5 +88,6 @@ like("@{ $desktop->{titles} }", qr{</script>#\{x\}.*to drop public\.items_id_aga
 	'so are those in a name, and each section is there');
 like("@{ $desktop->{notes} }", qr/Not ready: .*random_page_cost.*$report->{unadvised}[0]{verdict}/s,
 	'with the caveat and the verdict');
+like("@{ $desktop->{notes} }", qr/Warning: .*slot "spare".*Note: .*in 7 days/s, 'and the remarks on drops');
 
 done_testing();

@@ -5,6 +5,7 @@ use warnings;
 
 use JSON::PP;
 use PostgreSQL::Test::Cluster;
+use PostgreSQL::Test::Utils;
 use Test::More;
 
 use Advise;
@@ -116,7 +117,15 @@ $near->wait_for_catchup($far, 'replay', $primary->lsn('flush'));
 		't', 'and its lost counters set the time');
 }
 
-$_->stop for $far, $near;
+$far->append_conf('postgresql.conf', "primary_slot_name = 'missing'");
+$far->restart;
+wait_until('it is refused', sub { slurp_file($far->logfile) =~ /slot "missing" does not exist/ });
+$far->stop;
+wait_until('its sender is gone', sub { !sql($near, 'SELECT count(*) FROM pg_stat_replication') });
+like(warnings(replicas($near)), qr/replica 1 may be stopped: .* left without streaming/,
+	'one that cannot stream');
+
+$near->stop;
 sql($primary, "SELECT pg_create_physical_replication_slot('spare', true)");
 $primary->restart;
 is(warnings(), 'a standby of this server may be stopped: replication slot "spare" is inactive',
