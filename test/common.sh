@@ -43,6 +43,12 @@ project_files() (
 		-print | sed 's|^\./||' | LC_ALL=C sort
 )
 
+# Prints the compiler flag that lists the files of unit tests for test/unit/main.c.
+unit_test_files_flag() {
+	echo "-DTEST_FILES=$(grep -l '^START_TEST' "$ROOT"/test/unit/*.c |
+		sed -E 's|.*/(.*)\.c|TEST_FILE(\1)|' | paste -sd' ')"
+}
+
 in_sandbox() {
 	[[ $ROOT == "${SANDBOX:-}/project" ]]
 }

@@ -29,7 +29,7 @@ lint() {
 			# the paths that it explores in a function keeps a run to about a minute.
 			files_in c | xargs -r -P "$JOBS" -I{} clang-tidy --quiet {} -- \
 				-std=gnu11 -Wall -D_GNU_SOURCE -DUSE_ASSERT_CHECKING -Isrc -DIDXADVISE_VERSION='"0"' \
-				-Xclang -analyzer-config -Xclang max-nodes=30000 \
+				"$(unit_test_files_flag)" -Xclang -analyzer-config -Xclang max-nodes=30000 \
 				-isystem "$("$PG_CONFIG" --includedir-server)" -isystem "$("$PG_CONFIG" --includedir)" 2>&1 |
 				sed -E '/^[0-9]+ warnings? generated\.$/d'
 			;;

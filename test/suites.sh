@@ -26,7 +26,9 @@ tally() {
 
 run_unit() {
 	local status=0 log=$results/unit.log flags libraries counts
-	read -ra flags <<<"-std=gnu11 -g -O1 -Wall ${COPT:-}"
+	# A test that its file does not add is an unused variable.
+	read -ra flags <<<"-std=gnu11 -g -O1 -Wall -Werror=unused-variable ${COPT:-}"
+	flags+=("$(unit_test_files_flag)")
 	# Without pkg-config, assume Debian's static build of Check.
 	read -ra libraries <<<"$(pkg-config --cflags --libs check 2>/dev/null ||
 		echo -pthread -lcheck_pic -lsubunit)"

@@ -52,11 +52,9 @@ main(void)
 		const char *name;
 		void (*add)(TCase *tests);
 	} groups[] = {
-		{"tokens", add_token_tests},      {"statement_text", add_statement_text_tests},
-		{"sql_text", add_sql_text_tests}, {"index", add_index_tests},
-		{"missing", add_missing_tests},   {"record", add_record_tests},
-		{"price", add_price_tests},       {"predict", add_predict_tests},
-		{"choose", add_choose_tests},     {"properties", add_property_tests},
+#define TEST_FILE(name) {#name, add_##name##_tests},
+		TEST_FILES
+#undef TEST_FILE
 	};
 	Suite *suite = suite_create("model");
 

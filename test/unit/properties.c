@@ -217,7 +217,7 @@ START_TEST(the_search_ends_by_itself)
 }
 
 void
-add_property_tests(TCase *tests)
+add_properties_tests(TCase *tests)
 {
 	tcase_add_test(tests, the_set_is_within_its_budget);
 	tcase_add_test(tests, no_index_makes_another_redundant);

@@ -103,7 +103,7 @@ START_TEST(any_text_is_read_within_its_bounds)
 }
 
 void
-add_token_tests(TCase *tests)
+add_tokens_tests(TCase *tests)
 {
 	ADD_CASES(tests, splits_like_the_server, splits);
 	tcase_add_test(tests, backslashes_escape_only_in_strings);

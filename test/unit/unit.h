@@ -15,16 +15,13 @@
 #define TABLE_ROWS 1000000.0
 #define TABLE_PAGES 20000.0
 
-extern void add_token_tests(TCase *tests);
-extern void add_statement_text_tests(TCase *tests);
-extern void add_sql_text_tests(TCase *tests);
-extern void add_index_tests(TCase *tests);
-extern void add_missing_tests(TCase *tests);
-extern void add_record_tests(TCase *tests);
-extern void add_price_tests(TCase *tests);
-extern void add_predict_tests(TCase *tests);
-extern void add_choose_tests(TCase *tests);
-extern void add_property_tests(TCase *tests);
+/*
+ * The build defines TEST_FILES as TEST_FILE(choose) TEST_FILE(index) and so on, for every
+ * file here that has a test.  Each of them, NAME.c, defines add_NAME_tests.
+ */
+#define TEST_FILE(name) extern void add_##name##_tests(TCase *tests);
+TEST_FILES
+#undef TEST_FILE
 
 extern const char *format(const char *pattern, ...) __attribute__((format(printf, 1, 2)));
 extern int random_below(uint64_t *seed, int limit);
