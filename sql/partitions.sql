@@ -66,4 +66,23 @@ SELECT advise('SELECT * FROM logs WHERE host_id = 7');
 CREATE INDEX ON logs_old (host_id);
 SELECT advise('DELETE FROM logs WHERE host_id = 7');
 
+-- Partitions that were made ahead of time, empty or nearly so, do not make the full one small.
+CREATE TABLE days (day int, host_id int, line text) PARTITION BY LIST (day);
+DO $$ BEGIN
+    FOR n IN 0 .. 60 LOOP
+        EXECUTE format('CREATE TABLE day_%s PARTITION OF days FOR VALUES IN (%s)', n, n);
+    END LOOP;
+END $$;
+INSERT INTO days SELECT 0, n, repeat('.', 100) FROM generate_series(1, 20000) n;
+VACUUM ANALYZE days;
+SELECT advise('SELECT * FROM days WHERE host_id = 7');
+SELECT est_speedup > 50 FROM idx_advice();
+INSERT INTO days SELECT n, n FROM generate_series(1, 60) n;
+VACUUM ANALYZE days;
+SELECT advise('SELECT * FROM days WHERE host_id = 7');
+-- The 60 pages of the small ones will still be read
+CALL forget();
+CALL run('SELECT * FROM days WHERE host_id = 7');
+SELECT est_speedup BETWEEN 5 AND 8 FROM idx_advice();
+
 \i sql/include/teardown.sql

@@ -99,7 +99,32 @@ leaf_size(Relation leaf)
 	return size;
 }
 
-/* Locks the table and its partitions. */
+/* Holds one partition's lock at a time: all of them at once could fill the server's lock table. */
+static void
+add_leaf(TableFacts *table, Oid relid)
+{
+	Relation leaf = try_table_open(relid, AccessShareLock);
+
+	if (leaf == NULL)
+		return; /* it has just been dropped */
+
+	LeafSize size = leaf_size(leaf);
+	LeafGroup *group = size.pages <= SMALL_TABLE_PAGES ? &table->small : &table->large;
+
+	table_close(leaf, AccessShareLock);
+	table->leaves = lappend_oid(table->leaves, relid);
+	table->model.rows += size.rows;
+	table->model.partitions++;
+	group->count++;
+	group->pages += size.pages;
+	if (size.rows > table->model.sample_rows)
+	{
+		table->model.sample_rows = size.rows;
+		table->sample = relid;
+	}
+}
+
+/* Locks the table, but none of its partitions. */
 TableFacts *
 facts_of_table(Oid relid)
 {
@@ -113,25 +138,10 @@ facts_of_table(Oid relid)
 	table->model = (Table){.schema = get_namespace_name(RelationGetNamespace(root)),
 						   .name = get_rel_name(relid),
 						   .facts = table};
-	foreach (cell, table->partitioned ? find_all_inheritors(relid, AccessShareLock, NULL)
-									  : list_make1_oid(relid))
-	{
-		if (!RELKIND_HAS_STORAGE(get_rel_relkind(lfirst_oid(cell))))
-			continue;
-
-		Relation leaf = table_open(lfirst_oid(cell), NoLock);
-		double rows = leaf_size(leaf).rows;
-
-		table_close(leaf, NoLock);
-		table->leaves = lappend_oid(table->leaves, lfirst_oid(cell));
-		table->model.rows += rows;
-		table->model.partitions++;
-		if (rows > table->model.sample_rows)
-		{
-			table->model.sample_rows = rows;
-			table->sample = lfirst_oid(cell);
-		}
-	}
+	foreach (cell,
+			 table->partitioned ? find_all_inheritors(relid, NoLock, NULL) : list_make1_oid(relid))
+		if (RELKIND_HAS_STORAGE(get_rel_relkind(lfirst_oid(cell))))
+			add_leaf(table, lfirst_oid(cell));
 	table_close(root, NoLock);
 	return table;
 }

@@ -24,6 +24,16 @@ typedef struct KnownKey
 	KeyFacts facts;
 } KnownKey;
 
+/* Reading so few pages takes no longer than walking an index, and the planner knows it. */
+#define SMALL_TABLE_PAGES 8
+
+/* Some of a table's partitions, added up. */
+typedef struct LeafGroup
+{
+	int count;
+	double pages;
+} LeafGroup;
+
 typedef struct TableFacts
 {
 	Oid relid;
@@ -32,6 +42,8 @@ typedef struct TableFacts
 	bool partitioned;
 	bool inspected_in_part; /* not every value could be checked */
 	List *leaves;
+	LeafGroup small; /* those of at most SMALL_TABLE_PAGES */
+	LeafGroup large;
 	List *keys;
 	Table model;
 } TableFacts;

@@ -2,15 +2,13 @@
 #include "advise/advising.h"
 
 #include "access/table.h"
+#include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "utils/lsyscache.h"
 
 #include "advise/rebuild.h"
 #include "catalog/guard.h"
 #include "catalog/spell.h"
-
-/* Reading so few pages takes no longer than walking an index, and the planner knows it. */
-#define SMALL_TABLE_PAGES 8
 
 /* A recorded scan, on its way to being a demand. */
 typedef struct Pending
@@ -151,7 +149,9 @@ make_demand(void *argument)
 	Table *table = &item->table->model;
 
 	if (OidIsValid(role))
-		guard_become(role);
+		guard_become_role_of(record->statement, role);
+	else
+		guard_become(GetUserId());
 	guard_limit_lock_waits();
 	guard_pin_spelling();
 
@@ -167,8 +167,8 @@ make_demand(void *argument)
 	}
 	demand.statement = item->statement;
 	demand.statement_id = record->statement->statement_id;
-	demand.other_pages = other_pages(record->statement) * (double) demand.scan.counts.calls /
-						 (double) Max(record->calls, 1);
+	demand.other_pages += other_pages(record->statement) * (double) demand.scan.counts.calls /
+						  (double) Max(record->calls, 1);
 	APPEND(table->demands, table->ndemands) = demand;
 }
 

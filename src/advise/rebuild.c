@@ -8,6 +8,8 @@
  */
 #include "advise/rebuild.h"
 
+#include <math.h>
+
 #include "access/table.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_am.h"
@@ -27,6 +29,7 @@
 
 #include "advise/runs.h"
 #include "catalog/terms.h"
+#include "catalog/trust.h"
 
 /* A stored value has a header of up to this many bytes besides its text. */
 #define VALUE_HEADER 4
@@ -53,9 +56,11 @@ rebuild_key(Relation relation, const Key *key)
 	addNSItemToQuery(
 		state, addRangeTableEntryForRelation(state, relation, AccessShareLock, NULL, false, true),
 		false, true, true);
+	trust_begin_parsing();
 
 	Node *expression = transformExpr(state, target->val, EXPR_KIND_INDEX_EXPRESSION);
 
+	trust_end_parsing();
 	assign_expr_collations(state, expression);
 	return (Expr *) expression;
 }
@@ -88,6 +93,7 @@ constant_of(const Rebuilder *rebuilder, const Term *term, bool is_list)
 		return NULL;
 	if (is_list && !OidIsValid(get_array_type(type)))
 		return NULL;
+	trust_check_type(type);
 	getTypeInputInfo(type, &input, &parameter);
 	get_typlenbyvalalign(type, &length, &by_value, &alignment);
 	for (int i = 0; i < term->values.count; i++)
@@ -335,6 +341,36 @@ learn_from_measurement(const Rebuilder *rebuilder, const Demand *demand)
 	}
 }
 
+/*
+ * A scan of a partitioned table has a loop for each partition that it read.  No
+ * index changes how a small or empty one is read, and averaging them in would
+ * make the large ones look small too.  So their loops are taken out, and their
+ * pages count as the rest of the statement.
+ *
+ * The evidence has only totals.  Of L loops that read P pages, n were on large
+ * partitions if P = n * large + (L - n) * small.
+ */
+static void
+leave_out_small_partitions(const TableFacts *table, Demand *demand)
+{
+	ScanCounts *counts = &demand->scan.counts;
+
+	if (table->small.count == 0 || table->large.count == 0 || demand->pages <= SMALL_TABLE_PAGES ||
+		counts->loops <= counts->calls)
+		return;
+
+	double loops = (double) counts->loops;
+	double small = table->small.pages / table->small.count;
+	double large = Min(table->large.pages / table->large.count, demand->pages);
+	double kept = clamp(rint(((double) counts->pages - loops * small) / (large - small)),
+						Max((double) counts->calls, 1), loops);
+
+	demand->other_pages = Min((loops - kept) * small, (double) counts->pages);
+	counts->pages -= (int64) demand->other_pages;
+	counts->finished = (int64) rint((double) counts->finished * kept / loops);
+	counts->loops = (int64) kept;
+}
+
 /* Raises an error if the scan no longer fits the table. */
 Demand
 rebuild_demand(TableFacts *table, Oid leaf, const TableScan *scan, bool may_parse)
@@ -344,7 +380,10 @@ rebuild_demand(TableFacts *table, Oid leaf, const TableScan *scan, bool may_pars
 	LeafSize size = leaf_size(relation);
 	Demand demand = {
 		.scan = *scan, .rows = size.rows, .pages = Max(size.pages, 1), .visible = size.visible};
-	const ScanCounts *counts = &scan->counts;
+	const ScanCounts *counts = &demand.scan.counts;
+
+	if (scan->type == SCAN_SEQUENTIAL)
+		leave_out_small_partitions(table, &demand);
 
 	/* A whole scan has measured the table; partitions of many sizes average out. */
 	if (scan->type == SCAN_SEQUENTIAL && counts->loops > 0 && counts->finished == counts->loops)

@@ -11,6 +11,7 @@
 
 #include "catalog/guard.h"
 #include "catalog/pasted.h"
+#include "catalog/trust.h"
 
 typedef struct Planning
 {
@@ -38,6 +39,7 @@ read_parameters(const Example *example, Oid *types)
 		types[i] = data->ptype;
 		if (parameter->type == NULL || parameter->value == NULL)
 			continue;
+		trust_check_type(data->ptype);
 		getTypeInputInfo(data->ptype, &input, &argument);
 		data->value = OidInputFunctionCall(input, (char *) parameter->value, argument, -1);
 		data->isnull = false;
@@ -56,15 +58,16 @@ example_analyze(const Statement *statement)
 
 	if (list_length(parsed) != 1 || !is_plannable(linitial_node(RawStmt, parsed)->stmt))
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED), errmsg("its text is not one query"));
-	if (example->nparameters == 0)
-	{
+	if (example->nparameters > 0)
+		analyzed.parameters = read_parameters(example, analyzed.types);
+	trust_begin_parsing();
+	if (example->nparameters > 0)
+		analyzed.queries = pg_analyze_and_rewrite_fixedparams(
+			linitial(parsed), statement->query, analyzed.types, analyzed.nparameters, NULL);
+	else
 		analyzed.queries = pg_analyze_and_rewrite_varparams(
 			linitial(parsed), statement->query, &analyzed.types, &analyzed.nparameters, NULL);
-		return analyzed;
-	}
-	analyzed.parameters = read_parameters(example, analyzed.types);
-	analyzed.queries = pg_analyze_and_rewrite_fixedparams(
-		linitial(parsed), statement->query, analyzed.types, analyzed.nparameters, NULL);
+	trust_end_parsing();
 	return analyzed;
 }
 
@@ -77,7 +80,7 @@ plan_example(void *argument)
 	ExplainState *explained = request->explain ? NewExplainState() : NULL;
 	ListCell *cell;
 
-	guard_become(planning->role);
+	guard_become_role_of(statement, planning->role);
 	guard_apply_settings(statement->example);
 	guard_limit_lock_waits();
 	XactReadOnly = true; /* until the subtransaction ends */

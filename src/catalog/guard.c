@@ -3,7 +3,7 @@
  *
  * Parsing and planning run user-defined functions.  So a statement's text is
  * only ever given to the server as the role that ran it, and only for a caller
- * who could become that role.
+ * who could become that role.  Which code may then run is for trust.c to say.
  */
 #include "catalog/guard.h"
 
@@ -14,6 +14,8 @@
 #include "utils/resowner.h"
 #include "utils/syscache.h"
 #include "utils/varlena.h"
+
+#include "catalog/trust.h"
 
 /* Long enough for ordinary DDL to pass, short enough not to hang a report. */
 #define LOCK_WAIT_MS 1000
@@ -41,6 +43,7 @@ run_guarded(GuardedWork work, void *argument, bool keep)
 	MemoryContext context = CurrentMemoryContext;
 	ResourceOwner owner = CurrentResourceOwner;
 	uint32 holdoff = InterruptHoldoffCount;
+	Trust trust = current_trust;
 	ErrorData *volatile error = NULL;
 
 	BeginInternalSubTransaction(NULL);
@@ -58,6 +61,7 @@ run_guarded(GuardedWork work, void *argument, bool keep)
 	}
 	PG_END_TRY();
 	guard_depth--;
+	current_trust = trust;
 	if (keep && error == NULL)
 		ReleaseCurrentSubTransaction();
 	else
@@ -117,6 +121,18 @@ guard_role_of(const Statement *statement, const char **refusal)
 	return InvalidOid;
 }
 
+static void
+switch_role(Oid role)
+{
+	Oid caller;
+	int restrictions;
+
+	GetUserIdAndSecContext(&caller, &restrictions);
+	SetUserIdAndSecContext(role, restrictions | SECURITY_LOCAL_USERID_CHANGE |
+									 SECURITY_RESTRICTED_OPERATION);
+	guard_set("client_min_messages", "error");
+}
+
 /*
  * For work that folds the expressions of a pasted index.  CREATE INDEX would run
  * their functions as the table's owner, and so does this for a caller who could
@@ -133,7 +149,7 @@ guard_as_builder(Oid table, GuardedWork work, void *argument)
 
 	int level = NewGUCNestLevel();
 
-	guard_become(member_can_set_role(caller, owner) ? owner : caller);
+	switch_role(member_can_set_role(caller, owner) ? owner : caller);
 	work(argument);
 	AtEOXact_GUC(false, level);
 	SetUserIdAndSecContext(caller, restrictions);
@@ -141,16 +157,20 @@ guard_as_builder(Oid table, GuardedWork work, void *argument)
 
 /* The functions below hold until guard_try_and_undo ends. */
 
+/* Only the role's own code may then run, and a superuser's. */
 void
 guard_become(Oid role)
 {
-	Oid caller;
-	int restrictions;
+	switch_role(role);
+	trust_only(role, (Strings){0});
+}
 
-	GetUserIdAndSecContext(&caller, &restrictions);
-	SetUserIdAndSecContext(role, restrictions | SECURITY_LOCAL_USERID_CHANGE |
-									 SECURITY_RESTRICTED_OPERATION);
-	guard_set("client_min_messages", "error");
+/* For the role that guard_role_of gave.  What the statement was seen to run may run too. */
+void
+guard_become_role_of(const Statement *statement, Oid role)
+{
+	switch_role(role);
+	trust_only(role, statement->code_run);
 }
 
 /* Only what any user may set; a value that this server refuses is passed over. */

@@ -17,6 +17,7 @@ extern ErrorData *guard_try_and_undo(GuardedWork work, void *argument);
 extern Oid guard_role_of(const Statement *statement, const char **refusal);
 extern void guard_as_builder(Oid table, GuardedWork work, void *argument);
 extern void guard_become(Oid role);
+extern void guard_become_role_of(const Statement *statement, Oid role);
 extern bool setting_shapes_statements(const char *name);
 extern void guard_apply_settings(const Example *example);
 extern void guard_set(const char *name, const char *value);

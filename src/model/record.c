@@ -79,6 +79,8 @@ sum_statements(const Record *records, int count)
 		sum->pages += older->pages;
 		for (int c = 0; c < older->callers.count && sum->callers.count < MAX_CALLERS; c++)
 			strings_add(&sum->callers, older->callers.items[c]);
+		for (int c = 0; c < older->code_run.count; c++)
+			strings_add(&sum->code_run, older->code_run.items[c]);
 		add_scans(sum, older);
 		if (older->example != NULL &&
 			(sum->example == NULL || (double) older->example->rows_removed >

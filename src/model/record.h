@@ -39,7 +39,8 @@ typedef struct Statement
 	const char *parent; /* normalised text of the statement that it ran under */
 	const char *parent_role;
 	Strings callers;
-	bool inert; /* imported by someone who could not act as its role: never planned or run */
+	bool inert;       /* imported by someone who could not act as its role: never planned or run */
+	Strings code_run; /* digests of the other roles' code that it ran: see catalog/code.c */
 	int64_t cancelled;
 	int64_t microseconds;
 	int64_t pages;

@@ -16,6 +16,7 @@
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
+#include "catalog/code.h"
 #include "catalog/guard.h"
 #include "catalog/policies.h"
 #include "catalog/indexes.h"
@@ -31,6 +32,7 @@ typedef struct Description
 	Subject subject;
 	Circumstances how;
 	Policy policy;
+	bool names_vary;
 	int ors;
 } Description;
 
@@ -43,6 +45,8 @@ add_term(Description *description, Expr *condition, const Clause *clause, int ei
 	if (description->policy.restricts && term_searchable(&term) && !clause->indexed &&
 		contain_leaked_vars((Node *) condition) && !policy_has(&description->policy, &term))
 		term.obstacle = OBSTACLE_ROW_SECURITY;
+	if (description->names_vary && clause->has_names && term.key.is_expression && !clause->indexed)
+		term = (Term){.key.columns = term.key.columns, .obstacle = OBSTACLE_FORM};
 	term.indexed = clause->indexed;
 	term.join = clause->join;
 	term.either = either;
@@ -119,7 +123,7 @@ add_sorted_order(Description *description, const SeenScan *seen)
 					 : item->op;
 		Oid opclass = class_for_operator(type, op, BTREE_AM_OID);
 
-		if (!OidIsValid(opclass) ||
+		if (!OidIsValid(opclass) || (description->names_vary && item->has_names) ||
 			expression_obstacle(&description->subject, (Node *) bare) != OBSTACLE_NONE)
 			return;
 
@@ -238,7 +242,7 @@ describe_scan(const SeenScan *seen, const Execution *execution)
 					  .semi_joins = seen->semi_joins,
 					  .counts = seen->counts};
 	Description description = {&scan, subject_of(relation), execution->how,
-							   policy_on(seen, execution)};
+							   policy_on(seen, execution), execution->names_vary};
 	ListCell *cell;
 
 	if (root != seen->relid)
@@ -282,6 +286,9 @@ describe_statement(Execution *execution)
 	statement->statement_id = execution->identity.statement_id;
 	statement->queryid = execution->queryid;
 	statement->role = GetUserNameFromId(execution->role, false);
+	if (execution->plan != NULL)
+		statement->code_run =
+			code_run_by_plan(execution->plan, execution->how.parameters, execution->role);
 	statement->example = describe_example(execution, nsettings, settings);
 	statement->query = statement->example
 						   ? span_text(execution->text)

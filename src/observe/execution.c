@@ -99,6 +99,7 @@ execution_collect(const Watch *watch, bool cancelled)
 							 .cancelled = cancelled,
 							 .microseconds = (int64) INSTR_TIME_GET_MICROSEC(watch->time),
 							 .pages = watch->pages,
+							 .plan = watch->query->plannedstmt,
 							 .bound = watch->query->params};
 	if (execution->bound != NULL && outlived_arguments(watch))
 	{
@@ -214,6 +215,7 @@ execution_copy(const Execution *execution)
 	ParamListInfo bound = execution->bound;
 
 	*copy = *execution;
+	copy->plan = NULL;
 	copy->text =
 		text_span(pnstrdup(execution->text.start, execution->text.end - execution->text.start));
 	copy->search_path = pstrdup(execution->search_path);

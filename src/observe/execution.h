@@ -37,8 +37,9 @@ typedef struct Clause
 	Expr *expression; /* in terms of SUBJECT_VARNO and JOINED_PARAMETER */
 	bool indexed;
 	int join;
-	uint64 values; /* a hash of its constants */
-	bool varied;   /* other executions had other constants */
+	uint64 values;  /* a hash of its constants */
+	bool varied;    /* other executions had other constants */
+	bool has_names; /* see shape.c */
 } Clause;
 
 typedef struct SortItem
@@ -47,6 +48,7 @@ typedef struct SortItem
 	Oid op; /* InvalidOid: as the scan's index, or the aggregate, has it */
 	Oid collation;
 	bool nulls_first;
+	bool has_names;
 } SortItem;
 
 typedef struct SeenScan
@@ -69,6 +71,7 @@ typedef struct SeenScan
 	Bitmapset *columns; /* offset by FirstLowInvalidHeapAttributeNumber */
 	ScanCounts counts;
 	uint64 shape;
+	uint64 names;      /* a hash of the strings inside its expressions, or 0 */
 	int64 own_removed; /* before other partitions were added in */
 } SeenScan;
 
@@ -83,9 +86,11 @@ typedef struct Execution
 	int64 queryid;
 	bool cancelled;
 	bool generic;
+	bool names_vary; /* so an expression that has one is no key: see recorder.c */
 	int64 microseconds;
 	int64 pages;
-	ParamListInfo bound; /* the executor's, while it lasts */
+	const PlannedStmt *plan; /* NULL in a copy, which outlives the plan's locks */
+	ParamListInfo bound;     /* the executor's, while it lasts */
 	Circumstances how;
 	int nscans;
 	SeenScan *scans;

@@ -5,6 +5,12 @@
  * exclusive lock, nothing that can fail.  The rest runs in a subtransaction,
  * whose errors cost only this evidence.  Where none can start (a cancel, a
  * failed transaction, parallel mode) the execution waits for the next statement.
+ *
+ * Executions that differ in the strings inside their expressions are variants of
+ * one family.  Each variant gets a record of its own, because doc ->> 'kind' and
+ * doc ->> 'ref' need different indexes.  But the strings can also be what users
+ * search for, and then there is no end of them.  So a family has one more record,
+ * whose keys hold no such string, for all its variants past the first few.
  */
 #include "observe/recorder.h"
 
@@ -23,6 +29,7 @@
 
 #define MAX_WAITING 16
 #define REWRITE_ATTEMPTS 4
+#define MAX_VARIANTS 8
 
 /* An execution becomes the example if it wasted this part more than the worst so far. */
 #define CLEARLY_WORSE_PART 4
@@ -40,7 +47,8 @@ typedef struct Update
 	Execution *execution;
 	bool grouped;
 	bool counted;
-	uint64 key;
+	uint64 family; /* the key of the record that any variant can go to */
+	uint64 key;    /* of the variant's own record; then of the record that it was counted in */
 	int ncells;
 	Cell *cells;
 	Cell *own;
@@ -51,7 +59,7 @@ static MemoryContext waiting_memory = NULL;
 static List *waiting = NIL;
 
 static uint64
-key_of(const Execution *execution)
+family_key(const Execution *execution)
 {
 	/* The setting that most often decides whether the planner takes an index. */
 	uint64 key = (uint64) (random_page_cost * 100) << 1 | setting_keep_values;
@@ -61,6 +69,38 @@ key_of(const Execution *execution)
 	for (int s = 0; s < execution->nscans; s++)
 		key = hash_combine64(key, execution->scans[s].shape);
 	return key | 1;
+}
+
+/* The same as the family's, if no expression has a string in it. */
+static uint64
+variant_key(const Execution *execution, uint64 family)
+{
+	uint64 key = family;
+
+	for (int s = 0; s < execution->nscans; s++)
+		if (execution->scans[s].names != 0)
+			key = hash_combine64(key, execution->scans[s].names + s);
+	return key | 1;
+}
+
+static void
+turn_to_family(Update *update)
+{
+	update->key = update->family;
+	update->execution->names_vary = true;
+}
+
+/* False if the execution has no record yet. */
+static bool
+count_execution(Update *update)
+{
+	if (store_update(update->key, update->cells, update->ncells))
+		return true;
+	if (update->key == update->family ||
+		!store_update(update->family, update->cells, update->ncells))
+		return false;
+	turn_to_family(update);
+	return true;
 }
 
 static void
@@ -113,7 +153,8 @@ prepare(Update *update, bool may_read_catalog)
 	if (!update->grouped && update->execution->nscans > 0)
 	{
 		execution_identify(update->execution);
-		update->key = key_of(update->execution);
+		update->family = family_key(update->execution);
+		update->key = variant_key(update->execution, update->family);
 		fill_cells(update);
 	}
 	update->grouped = true;
@@ -160,6 +201,7 @@ take_news(Statement *stored, const Statement *fresh, bool worst)
 	{
 		stored->example = fresh->example;
 		stored->query = fresh->query;
+		stored->code_run = fresh->code_run;
 	}
 	for (int s = 0; s < stored->nscans && s < fresh->nscans; s++)
 	{
@@ -200,6 +242,22 @@ rewrite(const Update *update)
 	}
 }
 
+static bool
+has_expression_key(const Statement *statement)
+{
+	bool found = false;
+
+	for (const TableScan *scan = statement->scans; scan < statement->scans + statement->nscans;
+		 scan++)
+	{
+		for (int t = 0; t < scan->nterms; t++)
+			found |= scan->terms[t].key.is_expression;
+		for (int k = 0; k < scan->norder; k++)
+			found |= scan->order[k].is_expression;
+	}
+	return found;
+}
+
 static void
 create(Update *update)
 {
@@ -207,9 +265,16 @@ create(Update *update)
 	Record record = {.first_seen = (int64) update->cells[CELL_LAST_SEEN].value,
 					 .statement = describe_statement(execution)};
 
+	if (update->key != update->family && !has_expression_key(record.statement))
+		turn_to_family(update);
+	if (update->key != update->family && store_family_size(update->family) >= MAX_VARIANTS)
+	{
+		turn_to_family(update);
+		record.statement = describe_statement(execution);
+	}
 	for (int s = 0; s < execution->nscans; s++)
 		table_note(execution->scans[s].relid, (int64) update->cells[CELL_WEIGHT].value);
-	evidence_create(update->key, &record, update->ncells);
+	evidence_create(update->key, update->family, &record, update->ncells);
 	store_update(update->key, update->cells, update->ncells);
 }
 
@@ -221,7 +286,7 @@ record_with_catalog(void *argument)
 	prepare(update, true);
 	if (update->own == NULL) /* no scan wasted enough */
 		return;
-	if (!update->counted && !store_update(update->key, update->cells, update->ncells))
+	if (!update->counted && !count_execution(update))
 		create(update);
 
 	/* Even after creating: another connection may have been first, with other values. */
@@ -238,7 +303,7 @@ record(Execution *execution)
 	{
 		if (update.own == NULL)
 			return;
-		update.counted = store_update(update.key, update.cells, update.ncells);
+		update.counted = count_execution(&update);
 		if (update.counted && !has_news(&update))
 			return;
 	}

@@ -6,6 +6,10 @@
  * values that it compares with.  It is what lets a repeated statement update
  * its record without being described again.  It uses OIDs, and never leaves
  * this server.
+ *
+ * A string inside an expression on the table's columns is hashed apart, as a
+ * "name".  It may select a key, as in doc ->> 'kind', or be searched for, as in
+ * strpos(note, 'words').  Only the catalog and further executions can tell which.
  */
 #include "observe/execution.h"
 
@@ -22,6 +26,7 @@ typedef struct Hashes
 {
 	uint64 shape;
 	uint64 values;
+	uint64 names;
 	bool in_key; /* a constant here is part of an expression on the table's columns */
 } Hashes;
 
@@ -120,10 +125,14 @@ hash_node(Node *node, Hashes *hashes)
 		return false;
 
 	/* A constant and a parameter are alike: custom and generic plans have one shape. */
-	if (IsA(node, Const) && !(hashes->in_key && is_name((Const *) node)))
-		mix(&hashes->values, hash_constant((Const *) node));
-	else if (IsA(node, Const))
-		mix(&hashes->shape, hash_constant((Const *) node));
+	if (IsA(node, Const))
+	{
+		uint64 constant = hash_constant((Const *) node);
+
+		mix(&hashes->values, constant);
+		if (hashes->in_key && is_name((Const *) node))
+			mix(&hashes->names, constant);
+	}
 	else if (IsA(node, Param))
 		mix(&hashes->values, (uint64) ((Param *) node)->paramid);
 	else if (IsA(node, Var))
@@ -149,27 +158,33 @@ hash_node(Node *node, Hashes *hashes)
 static void
 give_shape(SeenScan *scan, const KnownTable *table)
 {
-	Hashes hashes = {table->fingerprint, 0, false};
+	Hashes hashes = {.shape = table->fingerprint};
 
 	mix(&hashes.shape, scan->type | scan->limited << 2 | scan->norder << 3);
 	mix(&hashes.shape, table_index_hash(table, scan->indexid));
 	for (int c = 0; c < scan->nclauses; c++)
 	{
 		Clause *clause = &scan->clauses[c];
+		uint64 names = hashes.names;
 
 		hashes.values = 0;
 		hash_node((Node *) clause->expression, &hashes);
 		mix(&hashes.shape, clause->indexed | clause->join << 1);
 		clause->values = hashes.values;
+		clause->has_names = hashes.names != names;
 	}
 	hashes.in_key = true;
-	for (const SortItem *item = scan->order; item < scan->order + scan->norder; item++)
+	for (SortItem *item = scan->order; item < scan->order + scan->norder; item++)
 	{
+		uint64 names = hashes.names;
+
 		hash_node((Node *) item->expression, &hashes);
+		item->has_names = hashes.names != names;
 		mix(&hashes.shape, pair(item->op, item->collation));
 		mix(&hashes.shape, pair(scan->aggregate, item->nulls_first | scan->backwards << 1));
 	}
 	scan->shape = hashes.shape;
+	scan->names = hashes.names;
 }
 
 /* The scan that wasted more stands for both. */
@@ -205,7 +220,8 @@ is_wasteful(const SeenScan *scan)
 static int
 by_shape(const void *a, const void *b)
 {
-	return COMPARE(((const SeenScan *) a)->shape, ((const SeenScan *) b)->shape);
+	ORDER_BY(COMPARE(((const SeenScan *) a)->shape, ((const SeenScan *) b)->shape));
+	return COMPARE(((const SeenScan *) a)->names, ((const SeenScan *) b)->names);
 }
 
 static int
@@ -241,13 +257,13 @@ execution_group(Execution *execution, bool may_read_catalog)
 	if (execution->nscans > 1)
 		qsort(scans, execution->nscans, sizeof(SeenScan), by_shape);
 	for (int s = 0; s < execution->nscans; s++)
-		if (groups > 0 && scans[groups - 1].shape == scans[s].shape)
+		if (groups > 0 && by_shape(&scans[groups - 1], &scans[s]) == 0)
 			add_scan(&scans[groups - 1], &scans[s]);
-		else if (groups++ < s)
-			scans[groups - 1] = scans[s];
+		else
+			scans[groups++] = scans[s];
 	for (int s = 0; s < groups; s++)
-		if (scans[s].shape != 0 && is_wasteful(&scans[s]) && kept++ < s)
-			scans[kept - 1] = scans[s];
+		if (scans[s].shape != 0 && is_wasteful(&scans[s]))
+			scans[kept++] = scans[s];
 	if (kept > MAX_SCANS)
 	{
 		qsort(scans, kept, sizeof(SeenScan), by_waste);

@@ -213,7 +213,7 @@ create_record(const KnownTable *table, Relation relation)
 	for (int c = 0; c < table->ncells - TABLE_CELLS && c < columns->natts; c++)
 		APPEND(note.columns, note.ncolumns).name = NameStr(TupleDescAttr(columns, c)->attname);
 	AtEOXact_GUC(true, level);
-	evidence_create(table->fingerprint, &record, table->ncells);
+	evidence_create(table->fingerprint, 0, &record, table->ncells);
 }
 
 /* Makes sure that the store has the table's record, as the latest.  Reads the catalog. */

@@ -9,6 +9,7 @@
 
 #include "catalog/namespace.h"
 #include "commands/dbcommands.h"
+#include "common/hashfn.h"
 #include "common/string.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
@@ -181,9 +182,20 @@ evidence_decode(const Entry *entry)
 	return record;
 }
 
+static uint64
+subject_hash(const Record *record)
+{
+	const char *text = record->table != NULL ? psprintf("%s.%s.%s", record->database,
+														record->table->schema, record->table->name)
+											 : record->database;
+
+	return hash_bytes_extended((const unsigned char *) text, (int) strlen(text),
+							   record->statement != NULL ? record->statement->statement_id : 0);
+}
+
 /* Adds a live entry with all cells zero, unless there is one with this key. */
 void
-evidence_create(uint64 key, Record *record, int ncells)
+evidence_create(uint64 key, uint64 family, Record *record, int ncells)
 {
 	uint64 random;
 
@@ -195,6 +207,8 @@ evidence_create(uint64 key, Record *record, int ncells)
 
 	Entry entry = {.key = key,
 				   .id = record->id,
+				   .subject = subject_hash(record),
+				   .family = family,
 				   .database = stored_name(record->database),
 				   .ncells = ncells,
 				   .cells = palloc0(sizeof(uint64) * ncells),
@@ -320,6 +334,7 @@ prepare_entries(Jsonb *document, const char *database, RecordFilter filter, Entr
 		 */
 		char *json = database ? evidence_document(&record) : json_of(&record);
 		Entry entry = {.id = record.id,
+					   .subject = subject_hash(&record),
 					   .ncells = COMMON_CELLS,
 					   .document = MemoryContextStrdup(callers, json)};
 

@@ -29,7 +29,7 @@ typedef bool (*RecordFilter)(Record *record);
 extern const char *evidence_database(void);
 extern char *evidence_document(Record *record);
 extern Record evidence_decode(const Entry *entry);
-extern void evidence_create(uint64 key, Record *record, int ncells);
+extern void evidence_create(uint64 key, uint64 family, Record *record, int ncells);
 extern int evidence_records(const char *database, RecordFilter filter, Record **records);
 extern char *evidence_dump(const char *database, RecordFilter filter);
 extern void evidence_load(Jsonb *document);

@@ -111,6 +111,7 @@ static const Field statement_fields[] = {
 	FIELD(Statement, parent_role, FIELD_NAME),
 	FIELD(Statement, callers, FIELD_STRINGS, .limit = MAX_CALLERS),
 	FIELD(Statement, inert, FIELD_BOOL),
+	FIELD(Statement, code_run, FIELD_STRINGS),
 	FIELD(Statement, cancelled, FIELD_COUNT),
 	FIELD(Statement, microseconds, FIELD_COUNT),
 	FIELD(Statement, pages, FIELD_COUNT),

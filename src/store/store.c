@@ -17,6 +17,8 @@
 #include "storage/lwlock.h"
 #include "utils/timestamp.h"
 
+#include "store/eviction.h"
+
 #define CELLS_PER_CHUNK 32
 #define CHUNK_BYTES (CELLS_PER_CHUNK * sizeof(pg_atomic_uint64))
 #define CHUNKS_PER_SLOT 3 /* the smallest entries take about this many */
@@ -48,6 +50,8 @@ typedef struct Slot
 	int32 ncells;
 	uint32 length; /* of the document, which starts in the chunk after the cells */
 	uint32 version;
+	uint64 subject;
+	uint64 family;
 	NameData database;
 } Slot;
 
@@ -134,10 +138,16 @@ common_cell(const Slot *slot, int cell)
 }
 
 static int64
+chunks_needed(int ncells, Size length)
+{
+	return (ncells + CELLS_PER_CHUNK - 1) / CELLS_PER_CHUNK +
+		   (int64) ((length + CHUNK_BYTES - 1) / CHUNK_BYTES);
+}
+
+static int64
 chunks_for(const Entry *entry)
 {
-	return (entry->ncells + CELLS_PER_CHUNK - 1) / CELLS_PER_CHUNK +
-		   (int64) ((strlen(entry->document) + CHUNK_BYTES - 1) / CHUNK_BYTES);
+	return chunks_needed(entry->ncells, strlen(entry->document));
 }
 
 static void
@@ -168,19 +178,18 @@ release(Slot *slot)
 	header->edits++;
 }
 
-typedef struct Ranked
+/* An entry is worth its weight, less for each day since it was last seen. */
+static Occupant
+occupant_of(const Slot *slot, double now)
 {
-	double worth;
-	Slot *slot;
-} Ranked;
+	double days = Max(now - (double) common_cell(slot, CELL_LAST_SEEN), 0) / USECS_PER_DAY;
+	int64 size = Max(chunks_needed(slot->ncells, slot->length), CHUNKS_PER_SLOT);
 
-static int
-by_worth(const void *a, const void *b)
-{
-	double left = ((const Ranked *) a)->worth;
-	double right = ((const Ranked *) b)->worth;
-
-	return (left > right) - (left < right);
+	return (Occupant){.slot = (int32) (slot - slots),
+					  .database = NameStr(slot->database),
+					  .subject = slot->subject,
+					  .worth = (double) (common_cell(slot, CELL_WEIGHT) + 1) / (1 + days),
+					  .share = (double) size / header->nchunks};
 }
 
 static void
@@ -189,26 +198,21 @@ make_room(int64 needed)
 	if (header->free_slot != NONE && header->used_chunks + needed <= header->nchunks)
 		return;
 
-	Ranked *ranked = palloc(sizeof(Ranked) * header->used_slots);
+	Occupant *occupants = palloc(sizeof(Occupant) * header->used_slots);
 	double now = (double) GetCurrentTimestamp();
 	int count = 0;
 
-	for (Slot *slot = slots; slot < slots + header->nslots; slot++)
+	for (const Slot *slot = slots; slot < slots + header->nslots; slot++)
 		if (slot->chunk != NONE)
-		{
-			double days = Max(now - (double) common_cell(slot, CELL_LAST_SEEN), 0) / USECS_PER_DAY;
-
-			ranked[count++] =
-				(Ranked){(double) (common_cell(slot, CELL_WEIGHT) + 1) / (1 + days), slot};
-		}
-	qsort(ranked, count, sizeof(Ranked), by_worth);
+			occupants[count++] = occupant_of(slot, now);
+	sort_for_eviction(occupants, count);
 	for (int i = 0; i <= count / EVICTED_PART || header->used_chunks + needed > header->nchunks;
 		 i++)
 	{
-		release(ranked[i].slot);
+		release(&slots[occupants[i].slot]);
 		header->evictions++;
 	}
-	pfree(ranked);
+	pfree(occupants);
 }
 
 static Chunk *
@@ -247,6 +251,8 @@ put(const Entry *entry)
 				   .ncells = entry->ncells,
 				   .length = (uint32) strlen(entry->document),
 				   .version = entry->version,
+				   .subject = entry->subject,
+				   .family = entry->family,
 				   .database = entry->database};
 	for (int i = 0; i < entry->ncells; i++)
 	{
@@ -270,6 +276,8 @@ copy_of(const Slot *slot)
 	Entry entry = {.key = slot->keys[BY_KEY],
 				   .id = (int64) slot->keys[BY_ID],
 				   .version = slot->version,
+				   .subject = slot->subject,
+				   .family = slot->family,
 				   .database = slot->database,
 				   .ncells = slot->ncells,
 				   .cells = palloc(sizeof(uint64) * slot->ncells),
@@ -340,6 +348,20 @@ store_fetch(uint64 key, Entry *copy)
 		*copy = copy_of(slot);
 	LWLockRelease(&header->lock);
 	return slot != NULL;
+}
+
+/* Counts the live entries that were created with this family.  It reads every slot. */
+int
+store_family_size(uint64 family)
+{
+	int count = 0;
+
+	Assert(family != 0);
+	LWLockAcquire(&header->lock, LW_SHARED);
+	for (const Slot *slot = slots; slot < slots + header->nslots; slot++)
+		count += slot->chunk != NONE && slot->family == family;
+	LWLockRelease(&header->lock);
+	return count;
 }
 
 /* Adds a live entry, unless another connection just has. */

@@ -43,6 +43,8 @@ typedef struct Entry
 	uint64 key; /* of a live entry; 0 for one that was imported, which is never updated */
 	int64 id;
 	uint32 version; /* of the document */
+	uint64 subject; /* a hash of the statement or table, and its database: see eviction.c */
+	uint64 family;  /* shared by entries that differ only in constants, or 0: see recorder.c */
 	NameData database;
 	int ncells;
 	uint64 *cells;
@@ -66,6 +68,7 @@ extern void store_use(void *memory);
 
 extern bool store_update(uint64 key, Cell *cells, int ncells);
 extern bool store_fetch(uint64 key, Entry *copy);
+extern int store_family_size(uint64 family);
 extern void store_create(const Entry *entry);
 extern bool store_rewrite(const Entry *entry);
 extern bool store_import(const Entry *entry);
