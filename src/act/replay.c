@@ -107,7 +107,7 @@ run_once(void *argument)
 	const Statement *statement = run->statement;
 	ListCell *cell;
 
-	guard_become(run->role);
+	guard_become_role_of(statement, run->role);
 	guard_apply_settings(statement->example);
 	XactReadOnly = !run->stage->writes; /* until the subtransaction ends */
 	PushCopiedSnapshot(run->stage->snapshot);

@@ -40,7 +40,6 @@ typedef struct TableFacts
 	Oid owner;
 	Oid sample; /* the table itself, or its largest partition */
 	bool partitioned;
-	bool inspected_in_part; /* not every value could be checked */
 	List *leaves;
 	LeafGroup small; /* those of at most SMALL_TABLE_PAGES */
 	LeafGroup large;

@@ -146,7 +146,9 @@ replan(Replan *request)
 		failure = psprintf("%s (it may be a variable of the function that ran the statement)",
 						   error->message);
 	else if (error != NULL)
-		failure = pstrdup(error->message);
+		failure = ERRCODE_TO_CATEGORY(error->sqlerrcode) == ERRCODE_INSUFFICIENT_RESOURCES
+					  ? guard_error_text(error)
+					  : pstrdup(error->message);
 	MemoryContextDelete(scratch);
 	return failure;
 }

@@ -7,12 +7,14 @@
 
 #include "advise/reluctance.h"
 #include "advise/unbuildable.h"
+#include "catalog/guard.h"
 #include "catalog/spell.h"
 
 const char *const verdict_codes[VERDICTS] = {
 	[VERDICT_ADVISED] = "advised",
 	[VERDICT_PLANNER_REFUSES] = "planner_refuses",
 	[VERDICT_TABLE_LOCKED] = "table_locked",
+	[VERDICT_ERROR] = "error",
 	[VERDICT_OVER_BUDGET] = "over_budget",
 	[VERDICT_SLOWS_OTHERS] = "slows_others",
 	[VERDICT_WRITES_COST_MORE] = "writes_cost_more",
@@ -36,6 +38,19 @@ case_rule(Case *statement, Verdict verdict, const char *detail)
 	statement->detail = detail;
 }
 
+/* The evidence names something that is gone, or a value that its type no longer takes. */
+static bool
+is_misfit(const ErrorData *error)
+{
+	int category = ERRCODE_TO_CATEGORY(error->sqlerrcode);
+
+	return error->sqlerrcode != ERRCODE_INSUFFICIENT_PRIVILEGE &&
+		   (category == ERRCODE_SYNTAX_ERROR_OR_ACCESS_RULE_VIOLATION ||
+			category == ERRCODE_DATA_EXCEPTION || category == ERRCODE_INVALID_SCHEMA_NAME ||
+			category == ERRCODE_INTEGRITY_CONSTRAINT_VIOLATION ||
+			category == ERRCODE_FEATURE_NOT_SUPPORTED);
+}
+
 /* The error came of reading the table, or of fitting a scan or an index to it. */
 void
 case_rule_on_error(Case *statement, const char *table, const ErrorData *error)
@@ -43,9 +58,12 @@ case_rule_on_error(Case *statement, const char *table, const ErrorData *error)
 	if (error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE)
 		case_rule(statement, VERDICT_TABLE_LOCKED,
 				  psprintf("another transaction has locked %s; ask again later", table));
-	else
+	else if (is_misfit(error))
 		case_rule(statement, VERDICT_STALE,
 				  psprintf("its scan of %s no longer applies: %s", table, error->message));
+	else
+		case_rule(statement, VERDICT_ERROR,
+				  psprintf("advising on %s failed: %s", table, guard_error_text(error)));
 }
 
 /* The right index exists.  Does the planner use it now, or would it under another setting? */
@@ -93,8 +111,7 @@ rule_on_candidate(Case *statement, const Table *table, const Candidate *candidat
 		case_rule(statement, VERDICT_SLOWS_OTHERS,
 				  psprintf("%s would help, but would slow statement " INT64_FORMAT, index,
 						   (int64) candidate->harms));
-	else if (candidate->refusal != NULL &&
-			 candidate->refusal->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE)
+	else if (candidate->refusal != NULL && !is_misfit(candidate->refusal))
 		case_rule_on_error(statement, name, candidate->refusal);
 	else if (candidate->refusal != NULL)
 		case_rule(statement, VERDICT_NOT_SEARCHABLE,

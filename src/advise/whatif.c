@@ -24,7 +24,7 @@ estimate_predicate(const TableFacts *table, Relation root, const IndexParts *par
 	if (index->npredicate == 0 || !may_estimate(table, (Node *) parts->predicate))
 		return;
 
-	Relation sample = table_open(table->sample, NoLock);
+	Relation sample = table_open(table->sample, AccessShareLock);
 	List *conditions = make_ands_implicit(parts->predicate);
 
 	if (table->partitioned)

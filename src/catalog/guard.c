@@ -90,6 +90,13 @@ guard_try_and_undo(GuardedWork work, void *argument)
 	return run_guarded(work, argument, false);
 }
 
+/* The server's message with its hint, for the detail of a verdict. */
+char *
+guard_error_text(const ErrorData *error)
+{
+	return error->hint ? psprintf("%s. %s", error->message, error->hint) : pstrdup(error->message);
+}
+
 /* At the start of each SQL function. */
 void
 guard_reset_lock_waits(void)

@@ -14,6 +14,7 @@ extern int guard_depth;
 
 extern ErrorData *guard_try(GuardedWork work, void *argument);
 extern ErrorData *guard_try_and_undo(GuardedWork work, void *argument);
+extern char *guard_error_text(const ErrorData *error);
 extern Oid guard_role_of(const Statement *statement, const char **refusal);
 extern void guard_as_builder(Oid table, GuardedWork work, void *argument);
 extern void guard_become(Oid role);
