@@ -38,14 +38,13 @@ case_rule(Case *statement, Verdict verdict, const char *detail)
 	statement->detail = detail;
 }
 
-/* The evidence names something that is gone, or a value that its type no longer takes. */
+/* The evidence names something that is gone or closed, or a value that its type no longer takes. */
 static bool
 is_misfit(const ErrorData *error)
 {
 	int category = ERRCODE_TO_CATEGORY(error->sqlerrcode);
 
-	return error->sqlerrcode != ERRCODE_INSUFFICIENT_PRIVILEGE &&
-		   (category == ERRCODE_SYNTAX_ERROR_OR_ACCESS_RULE_VIOLATION ||
+	return (category == ERRCODE_SYNTAX_ERROR_OR_ACCESS_RULE_VIOLATION ||
 			category == ERRCODE_DATA_EXCEPTION || category == ERRCODE_INVALID_SCHEMA_NAME ||
 			category == ERRCODE_INTEGRITY_CONSTRAINT_VIOLATION ||
 			category == ERRCODE_FEATURE_NOT_SUPPORTED);

@@ -9,7 +9,7 @@
 	"      --max-indexes=N      advise at most this many indexes\n"                                \
 	"      --max-size=SIZE      advise at most this much in all, such as 500MB\n" REPLICA_HELP
 
-#define NOT_READY_HELP "      --include-not-ready  also build what the planner would not pick yet\n"
+#define NOT_READY_HELP "      --include-not-ready  also build advice that is not ready\n"
 
 static const struct
 {
