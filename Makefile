@@ -9,7 +9,7 @@ DATA = $(wildcard src/pg_idxadvise--*.sql)
 # The control file is the one place that holds the version.
 RELEASE := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" $(EXTENSION).control)
 
-SOURCES = $(sort $(wildcard src/*.c src/*/*.c))
+SOURCES = $(sort $(wildcard src/*.c src/*/*.c src/*/*/*.c))
 OBJS = $(patsubst %.c,%.o,$(filter-out src/cli/%,$(SOURCES)))
 PG_CPPFLAGS = -Isrc -DIDXADVISE_VERSION='"$(RELEASE)"'
 PG_CFLAGS = -Wno-declaration-after-statement -fvisibility=hidden
@@ -45,6 +45,6 @@ src/.built-for: FORCE
 	@id='$(VERSION) $(includedir_server)'; echo "$$id" | cmp -s - $@ || echo "$$id" >$@
 .PHONY: FORCE
 
-$(SOURCES:.c=.o): $(wildcard src/*.h src/*/*.h) $(MAKEFILE_LIST) $(EXTENSION).control src/.built-for
+$(SOURCES:.c=.o): $(wildcard src/*.h src/*/*.h src/*/*/*.h) $(MAKEFILE_LIST) $(EXTENSION).control src/.built-for
 
 endif

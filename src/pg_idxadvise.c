@@ -4,9 +4,9 @@
 #include "fmgr.h"
 #include "miscadmin.h"
 
-#include "model/base.h"
+#include "base/base.h"
 #include "observe/hooks.h"
-#include "settings.h"
+#include "config/settings.h"
 
 PG_MODULE_MAGIC;
 

@@ -37,7 +37,7 @@ release_version() {
 # ask git, because a release archive has no repository.
 project_files() (
 	cd "$ROOT"
-	find Makefile ./*.control @(README.md|LICENSE|docs|src|sql|expected|test|.ci|.clang-*|.gitignore) \
+	find Makefile ./*.control @(README.md|LICENSE|docs|src|sql|expected|test|.ci|.packaging|.clang-*|.gitignore) \
 		\( -name __pycache__ -o -name tmp_check \) -prune -o -type f \
 		! -name '*.o' ! -name '*.so' ! -name '*.gc??' ! -name .built-for ! -name pg_idxadvise \
 		-print | sed 's|^\./||' | LC_ALL=C sort

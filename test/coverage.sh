@@ -28,7 +28,7 @@ make -s -j"$JOBS" ${CC:+"CC=$CC"} install
 status=0
 test/suites.sh "${selection[@]}" || status=$?
 
-# src/model is built into several programs: a line counts if any of them ran it.
+# What the unit tests cover is built into several programs: a line counts if any of them ran it.
 find "$SANDBOX"/@(unit) src -name '*.gcno' -print0 | xargs -0 -n 1 gcov --stdout 2>/dev/null |
 	awk -F: -v missed="$SANDBOX/results/missed-lines.txt" -v least=$(($# ? 0 : LEAST_PERCENT)) '
 		$2 == 0 && $3 == "Source" { file = $4; sub(/^\.\//, "", file) }

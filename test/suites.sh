@@ -33,9 +33,9 @@ run_unit() {
 	read -ra libraries <<<"$(pkg-config --cflags --libs check 2>/dev/null ||
 		echo -pthread -lcheck_pic -lsubunit)"
 	# An object keeps its source's path: files of one name must not share their line counts.
-	mkdir -p "$SANDBOX"/unit/{test/unit,src/model}
+	mkdir -p "$SANDBOX"/unit/{test/unit,src/{base,evidence,sqltext,methods,search}}
 	{
-		printf '%s\n' test/unit/*.c src/model/*.c |
+		printf '%s\n' test/unit/*.c src/{base,evidence,sqltext,methods,search}/*.c |
 			xargs -P "$JOBS" -I {} gcc "${flags[@]}" -Isrc -c {} -o "$SANDBOX/unit/{}.o" &&
 			gcc "${flags[@]}" "$SANDBOX"/unit/*/*/*.o "${libraries[@]}" -lm -o "$SANDBOX/unit/run" &&
 			"$SANDBOX/unit/run"

@@ -28,7 +28,7 @@ bench:
 	@test/bench.sh $(ONLY)
 
 dist:
-	@src/packaging/dist.sh
+	@.packaging/dist.sh
 
 deb:
-	@src/packaging/deb.sh
+	@.packaging/deb.sh

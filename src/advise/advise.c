@@ -7,9 +7,9 @@
 #include "miscadmin.h"
 #include "parser/parser.h"
 
-#include "advise/replan.h"
-#include "catalog/guard.h"
-#include "catalog/pasted.h"
+#include "hypothetical/replan.h"
+#include "guard/guard.h"
+#include "describe/user_sql.h"
 #include "observe/estimate.h"
 #include "store/evidence.h"
 

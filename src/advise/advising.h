@@ -2,7 +2,7 @@
 #ifndef IDXADVISE_ADVISE_ADVISING_H
 #define IDXADVISE_ADVISE_ADVISING_H
 
-#include "advise/imagine.h"
+#include "hypothetical/index.h"
 
 /* A statement gets the first of these that applies to one of its scans. */
 typedef enum Verdict

@@ -7,9 +7,9 @@
 #include "utils/builtins.h"
 
 #include "advise/unbuildable.h"
-#include "catalog/spell.h"
-#include "catalog/trigrams.h"
-#include "model/sql_text.h"
+#include "describe/deparse.h"
+#include "describe/trigrams.h"
+#include "sqltext/sql_text.h"
 
 void
 advice_add_caveat(Advice *advice, const char *caveat)

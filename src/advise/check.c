@@ -11,11 +11,11 @@
 
 #include "storage/lmgr.h"
 
-#include "advise/reluctance.h"
+#include "hypothetical/page_cost.h"
 #include "advise/unbuildable.h"
-#include "catalog/guard.h"
-#include "catalog/pasted.h"
-#include "catalog/spell.h"
+#include "guard/guard.h"
+#include "describe/user_sql.h"
+#include "describe/deparse.h"
 
 /* Each answer of the planner can lead to a new choice.  After so many on one table, only to fewer
  * indexes.

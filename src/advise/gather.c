@@ -7,8 +7,8 @@
 #include "utils/lsyscache.h"
 
 #include "advise/rebuild.h"
-#include "catalog/guard.h"
-#include "catalog/spell.h"
+#include "guard/guard.h"
+#include "describe/deparse.h"
 
 /* A recorded scan, on its way to being a demand. */
 typedef struct Pending

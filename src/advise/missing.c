@@ -8,11 +8,11 @@
 #include "access/table.h"
 #include "utils/lsyscache.h"
 
-#include "advise/facts.h"
-#include "catalog/guard.h"
-#include "catalog/indexes.h"
-#include "catalog/spell.h"
-#include "model/missing.h"
+#include "profile/profile.h"
+#include "guard/guard.h"
+#include "describe/indexes.h"
+#include "describe/deparse.h"
+#include "search/missing.h"
 #include "store/evidence.h"
 
 /* A partition can have indexes of its own, so there those last seen count as well. */

@@ -4,7 +4,7 @@
 
 #include "compat.h"
 
-#include "model/record.h"
+#include "evidence/record.h"
 
 typedef struct Missing
 {

@@ -27,9 +27,9 @@
 #include "utils/lsyscache.h"
 #include "utils/varlena.h"
 
-#include "advise/runs.h"
-#include "catalog/terms.h"
-#include "catalog/trust.h"
+#include "profile/runs.h"
+#include "describe/quals.h"
+#include "guard/trust.h"
 
 /* A stored value has a header of up to this many bytes besides its text. */
 #define VALUE_HEADER 4

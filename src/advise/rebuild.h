@@ -2,7 +2,7 @@
 #ifndef IDXADVISE_ADVISE_REBUILD_H
 #define IDXADVISE_ADVISE_REBUILD_H
 
-#include "advise/facts.h"
+#include "profile/profile.h"
 
 extern Expr *rebuild_key(Relation relation, const Key *key);
 extern Demand rebuild_demand(TableFacts *table, Oid leaf, const TableScan *scan, bool may_parse);

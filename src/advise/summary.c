@@ -5,8 +5,8 @@
 
 #include "utils/lsyscache.h"
 
-#include "advise/reluctance.h"
-#include "catalog/spell.h"
+#include "hypothetical/page_cost.h"
+#include "describe/deparse.h"
 
 /* What one index does for one statement. */
 typedef struct Gain

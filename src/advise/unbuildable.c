@@ -12,11 +12,11 @@
 #include "utils/builtins.h"
 #include "utils/varlena.h"
 
-#include "advise/inspect.h"
+#include "profile/inspect.h"
 #include "advise/rebuild.h"
-#include "catalog/guard.h"
-#include "catalog/search_path.h"
-#include "catalog/trigrams.h"
+#include "guard/guard.h"
+#include "describe/search_path.h"
+#include "describe/trigrams.h"
 
 /* The terms of the table's demands that have this key. */
 static List *

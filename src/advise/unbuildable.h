@@ -2,7 +2,7 @@
 #ifndef IDXADVISE_ADVISE_UNBUILDABLE_H
 #define IDXADVISE_ADVISE_UNBUILDABLE_H
 
-#include "advise/facts.h"
+#include "profile/profile.h"
 
 extern bool rule_out_unbuildable(TableFacts *table, const IndexDef *index);
 extern bool index_is_unchecked(const IndexDef *index);

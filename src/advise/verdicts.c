@@ -5,10 +5,10 @@
 
 #include "utils/lsyscache.h"
 
-#include "advise/reluctance.h"
+#include "hypothetical/page_cost.h"
 #include "advise/unbuildable.h"
-#include "catalog/guard.h"
-#include "catalog/spell.h"
+#include "guard/guard.h"
+#include "describe/deparse.h"
 
 const char *const verdict_codes[VERDICTS] = {
 	[VERDICT_ADVISED] = "advised",

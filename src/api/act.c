@@ -6,10 +6,10 @@
 #include "catalog/pg_type.h"
 #include "utils/timestamp.h"
 
-#include "act/drop_json.h"
-#include "act/prove.h"
-#include "act/rollout.h"
-#include "advise/visible.h"
+#include "drops/drop_json.h"
+#include "prove/prove.h"
+#include "rollout/rollout.h"
+#include "store/visible.h"
 #include "store/evidence.h"
 
 SQL_FUNCTION(idx_advice_prove_1_0);

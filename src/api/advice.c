@@ -9,11 +9,11 @@
 
 #include "advise/advising.h"
 #include "advise/missing.h"
-#include "advise/visible.h"
-#include "advise/whatif.h"
-#include "catalog/guard.h"
-#include "catalog/spell.h"
-#include "settings.h"
+#include "store/visible.h"
+#include "hypothetical/explain.h"
+#include "guard/guard.h"
+#include "describe/deparse.h"
+#include "config/settings.h"
 #include "store/evidence.h"
 
 SQL_FUNCTION(idx_advice_1_0);

@@ -4,8 +4,8 @@
 #include "commands/dbcommands.h"
 #include "miscadmin.h"
 
-#include "act/watch.h"
-#include "advise/visible.h"
+#include "config/watch.h"
+#include "store/visible.h"
 #include "observe/tables.h"
 #include "store/evidence.h"
 

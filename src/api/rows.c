@@ -6,7 +6,7 @@
 #include "utils/lsyscache.h"
 #include "utils/tuplestore.h"
 
-#include "catalog/guard.h"
+#include "guard/guard.h"
 #include "observe/hooks.h"
 #include "store/file.h"
 #include "store/saver.h"

@@ -16,10 +16,10 @@
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
-#include "catalog/code.h"
-#include "catalog/guard.h"
-#include "catalog/policies.h"
-#include "catalog/indexes.h"
+#include "guard/code.h"
+#include "guard/guard.h"
+#include "describe/policies.h"
+#include "describe/indexes.h"
 #include "observe/tables.h"
 
 /* Of a text that is kept only to be read. */

@@ -4,7 +4,7 @@
 
 #include "compat.h"
 
-#include "model/record.h"
+#include "evidence/record.h"
 
 extern Statement *estimate_statement(QueryDesc *query);
 

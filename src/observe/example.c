@@ -6,7 +6,7 @@
 #include "utils/guc_tables.h"
 #include "utils/lsyscache.h"
 
-#include "catalog/guard.h"
+#include "guard/guard.h"
 
 /* Text and parameters.  A longer statement is advised from its scans alone. */
 #define MAX_EXAMPLE_BYTES (32 * 1024)

@@ -14,7 +14,7 @@
 #include "utils/datum.h"
 #include "utils/uuid.h"
 
-#include "settings.h"
+#include "config/settings.h"
 
 static bool
 could_have_wasted(const Probe *scans)

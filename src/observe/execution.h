@@ -6,9 +6,9 @@
 
 #include "lib/ilist.h"
 
-#include "catalog/terms.h"
-#include "model/record.h"
-#include "model/statement_text.h"
+#include "describe/quals.h"
+#include "evidence/record.h"
+#include "sqltext/statement_text.h"
 #include "observe/probes.h"
 
 #define MAX_CLAUSES 24

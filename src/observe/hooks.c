@@ -17,10 +17,10 @@
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
-#include "catalog/guard.h"
+#include "guard/guard.h"
 #include "observe/recorder.h"
 #include "observe/tables.h"
-#include "settings.h"
+#include "config/settings.h"
 #include "store/saver.h"
 #include "store/segment.h"
 

@@ -21,10 +21,10 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
-#include "observe/aside.h"
+#include "observe/guarded.h"
 #include "observe/describe.h"
 #include "observe/tables.h"
-#include "settings.h"
+#include "config/settings.h"
 #include "store/evidence.h"
 
 #define MAX_WAITING 16

@@ -20,7 +20,7 @@
 #include "utils/datum.h"
 
 #include "observe/tables.h"
-#include "settings.h"
+#include "config/settings.h"
 
 typedef struct Hashes
 {

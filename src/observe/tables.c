@@ -19,9 +19,9 @@
 #include "utils/syscache.h"
 #include "utils/timestamp.h"
 
-#include "catalog/guard.h"
-#include "catalog/indexes.h"
-#include "observe/aside.h"
+#include "guard/guard.h"
+#include "describe/indexes.h"
+#include "observe/guarded.h"
 #include "store/evidence.h"
 
 /* Past this the cache starts anew, so that dropped tables do not add up. */

@@ -14,7 +14,7 @@
 #include "nodes/pathnodes.h"
 #include "optimizer/optimizer.h"
 
-#include "settings.h"
+#include "config/settings.h"
 
 typedef struct Walk
 {

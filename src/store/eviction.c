@@ -7,7 +7,7 @@
  */
 #include "store/eviction.h"
 
-#include "model/base.h"
+#include "base/base.h"
 
 /*
  * A statement has an entry for each plan, role, schema and run of the server.

@@ -18,7 +18,7 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
-#include "settings.h"
+#include "config/settings.h"
 #include "store/saver.h"
 
 /* An id is a count of the format. */

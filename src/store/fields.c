@@ -6,8 +6,8 @@
  */
 #include "store/fields.h"
 
-#include "model/record.h"
-#include "model/sql_text.h"
+#include "evidence/record.h"
+#include "sqltext/sql_text.h"
 
 #define FIELD(owner, member, ...)                                                                  \
 	{                                                                                              \

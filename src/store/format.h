@@ -6,7 +6,7 @@
 
 #include "utils/jsonb.h"
 
-#include "model/record.h"
+#include "evidence/record.h"
 
 #define FORMAT_VERSION 1
 

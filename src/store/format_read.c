@@ -9,7 +9,7 @@
 #include "mb/pg_wchar.h"
 #include "utils/numeric.h"
 
-#include "model/sql_text.h"
+#include "sqltext/sql_text.h"
 #include "store/fields.h"
 
 /* For messages: the record being read, from 1. */

@@ -15,7 +15,7 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
-#include "settings.h"
+#include "config/settings.h"
 #include "store/file.h"
 #include "store/segment.h"
 #include "store/store.h"

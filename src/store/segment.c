@@ -13,7 +13,7 @@
 #include "utils/builtins.h"
 #include "utils/resowner.h"
 
-#include "settings.h"
+#include "config/settings.h"
 #include "store/store.h"
 
 /*

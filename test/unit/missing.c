@@ -1,5 +1,5 @@
 /* The indexes that a scan lacks, judged without statistics. */
-#include "model/missing.h"
+#include "search/missing.h"
 #include "unit.h"
 
 static const struct

@@ -2,7 +2,7 @@
 #include <limits.h>
 #include <math.h>
 
-#include "model/changes.h"
+#include "search/changes.h"
 #include "unit.h"
 
 #define SEEDS 100

@@ -1,5 +1,5 @@
 /* The checks on pieces of SQL from outside, and putting SQL on one line. */
-#include "model/sql_text.h"
+#include "sqltext/sql_text.h"
 #include "unit.h"
 
 static const struct

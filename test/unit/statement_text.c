@@ -1,7 +1,7 @@
 /* A statement's identity, and finding it in the text that was sent. */
 #include <string.h>
 
-#include "model/statement_text.h"
+#include "sqltext/statement_text.h"
 #include "unit.h"
 
 static Normalized

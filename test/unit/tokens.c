@@ -1,7 +1,7 @@
 /* The tokenizer splits SQL where the server's scanner would, and accepts any bytes. */
 #include <string.h>
 
-#include "model/statement_text.h"
+#include "sqltext/statement_text.h"
 #include "unit.h"
 
 /* Each token as a letter for its kind, then its text in braces; "!" if it is unterminated. */

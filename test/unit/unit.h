@@ -4,7 +4,7 @@
 
 #include <check.h>
 
-#include "model/workload.h"
+#include "search/workload.h"
 
 #define LENGTH(array) ((int) (sizeof(array) / sizeof((array)[0])))
 

@@ -1,0 +1,48 @@
+/*
+ * What the model needs from its host, and the containers that it shares.
+ *
+ * The model includes no server header.  It never frees: the host gives it
+ * memory that goes away as a whole.
+ */
+#ifndef IDXADVISE_BASE_BASE_H
+#define IDXADVISE_BASE_BASE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Provided by the host: zeroed memory, never NULL.  It may cancel the caller. */
+extern void *model_alloc(size_t size);
+
+#define MODEL_NEW(type, count) ((type *) model_alloc(sizeof(type) * (size_t) (count)))
+
+/* Return from a comparison function at the first field that differs. */
+#define ORDER_BY(difference)                                                                       \
+	do                                                                                             \
+	{                                                                                              \
+		int difference_ = (difference);                                                            \
+		if (difference_ != 0)                                                                      \
+			return difference_;                                                                    \
+	} while (0)
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* Appends to an array that was grown only by this macro; yields the new item. */
+#define APPEND(items, count)                                                                       \
+	(*((items) = array_grow((items), (count), sizeof(*(items))), &(items)[(count)++]))
+
+typedef struct Strings
+{
+	int count;
+	const char **items;
+} Strings;
+
+extern void *array_grow(void *items, int count, size_t item_size);
+extern int text_compare(const char *a, const char *b);
+extern bool strings_have(const Strings *strings, const char *text);
+extern void strings_add(Strings *strings, const char *text);
+extern bool strings_within(const Strings *part, const Strings *whole);
+extern int strings_compare(const Strings *a, const Strings *b);
+extern void strings_sort(Strings *strings);
+extern double clamp(double value, double low, double high);
+
+#endif

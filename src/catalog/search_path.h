@@ -1,9 +1,0 @@
-/* Finds the functions that work only under their caller's search_path. */
-#ifndef IDXADVISE_CATALOG_SEARCH_PATH_H
-#define IDXADVISE_CATALOG_SEARCH_PATH_H
-
-#include "compat.h"
-
-extern const char *search_path_reliance(Node *expression);
-
-#endif

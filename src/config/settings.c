@@ -1,0 +1,56 @@
+/* Defines the settings.  None needs a restart to be defined: the library can load late. */
+#include "config/settings.h"
+
+#include <limits.h>
+
+#include "datatype/timestamp.h"
+#include "utils/guc.h"
+
+/* Fewer rows than this are read faster than a person can notice, or an index be kept up. */
+#define DEFAULT_MIN_ROWS 1000
+
+/* Room for 5,000 long statements, and well within Docker's 64 MB of /dev/shm. */
+#define DEFAULT_STORE_KB (24 * 1024)
+#define MIN_STORE_KB 256
+
+/* The evidence must fit one jsonb value, which holds 256 MB. */
+#define MAX_STORE_KB (128 * 1024)
+
+/* Long enough for a weekly job to have run. */
+#define DEFAULT_UNUSED_AFTER (7 * SECS_PER_DAY)
+
+bool setting_enabled = true;
+int setting_min_rows = DEFAULT_MIN_ROWS;
+bool setting_keep_values = true;
+int setting_store_size = DEFAULT_STORE_KB;
+static int setting_unused_after = DEFAULT_UNUSED_AFTER; /* seconds */
+
+/* In microseconds, as timestamps are. */
+int64
+unused_after(void)
+{
+	return setting_unused_after * USECS_PER_SEC;
+}
+
+void
+settings_define(void)
+{
+	DefineCustomBoolVariable("pg_idxadvise.enabled", "Watches statements for wasteful scans.", NULL,
+							 &setting_enabled, true, PGC_SUSET, 0, NULL, NULL, NULL);
+	DefineCustomIntVariable("pg_idxadvise.min_rows",
+							"Rows that a scan must throw away in one execution to be recorded.",
+							"Zero records every filtered scan.", &setting_min_rows,
+							DEFAULT_MIN_ROWS, 0, INT_MAX, PGC_SUSET, 0, NULL, NULL, NULL);
+	DefineCustomBoolVariable("pg_idxadvise.keep_values",
+							 "Keeps the constants, parameters and comments of statements.", NULL,
+							 &setting_keep_values, true, PGC_SUSET, 0, NULL, NULL, NULL);
+	DefineCustomIntVariable("pg_idxadvise.store_size", "Shared memory for evidence.",
+							"Read when the store is first used after the server starts.",
+							&setting_store_size, DEFAULT_STORE_KB, MIN_STORE_KB, MAX_STORE_KB,
+							PGC_SIGHUP, GUC_UNIT_KB, NULL, NULL, NULL);
+	DefineCustomIntVariable("pg_idxadvise.unused_after",
+							"Time for which an index must have had no scan to be called unused.",
+							NULL, &setting_unused_after, DEFAULT_UNUSED_AFTER, 0, INT_MAX,
+							PGC_USERSET, GUC_UNIT_S, NULL, NULL, NULL);
+	MarkGUCPrefixReserved(LIBRARY_NAME);
+}

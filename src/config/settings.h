@@ -1,0 +1,17 @@
+/* The extension's settings. */
+#ifndef IDXADVISE_CONFIG_SETTINGS_H
+#define IDXADVISE_CONFIG_SETTINGS_H
+
+#include "compat.h"
+
+#define LIBRARY_NAME "pg_idxadvise"
+
+extern bool setting_enabled;
+extern int setting_min_rows;
+extern bool setting_keep_values;
+extern int setting_store_size; /* kB */
+
+extern void settings_define(void);
+extern int64 unused_after(void);
+
+#endif

@@ -1,0 +1,291 @@
+/* SQL from names.  Every result is one line with no control character in it. */
+#include "describe/deparse.h"
+
+#include "commands/defrem.h"
+#include "utils/builtins.h"
+
+#include "sqltext/sql_text.h"
+
+/* The schema may be NULL. */
+const char *
+spell_name(const char *schema, const char *name)
+{
+	return sql_on_one_line(quote_qualified_identifier(schema, name));
+}
+
+/* For a result: as regclass prints it under the default search path, with no catalog to ask. */
+const char *
+spell_table(const char *schema, const char *name)
+{
+	return spell_name(strcmp(schema, "public") == 0 ? NULL : schema, name);
+}
+
+/* CREATE INDEX takes a call without parentheses around it, but no other expression. */
+static bool
+is_enclosed_or_call(const char *sql)
+{
+	Tokens tokens = {text_span(sql), false};
+	Token token = token_next(&tokens);
+	int depth = 0;
+
+	if (token.kind == TOKEN_WORD)
+		token = token_next(&tokens);
+	if (!token_is(&token, "("))
+		return false;
+	for (depth = 1; depth > 0 && token.kind != TOKEN_END;)
+	{
+		token = token_next(&tokens);
+		depth += token_is(&token, "(") - token_is(&token, ")");
+	}
+	return token_next(&tokens).kind == TOKEN_END;
+}
+
+static void
+put_operand(StringInfo sql, const Key *key)
+{
+	if (!key->is_expression)
+		appendStringInfoString(sql, quote_identifier(key->name));
+	else if (is_enclosed_or_call(key->name))
+		appendStringInfoString(sql, key->name);
+	else
+		appendStringInfo(sql, "(%s)", key->name);
+	if (key->collation != NULL)
+		appendStringInfo(sql, " COLLATE %s", key->collation);
+}
+
+/* A key list, as CREATE INDEX has it or, without classes, as ORDER BY does. */
+const char *
+spell_keys(const Key *keys, int count, bool with_classes)
+{
+	StringInfoData sql;
+
+	initStringInfo(&sql);
+	for (int i = 0; i < count; i++)
+	{
+		const Key *key = &keys[i];
+
+		appendStringInfoString(&sql, i > 0 ? ", " : "");
+		put_operand(&sql, key);
+		if (with_classes && key->opclass != NULL)
+			appendStringInfo(&sql, " %s", key->opclass);
+		if (key->descending)
+			appendStringInfoString(&sql, " DESC");
+		if (key->nulls_first != key->descending)
+			appendStringInfoString(&sql, key->nulls_first ? " NULLS FIRST" : " NULLS LAST");
+	}
+	return sql_on_one_line(sql.data);
+}
+
+/* The signs in "schema.=(integer,integer)". */
+static const char *
+operator_signs(const char *op)
+{
+	Tokens tokens = {text_span(op ? op : ""), false};
+
+	for (Token token; (token = token_next(&tokens)).kind != TOKEN_END;)
+		if (token.kind == TOKEN_OPERATOR)
+		{
+			if (token_is(&token, "~~") || token_is(&token, "~~*"))
+				return token_is(&token, "~~") ? "LIKE" : "ILIKE";
+			return span_text(token.span);
+		}
+	return "?";
+}
+
+static void
+put_values(StringInfo sql, const Term *term)
+{
+	for (int i = 0; i < term->values.count; i++)
+	{
+		const char *value = term->values.items[i];
+		bool is_integer = term->type != NULL &&
+						  (strcmp(term->type, "smallint") == 0 ||
+						   strcmp(term->type, "integer") == 0 || strcmp(term->type, "bigint") == 0);
+
+		appendStringInfo(sql, "%s%s", i > 0 ? ", " : "",
+						 is_integer && value[strspn(value, "0123456789")] == '\0'
+							 ? value
+							 : quote_literal_cstr(value));
+	}
+	if (term->values.count == 0)
+		appendStringInfoString(sql, term->source == SOURCE_JOIN ? "<joined>" : "?");
+}
+
+static void
+put_comparison(StringInfo sql, const Term *term)
+{
+	const char *signs = operator_signs(term->op);
+
+	if (term->kind == TERM_LIST || (term->kind == TERM_EXCEPT && term->list_length > 0))
+		appendStringInfoString(sql, term->kind == TERM_LIST ? " IN (" : " NOT IN (");
+	else if (term->list_length > 0)
+		appendStringInfo(sql, " %s %s (", signs, term->kind == TERM_OTHER ? "ALL" : "ANY");
+	else
+		appendStringInfo(sql, " %s ", signs);
+	put_values(sql, term);
+	if (term->kind == TERM_LIST || term->list_length > 0)
+		appendStringInfoChar(sql, ')');
+}
+
+/* Valid SQL if the term is a flag or has its values; otherwise for people only. */
+const char *
+spell_term(const Term *term)
+{
+	StringInfoData sql;
+
+	initStringInfo(&sql);
+	if (term->text != NULL)
+		return sql_on_one_line(term->text);
+	if (term->key.name == NULL)
+	{
+		appendStringInfoString(&sql, "<condition");
+		for (int i = 0; i < term->key.columns.count; i++)
+			appendStringInfo(&sql, "%s%s", i > 0 ? ", " : " on ",
+							 quote_identifier(term->key.columns.items[i]));
+		appendStringInfoChar(&sql, '>');
+		return sql_on_one_line(sql.data);
+	}
+	if (term->kind == TERM_FALSE && term->op == NULL)
+		appendStringInfoString(&sql, "NOT ");
+	put_operand(&sql, &term->key);
+	if (term->kind == TERM_NULL || term->kind == TERM_NOT_NULL)
+		appendStringInfoString(&sql, term->kind == TERM_NULL ? " IS NULL" : " IS NOT NULL");
+	else if (!term_is_flag(term))
+		put_comparison(&sql, term);
+	else if (term->op != NULL)
+		appendStringInfo(&sql, " %s", term->op);
+	return sql_on_one_line(sql.data);
+}
+
+/* All of a scan's terms, for people; NULL if it has none. */
+const char *
+spell_conditions(const TableScan *scan)
+{
+	StringInfoData sql;
+
+	initStringInfo(&sql);
+	for (int t = 0; t < scan->nterms; t++)
+	{
+		const Term *term = &scan->terms[t];
+		bool continues = t > 0 && term->either != 0 && term[-1].either == term->either;
+		bool ends = t + 1 == scan->nterms || term[1].either != term->either;
+
+		if (t > 0)
+			appendStringInfoString(&sql, continues && term[-1].arm != term->arm ? " OR " : " AND ");
+		appendStringInfo(&sql, "%s%s%s", term->either != 0 && !continues ? "(" : "",
+						 spell_term(term), term->either != 0 && ends ? ")" : "");
+	}
+	return scan->nterms > 0 ? sql.data : NULL;
+}
+
+static const char *
+array_literal(const Strings *values)
+{
+	StringInfoData text;
+
+	initStringInfo(&text);
+	for (int i = 0; i < values->count; i++)
+	{
+		appendStringInfoString(&text, i == 0 ? "{\"" : "\",\"");
+		for (const char *p = values->items[i]; *p != '\0'; p++)
+			appendStringInfo(&text, *p == '"' || *p == '\\' ? "\\%c" : "%c", *p);
+	}
+	appendStringInfoString(&text, "\"}");
+	return quote_literal_cstr(text.data);
+}
+
+/* An operator outside pg_catalog keeps its schema, so that no search_path can pick another. */
+static const char *
+spell_predicate(const Term *term)
+{
+	Tokens tokens = {text_span(term->op ? term->op : ""), false};
+	Token schema = token_next(&tokens);
+	StringInfoData sql;
+
+	if (term_is_flag(term) || schema.kind == TOKEN_OPERATOR || term->text != NULL ||
+		term->values.count == 0)
+		return spell_term(term);
+	initStringInfo(&sql);
+	put_operand(&sql, &term->key);
+	appendStringInfo(&sql, " OPERATOR(%s.%s) ", span_text(schema.span), operator_signs(term->op));
+	if (term->list_length > 0)
+		appendStringInfo(&sql, "%s (%s::%s[])", term->kind == TERM_EXCEPT ? "ALL" : "ANY",
+						 array_literal(&term->values), term->type);
+	else
+		put_values(&sql, term);
+	return sql_on_one_line(sql.data);
+}
+
+/* The CREATE INDEX statement of an index that has a name. */
+const char *
+spell_index(const IndexDef *index, const char *schema, const char *table, bool concurrently)
+{
+	StringInfoData sql;
+
+	initStringInfo(&sql);
+	appendStringInfo(&sql, "CREATE INDEX %s%s ON %s", concurrently ? "CONCURRENTLY " : "",
+					 spell_name(NULL, index->name), spell_name(schema, table));
+	if (!index_is_btree(index))
+		appendStringInfo(&sql, " USING %s", spell_name(NULL, index->method));
+	appendStringInfo(&sql, " (%s)", spell_keys(index->keys, index->nkeys, true));
+	if (index->nincluded > 0)
+		appendStringInfo(&sql, " INCLUDE (%s)",
+						 spell_keys(index->included, index->nincluded, false));
+	for (int p = 0; p < index->npredicate; p++)
+		appendStringInfo(&sql, " %s %s", p == 0 ? "WHERE" : "AND",
+						 spell_predicate(&index->predicate[p]));
+	return sql.data;
+}
+
+/* Adds the words of an expression that tell it from others: functions, columns, JSON keys. */
+static void
+put_words(StringInfo name, const char *expression)
+{
+	Tokens tokens = {text_span(expression), false};
+	bool in_cast = false;
+
+	for (Token token; (token = token_next(&tokens)).kind != TOKEN_END;)
+	{
+		bool is_word = token.kind <= TOKEN_STRING;
+
+		if (is_word && !in_cast)
+		{
+			for (const char *p = token.span.start; p < token.span.end; p++)
+				if (isalnum((unsigned char) *p) || *p == '_' || IS_HIGHBIT_SET(*p))
+					appendStringInfoChar(name, (char) pg_ascii_tolower((unsigned char) *p));
+			appendStringInfoChar(name, '_');
+		}
+		in_cast = token_is(&token, "::") || (in_cast && is_word);
+	}
+}
+
+/* A name as the server would make it, within 63 bytes.  Later attempts get a number. */
+char *
+spell_index_name(const IndexDef *index, const char *table, int attempt)
+{
+	StringInfoData keys;
+
+	initStringInfo(&keys);
+	for (int k = 0; k < index->nkeys; k++)
+		if (index->keys[k].is_expression)
+			put_words(&keys, index->keys[k].name);
+		else
+			appendStringInfo(&keys, "%s_", index->keys[k].name);
+	if (keys.len > 0)
+		keys.data[keys.len - 1] = '\0';
+	return makeObjectName(table, keys.data, attempt > 0 ? psprintf("idx%d", attempt) : "idx");
+}
+
+/* 592,596 */
+const char *
+spell_count(double count)
+{
+	const char *digits = psprintf("%.0f", count);
+	int length = (int) strlen(digits);
+	StringInfoData text;
+
+	initStringInfo(&text);
+	for (int i = 0; i < length; i++)
+		appendStringInfo(&text, "%s%c", i > 0 && (length - i) % 3 == 0 ? "," : "", digits[i]);
+	return text.data;
+}

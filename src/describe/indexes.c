@@ -1,0 +1,219 @@
+/*
+ * Describes existing indexes.
+ *
+ * Expressions and predicates are read from pg_index, not from the relation
+ * cache, which would run their owners' functions to fold constants.
+ */
+#include "describe/indexes.h"
+
+#include "access/htup_details.h"
+#include "catalog/dependency.h"
+#include "catalog/partition.h"
+#include "catalog/pg_index.h"
+#include "commands/defrem.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+
+#include "describe/quals.h"
+
+/* Of a table or an index; itself if it is no partition. */
+Oid
+partition_root(Oid relid)
+{
+	List *ancestors = get_rel_relispartition(relid) ? get_partition_ancestors(relid) : NIL;
+
+	return ancestors != NIL ? llast_oid(ancestors) : relid;
+}
+
+/* The expressions or the predicate in a row of pg_index, or NULL. */
+Node *
+index_stored_tree(HeapTuple tuple, AttrNumber column)
+{
+	bool isnull;
+	Datum tree = SysCacheGetAttr(INDEXRELID, tuple, column, &isnull);
+
+	return isnull ? NULL : stringToNode(TextDatumGetCString(tree));
+}
+
+static Oid
+vector_item(HeapTuple tuple, AttrNumber column, int position)
+{
+	bool isnull;
+	Pointer vector = DatumGetPointer(SysCacheGetAttr(INDEXRELID, tuple, column, &isnull));
+
+	if (column == Anum_pg_index_indoption)
+		return (Oid) ((int2vector *) vector)->values[position];
+	return ((oidvector *) vector)->values[position];
+}
+
+static bool
+is_user_function(Oid function, void *unused)
+{
+	return function >= FirstNormalObjectId;
+}
+
+static bool
+find_user_code(Node *node, void *unused)
+{
+	if (node == NULL)
+		return false;
+	return IsA(node, CoerceToDomain) || IsA(node, CoerceViaIO) ||
+		   check_functions_in_node(node, is_user_function, NULL) ||
+		   expression_tree_walker(node, find_user_code, unused);
+}
+
+/* A plan has "flag" for "flag = true", and one constant for a list of literals. */
+Expr *
+expression_as_planned(Expr *condition)
+{
+	if (find_user_code((Node *) condition, NULL))
+		return condition;
+	return (Expr *) eval_const_expressions(NULL, (Node *) condition);
+}
+
+static void
+describe_predicate(const Subject *subject, Expr *predicate, IndexDef *index)
+{
+	static const Circumstances none;
+	ListCell *cell;
+
+	foreach (cell, make_ands_implicit(predicate))
+		if (is_andclause(lfirst(cell)))
+			describe_predicate(subject, lfirst(cell), index);
+		else
+			APPEND(index->predicate, index->npredicate) =
+				term_describe(subject, expression_as_planned(lfirst(cell)), &none);
+}
+
+IndexDef
+parts_describe(const Subject *subject, const IndexParts *parts)
+{
+	IndexDef index = {.method = get_am_name(parts->method), .unique = parts->unique};
+
+	for (int i = 0; i < list_length(parts->columns); i++)
+	{
+		Expr *expression = list_nth(parts->columns, i);
+
+		if (i >= parts->nkeys)
+		{
+			APPEND(index.included, index.nincluded) = key_describe(subject, expression, InvalidOid);
+			continue;
+		}
+
+		Key key = key_describe(subject, expression, parts->collations[i]);
+
+		key_set_class(&key, exprType((Node *) expression_strip(expression)), parts->method,
+					  parts->classes[i]);
+		key.descending = (parts->options[i] & INDOPTION_DESC) != 0;
+		key.nulls_first = (parts->options[i] & INDOPTION_NULLS_FIRST) != 0;
+		APPEND(index.keys, index.nkeys) = key;
+	}
+	describe_predicate(subject, parts->predicate, &index);
+	return index;
+}
+
+/* A partition's index goes by the name of the index on the root that it is part of. */
+IndexDef
+index_describe(const Subject *subject, Oid indexid)
+{
+	HeapTuple tuple = SearchSysCache1(INDEXRELID, ObjectIdGetDatum(indexid));
+
+	if (!HeapTupleIsValid(tuple))
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+				errmsg("index with OID %u was dropped", indexid));
+
+	Form_pg_index form = (Form_pg_index) GETSTRUCT(tuple);
+	List *expressions = (List *) index_stored_tree(tuple, Anum_pg_index_indexprs);
+	IndexParts parts = {.method =
+							GetSysCacheOid1(RELOID, Anum_pg_class_relam, ObjectIdGetDatum(indexid)),
+						.nkeys = form->indnkeyatts,
+						.predicate = (Expr *) index_stored_tree(tuple, Anum_pg_index_indpred),
+						.unique = form->indisunique};
+
+	for (int i = 0, used = 0; i < form->indnatts; i++)
+	{
+		AttrNumber number = form->indkey.values[i];
+
+		parts.columns =
+			lappend(parts.columns, number != 0 ? column_expression(subject->relid, number)
+											   : list_nth(expressions, used++));
+	}
+	for (int i = 0; i < parts.nkeys; i++)
+	{
+		parts.classes[i] = vector_item(tuple, Anum_pg_index_indclass, i);
+		parts.collations[i] = vector_item(tuple, Anum_pg_index_indcollation, i);
+		parts.options[i] = (int16) vector_item(tuple, Anum_pg_index_indoption, i);
+	}
+	ReleaseSysCache(tuple);
+
+	IndexDef index = parts_describe(subject, &parts);
+
+	index.name = get_rel_name(partition_root(indexid));
+	return index;
+}
+
+/* All false for InvalidOid, and for an index that was dropped meanwhile. */
+IndexFlags
+index_flags(Oid indexid)
+{
+	HeapTuple tuple = SearchSysCache1(INDEXRELID, ObjectIdGetDatum(indexid));
+	IndexFlags flags = {0};
+
+	if (HeapTupleIsValid(tuple))
+	{
+		Form_pg_index form = (Form_pg_index) GETSTRUCT(tuple);
+
+		flags = (IndexFlags){.table = form->indrelid,
+							 .valid = form->indisvalid,
+							 .unique = form->indisunique,
+							 .exclusion = form->indisexclusion,
+							 .immediate = form->indimmediate,
+							 .nulls_not_distinct = form->indnullsnotdistinct,
+							 .replica_identity = form->indisreplident,
+							 .clustered = form->indisclustered,
+							 .check_xmin = form->indcheckxmin};
+		ReleaseSysCache(tuple);
+	}
+	return flags;
+}
+
+/* Their OIDs.  One that is part of an unfinished index on the root does not count yet. */
+List *
+valid_indexes(Relation relation)
+{
+	List *valid = NIL;
+	ListCell *cell;
+
+	foreach (cell, RelationGetIndexList(relation))
+		if (index_flags(lfirst_oid(cell)).valid &&
+			index_flags(partition_root(lfirst_oid(cell))).valid)
+			valid = lappend_oid(valid, lfirst_oid(cell));
+	return valid;
+}
+
+int
+describe_valid_indexes(Relation relation, IndexDef **indexes)
+{
+	Subject subject = subject_of(relation);
+	int count = 0;
+	ListCell *cell;
+
+	*indexes = NULL;
+	foreach (cell, valid_indexes(relation))
+		APPEND(*indexes, count) = index_describe(&subject, lfirst_oid(cell));
+	return count;
+}
+
+/* It enforces something, or replication or CLUSTER goes by it: no other index can stand in. */
+bool
+index_is_required(Oid indexid)
+{
+	IndexFlags flags = index_flags(indexid);
+	bool gone = !OidIsValid(flags.table);
+
+	return gone || flags.unique || flags.exclusion || flags.replica_identity || flags.clustered;
+}

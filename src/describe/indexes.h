@@ -1,0 +1,46 @@
+/* Reads indexes from the catalog, by name. */
+#ifndef IDXADVISE_DESCRIBE_INDEXES_H
+#define IDXADVISE_DESCRIBE_INDEXES_H
+
+#include "describe/keys.h"
+
+#include "evidence/index.h"
+
+/* An index in the server's terms, whether it exists or not. */
+typedef struct IndexParts
+{
+	Oid method;
+	List *columns; /* the expression of each key, then of each included column */
+	int nkeys;
+	Oid classes[INDEX_MAX_KEYS];
+	Oid collations[INDEX_MAX_KEYS];
+	int16 options[INDEX_MAX_KEYS]; /* INDOPTION_ bits */
+	Expr *predicate;
+	bool unique;
+} IndexParts;
+
+/* From pg_index. */
+typedef struct IndexFlags
+{
+	Oid table;
+	bool valid;
+	bool unique;
+	bool exclusion;
+	bool immediate;
+	bool nulls_not_distinct;
+	bool replica_identity;
+	bool clustered;
+	bool check_xmin;
+} IndexFlags;
+
+extern Oid partition_root(Oid relid);
+extern IndexFlags index_flags(Oid indexid);
+extern Node *index_stored_tree(HeapTuple tuple, AttrNumber column);
+extern Expr *expression_as_planned(Expr *condition);
+extern IndexDef parts_describe(const Subject *subject, const IndexParts *parts);
+extern IndexDef index_describe(const Subject *subject, Oid indexid);
+extern List *valid_indexes(Relation relation);
+extern int describe_valid_indexes(Relation relation, IndexDef **indexes);
+extern bool index_is_required(Oid indexid);
+
+#endif

@@ -1,0 +1,432 @@
+/* Keys by name.  Callers have pinned the spelling: see guard_pin_spelling. */
+#include "describe/keys.h"
+
+#include "access/detoast.h"
+#include "access/htup_details.h"
+#include "access/sysattr.h"
+#include "access/table.h"
+#include "catalog/pg_am.h"
+#include "catalog/pg_opclass.h"
+#include "catalog/pg_operator.h"
+#include "catalog/pg_opfamily.h"
+#include "catalog/pg_amop.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
+#include "commands/defrem.h"
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "parser/parse_coerce.h"
+#include "rewrite/rewriteHandler.h"
+#include "utils/builtins.h"
+#include "utils/catcache.h"
+#include "utils/lsyscache.h"
+#include "utils/ruleutils.h"
+#include "utils/syscache.h"
+
+/* Far more than the text of a value that is kept, and still printed in no time. */
+#define HUGE_CONSTANT_BYTES (64 * 1024)
+
+Subject
+subject_of(Relation relation)
+{
+	return (Subject){RelationGetRelid(relation), relation->rd_rel->relowner};
+}
+
+/* Without the casts and collations that leave the value as it is. */
+Expr *
+expression_strip(Expr *expression)
+{
+	for (;;)
+	{
+		if (IsA(expression, RelabelType))
+			expression = ((RelabelType *) expression)->arg;
+		else if (IsA(expression, CollateExpr))
+			expression = ((CollateExpr *) expression)->arg;
+		else
+			return expression;
+	}
+}
+
+Expr *
+column_expression(Oid relid, AttrNumber number)
+{
+	Oid type;
+	int32 typmod;
+	Oid collation;
+
+	get_atttypetypmodcoll(relid, number, &type, &typmod, &collation);
+	return (Expr *) makeVar(SUBJECT_VARNO, number, type, typmod, collation, 0);
+}
+
+/* Raises an error if the table has no such column. */
+Expr *
+named_column(Oid relid, const char *name)
+{
+	AttrNumber number = get_attnum(relid, name);
+
+	if (number <= 0)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+				errmsg("column \"%s\" of table \"%s\" does not exist", name, get_rel_name(relid)));
+	return column_expression(relid, number);
+}
+
+Strings
+expression_columns(const Subject *subject, Node *expression)
+{
+	Bitmapset *numbers = NULL;
+	Strings columns = {0};
+
+	pull_varattnos(expression, SUBJECT_VARNO, &numbers);
+	for (int n = -1; (n = bms_next_member(numbers, n)) >= 0;)
+		if (n + FirstLowInvalidHeapAttributeNumber != InvalidAttrNumber)
+			strings_add(&columns,
+						get_attname(subject->relid,
+									(AttrNumber) (n + FirstLowInvalidHeapAttributeNumber), false));
+	strings_sort(&columns);
+	return columns;
+}
+
+char *
+expression_sql(const Subject *subject, Node *expression)
+{
+	return deparse_expression(expression, deparse_context_for("t", subject->relid), false, false);
+}
+
+/* A custom plan makes a constant of any parameter, and printing one costs several times its size.
+ */
+bool
+constant_is_huge(const Const *constant)
+{
+	return !constant->constisnull && constant->constlen == -1 &&
+		   toast_raw_datum_size(constant->constvalue) > HUGE_CONSTANT_BYTES;
+}
+
+typedef struct Inspection
+{
+	const Subject *subject;
+	Obstacle obstacle;
+	bool declared; /* the table's definition has it, so its constants do not vary */
+	bool in_case;  /* that picks among columns */
+} Inspection;
+
+static bool
+owner_is_stranger(const Inspection *inspection, int cache, AttrNumber owner_column, Oid object)
+{
+	if (object < FirstNormalObjectId)
+		return false;
+
+	Oid owner = GetSysCacheOid1(cache, owner_column, ObjectIdGetDatum(object));
+
+	return owner != inspection->subject->owner && !superuser_arg(owner);
+}
+
+static bool
+function_is_strangers(Oid function, void *inspection)
+{
+	return owner_is_stranger(inspection, PROCOID, Anum_pg_proc_proowner, function);
+}
+
+static bool
+has_constant(const List *arguments)
+{
+	ListCell *cell;
+
+	foreach (cell, arguments)
+		if (IsA(lfirst(cell), Const))
+			return true;
+	return false;
+}
+
+/*
+ * A constant may pick a part of a value: a field, a unit, a length.  But a
+ * number or a date that is computed from one (a sum, a distance, a rank, a
+ * position) holds for that constant, and the next statement has another.
+ */
+static bool
+bakes_in_a_value(Node *call, const List *arguments)
+{
+	char category = TypeCategory(exprType(call));
+
+	if (!has_constant(arguments))
+		return false;
+	if (IsA(call, OpExpr))
+		return category == TYPCATEGORY_NUMERIC || category == TYPCATEGORY_BOOLEAN ||
+			   category == TYPCATEGORY_DATETIME || category == TYPCATEGORY_TIMESPAN;
+	return (category == TYPCATEGORY_NUMERIC || category == TYPCATEGORY_BOOLEAN) &&
+		   ((FuncExpr *) call)->funcformat != COERCE_EXPLICIT_CAST &&
+		   ((FuncExpr *) call)->funcformat != COERCE_IMPLICIT_CAST &&
+		   TypeCategory(exprType(llast(arguments))) != TYPCATEGORY_DATETIME; /* extract */
+}
+
+/* In a CASE that picks a column, a word that is compared with names a kind of row. */
+static bool
+compares_with_word(const OpExpr *comparison)
+{
+	char category = TypeCategory(exprType(llast(comparison->args)));
+
+	return comparison->opresulttype == BOOLOID &&
+		   (category == TYPCATEGORY_STRING || category == TYPCATEGORY_ENUM);
+}
+
+static bool
+picks_a_column(const CaseExpr *choice)
+{
+	ListCell *cell;
+
+	foreach (cell, choice->args)
+		if (contain_var_clause((Node *) lfirst_node(CaseWhen, cell)->result))
+			return true;
+	return contain_var_clause((Node *) choice->defresult);
+}
+
+static bool
+fits_key(Node *node, const Inspection *inspection)
+{
+	switch (nodeTag(node))
+	{
+		case T_Var:
+			return ((Var *) node)->varattno > 0;
+		case T_OpExpr:
+			return !bakes_in_a_value(node, ((OpExpr *) node)->args) || inspection->declared ||
+				   (inspection->in_case && compares_with_word((OpExpr *) node));
+		case T_DistinctExpr:
+			return !has_constant(((DistinctExpr *) node)->args);
+		case T_CaseExpr:
+			return picks_a_column((CaseExpr *) node);
+		case T_FuncExpr:
+			return !bakes_in_a_value(node, ((FuncExpr *) node)->args) || inspection->declared;
+		case T_Const:
+			return !constant_is_huge((Const *) node);
+		case T_RelabelType:
+		case T_CollateExpr:
+		case T_CoerceViaIO:
+		case T_CoalesceExpr:
+		case T_MinMaxExpr:
+		case T_NullIfExpr:
+		case T_SubscriptingRef:
+		case T_FieldSelect:
+		case T_ArrayExpr:
+		case T_ArrayCoerceExpr:
+		case T_CaseTestExpr:
+		case T_BoolExpr:
+		case T_NullTest:
+		case T_BooleanTest:
+			return true;
+		default:
+			return is_sql_json(node);
+	}
+}
+
+static bool
+find_obstacle(Node *node, Inspection *inspection)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, List))
+		return expression_tree_walker(node, find_obstacle, inspection);
+	if (!fits_key(node, inspection))
+		inspection->obstacle = OBSTACLE_FORM;
+	else if (check_functions_in_node(node, function_is_strangers, inspection) ||
+			 ((IsA(node, OpExpr) || IsA(node, DistinctExpr) || IsA(node, NullIfExpr)) &&
+			  !operator_is_trusted(inspection->subject, ((OpExpr *) node)->opno)) ||
+			 /* Reading a literal of a type can run the checks of a domain inside it. */
+			 (!IsA(node, Var) &&
+			  owner_is_stranger(inspection, TYPEOID, Anum_pg_type_typowner, exprType(node))))
+		inspection->obstacle = OBSTACLE_UNTRUSTED;
+	if (inspection->obstacle != OBSTACLE_NONE)
+		return true;
+
+	bool outer = inspection->in_case;
+
+	inspection->in_case |= IsA(node, CaseExpr);
+
+	bool found = expression_tree_walker(node, find_obstacle, inspection);
+
+	inspection->in_case = outer;
+	return found;
+}
+
+/* The planner puts its expression in a virtual column's place.  That has only built-in code. */
+static bool
+is_virtual_column(const Subject *subject, Node *expression)
+{
+	Relation table = table_open(subject->relid, NoLock);
+	TupleDesc columns = RelationGetDescr(table);
+	bool found = false;
+
+	for (int c = 0; c < columns->natts && !found; c++)
+		if (TupleDescAttr(columns, c)->attgenerated == ATTRIBUTE_GENERATED_VIRTUAL)
+			found = equal(expression, expression_strip((Expr *) eval_const_expressions(
+										  NULL, build_column_default(table, c + 1))));
+	table_close(table, NoLock);
+	return found;
+}
+
+/*
+ * What keeps the expression from being advised as a key.  An index runs its
+ * code as whoever writes to the table, so that must be the code of a superuser
+ * or of the table's owner.
+ */
+Obstacle
+expression_obstacle(const Subject *subject, Node *expression)
+{
+	Inspection inspection = {subject, OBSTACLE_NONE,
+							 !IsA(expression, Var) && is_virtual_column(subject, expression)};
+
+	if (!find_obstacle(expression, &inspection) && contain_mutable_functions(expression))
+		return OBSTACLE_VOLATILE;
+	return inspection.obstacle;
+}
+
+bool
+operator_is_trusted(const Subject *subject, Oid op)
+{
+	Inspection inspection = {subject, OBSTACLE_NONE};
+
+	return !owner_is_stranger(&inspection, OPEROID, Anum_pg_operator_oprowner, op) &&
+		   !function_is_strangers(get_opcode(op), &inspection);
+}
+
+/* Printed without its outermost cast, the expression would be read back as another. */
+static Node *
+with_cast_shown(Node *expression)
+{
+	expression = copyObject(expression);
+	if (IsA(expression, FuncExpr) && ((FuncExpr *) expression)->funcformat == COERCE_IMPLICIT_CAST)
+		((FuncExpr *) expression)->funcformat = COERCE_EXPLICIT_CAST;
+	else if (IsA(expression, ArrayCoerceExpr))
+		((ArrayCoerceExpr *) expression)->coerceformat = COERCE_EXPLICIT_CAST;
+	else if (IsA(expression, CoerceViaIO))
+		((CoerceViaIO *) expression)->coerceformat = COERCE_EXPLICIT_CAST;
+	return expression;
+}
+
+Key
+key_describe(const Subject *subject, Expr *expression, Oid collation)
+{
+	Node *bare = (Node *) expression_strip(expression);
+	Key key = {.is_expression = !IsA(bare, Var) || ((Var *) bare)->varattno == InvalidAttrNumber};
+
+	if (key.is_expression)
+	{
+		key.name = expression_sql(subject, with_cast_shown(bare));
+		key.columns = expression_columns(subject, bare);
+	}
+	else
+		key.name = get_attname(subject->relid, ((Var *) bare)->varattno, false);
+	if (OidIsValid(collation) && collation != exprCollation(bare) &&
+		type_is_collatable(exprType(bare)))
+		key.collation = generate_collation_name(collation);
+	return key;
+}
+
+const char *
+family_name(Oid family)
+{
+	HeapTuple tuple = SearchSysCache1(OPFAMILYOID, ObjectIdGetDatum(family));
+
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for operator family %u", family);
+
+	Form_pg_opfamily form = (Form_pg_opfamily) GETSTRUCT(tuple);
+	const char *name = psprintf("%s/%s", get_am_name(form->opfmethod), NameStr(form->opfname));
+
+	ReleaseSysCache(tuple);
+	return name;
+}
+
+/* GetDefaultOpClass scans its catalog at each call; this reads a cached list. */
+static Oid
+default_class(Oid type, Oid method)
+{
+	CatCList *classes = SearchSysCacheList1(CLAAMNAMENSP, ObjectIdGetDatum(method));
+	Oid exact = InvalidOid;
+
+	for (int i = 0; i < classes->n_members; i++)
+	{
+		Form_pg_opclass form = (Form_pg_opclass) GETSTRUCT(&classes->members[i]->tuple);
+
+		if (form->opcdefault && form->opcintype == type)
+			exact = form->oid;
+	}
+	ReleaseSysCacheList(classes);
+	return OidIsValid(exact) ? exact : GetDefaultOpClass(type, method);
+}
+
+/* An invalid class stands for the type's default, if it has one. */
+void
+key_set_class(Key *key, Oid type, Oid method, Oid opclass)
+{
+	Oid usual = default_class(type, method);
+
+	if (!OidIsValid(opclass))
+		opclass = usual;
+	if (!OidIsValid(opclass))
+		return;
+	key->family = family_name(get_opclass_family(opclass));
+	key->opclass = opclass == usual ? NULL : generate_opclass_name(opclass);
+}
+
+static int
+family_size(Oid family)
+{
+	CatCList *operators = SearchSysCacheList1(AMOPSTRATEGY, ObjectIdGetDatum(family));
+	int size = operators->n_members;
+
+	ReleaseSysCacheList(operators);
+	return size;
+}
+
+static bool
+class_searches(Oid opclass, Oid type, Oid op)
+{
+	return OidIsValid(opclass) && op_in_opfamily(op, get_opclass_family(opclass)) &&
+		   IsBinaryCoercible(type, get_opclass_input_type(opclass));
+}
+
+/*
+ * The class with which an index on the type searches by the operator, or
+ * InvalidOid.  For a B-tree that is a default class if one will do.  Otherwise
+ * it is the one with fewest operators: knowing less, its index is smaller.
+ */
+Oid
+class_for_operator(Oid type, Oid op, Oid method)
+{
+	Oid best = InvalidOid;
+
+	if (method == BTREE_AM_OID)
+	{
+		Oid left;
+		Oid right;
+
+		op_input_types(op, &left, &right);
+		if (class_searches(best = default_class(type, method), type, op) ||
+			class_searches(best = default_class(left, method), type, op))
+			return best;
+		best = InvalidOid;
+	}
+
+	CatCList *classes = SearchSysCacheList1(CLAAMNAMENSP, ObjectIdGetDatum(method));
+	int fewest = INT_MAX;
+
+	for (int i = 0; i < classes->n_members; i++)
+	{
+		Form_pg_opclass form = (Form_pg_opclass) GETSTRUCT(&classes->members[i]->tuple);
+
+		if (!class_searches(form->oid, type, op))
+			continue;
+
+		/* Among equals, the class made for the type. */
+		int size = 2 * family_size(form->opcfamily) + (form->opcintype != type);
+
+		if (size < fewest)
+		{
+			fewest = size;
+			best = form->oid;
+		}
+	}
+	ReleaseSysCacheList(classes);
+	return best;
+}

@@ -1,0 +1,33 @@
+/* Describes a column or an expression of a table, and the operator class for it, by name. */
+#ifndef IDXADVISE_DESCRIBE_KEYS_H
+#define IDXADVISE_DESCRIBE_KEYS_H
+
+#include "compat.h"
+
+#include "evidence/scan.h"
+
+/* In expressions given to this layer, the table's columns have this varno. */
+#define SUBJECT_VARNO 1
+
+/* The table that expressions speak of.  The caller holds a lock on it. */
+typedef struct Subject
+{
+	Oid relid;
+	Oid owner;
+} Subject;
+
+extern Subject subject_of(Relation relation);
+extern Expr *expression_strip(Expr *expression);
+extern Expr *column_expression(Oid relid, AttrNumber number);
+extern Expr *named_column(Oid relid, const char *name);
+extern Strings expression_columns(const Subject *subject, Node *expression);
+extern char *expression_sql(const Subject *subject, Node *expression);
+extern bool constant_is_huge(const Const *constant);
+extern Obstacle expression_obstacle(const Subject *subject, Node *expression);
+extern bool operator_is_trusted(const Subject *subject, Oid op);
+extern Key key_describe(const Subject *subject, Expr *expression, Oid collation);
+extern const char *family_name(Oid family);
+extern void key_set_class(Key *key, Oid type, Oid method, Oid opclass);
+extern Oid class_for_operator(Oid type, Oid op, Oid method);
+
+#endif

@@ -1,0 +1,101 @@
+/*
+ * The planner tests a table's policies first, and lets nothing that may leak go
+ * ahead of them into an index.  The first policy has nothing to go ahead of,
+ * and one that is always true is dropped.
+ */
+#include "describe/policies.h"
+
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "rewrite/rowsecurity.h"
+
+#include "describe/indexes.h"
+
+/* As the rewriter adds them, in the order in which they are tested. */
+static List *
+policy_conditions(Relation table, Oid role, CmdType command)
+{
+	ParseState *state = make_parsestate(NULL);
+	ParseNamespaceItem *item =
+		addRangeTableEntryForRelation(state, table, AccessShareLock, NULL, false, true);
+	Query *query = makeNode(Query);
+	List *conditions;
+	List *checks;
+	bool unused[2];
+
+	query->commandType = command;
+	query->resultRelation = command == CMD_SELECT ? 0 : SUBJECT_VARNO;
+	query_take_range_table(query, state);
+	namespace_item_permissions(item)->checkAsUser = role;
+	get_row_security_policies(query, item->p_rte, SUBJECT_VARNO, &conditions, &checks, &unused[0],
+							  &unused[1]);
+	return conditions;
+}
+
+static bool
+is_always_true(Expr *condition)
+{
+	ListCell *cell;
+
+	if (is_orclause(condition))
+		foreach (cell, ((BoolExpr *) condition)->args)
+			if (is_always_true(lfirst(cell)))
+				return true;
+	return IsA(condition, Const) && !((Const *) condition)->constisnull &&
+		   DatumGetBool(((Const *) condition)->constvalue);
+}
+
+/* A plan has parameters in their place, too. */
+static Node *
+without_subqueries(Node *node, void *unused)
+{
+	if (node != NULL && IsA(node, SubLink))
+		return (Node *) unknown_value(exprType(node));
+	return expression_tree_mutator(node, without_subqueries, unused);
+}
+
+static void
+add_terms(Policy *policy, const Subject *subject, Expr *condition)
+{
+	static const Circumstances none;
+	ListCell *cell;
+
+	if (is_andclause(condition) || is_orclause(condition))
+		foreach (cell, ((BoolExpr *) condition)->args)
+			add_terms(policy, subject, lfirst(cell));
+	else
+		APPEND(policy->terms, policy->nterms) = term_describe(subject, condition, &none);
+}
+
+/* The spelling is pinned, and row security applies to the role. */
+Policy
+policy_of(Relation table, Oid role, CmdType command)
+{
+	Subject subject = subject_of(table);
+	Policy policy = {0};
+	ListCell *cell;
+
+	foreach (cell, policy_conditions(table, role, command))
+	{
+		Expr *condition = expression_as_planned((Expr *) without_subqueries(lfirst(cell), NULL));
+
+		if (!is_always_true(condition))
+		{
+			policy.restricts = true;
+			add_terms(&policy, &subject, condition);
+			break;
+		}
+	}
+	return policy;
+}
+
+/* The plan does not say where a condition came from, so any that compares alike counts. */
+bool
+policy_has(const Policy *policy, const Term *term)
+{
+	for (int t = 0; t < policy->nterms; t++)
+		if (key_same(&policy->terms[t].key, &term->key) &&
+			text_compare(policy->terms[t].op, term->op) == 0)
+			return true;
+	return false;
+}

@@ -1,0 +1,498 @@
+/*
+ * Classifies one condition: what it compares, with what, and which index could
+ * search it.  Observing uses it on a plan's conditions, advising on those that
+ * it rebuilds from evidence, and both on the predicates of indexes.
+ */
+#include "describe/quals.h"
+
+#include "access/htup_details.h"
+#include "access/stratnum.h"
+#include "catalog/pg_am.h"
+#include "catalog/pg_amop.h"
+#include "catalog/pg_opclass.h"
+#include "catalog/pg_operator.h"
+#include "catalog/pg_opfamily.h"
+#include "catalog/pg_type.h"
+#include "commands/defrem.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "parser/parse_coerce.h"
+#include "utils/array.h"
+#include "utils/builtins.h"
+#include "utils/catcache.h"
+#include "utils/lsyscache.h"
+#include "utils/regproc.h"
+#include "utils/syscache.h"
+#include "utils/typcache.h"
+
+/* "key operator value", however it was written. */
+typedef struct Comparison
+{
+	Expr *key;
+	Oid op;
+	Oid collation;
+	Expr *value;
+	bool is_list;
+	bool all; /* of the list, not any */
+} Comparison;
+
+const char *const boolean_tests[] = {"IS TRUE", "IS NOT TRUE", "IS FALSE", "IS NOT FALSE"};
+
+Wildcards
+operator_wildcards(Oid op)
+{
+	switch (op)
+	{
+		case OID_TEXT_LIKE_OP:
+		case OID_BPCHAR_LIKE_OP:
+			return WILDCARDS_LIKE;
+		case OID_TEXT_REGEXEQ_OP:
+		case OID_BPCHAR_REGEXEQ_OP:
+			return WILDCARDS_REGEX;
+		case OID_TEXT_ICLIKE_OP:
+		case OID_TEXT_ICREGEXEQ_OP:
+			return WILDCARDS_CASELESS;
+		default:
+			return WILDCARDS_NONE;
+	}
+}
+
+/* Reads no catalog and detoasts nothing. */
+bool
+pattern_has_prefix(const Const *pattern, Wildcards wildcards)
+{
+	if (pattern == NULL || pattern->constisnull || pattern->constlen != -1)
+		return false;
+
+	const struct varlena *text = (struct varlena *) DatumGetPointer(pattern->constvalue);
+
+	if (VARATT_IS_EXTERNAL(text) || VARATT_IS_COMPRESSED(text) || VARSIZE_ANY_EXHDR(text) == 0)
+		return false;
+
+	const char *start = VARDATA_ANY(text);
+
+	if (wildcards == WILDCARDS_LIKE)
+		return start[0] != '%' && start[0] != '_';
+	return wildcards == WILDCARDS_REGEX && VARSIZE_ANY_EXHDR(text) > 1 && start[0] == '^' &&
+		   strchr(".[(\\", start[1]) == NULL;
+}
+
+char *
+value_text(Datum value, Oid type)
+{
+	Oid output;
+	bool is_varlena;
+
+	getTypeOutputInfo(type, &output, &is_varlena);
+	return OidOutputFunctionCall(output, value);
+}
+
+/* Stands for any one value of the type. */
+Expr *
+unknown_value(Oid type)
+{
+	Param *parameter = makeNode(Param);
+
+	parameter->paramkind = PARAM_EXEC;
+	parameter->paramtype = type;
+	parameter->paramtypmod = -1;
+	return (Expr *) parameter;
+}
+
+static const ParamExternData *
+parameter_of(const Circumstances *how, const Param *parameter)
+{
+	if (parameter->paramkind != PARAM_EXTERN || how->parameters == NULL || parameter->paramid < 1 ||
+		parameter->paramid > how->parameters->numParams)
+		return NULL;
+
+	const ParamExternData *data = &how->parameters->params[parameter->paramid - 1];
+
+	return data->ptype == parameter->paramtype ? data : NULL;
+}
+
+/* The value of a constant or of a bound parameter; NULL for anything else. */
+static Const *
+known_value(Expr *value, const Circumstances *how)
+{
+	value = expression_strip(value);
+	if (IsA(value, Const))
+		return (Const *) value;
+
+	const ParamExternData *data = IsA(value, Param) ? parameter_of(how, (Param *) value) : NULL;
+	int16 length;
+	bool by_value;
+
+	if (data == NULL)
+		return NULL;
+	get_typlenbyval(data->ptype, &length, &by_value);
+	return makeConst(data->ptype, -1, InvalidOid, length, data->value, data->isnull, by_value);
+}
+
+static void
+describe_values(Term *term, const Comparison *comparison, const Const *value)
+{
+	Datum single = value->constvalue;
+	Datum *elements = &single;
+	bool *nulls = NULL;
+	int count = 1;
+	Oid type = value->consttype;
+
+	if (comparison->is_list)
+	{
+		ArrayType *array = DatumGetArrayTypeP(single);
+		int16 length;
+		bool by_value;
+		char alignment;
+
+		type = ARR_ELEMTYPE(array);
+		term->list_length = ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
+		if (term->list_length > MAX_LIST_VALUES)
+			return;
+		get_typlenbyvalalign(type, &length, &by_value, &alignment);
+		deconstruct_array(array, type, length, by_value, alignment, &elements, &nulls, &count);
+	}
+	term->type = format_type_with_typemod(type, -1);
+	if (constant_is_huge(value))
+		return;
+	for (int i = 0; i < count; i++)
+	{
+		const char *text = nulls && nulls[i] ? NULL : value_text(elements[i], type);
+
+		if (text == NULL || strlen(text) > MAX_VALUE_BYTES)
+		{
+			term->values = (Strings){0};
+			return;
+		}
+		strings_add(&term->values, text);
+	}
+	strings_sort(&term->values);
+}
+
+/*
+ * A custom plan has constants in place of its parameters, and may have folded
+ * them away.  So a value that a parameter holds is taken to have come from it.
+ * With no text, asks whether any parameter is a boolean.
+ */
+static bool
+parameters_hold(const Circumstances *how, const char *text)
+{
+	for (int i = 0; how->parameters != NULL && i < how->parameters->numParams; i++)
+	{
+		const ParamExternData *data = &how->parameters->params[i];
+
+		if (!OidIsValid(data->ptype) || data->isnull)
+			continue;
+		if (text == NULL ? data->ptype == BOOLOID
+						 : strstr(value_text(data->value, data->ptype), text) != NULL)
+			return true;
+	}
+	return how->unknown_parameters;
+}
+
+static bool
+has_parameters(const Circumstances *how)
+{
+	for (int i = 0; how->parameters != NULL && i < how->parameters->numParams; i++)
+		if (OidIsValid(how->parameters->params[i].ptype))
+			return true;
+	return how->unknown_parameters;
+}
+
+/* A walker. */
+bool
+has_joined_column(Node *node, void *unused)
+{
+	if (node != NULL && IsA(node, Param))
+		return ((Param *) node)->paramid == JOINED_PARAMETER;
+	return expression_tree_walker(node, has_joined_column, unused);
+}
+
+static TermSource
+source_of(const Term *term, const Comparison *comparison, const Circumstances *how)
+{
+	Expr *value = expression_strip(comparison->value);
+
+	if (has_joined_column((Node *) value, NULL))
+		return SOURCE_JOIN;
+	if (!IsA(value, Const))
+		return SOURCE_PARAMETER;
+	if (!has_parameters(how))
+		return SOURCE_CONSTANT;
+
+	/* A constant that stands nowhere in the text was computed, perhaps from a parameter. */
+	if (term->values.count == 0 || (!comparison->is_list && ((Const *) value)->location < 0))
+		return SOURCE_PARAMETER;
+	for (int i = 0; i < term->values.count; i++)
+		if (parameters_hold(how, term->values.items[i]))
+			return SOURCE_PARAMETER;
+	return SOURCE_CONSTANT;
+}
+
+static void
+add_families(Term *term, Oid op)
+{
+	CatCList *members = SearchSysCacheList1(AMOPOPID, ObjectIdGetDatum(op));
+
+	for (int i = 0; i < members->n_members; i++)
+	{
+		Form_pg_amop form = (Form_pg_amop) GETSTRUCT(&members->members[i]->tuple);
+
+		if (form->amoppurpose == AMOP_SEARCH)
+			strings_add(&term->families, family_name(form->amopfamily));
+	}
+	ReleaseSysCacheList(members);
+}
+
+static bool
+use_class(Term *term, TermKind kind, Oid type, Oid method, Oid opclass)
+{
+	if (!OidIsValid(opclass))
+		return false;
+	term->kind = kind;
+	term->method = method == BTREE_AM_OID ? "btree" : method == GIN_AM_OID ? "gin" : "gist";
+	key_set_class(&term->key, type, method, opclass);
+	strings_add(&term->families, term->key.family);
+	return true;
+}
+
+/* Only under the C collation are strings with one prefix neighbours in the usual order. */
+static bool
+use_prefix_class(Term *term, const Comparison *comparison, Oid type)
+{
+	bool padded = comparison->op == OID_BPCHAR_LIKE_OP || comparison->op == OID_BPCHAR_REGEXEQ_OP;
+	Oid in_bytes = class_for_operator(
+		type, padded ? BpcharPatternLessOperator : TextPatternLessOperator, BTREE_AM_OID);
+
+	/* Under a nondeterministic collation, strings that match need not start with the same bytes. */
+	if ((OidIsValid(comparison->collation) &&
+		 !get_collation_isdeterministic(comparison->collation)) ||
+		!use_class(term, TERM_PREFIX, type, BTREE_AM_OID, in_bytes))
+		return false;
+	if (OidIsValid(comparison->collation) && collation_is_c(comparison->collation))
+		use_class(
+			term, TERM_PREFIX, type, BTREE_AM_OID,
+			class_for_operator(type, padded ? BpcharLessOperator : TextLessOperator, BTREE_AM_OID));
+	return true;
+}
+
+/* The planner makes a range of it, as it does of a pattern's prefix. */
+static bool
+is_subnet_test(Oid op)
+{
+	return op == OID_INET_SUB_OP || op == OID_INET_SUBEQ_OP;
+}
+
+static bool
+is_equality(Oid op, Oid opclass)
+{
+	return OidIsValid(opclass) &&
+		   get_op_opfamily_strategy(op, get_opclass_family(opclass)) == BTEqualStrategyNumber;
+}
+
+static Obstacle
+choose_class(Term *term, const Comparison *comparison, bool has_prefix)
+{
+	Oid op = comparison->op;
+	Oid type = exprType((Node *) expression_strip(comparison->key));
+	Oid btree = class_for_operator(type, op, BTREE_AM_OID);
+	Oid negator = get_negator(op);
+	Wildcards wildcards = operator_wildcards(op);
+	TermKind equal = comparison->is_list ? TERM_LIST : TERM_EQUAL;
+
+	if (!OidIsValid(btree) && OidIsValid(negator) && comparison->all == comparison->is_list &&
+		is_equality(negator, class_for_operator(type, negator, BTREE_AM_OID)))
+	{
+		term->kind = TERM_EXCEPT;
+		key_set_class(&term->key, type, BTREE_AM_OID, InvalidOid);
+		return OBSTACLE_NONE;
+	}
+	if (comparison->all)
+		return OBSTACLE_OPERATOR;
+	add_families(term, op);
+	if (use_class(term, is_equality(op, btree) ? equal : TERM_RANGE, type, BTREE_AM_OID, btree) ||
+		(is_subnet_test(op) && !comparison->is_list &&
+		 use_class(term, TERM_PREFIX, type, BTREE_AM_OID, GetDefaultOpClass(type, BTREE_AM_OID))) ||
+		(!comparison->is_list && has_prefix && use_prefix_class(term, comparison, type)) ||
+		use_class(term, TERM_MATCH, type, GIN_AM_OID, class_for_operator(type, op, GIN_AM_OID)) ||
+		use_class(term, TERM_MATCH, type, GIST_AM_OID, class_for_operator(type, op, GIST_AM_OID)))
+		return OBSTACLE_NONE;
+	term->kind = TERM_MATCH;
+	return wildcards != WILDCARDS_NONE && IsBinaryCoercible(type, TEXTOID) ? OBSTACLE_TRIGRAMS
+																		   : OBSTACLE_OPERATOR;
+}
+
+/* Puts the side with the table's columns on the left.  False if both or neither have some. */
+static bool
+take_sides(Comparison *comparison, Expr *left, Expr *right)
+{
+	bool on_left = contain_var_clause((Node *) left);
+
+	if (on_left == contain_var_clause((Node *) right) || (!on_left && comparison->is_list))
+		return false;
+	comparison->key = on_left ? left : right;
+	comparison->value = on_left ? right : left;
+	if (!on_left)
+		comparison->op = get_commutator(comparison->op);
+	return OidIsValid(comparison->op);
+}
+
+static bool
+read_comparison(Expr *condition, Comparison *comparison)
+{
+	if (IsA(condition, OpExpr) && list_length(((OpExpr *) condition)->args) == 2)
+	{
+		OpExpr *operation = (OpExpr *) condition;
+
+		*comparison = (Comparison){.op = operation->opno, .collation = operation->inputcollid};
+		return take_sides(comparison, linitial(operation->args), lsecond(operation->args));
+	}
+	if (IsA(condition, ScalarArrayOpExpr))
+	{
+		ScalarArrayOpExpr *list = (ScalarArrayOpExpr *) condition;
+
+		*comparison = (Comparison){
+			.op = list->opno, .collation = list->inputcollid, .is_list = true, .all = !list->useOr};
+		return take_sides(comparison, linitial(list->args), lsecond(list->args));
+	}
+	if (IsA(condition, RowCompareExpr))
+	{
+		/* (a, b) > (x, y) is about as good as a > x. */
+		RowCompareExpr *row = (RowCompareExpr *) condition;
+
+		*comparison = (Comparison){.op = linitial_oid(row->opnos),
+								   .collation = linitial_oid(row->inputcollids)};
+		return take_sides(comparison, linitial(row->largs), linitial(row->rargs));
+	}
+	return false;
+}
+
+static bool
+find_folded_parameter(Node *node, const Circumstances *how)
+{
+	if (node != NULL && IsA(node, Const))
+		return !((Const *) node)->constisnull &&
+			   parameters_hold(how, value_text(((Const *) node)->constvalue, exprType(node)));
+	return expression_tree_walker(node, find_folded_parameter, (void *) how);
+}
+
+/* Names the term's key, or else says why it can have none. */
+static bool
+describe_key(Term *term, const Subject *subject, Expr *key, Oid collation, const Circumstances *how)
+{
+	Node *bare = (Node *) expression_strip(key);
+
+	term->obstacle = expression_obstacle(subject, bare);
+	if (term->obstacle == OBSTACLE_NONE && has_parameters(how) && find_folded_parameter(bare, how))
+		term->obstacle = OBSTACLE_FORM;
+	if (term->obstacle == OBSTACLE_NONE)
+		term->key = key_describe(subject, key, collation);
+	return term->obstacle == OBSTACLE_NONE;
+}
+
+static void
+describe_comparison(Term *term, const Subject *subject, const Comparison *comparison,
+					const Circumstances *how)
+{
+	if (!describe_key(term, subject, comparison->key, comparison->collation, how))
+		return;
+
+	Const *value = known_value(comparison->value, how);
+
+	term->op = format_operator(comparison->op);
+	if (value != NULL && !value->constisnull)
+		describe_values(term, comparison, value);
+	else if (IsA(comparison->value, ArrayExpr))
+		term->list_length = list_length(((ArrayExpr *) comparison->value)->elements);
+	term->source = source_of(term, comparison, how);
+	term->obstacle = choose_class(
+		term, comparison,
+		how->assume_prefix || pattern_has_prefix(value, operator_wildcards(comparison->op)));
+	if (contain_volatile_functions((Node *) comparison->value))
+		term->obstacle = OBSTACLE_VOLATILE;
+	else if (!operator_is_trusted(subject, comparison->op))
+		term->obstacle = OBSTACLE_UNTRUSTED;
+}
+
+static void
+describe_flag(Term *term, const Subject *subject, Expr *key, TermKind kind,
+			  const Circumstances *how)
+{
+	Oid type = exprType((Node *) expression_strip(key));
+
+	if (type_is_rowtype(type) || !describe_key(term, subject, key, InvalidOid, how))
+		return;
+	term->kind = kind;
+	term->method = "btree";
+	key_set_class(&term->key, type, BTREE_AM_OID, InvalidOid);
+	/* Any array has a class, but not any can be compared. */
+	if (term->key.family != NULL &&
+		OidIsValid(lookup_type_cache(type, TYPECACHE_CMP_PROC)->cmp_proc))
+		strings_add(&term->families, term->key.family);
+	else
+		term->obstacle = OBSTACLE_OPERATOR;
+	if ((kind == TERM_TRUE || kind == TERM_FALSE) && parameters_hold(how, NULL))
+		term->source = SOURCE_PARAMETER;
+}
+
+static void
+describe_boolean_test(Term *term, const Subject *subject, const BooleanTest *test,
+					  const Circumstances *how)
+{
+	BoolTestType type = test->booltesttype;
+
+	if (type > IS_NOT_FALSE)
+		return;
+	describe_flag(term, subject, test->arg,
+				  type == IS_TRUE || type == IS_NOT_FALSE ? TERM_TRUE : TERM_FALSE, how);
+	term->op = boolean_tests[type];
+	if (type == IS_NOT_TRUE || type == IS_NOT_FALSE)
+		term->families = (Strings){0}; /* two values pass: only for a predicate */
+}
+
+/* Deparsing needs the plan for these, or would take long. */
+static bool
+find_unprintable(Node *node, void *unused)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, SubPlan) || IsA(node, AlternativeSubPlan) || IsA(node, CurrentOfExpr) ||
+		(IsA(node, Param) && ((Param *) node)->paramkind != PARAM_EXTERN) ||
+		(IsA(node, Const) && constant_is_huge((Const *) node)))
+		return true;
+	return expression_tree_walker(node, find_unprintable, unused);
+}
+
+/* The condition is not an AND.  An OR is one term, which no index searches. */
+Term
+term_describe(const Subject *subject, Expr *condition, const Circumstances *how)
+{
+	Term term = {.kind = TERM_OTHER, .obstacle = OBSTACLE_FORM, .selectivity = -1};
+	Comparison comparison;
+
+	if (read_comparison(condition, &comparison))
+		describe_comparison(&term, subject, &comparison, how);
+	else if (IsA(condition, NullTest))
+		describe_flag(&term, subject, ((NullTest *) condition)->arg,
+					  ((NullTest *) condition)->nulltesttype == IS_NULL ? TERM_NULL : TERM_NOT_NULL,
+					  how);
+	else if (IsA(condition, BooleanTest))
+		describe_boolean_test(&term, subject, (BooleanTest *) condition, how);
+	else if (IsA(condition, Var))
+		describe_flag(&term, subject, condition, TERM_TRUE, how);
+	else if (is_notclause(condition) && IsA(get_notclausearg(condition), Var))
+		describe_flag(&term, subject, get_notclausearg(condition), TERM_FALSE, how);
+
+	if (term.key.name == NULL)
+		term.key.columns = expression_columns(subject, (Node *) condition);
+	if ((term.kind == TERM_OTHER || term.values.count == 0 || IsA(condition, RowCompareExpr)) &&
+		!term_is_flag(&term) && term.list_length <= MAX_LIST_VALUES &&
+		!find_unprintable((Node *) condition, NULL))
+	{
+		const char *text = expression_sql(subject, (Node *) condition);
+
+		term.text = strlen(text) <= MAX_VALUE_BYTES ? text : NULL;
+	}
+	return term;
+}

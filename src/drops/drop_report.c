@@ -1,0 +1,147 @@
+/*
+ * Decides which of the indexes that have no scan here are called unused.
+ *
+ * Every node that was asked must have counted no scan, for pg_idxadvise.unused_after.
+ * Holding an index back is always safe, since no listed index relies on another.
+ */
+#include "drops/drop_report.h"
+
+#include "miscadmin.h"
+#include "utils/timestamp.h"
+
+#include "drops/counters.h"
+#include "config/settings.h"
+
+/* Rounded up. */
+int64
+seconds_left(const Drop *drop)
+{
+	int64 left = drop->unused_since + unused_after() - GetCurrentTimestamp();
+
+	return left > 0 ? (left + USECS_PER_SEC - 1) / USECS_PER_SEC : 0;
+}
+
+/* Rounded up, in the largest unit of which there are more than two. */
+static const char *
+spell_seconds(int64 seconds)
+{
+	static const struct
+	{
+		int64 seconds;
+		const char *name;
+	} units[] = {{SECS_PER_DAY, "days"}, {SECS_PER_HOUR, "hours"}, {SECS_PER_MINUTE, "minutes"}};
+
+	for (int i = 0; i < lengthof(units); i++)
+		if (seconds > 2 * units[i].seconds)
+			return psprintf(INT64_FORMAT " %s", (seconds + units[i].seconds - 1) / units[i].seconds,
+							units[i].name);
+	return seconds > 1 ? psprintf(INT64_FORMAT " seconds", seconds) : "1 second";
+}
+
+static const char *
+spell_waiting(const List *waiting)
+{
+	int64 soonest = PG_INT64_MAX;
+	ListCell *cell;
+
+	foreach (cell, waiting)
+	{
+		int64 left = seconds_left(lfirst(cell));
+
+		soonest = Min(soonest, left);
+	}
+	if (list_length(waiting) == 1)
+		return psprintf("1 index has no scan so far, and can be called unused in %s",
+						spell_seconds(soonest));
+	return psprintf("%d indexes have no scan so far, and the first can be called unused in %s",
+					list_length(waiting), spell_seconds(soonest));
+}
+
+/* Has that node counted no scan either?  Then the time of observation is the shorter one. */
+static bool
+agrees(const Answer *answer, const ClusterNode *here, Drop *drop)
+{
+	ListCell *cell;
+
+	if (answer->node == NULL)
+		return false;
+
+	/* A standby cannot read an unlogged table. */
+	if (drop->unlogged && answer->node->is_standby && node_follows(answer->node, here))
+		return true;
+	foreach (cell, answer->unscanned)
+	{
+		const Drop *theirs = lfirst(cell);
+
+		if (strcmp(theirs->index_name, drop->index_name) == 0)
+		{
+			drop->unused_since = Max(drop->unused_since, theirs->unused_since);
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool
+all_agree(const List *answers, const ClusterNode *here, Drop *drop)
+{
+	ListCell *cell;
+
+	CHECK_FOR_INTERRUPTS();
+	foreach (cell, answers)
+		if (!agrees(lfirst(cell), here, drop))
+			return false;
+	return true;
+}
+
+static List *
+warnings_of(ClusterNode *here, const List *answers)
+{
+	List *nodes = list_make1(here);
+	List *outdated = NIL;
+	ListCell *cell;
+
+	foreach (cell, answers)
+	{
+		const Answer *answer = lfirst(cell);
+
+		if (answer->node != NULL)
+			nodes = lappend(nodes, answer->node);
+		else
+			outdated = lappend(outdated,
+							   psprintf("%s needs version 1.1 of the extension and of its library, "
+										"and no index is called unused until it has them",
+										answer->name));
+	}
+	return outdated != NIL ? outdated : nodes_unaccounted_for(nodes);
+}
+
+DropReport
+drop_report(List *answers)
+{
+	DropReport report = {.node = node_here()};
+	bool counted = counters_are_kept();
+	bool any_unscanned = false;
+	ListCell *cell;
+
+	foreach (cell, find_drops(counted))
+	{
+		Drop *drop = lfirst(cell);
+		bool unscanned = drop->unused_since != 0;
+
+		any_unscanned |= unscanned;
+		if (unscanned && !all_agree(answers, report.node, drop))
+			continue;
+		if (unscanned && seconds_left(drop) > 0)
+			report.waiting = lappend(report.waiting, drop);
+		else
+			report.drops = lappend(report.drops, drop);
+	}
+	if (!counted)
+		report.notice = "unused indexes cannot be found while track_counts is off";
+	else if (report.waiting != NIL)
+		report.notice = spell_waiting(report.waiting);
+	if (any_unscanned)
+		report.warnings = warnings_of(report.node, answers);
+	return report;
+}

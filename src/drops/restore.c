@@ -1,0 +1,127 @@
+/*
+ * Writes the statements that bring a dropped index back.
+ *
+ * CREATE INDEX cannot give a comment, or say how each partition's part is named and
+ * stored.  Nor can a concurrent build share a query string with statements that do.
+ */
+#include "drops/restore.h"
+
+#include "catalog/pg_index.h"
+#include "commands/comment.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/ruleutils.h"
+#include "utils/syscache.h"
+
+#include "rollout/existing.h"
+#include "rollout/qualify.h"
+#include "rollout/resolve.h"
+#include "rollout/steps.h"
+#include "sqltext/sql_text.h"
+#include "sqltext/tokens.h"
+
+/* Reads on to the next space, comma or closing parenthesis that is outside parentheses. */
+static const char *
+next_word(Tokens *tokens)
+{
+	Span word = {tokens->rest.start + strspn(tokens->rest.start, " "), NULL};
+	int depth = 0;
+
+	do
+	{
+		Token token = token_next(tokens);
+
+		Assert(token.kind != TOKEN_END);
+		depth += token_is(&token, "(") - token_is(&token, ")");
+		word.end = token.span.end;
+	} while (*word.end != '\0' && (depth > 0 || strchr(" ,)", *word.end) == NULL));
+	return span_text(word);
+}
+
+/*
+ * Makes the server's definition mean the same under every search path.  After a key's
+ * expression, what is neither a key word nor a list of options names a collation or a class.
+ */
+static const char *
+qualify_definition(const char *definition)
+{
+	Tokens tokens = {text_span(definition), false};
+	StringInfoData sql;
+	Token token;
+
+	do
+		token = token_next(&tokens);
+	while (!token_is(&token, "("));
+	initStringInfo(&sql);
+	appendBinaryStringInfo(&sql, definition, (int) (token.span.end - definition));
+	do
+	{
+		appendStringInfoString(&sql, qualify_expression(next_word(&tokens)));
+		while (*tokens.rest.start == ' ')
+		{
+			const char *word = next_word(&tokens);
+			bool is_name = word[0] != '(' && !isupper((unsigned char) word[0]);
+
+			appendStringInfo(&sql, " %s", is_name ? qualify_name(word) : word);
+		}
+		token = token_next(&tokens);
+		appendStringInfoString(&sql, token_is(&token, ",") ? ", " : ")");
+	} while (token_is(&token, ","));
+
+	const char *rest = token.span.end;
+
+	do
+		token = token_next(&tokens);
+	while (token.kind != TOKEN_END && !token_is(&token, "where"));
+	if (token.kind == TOKEN_END)
+		return psprintf("%s%s", sql.data, rest);
+	return psprintf("%s%.*s%s", sql.data, (int) (token.span.end - rest), rest,
+					qualify_expression(token.span.end));
+}
+
+static bool
+looks_up_equality(Oid index)
+{
+	HeapTuple tuple = SearchSysCache1(INDEXRELID, ObjectIdGetDatum(index));
+	bool found = has_implicit_operator(index_stored_tree(tuple, Anum_pg_index_indexprs), NULL) ||
+				 has_implicit_operator(index_stored_tree(tuple, Anum_pg_index_indpred), NULL);
+
+	ReleaseSysCache(tuple);
+	return found;
+}
+
+/* One statement, with the options and the tablespace. */
+const char *
+restore_ddl(Oid index)
+{
+	const char *sql = sql_on_one_line(qualify_definition(pg_get_indexdef_string(index)));
+	const char *name = strstr(sql, "INDEX ") + strlen("INDEX ");
+
+	if (get_rel_relkind(index) == RELKIND_PARTITIONED_INDEX)
+		return sql;
+	return psprintf("%.*sCONCURRENTLY %s", (int) (name - sql), sql, name);
+}
+
+/* The parts come first, so that each partitioned index takes them over and builds nothing. */
+List *
+restore_steps(Oid index)
+{
+	List *parts = with_partitions(index);
+	List *steps = looks_up_equality(index) ? list_make1(pstrdup(step_check_operators())) : NIL;
+
+	for (int i = list_length(parts) - 1; i >= 0; i--)
+	{
+		Oid part = list_nth_oid(parts, i);
+		const char *comment = GetComment(part, RelationRelationId, 0);
+
+		steps = lappend(steps, pstrdup(restore_ddl(part)));
+		if (comment != NULL)
+		{
+			const char *sql = psprintf("COMMENT ON INDEX %s IS %s", qualified_name(part),
+									   quote_literal_cstr(comment));
+
+			steps = lappend(steps, pstrdup(sql_on_one_line(sql)));
+		}
+	}
+	return steps;
+}

@@ -1,0 +1,226 @@
+/* Which scans an index serves, and which indexes it makes redundant. */
+#include <string.h>
+
+#include "evidence/index.h"
+
+bool
+index_is_btree(const IndexDef *index)
+{
+	return strcmp(index->method, "btree") == 0;
+}
+
+/* A total order on definitions, simplest first.  Names do not count. */
+int
+index_compare(const IndexDef *a, const IndexDef *b)
+{
+	ORDER_BY(COMPARE(a->npredicate, b->npredicate));
+	ORDER_BY(COMPARE(a->nincluded, b->nincluded));
+	ORDER_BY(COMPARE(a->nkeys, b->nkeys));
+	ORDER_BY(text_compare(a->method, b->method));
+	for (int i = 0; i < a->nkeys; i++)
+		ORDER_BY(key_compare(&a->keys[i], &b->keys[i]));
+	for (int i = 0; i < a->nincluded; i++)
+		ORDER_BY(key_compare(&a->included[i], &b->included[i]));
+	for (int i = 0; i < a->npredicate; i++)
+	{
+		ORDER_BY(key_compare(&a->predicate[i].key, &b->predicate[i].key));
+		ORDER_BY(COMPARE(a->predicate[i].kind, b->predicate[i].kind));
+		ORDER_BY(text_compare(a->predicate[i].op, b->predicate[i].op));
+		ORDER_BY(text_compare(a->predicate[i].text, b->predicate[i].text));
+		ORDER_BY(strings_compare(&a->predicate[i].values, &b->predicate[i].values));
+	}
+	return 0;
+}
+
+/* Would a change to the column change the index? */
+bool
+index_reads(const IndexDef *index, const char *column)
+{
+	for (int i = 0; i < index->nkeys; i++)
+		if (key_reads(&index->keys[i], column))
+			return true;
+	for (int i = 0; i < index->npredicate; i++)
+		if (key_reads(&index->predicate[i].key, column))
+			return true;
+	return index_returns(index, column);
+}
+
+/* Could an index-only scan fetch the column? */
+bool
+index_returns(const IndexDef *index, const char *column)
+{
+	for (int i = 0; i < index->nincluded; i++)
+		if (key_reads(&index->included[i], column))
+			return true;
+	for (int i = 0; i < index->nkeys && index_is_btree(index); i++)
+		if (!index->keys[i].is_expression && key_reads(&index->keys[i], column))
+			return true;
+	return false;
+}
+
+bool
+key_searches(const Key *key, const Term *term)
+{
+	return key_same(key, &term->key) && term_searchable(term) &&
+		   strings_have(&term->families, key->family);
+}
+
+static bool
+implied_by(const Term *terms, int count, const Term *implied)
+{
+	for (int i = 0; i < count; i++)
+		if (term_implies(&terms[i], implied))
+			return true;
+	return false;
+}
+
+/* Does the index hold every row that the scan could want? */
+bool
+index_applies(const IndexDef *index, const TableScan *scan)
+{
+	for (int i = 0; i < index->npredicate; i++)
+		if (!implied_by(scan->terms, scan->nterms, &index->predicate[i]))
+			return false;
+	return true;
+}
+
+/* Only a B-tree cares about the order of its keys. */
+bool
+index_leads_with(const IndexDef *index, const Term *term)
+{
+	int leading = index_is_btree(index) ? 1 : index->nkeys;
+
+	for (int i = 0; i < leading; i++)
+		if (key_searches(&index->keys[i], term))
+			return true;
+	return false;
+}
+
+/* Does the index give the scan a way in: by a term, by its order or by its predicate? */
+bool
+index_serves(const IndexDef *index, const TableScan *scan)
+{
+	if (!index_applies(index, scan))
+		return false;
+	for (int i = 0; i < scan->nterms; i++)
+		if (index_leads_with(index, &scan->terms[i]))
+			return true;
+	return index->npredicate > 0 ||
+		   (scan->norder > 0 && index_is_btree(index) && key_same(index->keys, scan->order));
+}
+
+/* Conditions that are not understood are alike only if they read alike. */
+static bool
+same_condition(const Term *a, const Term *b)
+{
+	if (term_compare(a, b) != 0 || strings_compare(&a->values, &b->values) != 0)
+		return false;
+	return text_compare(a->text, b->text) == 0 &&
+		   (a->text != NULL || term_is_flag(a) || a->values.count > 0);
+}
+
+static bool
+holds_rows_of(const IndexDef *index, const IndexDef *other)
+{
+	bool identical = index->npredicate == other->npredicate;
+
+	for (int i = 0; identical && i < index->npredicate; i++)
+		identical = same_condition(&index->predicate[i], &other->predicate[i]);
+	if (identical)
+		return true;
+
+	/*
+	 * A partial index is worth its predicate: it finds those rows, which one
+	 * with a wider predicate does not.  So each must imply the other.
+	 */
+	for (int i = 0; i < index->npredicate; i++)
+		if (!implied_by(other->predicate, other->npredicate, &index->predicate[i]))
+			return false;
+	for (int i = 0; i < other->npredicate; i++)
+		if (!implied_by(index->predicate, index->npredicate, &other->predicate[i]))
+			return false;
+	return true;
+}
+
+/*
+ * Can the index do every search, order and index-only scan that the other can?
+ * What a unique index enforces is the caller's concern.
+ */
+bool
+index_covers(const IndexDef *index, const IndexDef *other)
+{
+	if (strcmp(index->method, other->method) != 0 || other->nkeys > index->nkeys ||
+		(!index_is_btree(index) && other->nkeys != index->nkeys))
+		return false;
+
+	/* A B-tree reads as well backwards, with every key reversed. */
+	bool backwards = index->keys[0].descending != other->keys[0].descending;
+
+	for (int i = 0; i < other->nkeys; i++)
+	{
+		const Key *a = &index->keys[i];
+		const Key *b = &other->keys[i];
+
+		if (!key_same(a, b) || text_compare(a->family, b->family) != 0 ||
+			(a->descending != b->descending) != backwards ||
+			(a->nulls_first != b->nulls_first) != backwards)
+			return false;
+	}
+	for (int i = 0; i < other->nincluded; i++)
+		if (!index_returns(index, other->included[i].name))
+			return false;
+	return holds_rows_of(index, other);
+}
+
+bool
+index_has_key(const IndexDef *index, const Key *key)
+{
+	for (int i = 0; i < index->nkeys; i++)
+		if (key_same(&index->keys[i], key))
+			return true;
+	return false;
+}
+
+bool
+index_has_expression(const IndexDef *index)
+{
+	for (int i = 0; i < index->nkeys; i++)
+		if (index->keys[i].is_expression)
+			return true;
+	return false;
+}
+
+/* Appends a key that the index lacks.  Copies of the index are left as they are. */
+void
+index_add_key(IndexDef *index, const Key *key)
+{
+	if (index_has_key(index, key))
+		return;
+
+	Key *keys = MODEL_NEW(Key, index->nkeys + 1);
+
+	for (int i = 0; i < index->nkeys; i++)
+		keys[i] = index->keys[i];
+	keys[index->nkeys++] = *key;
+	index->keys = keys;
+}
+
+/* Appends the scan's order, or its reverse where that takes fewer words to say. */
+void
+index_add_order(IndexDef *index, const TableScan *scan)
+{
+	int balance = 0;
+
+	for (int i = 0; i < scan->norder; i++)
+		if (!index_has_key(index, &scan->order[i]) &&
+			scan->order[i].descending == scan->order[i].nulls_first)
+			balance += scan->order[i].descending ? 1 : -1;
+	for (int i = 0; i < scan->norder; i++)
+	{
+		Key key = scan->order[i];
+
+		key.descending ^= balance > 0;
+		key.nulls_first ^= balance > 0;
+		index_add_key(index, &key);
+	}
+}

@@ -1,0 +1,271 @@
+/*
+ * Subtransactions, roles and settings around work done for evidence.
+ *
+ * Parsing and planning run user-defined functions.  So a statement's text is
+ * only ever given to the server as the role that ran it, and only for a caller
+ * who could become that role.  Which code may then run is for trust.c to say.
+ */
+#include "guard/guard.h"
+
+#include "access/xact.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/guc.h"
+#include "utils/resowner.h"
+#include "utils/syscache.h"
+#include "utils/varlena.h"
+
+#include "guard/trust.h"
+
+/* Long enough for ordinary DDL to pass, short enough not to hang a report. */
+#define LOCK_WAIT_MS 1000
+
+int guard_depth = 0;
+
+/* Whether guarded work has waited for a lock in vain since guard_reset_lock_waits. */
+static bool waited_in_vain = false;
+
+/*
+ * A cancel, a timeout or a conflict with recovery is meant for the caller's
+ * statement.  A user's function can raise the same codes, but not from there.
+ */
+static bool
+is_interrupt(const ErrorData *error)
+{
+	return error->sqlerrcode != ERRCODE_LOCK_NOT_AVAILABLE && error->funcname != NULL &&
+		   (strcmp(error->funcname, "ProcessInterrupts") == 0 ||
+			strcmp(error->funcname, "ProcessRecoveryConflictInterrupt") == 0);
+}
+
+static ErrorData *
+run_guarded(GuardedWork work, void *argument, bool keep)
+{
+	MemoryContext context = CurrentMemoryContext;
+	ResourceOwner owner = CurrentResourceOwner;
+	uint32 holdoff = InterruptHoldoffCount;
+	Trust trust = current_trust;
+	ErrorData *volatile error = NULL;
+
+	BeginInternalSubTransaction(NULL);
+	MemoryContextSwitchTo(context);
+	guard_depth++;
+	PG_TRY();
+	{
+		work(argument);
+	}
+	PG_CATCH();
+	{
+		MemoryContextSwitchTo(context);
+		error = CopyErrorData();
+		FlushErrorState();
+	}
+	PG_END_TRY();
+	guard_depth--;
+	current_trust = trust;
+	if (keep && error == NULL)
+		ReleaseCurrentSubTransaction();
+	else
+		RollbackAndReleaseCurrentSubTransaction();
+	MemoryContextSwitchTo(context);
+	CurrentResourceOwner = owner;
+	InterruptHoldoffCount = holdoff;
+
+	waited_in_vain |= error != NULL && error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE;
+	if (error != NULL && is_interrupt(error))
+		ReThrowError(error);
+	return error;
+}
+
+/* Returns the work's error, or NULL.  A cancel is raised again. */
+ErrorData *
+guard_try(GuardedWork work, void *argument)
+{
+	return run_guarded(work, argument, true);
+}
+
+/* The same, and gives up the work's changes, locks, role and settings even if it succeeds. */
+ErrorData *
+guard_try_and_undo(GuardedWork work, void *argument)
+{
+	return run_guarded(work, argument, false);
+}
+
+/* The server's message with its hint, for the detail of a verdict. */
+char *
+guard_error_text(const ErrorData *error)
+{
+	return error->hint ? psprintf("%s. %s", error->message, error->hint) : pstrdup(error->message);
+}
+
+/* At the start of each SQL function. */
+void
+guard_reset_lock_waits(void)
+{
+	waited_in_vain = false;
+}
+
+/* A lock_timeout that autovacuum yields within: it does so only after deadlock_timeout. */
+const char *
+guard_autovacuum_wait(void)
+{
+	return psprintf("%dms", Min(DeadlockTimeout, INT_MAX - LOCK_WAIT_MS) + LOCK_WAIT_MS);
+}
+
+/* The role as which the statement's text may be used; or InvalidOid, and why not. */
+Oid
+guard_role_of(const Statement *statement, const char **refusal)
+{
+	Oid role = get_role_oid(statement->role, true);
+
+	if (!OidIsValid(role))
+		*refusal = psprintf("role \"%s\" does not exist", statement->role);
+	else if (statement->inert)
+		*refusal = psprintf("its importer could not act as role \"%s\"", statement->role);
+	else if (!member_can_set_role(GetUserId(), role))
+		*refusal = psprintf("you cannot act as role \"%s\"", statement->role);
+	else
+		return role;
+	return InvalidOid;
+}
+
+static void
+switch_role(Oid role)
+{
+	Oid caller;
+	int restrictions;
+
+	GetUserIdAndSecContext(&caller, &restrictions);
+	SetUserIdAndSecContext(role, restrictions | SECURITY_LOCAL_USERID_CHANGE |
+									 SECURITY_RESTRICTED_OPERATION);
+	guard_set("client_min_messages", "error");
+}
+
+/*
+ * For work that folds the expressions of a pasted index.  CREATE INDEX would run
+ * their functions as the table's owner, and so does this for a caller who could
+ * become that role.  Errors pass through; aborting restores the role and settings.
+ */
+void
+guard_as_builder(Oid table, GuardedWork work, void *argument)
+{
+	Oid owner = GetSysCacheOid1(RELOID, Anum_pg_class_relowner, ObjectIdGetDatum(table));
+	Oid caller;
+	int restrictions;
+
+	GetUserIdAndSecContext(&caller, &restrictions);
+
+	int level = NewGUCNestLevel();
+
+	switch_role(member_can_set_role(caller, owner) ? owner : caller);
+	work(argument);
+	AtEOXact_GUC(false, level);
+	SetUserIdAndSecContext(caller, restrictions);
+}
+
+/* The functions below hold until guard_try_and_undo ends. */
+
+/* Only the role's own code may then run, and a superuser's. */
+void
+guard_become(Oid role)
+{
+	switch_role(role);
+	trust_only(role, (Strings){0});
+}
+
+/* For the role that guard_role_of gave.  What the statement was seen to run may run too. */
+void
+guard_become_role_of(const Statement *statement, Oid role)
+{
+	switch_role(role);
+	trust_only(role, statement->code_run);
+}
+
+/* Only what any user may set; a value that this server refuses is passed over. */
+void
+guard_set(const char *name, const char *value)
+{
+	set_config_option(name, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, DEBUG1,
+					  false);
+}
+
+/* The shortest timeout: zero would wait for ever. */
+void
+guard_forgo_lock_waits(void)
+{
+	guard_set("lock_timeout", "1ms");
+}
+
+/* A call waits only once: the next piece of work is likely to meet the same transaction. */
+void
+guard_limit_lock_waits(void)
+{
+	if (waited_in_vain)
+		guard_forgo_lock_waits();
+	else if (LockTimeout == 0)
+		guard_set("lock_timeout", psprintf("%d", LOCK_WAIT_MS));
+}
+
+/* The caller's temporary tables must not stand in for the statement's own. */
+static const char *
+with_temporary_schema_last(const char *search_path)
+{
+	List *schemas;
+	ListCell *cell;
+	StringInfoData path;
+
+	initStringInfo(&path);
+	if (SplitIdentifierString(pstrdup(search_path), ',', &schemas))
+		foreach (cell, schemas)
+			if (strncmp(lfirst(cell), "pg_temp", strlen("pg_temp")) != 0)
+				appendStringInfo(&path, "%s, ", quote_identifier(lfirst(cell)));
+	appendStringInfoString(&path, "pg_temp");
+	return path.data;
+}
+
+/* Of a plan or of a literal.  Every example has a search_path, which is not among these. */
+bool
+setting_shapes_statements(const char *name)
+{
+	return (GetConfigOptionFlags(name, true) & GUC_EXPLAIN &&
+			pg_strcasecmp(name, "search_path") != 0) ||
+		   pg_strcasecmp(name, "DateStyle") == 0 || pg_strcasecmp(name, "TimeZone") == 0;
+}
+
+/* Evidence may be imported, so only settings that shape a plan or a literal are taken. */
+void
+guard_apply_settings(const Example *example)
+{
+	guard_set("search_path", "pg_catalog, pg_temp");
+	guard_set("standard_conforming_strings", "on");
+	for (int i = 0; i < example->nsettings; i++)
+	{
+		const Setting *setting = &example->settings[i];
+
+		if (pg_strcasecmp(setting->name, "search_path") == 0)
+			guard_set("search_path", with_temporary_schema_last(setting->value));
+		else if (setting_shapes_statements(setting->name) ||
+				 pg_strcasecmp(setting->name, "standard_conforming_strings") == 0)
+			guard_set(setting->name, setting->value);
+	}
+}
+
+/*
+ * Makes the server print and read names and values the same way in every
+ * connection.  Returns the level to give to AtEOXact_GUC.
+ */
+int
+guard_pin_spelling(void)
+{
+	int level = NewGUCNestLevel();
+
+	guard_set("search_path", "pg_catalog, pg_temp");
+	if (DateStyle != USE_ISO_DATES)
+		guard_set("DateStyle", "ISO");
+	if (IntervalStyle != INTSTYLE_POSTGRES)
+		guard_set("IntervalStyle", "postgres");
+	if (quote_all_identifiers)
+		guard_set("quote_all_identifiers", "off");
+	guard_set("standard_conforming_strings", "on");
+	guard_set("extra_float_digits", "1");
+	return level;
+}

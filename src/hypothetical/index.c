@@ -1,0 +1,440 @@
+/*
+ * Shows imagined indexes to the planner through its hooks.
+ *
+ * The hooks are in place only during our own call.  A function that the
+ * planner runs meanwhile may plan and run statements, and cache their plans;
+ * those must see only real indexes, so the hooks answer just for our query.
+ */
+#include "hypothetical/index.h"
+
+#include <math.h>
+
+#include "access/amapi.h"
+#include "access/htup_details.h"
+#include "access/table.h"
+#include "catalog/partition.h"
+#include "catalog/pg_am.h"
+#include "catalog/pg_index.h"
+#include "catalog/pg_statistic.h"
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/plancat.h"
+#include "rewrite/rewriteManip.h"
+#include "tcop/tcopprot.h"
+#include "utils/lsyscache.h"
+#include "utils/selfuncs.h"
+#include "utils/snapmgr.h"
+
+/* Below the first object that a user can make, and above any that initdb does. */
+#define LAST_IMAGINED_OID (FirstNormalObjectId - 1)
+#define MOST_IMAGINED 256
+
+typedef struct Imagining
+{
+	ParamListInfo parameters; /* tells our planning from any inside it; the query may be copied */
+	List *indexes;
+	Bitmapset *scanned; /* range table entries */
+	List *shown;        /* the IndexOptInfos made of them */
+	get_relation_info_hook_type next_info;
+	get_index_stats_hook_type next_statistics;
+	explain_get_index_name_hook_type next_name;
+} Imagining;
+
+static Imagining *now = NULL;
+
+/* Folds constants as the relation cache would, so the caller is a role that trusts the index. */
+Imagined *
+imagine(const TableFacts *table, const IndexParts *parts, const IndexDef *index)
+{
+	Imagined *imagined = palloc0(sizeof(Imagined));
+
+	imagined->relid = table->relid;
+	imagined->name = index->name;
+	imagined->index = index;
+	imagined->parts = *parts;
+	imagined->parts.columns = (List *) eval_const_expressions(NULL, (Node *) parts->columns);
+	if (parts->predicate != NULL)
+		imagined->parts.predicate = canonicalize_qual(
+			(Expr *) eval_const_expressions(NULL, (Node *) parts->predicate), false);
+	fix_opfuncids((Node *) list_make2(imagined->parts.columns, imagined->parts.predicate));
+	imagined->bytes_per_row = index_bytes(&table->model, index) / Max(table->model.rows, 1);
+	return imagined;
+}
+
+static Imagined *
+imagined_with(Oid indexid)
+{
+	Oid number = LAST_IMAGINED_OID - indexid;
+
+	return number < (Oid) list_length(now->indexes) ? list_nth(now->indexes, (int) number) : NULL;
+}
+
+/* An expression on the indexed table, in terms of the one that is being planned. */
+static List *
+translate(List *expressions, Oid from, Oid to, Index varno)
+{
+	expressions = copyObject(expressions);
+	if (from != to)
+	{
+		Relation root = table_open(from, AccessShareLock);
+		Relation leaf = table_open(to, NoLock);
+
+		expressions = map_partition_varattnos(expressions, SUBJECT_VARNO, leaf, root);
+		table_close(leaf, NoLock);
+		table_close(root, NoLock);
+	}
+	if (varno != SUBJECT_VARNO)
+		ChangeVarNodes((Node *) expressions, SUBJECT_VARNO, (int) varno, 0);
+	return expressions;
+}
+
+static void
+set_columns(IndexOptInfo *info, const IndexParts *parts, List *columns)
+{
+	info->ncolumns = list_length(columns);
+	info->nkeycolumns = parts->nkeys;
+	info->indexkeys = palloc0(sizeof(int) * info->ncolumns);
+	info->canreturn = palloc0(sizeof(bool) * info->ncolumns);
+	info->indexcollations = palloc0(sizeof(Oid) * info->ncolumns);
+	info->opfamily = palloc0(sizeof(Oid) * info->ncolumns);
+	info->opcintype = palloc0(sizeof(Oid) * info->ncolumns);
+	info->opclassoptions = palloc0(sizeof(bytea *) * info->ncolumns);
+	if (parts->method == BTREE_AM_OID)
+	{
+		info->sortopfamily = info->opfamily;
+		info->reverse_sort = palloc0(sizeof(bool) * info->ncolumns);
+		info->nulls_first = palloc0(sizeof(bool) * info->ncolumns);
+	}
+	for (int i = 0; i < info->ncolumns; i++)
+	{
+		Expr *column = list_nth(columns, i);
+
+		if (IsA(column, Var) && ((Var *) column)->varattno != 0)
+			info->indexkeys[i] = ((Var *) column)->varattno;
+		else
+			info->indexprs = lappend(info->indexprs, column);
+		info->indextlist =
+			lappend(info->indextlist, makeTargetEntry(column, (AttrNumber) (i + 1), NULL, false));
+		info->canreturn[i] = parts->method == BTREE_AM_OID;
+		if (i >= parts->nkeys)
+			continue;
+		info->indexcollations[i] = parts->collations[i];
+		info->opfamily[i] = get_opclass_family(parts->classes[i]);
+		info->opcintype[i] = get_opclass_input_type(parts->classes[i]);
+		if (parts->method == BTREE_AM_OID)
+		{
+			info->reverse_sort[i] = (parts->options[i] & INDOPTION_DESC) != 0;
+			info->nulls_first[i] = (parts->options[i] & INDOPTION_NULLS_FIRST) != 0;
+		}
+	}
+}
+
+/* The planner's generic estimate, which knows only the index's size and its quals. */
+static void
+estimate_generically(PlannerInfo *root, IndexPath *path, double loops, Cost *startup, Cost *total,
+					 Selectivity *selectivity, double *correlation, double *pages)
+{
+	GenericCosts costs = {0};
+
+	genericcostestimate(root, path, loops, &costs);
+
+	/* A method such as HNSW cannot return its rows without something to search for. */
+	Cost penalty = path->indexclauses == NIL && path->indexorderbys == NIL ? disable_cost : 0;
+
+	*startup = costs.indexStartupCost + penalty;
+	*total = costs.indexTotalCost + penalty;
+	*selectivity = costs.indexSelectivity;
+	*correlation = costs.indexCorrelation;
+	*pages = costs.numIndexPages;
+}
+
+static IndexOptInfo *
+show(const Imagined *imagined, Oid indexid, Oid relid, RelOptInfo *table)
+{
+	const IndexParts *parts = &imagined->parts;
+	const IndexAmRoutine *method = GetIndexAmRoutineByAmId(parts->method, false);
+	IndexOptInfo *info = makeNode(IndexOptInfo);
+
+	info->indexoid = indexid;
+	info->reltablespace = table->reltablespace;
+	info->rel = table;
+	info->relam = parts->method;
+	info->tuples = ceil(table->tuples * index_share_of_rows(imagined->index));
+	info->pages = (BlockNumber) Max(ceil(table->tuples * imagined->bytes_per_row / BLCKSZ), 2);
+	info->tree_height =
+		parts->method == BTREE_AM_OID ? (int) ceil(log(info->pages - 1.0) / log(INNER_FANOUT)) : -1;
+	info->unique = parts->unique;
+	info->immediate = true;
+	info->hypothetical = true;
+
+	/* Only the server's own methods are known not to open a hypothetical index to cost it. */
+	info->amcostestimate =
+		parts->method < FirstNormalObjectId ? method->amcostestimate : estimate_generically;
+	info->amcanorderbyop = method->amcanorderbyop;
+	info->amoptionalkey = method->amoptionalkey;
+	info->amsearcharray = method->amsearcharray;
+	info->amsearchnulls = method->amsearchnulls;
+	info->amcanparallel = method->amcanparallel;
+	info->amhasgettuple = method->amgettuple != NULL;
+	info->amhasgetbitmap = method->amgetbitmap != NULL;
+	info->amcanmarkpos = method->ammarkpos != NULL;
+	set_columns(info, parts, translate(parts->columns, imagined->relid, relid, table->relid));
+	info->indpred =
+		translate(make_ands_implicit(parts->predicate), imagined->relid, relid, table->relid);
+	return info;
+}
+
+static void
+add_indexes(PlannerInfo *root, Oid relid, bool is_parent, RelOptInfo *table)
+{
+	ListCell *cell;
+
+	if (now->next_info != NULL)
+		now->next_info(root, relid, is_parent, table);
+	if (is_parent || root->glob->boundParams != now->parameters ||
+		!RELKIND_HAS_STORAGE(get_rel_relkind(relid)))
+		return;
+
+	List *ancestors = get_rel_relispartition(relid) ? get_partition_ancestors(relid) : NIL;
+
+	foreach (cell, now->indexes)
+	{
+		const Imagined *imagined = lfirst(cell);
+
+		if (imagined->relid != relid && !list_member_oid(ancestors, imagined->relid))
+			continue;
+
+		/* The newest index comes first, as it will once it is real. */
+		table->indexlist =
+			lcons(show(imagined, LAST_IMAGINED_OID - foreach_current_index(cell), relid, table),
+				  table->indexlist);
+		now->shown = lappend(now->shown, linitial(table->indexlist));
+	}
+}
+
+/* Without statistics the planner guesses that an expression keeps many rows, and walks by it. */
+static bool
+give_statistics(PlannerInfo *root, Oid indexid, AttrNumber column, VariableStatData *data)
+{
+	const Imagined *imagined = imagined_with(indexid);
+
+	if (imagined == NULL)
+		return now->next_statistics != NULL && now->next_statistics(root, indexid, column, data);
+
+	const KeyFacts *facts = imagined->index->keys[column - 1].facts;
+	Relation catalog = table_open(StatisticRelationId, AccessShareLock);
+	Datum values[Natts_pg_statistic] = {0};
+	bool nulls[Natts_pg_statistic] = {0};
+
+	/* Without a histogram, a range is taken to keep half of the values that are not null. */
+	double present = facts->range_share > 0 ? Min(2 * facts->range_share, 1) : 1;
+
+	values[Anum_pg_statistic_stawidth - 1] = Int32GetDatum((int32) facts->width);
+	values[Anum_pg_statistic_stanullfrac - 1] = Float4GetDatum((float4) (1 - present));
+	values[Anum_pg_statistic_stadistinct - 1] =
+		Float4GetDatum((float4) Max(present * facts->distinct, 1));
+	for (int i = Anum_pg_statistic_stanumbers1 - 1; i < Natts_pg_statistic; i++)
+		nulls[i] = true;
+	data->statsTuple = heap_form_tuple(RelationGetDescr(catalog), values, nulls);
+	data->freefunc = heap_freetuple;
+	data->acl_ok = true;
+	table_close(catalog, AccessShareLock);
+	return true;
+}
+
+static const char *
+give_name(Oid indexid)
+{
+	const Imagined *imagined = imagined_with(indexid);
+
+	if (imagined != NULL)
+		return imagined->name;
+	return now->next_name != NULL ? now->next_name(indexid) : NULL;
+}
+
+static void
+begin(Imagining *imagining, ParamListInfo parameters, List *indexes)
+{
+	if (now != NULL)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("cannot ask for advice while a statement is being planned for advice"));
+	*imagining = (Imagining){parameters,
+							 list_truncate(list_copy(indexes), MOST_IMAGINED),
+							 NULL,
+							 NIL,
+							 get_relation_info_hook,
+							 get_index_stats_hook,
+							 explain_get_index_name_hook};
+	now = imagining;
+	get_relation_info_hook = add_indexes;
+	get_index_stats_hook = give_statistics;
+	explain_get_index_name_hook = give_name;
+}
+
+static void
+end(void)
+{
+	get_relation_info_hook = now->next_info;
+	get_index_stats_hook = now->next_statistics;
+	explain_get_index_name_hook = now->next_name;
+	now = NULL;
+}
+
+static void note_uses(const Plan *plan, Modes order);
+
+static void
+note_uses_in(const List *plans, Modes order)
+{
+	ListCell *cell;
+
+	foreach (cell, plans)
+		note_uses(lfirst(cell), order);
+}
+
+/* A nested loop passes its row in such parameters.  So does a subquery, which is not told apart. */
+static bool
+has_outer_value(Node *node, void *unused)
+{
+	if (node != NULL && IsA(node, Param))
+		return ((Param *) node)->paramkind == PARAM_EXEC;
+	return expression_tree_walker(node, has_outer_value, unused);
+}
+
+static void
+note_use(Oid indexid, Modes mode, List *conditions)
+{
+	ListCell *cell;
+
+	if (has_outer_value((Node *) conditions, NULL))
+		mode |= MODE_JOINED;
+	if (imagined_with(indexid) != NULL)
+		imagined_with(indexid)->used |= mode;
+	else
+		foreach (cell, now->indexes)
+			if (OidIsValid(((Imagined *) lfirst(cell))->real) &&
+				((Imagined *) lfirst(cell))->real == partition_root(indexid))
+				((Imagined *) lfirst(cell))->used |= mode;
+}
+
+/* "order" is MODE_ORDERED unless a node above reads all its input before a limit can stop it. */
+static void
+note_uses(const Plan *plan, Modes order)
+{
+	if (plan == NULL)
+		return;
+	check_stack_depth();
+	if (IsA(plan, Limit))
+		order = MODE_ORDERED;
+	else if (IsA(plan, Sort) || IsA(plan, Hash) ||
+			 (IsA(plan, Agg) && ((Agg *) plan)->aggstrategy != AGG_SORTED))
+		order = 0;
+	if (IsA(plan, SeqScan) || IsA(plan, IndexScan) || IsA(plan, IndexOnlyScan) ||
+		IsA(plan, BitmapHeapScan))
+		now->scanned = bms_add_member(now->scanned, (int) ((Scan *) plan)->scanrelid);
+	if (IsA(plan, IndexScan))
+		note_use(((IndexScan *) plan)->indexid, order | MODE_INDEX,
+				 ((IndexScan *) plan)->indexqual);
+	else if (IsA(plan, IndexOnlyScan))
+		note_use(((IndexOnlyScan *) plan)->indexid, order | MODE_INDEX_ONLY | MODE_INDEX,
+				 ((IndexOnlyScan *) plan)->indexqual);
+	else if (IsA(plan, BitmapIndexScan))
+		note_use(((BitmapIndexScan *) plan)->indexid, MODE_BITMAP,
+				 ((BitmapIndexScan *) plan)->indexqual);
+	else if (IsA(plan, Append))
+		note_uses_in(((Append *) plan)->appendplans, order);
+	else if (IsA(plan, MergeAppend))
+		note_uses_in(((MergeAppend *) plan)->mergeplans, order);
+	else if (IsA(plan, BitmapAnd))
+		note_uses_in(((BitmapAnd *) plan)->bitmapplans, order);
+	else if (IsA(plan, BitmapOr))
+		note_uses_in(((BitmapOr *) plan)->bitmapplans, order);
+	else if (IsA(plan, CustomScan))
+		note_uses_in(((CustomScan *) plan)->custom_plans, order);
+	else if (IsA(plan, SubqueryScan))
+		note_uses(((SubqueryScan *) plan)->subplan, order);
+	note_uses(plan->lefttree, order);
+	note_uses(plan->righttree, order);
+}
+
+/* An example's values can prune the table away, and then the plan says nothing of its indexes. */
+static void
+note_tables(const PlannedStmt *plan)
+{
+	Oid last = InvalidOid;
+	ListCell *cell;
+
+	for (int entry = -1; (entry = bms_next_member(now->scanned, entry)) >= 0;)
+	{
+		Oid relid = rt_fetch(entry, plan->rtable)->relid;
+		Oid root = partition_root(relid);
+
+		foreach (cell, root != last ? now->indexes : NIL)
+			((Imagined *) lfirst(cell))->table_scanned |=
+				((Imagined *) lfirst(cell))->relid == root;
+		last = root;
+	}
+}
+
+/* Adds to each index what the plan says of it.  The plan must never be run. */
+PlannedStmt *
+imagine_plan(Query *query, const char *text, ParamListInfo parameters, List *indexes)
+{
+	PlannedStmt *volatile plan = NULL;
+	Imagining imagining;
+
+	begin(&imagining, parameters ? parameters : makeParamList(0), indexes);
+	PG_TRY();
+	{
+		ListCell *cell;
+
+		plan = pg_plan_query(query, text, CURSOR_OPT_PARALLEL_OK, imagining.parameters);
+		note_uses(plan->planTree, MODE_ORDERED);
+		note_uses_in(plan->subplans, MODE_ORDERED);
+		note_tables(plan);
+		foreach (cell, imagining.shown)
+			imagined_with(((IndexOptInfo *) lfirst(cell))->indexoid)->provable |=
+				((IndexOptInfo *) lfirst(cell))->predOK;
+	}
+	PG_FINALLY();
+	{
+		end();
+	}
+	PG_END_TRY();
+	return plan;
+}
+
+/* Checks the privileges that the plan needs, and runs none of it. */
+QueryDesc *
+start_for_explain(PlannedStmt *plan, const char *text, ParamListInfo parameters)
+{
+	QueryDesc *query = CreateQueryDesc(plan, text, GetActiveSnapshot(), InvalidSnapshot,
+									   None_Receiver, parameters, NULL, 0);
+
+	ExecutorStart(query, EXEC_FLAG_EXPLAIN_ONLY);
+	return query;
+}
+
+/* Prints a plan that was made with the same indexes. */
+void
+imagine_explain(PlannedStmt *plan, const char *text, ParamListInfo parameters, List *indexes,
+				ExplainState *state)
+{
+	QueryDesc *query = start_for_explain(plan, text, parameters);
+	Imagining imagining;
+
+	begin(&imagining, NULL, indexes);
+	PG_TRY();
+	{
+		ExplainPrintPlan(state, query);
+	}
+	PG_FINALLY();
+	{
+		end();
+	}
+	PG_END_TRY();
+	ExecutorEnd(query);
+	FreeQueryDesc(query);
+}

@@ -1,0 +1,39 @@
+/* Runs work that reads the catalog so that it neither fails nor holds up the user's statement. */
+#include "observe/guarded.h"
+
+#include "access/xact.h"
+#include "miscadmin.h"
+
+typedef struct Aside
+{
+	GuardedWork work;
+	void *argument;
+} Aside;
+
+/* It takes a subtransaction. */
+bool
+aside_possible(void)
+{
+	return IsTransactionState() && !IsInParallelMode();
+}
+
+/* The server's caches take locks of their own, as on the table whose row type a column has. */
+static void
+run_impatiently(void *argument)
+{
+	const Aside *aside = argument;
+
+	guard_forgo_lock_waits();
+	aside->work(aside->argument);
+	CHECK_FOR_INTERRUPTS(); /* a timeout that came as its lock was granted is ours too */
+}
+
+/* An error is only logged.  The subject is what the work records. */
+void
+aside_run(GuardedWork work, void *argument, const char *subject)
+{
+	const ErrorData *error = guard_try(run_impatiently, &(Aside){work, argument});
+
+	if (error != NULL)
+		ereport(DEBUG1, errmsg("pg_idxadvise could not record %s: %s", subject, error->message));
+}

@@ -1,0 +1,10 @@
+/* Work that reads the catalog in the midst of a user's statement. */
+#ifndef IDXADVISE_OBSERVE_GUARDED_H
+#define IDXADVISE_OBSERVE_GUARDED_H
+
+#include "guard/guard.h"
+
+extern bool aside_possible(void);
+extern void aside_run(GuardedWork work, void *argument, const char *subject);
+
+#endif

@@ -1,0 +1,323 @@
+/*
+ * Reads sizes and statistics.  None of this runs a user's code: the planner is
+ * not asked, since it would fold the expressions of the table's owner.
+ */
+#include "profile/profile.h"
+
+#include <math.h>
+
+#include "access/htup_details.h"
+#include "access/nbtree.h"
+#include "access/table.h"
+#include "access/xlog.h"
+#include "catalog/index.h"
+#include "catalog/namespace.h"
+#include "catalog/pg_inherits.h"
+#include "catalog/pg_statistic.h"
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "optimizer/clauses.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/plancat.h"
+#include "storage/bufmgr.h"
+#include "utils/lsyscache.h"
+#include "utils/rls.h"
+#include "utils/syscache.h"
+#include "utils/typcache.h"
+
+#include "describe/keys.h"
+#include "describe/deparse.h"
+
+/* At most so many values are a set of states. */
+#define HANDFUL 12
+
+/* An expression of no fixed width is taken to be a piece of its column. */
+#define EXPRESSION_WIDTH 32.0
+
+/* Of a predicate on an existing index that only people can read. */
+#define UNKNOWN_PREDICATE_SHARE 0.5
+
+/* InvalidOid if there is none that could be indexed. */
+Oid
+table_named(const char *schema, const char *name)
+{
+	Oid namespace = get_namespace_oid(schema, true);
+	Oid relid = OidIsValid(namespace) ? get_relname_relid(name, namespace) : InvalidOid;
+	char kind = get_rel_relkind(relid);
+
+	if (relid < FirstNormalObjectId || isAnyTempNamespace(namespace) ||
+		(kind != RELKIND_RELATION && kind != RELKIND_PARTITIONED_TABLE && kind != RELKIND_MATVIEW))
+		return InvalidOid;
+	return relid;
+}
+
+/* InvalidOid for one that only a partition has. */
+Oid
+table_index_named(const TableFacts *table, const char *name)
+{
+	Oid indexid = get_relname_relid(name, get_rel_namespace(table->relid));
+
+	return IndexGetRelation(indexid, true) == table->relid ? indexid : InvalidOid;
+}
+
+/* Takes a name that is not yet taken, nor in the schema of relid if that is valid. */
+const char *
+free_index_name(const IndexDef *index, const char *table, Oid relid, List **taken)
+{
+	for (int attempt = 0;; attempt++)
+	{
+		char *name = spell_index_name(index, table, attempt);
+		bool in_use =
+			OidIsValid(relid) && OidIsValid(get_relname_relid(name, get_rel_namespace(relid)));
+		ListCell *cell;
+
+		foreach (cell, *taken)
+			in_use |= strcmp(lfirst(cell), name) == 0;
+		if (!in_use)
+		{
+			*taken = lappend(*taken, name);
+			return name;
+		}
+	}
+}
+
+LeafSize
+leaf_size(Relation leaf)
+{
+	LeafSize size;
+	BlockNumber pages;
+
+	if (RecoveryInProgress() && !RelationIsPermanent(leaf))
+		ereport(
+			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg("a standby cannot read unlogged table \"%s\"", RelationGetRelationName(leaf)));
+	estimate_rel_size(leaf, NULL, &pages, &size.rows, &size.visible);
+
+	/* The planner gives a table that was never vacuumed ten pages, in case it grows. */
+	size.pages = RelationGetNumberOfBlocks(leaf);
+	size.rows = Max(size.rows * Min(size.pages / Max(pages, 1), 1), 1);
+	return size;
+}
+
+/* Holds one partition's lock at a time: all of them at once could fill the server's lock table. */
+static void
+add_leaf(TableFacts *table, Oid relid)
+{
+	Relation leaf = try_table_open(relid, AccessShareLock);
+
+	if (leaf == NULL)
+		return; /* it has just been dropped */
+
+	LeafSize size = leaf_size(leaf);
+	LeafGroup *group = size.pages <= SMALL_TABLE_PAGES ? &table->small : &table->large;
+
+	table_close(leaf, AccessShareLock);
+	table->leaves = lappend_oid(table->leaves, relid);
+	table->model.rows += size.rows;
+	table->model.partitions++;
+	group->count++;
+	group->pages += size.pages;
+	if (size.rows > table->model.sample_rows)
+	{
+		table->model.sample_rows = size.rows;
+		table->sample = relid;
+	}
+}
+
+/* Locks the table, but none of its partitions. */
+TableFacts *
+facts_of_table(Oid relid)
+{
+	Relation root = table_open(relid, AccessShareLock);
+	TableFacts *table = palloc0(sizeof(TableFacts));
+	ListCell *cell;
+
+	table->relid = table->sample = relid;
+	table->owner = root->rd_rel->relowner;
+	table->partitioned = root->rd_rel->relkind == RELKIND_PARTITIONED_TABLE;
+	table->model = (Table){.schema = get_namespace_name(RelationGetNamespace(root)),
+						   .name = get_rel_name(relid),
+						   .facts = table};
+	foreach (cell,
+			 table->partitioned ? find_all_inheritors(relid, NoLock, NULL) : list_make1_oid(relid))
+		if (RELKIND_HAS_STORAGE(get_rel_relkind(lfirst_oid(cell))))
+			add_leaf(table, lfirst_oid(cell));
+	table_close(root, NoLock);
+	return table;
+}
+
+static void
+describe_type(KeyFacts *facts, Oid type)
+{
+	TypeCacheEntry *entry = lookup_type_cache(getBaseType(type), TYPECACHE_BTREE_OPFAMILY);
+
+	facts->width = get_typavgwidth(type, -1);
+	facts->alignment = entry->typlen < 0 ? 1 : (int) att_align_nominal(1, entry->typalign);
+	facts->categorical = entry->typtype == TYPTYPE_ENUM;
+	facts->deduplicates = OidIsValid(entry->btree_opf) &&
+						  OidIsValid(get_opfamily_proc(entry->btree_opf, entry->btree_opintype,
+													   entry->btree_opintype, BTEQUALIMAGE_PROC));
+}
+
+static bool
+is_foreign_key(Oid relid, AttrNumber column)
+{
+	Relation relation = table_open(relid, AccessShareLock);
+	bool found = false;
+	ListCell *cell;
+
+	foreach (cell, RelationGetFKeyList(relation))
+		for (int k = 0; k < ((ForeignKeyCacheInfo *) lfirst(cell))->nkeys; k++)
+			found |= ((ForeignKeyCacheInfo *) lfirst(cell))->conkey[k] == column;
+	table_close(relation, NoLock);
+	return found;
+}
+
+static bool
+read_statistics(KeyFacts *facts, const TableFacts *table, AttrNumber column)
+{
+	HeapTuple tuple = SearchSysCache3(STATRELATTINH, ObjectIdGetDatum(table->sample),
+									  Int16GetDatum(column), BoolGetDatum(false));
+	AttStatsSlot slot;
+	double ties = 0; /* the chance that two rows have one value */
+
+	if (!HeapTupleIsValid(tuple))
+		return false;
+
+	Form_pg_statistic form = (Form_pg_statistic) GETSTRUCT(tuple);
+
+	if (form->stawidth > 0)
+		facts->width = form->stawidth;
+	facts->null_share = form->stanullfrac;
+	facts->distinct = Max(form->stadistinct < 0 ? -form->stadistinct * table->model.sample_rows
+												: form->stadistinct,
+						  1);
+	facts->top_share = Max(facts->null_share, 1 / facts->distinct);
+	if (get_attstatsslot(&slot, tuple, STATISTIC_KIND_MCV, InvalidOid, ATTSTATSSLOT_NUMBERS))
+	{
+		facts->top_share = Max(facts->top_share, slot.numbers[0]);
+		for (int i = 0; i < slot.nnumbers; i++)
+			ties += slot.numbers[i] * slot.numbers[i];
+		facts->usual_share = ties;
+		free_attstatsslot(&slot);
+	}
+
+	/* Equal values count as in order wherever they lie, so some correlation means nothing. */
+	if (get_attstatsslot(&slot, tuple, STATISTIC_KIND_CORRELATION, InvalidOid,
+						 ATTSTATSSLOT_NUMBERS))
+	{
+		facts->correlation = clamp((fabs(slot.numbers[0]) - ties) / (1 - ties), 0, 1);
+		free_attstatsslot(&slot);
+	}
+	ReleaseSysCache(tuple);
+	facts->categorical |= facts->distinct <= HANDFUL && !is_foreign_key(table->sample, column);
+	return true;
+}
+
+/* NULL if the key has had no facts attached. */
+KnownKey *
+facts_find(const TableFacts *table, const Key *key)
+{
+	ListCell *cell;
+
+	foreach (cell, table->keys)
+	{
+		KnownKey *known = lfirst(cell);
+
+		if (known->is_expression == key->is_expression && strcmp(known->name, key->name) == 0)
+			return known;
+	}
+	return NULL;
+}
+
+/* The type is that of an expression, or InvalidOid if it is not known. */
+KnownKey *
+facts_attach(TableFacts *table, Key *key, Oid type)
+{
+	KnownKey *known = facts_find(table, key);
+
+	if (known == NULL)
+	{
+		double rows = Max(table->model.sample_rows, 1);
+
+		known = palloc(sizeof(KnownKey));
+		*known = (KnownKey){.name = key->name,
+							.is_expression = key->is_expression,
+							.facts = {.distinct = rows, .top_share = 1 / rows}};
+		if (key->is_expression)
+		{
+			type = OidIsValid(type) ? type : TEXTOID;
+			describe_type(&known->facts, type);
+			if (get_typlen(type) < 0 && key->columns.count == 1)
+			{
+				Key column = {.name = key->columns.items[0]};
+
+				known->facts.width =
+					Min(facts_attach(table, &column, InvalidOid)->facts.width, EXPRESSION_WIDTH);
+			}
+		}
+		else
+		{
+			Var *column = (Var *) named_column(table->sample, key->name);
+
+			describe_type(&known->facts, column->vartype);
+			known->has_statistics = read_statistics(&known->facts, table, column->varattno);
+		}
+		table->keys = lappend(table->keys, known);
+	}
+	key->facts = &known->facts;
+	return known;
+}
+
+/* For an index that was not made from a demand's terms. */
+void
+facts_attach_index(TableFacts *table, IndexDef *index)
+{
+	for (int k = 0; k < index->nkeys; k++)
+		facts_attach(table, &index->keys[k], InvalidOid);
+	for (int k = 0; k < index->nincluded; k++)
+		facts_attach(table, &index->included[k], InvalidOid);
+	for (int p = 0; p < index->npredicate; p++)
+		index->predicate[p].selectivity = UNKNOWN_PREDICATE_SHARE;
+}
+
+/* Could the current role select every row and column? */
+bool
+table_is_readable(const TableFacts *table)
+{
+	return pg_class_aclcheck(table->relid, GetUserId(), ACL_SELECT) == ACLCHECK_OK &&
+		   check_enable_rls(table->relid, InvalidOid, true) != RLS_ENABLED;
+}
+
+/* Estimating shows an operator some of the table's values, and its errors could give them away. */
+bool
+may_estimate(const TableFacts *table, Node *condition)
+{
+	return !contain_leaked_vars(condition) || table_is_readable(table);
+}
+
+/* The planner's estimate for conditions that have trusted operators and pass may_estimate. */
+double
+leaf_selectivity(Relation leaf, List *conditions)
+{
+	PlannerInfo *root = makeNode(PlannerInfo);
+	RangeTblEntry *entry = makeNode(RangeTblEntry);
+	RelOptInfo *relation = makeNode(RelOptInfo);
+	RangeTblEntry *entries[] = {NULL, entry};
+	RelOptInfo *relations[] = {NULL, relation};
+
+	entry->rtekind = relation->rtekind = RTE_RELATION;
+	entry->relid = RelationGetRelid(leaf);
+	entry->relkind = leaf->rd_rel->relkind;
+	relation->relid = SUBJECT_VARNO;
+	relation->relids = bms_make_singleton(SUBJECT_VARNO);
+	relation->tuples = leaf->rd_rel->reltuples;
+	planner_check_as(entry, relation, leaf->rd_rel->relowner);
+	root->glob = makeNode(PlannerGlobal);
+	root->parse = makeNode(Query);
+	root->parse->rtable = list_make1(entry);
+	root->simple_rel_array_size = lengthof(entries);
+	root->simple_rte_array = entries;
+	root->simple_rel_array = relations;
+	return clauselist_selectivity(root, conditions, SUBJECT_VARNO, JOIN_INNER, NULL);
+}

@@ -1,0 +1,70 @@
+/* What the catalog and the statistics say about a table and its keys. */
+#ifndef IDXADVISE_PROFILE_PROFILE_H
+#define IDXADVISE_PROFILE_PROFILE_H
+
+#include "compat.h"
+
+#include "nodes/pathnodes.h"
+
+#include "search/workload.h"
+
+/* For reading a table.  The caller's own snapshot could make other serializable transactions fail.
+ */
+#define INSPECTION_SNAPSHOT SnapshotSelf
+
+typedef struct KnownKey
+{
+	const char *name;
+	bool is_expression;
+	bool has_statistics;
+	bool runs_measured;
+	bool inspected;      /* for values that would fail a build */
+	double widest;       /* of its stored values, where any can be wide */
+	const char *failure; /* the error that it raises on some row */
+	KeyFacts facts;
+} KnownKey;
+
+/* Reading so few pages takes no longer than walking an index, and the planner knows it. */
+#define SMALL_TABLE_PAGES 8
+
+/* Some of a table's partitions, added up. */
+typedef struct LeafGroup
+{
+	int count;
+	double pages;
+} LeafGroup;
+
+typedef struct TableFacts
+{
+	Oid relid;
+	Oid owner;
+	Oid sample; /* the table itself, or its largest partition */
+	bool partitioned;
+	List *leaves;
+	LeafGroup small; /* those of at most SMALL_TABLE_PAGES */
+	LeafGroup large;
+	List *keys;
+	Table model;
+} TableFacts;
+
+typedef struct LeafSize
+{
+	double rows;
+	double pages;
+	double visible;
+} LeafSize;
+
+extern Oid table_named(const char *schema, const char *name);
+extern Oid table_index_named(const TableFacts *table, const char *name);
+extern const char *free_index_name(const IndexDef *index, const char *table, Oid relid,
+								   List **taken);
+extern LeafSize leaf_size(Relation leaf);
+extern TableFacts *facts_of_table(Oid relid);
+extern KnownKey *facts_attach(TableFacts *table, Key *key, Oid type);
+extern KnownKey *facts_find(const TableFacts *table, const Key *key);
+extern void facts_attach_index(TableFacts *table, IndexDef *index);
+extern bool table_is_readable(const TableFacts *table);
+extern bool may_estimate(const TableFacts *table, Node *condition);
+extern double leaf_selectivity(Relation leaf, List *conditions);
+
+#endif

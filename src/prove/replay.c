@@ -1,0 +1,226 @@
+/*
+ * Each run is made as the role that ran the statement, under its settings, in a
+ * subtransaction of its own that is rolled back.  All use one snapshot, so
+ * every run meets the same rows.
+ */
+#include "prove/replay.h"
+
+#include <math.h>
+
+#include "access/xact.h"
+#include "executor/instrument.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "tcop/tcopprot.h"
+#include "tcop/utility.h"
+#include "utils/memutils.h"
+#include "utils/snapmgr.h"
+
+#include "prove/deadline.h"
+#include "hypothetical/replan.h"
+#include "guard/guard.h"
+#include "observe/probes.h"
+
+/* After one run to warm the caches, the best of this many counts. */
+#define MEASURED_RUNS 3
+
+/* Noise is small beside a run this long, and writers are waiting: one is enough. */
+#define LONG_RUN_MS 500
+
+/* A run may take so many times its statement's recorded mean, within these bounds. */
+#define LIMIT_FACTOR 4
+#define LEAST_LIMIT_MS 3000
+#define MOST_LIMIT_MS 300000
+
+typedef struct Run
+{
+	const Stage *stage;
+	const Statement *statement;
+	Oid role;
+	int limit_ms;
+	bool digesting; /* which takes time and pages of its own */
+	Measurement result;
+} Run;
+
+static bool
+scans_one_of(PlanState *node, void *indexes)
+{
+	const Plan *plan = node->plan;
+	Oid index = InvalidOid;
+
+	if (IsA(plan, IndexScan))
+		index = ((const IndexScan *) plan)->indexid;
+	else if (IsA(plan, IndexOnlyScan))
+		index = ((const IndexOnlyScan *) plan)->indexid;
+	else if (IsA(plan, BitmapIndexScan))
+		index = ((const BitmapIndexScan *) plan)->indexid;
+	return list_member_oid(indexes, index) || planstate_tree_walker(node, scans_one_of, indexes);
+}
+
+static void
+execute(Run *run, PlannedStmt *plan, ParamListInfo parameters, DestReceiver *receiver)
+{
+	QueryDesc *query = CreateQueryDesc(plan, run->statement->query, GetActiveSnapshot(),
+									   InvalidSnapshot, receiver, parameters, NULL, 0);
+	instr_time start;
+	instr_time duration;
+
+	INSTR_TIME_SET_CURRENT(start);
+	ExecutorStart(query, 0);
+
+	int64 pages = pages_touched(); /* parallel workers add theirs as they finish */
+
+	executor_run_all(query);
+	ExecutorFinish(query);
+	run->result.pages += pages_touched() - pages;
+	INSTR_TIME_SET_CURRENT(duration);
+	INSTR_TIME_SUBTRACT(duration, start);
+	run->result.ms += INSTR_TIME_GET_MILLISEC(duration);
+	run->result.index_used |= scans_one_of(query->planstate, run->stage->indexes);
+	digest_finish(receiver, query);
+	ExecutorEnd(query);
+	FreeQueryDesc(query);
+}
+
+/* A rollback does not undo nextval(), an advisory lock or a call to another system. */
+static const char *
+side_effect_of(List *queries)
+{
+	ListCell *cell;
+
+	foreach (cell, queries)
+	{
+		Query *query = lfirst(cell);
+
+		if (query->commandType != CMD_SELECT || query->hasModifyingCTE)
+			return "it writes, and writes is false";
+		if (contain_volatile_functions((Node *) query))
+			return "it calls a volatile function, and writes is false";
+	}
+	return NULL;
+}
+
+static void
+run_once(void *argument)
+{
+	Run *run = argument;
+	const Statement *statement = run->statement;
+	ListCell *cell;
+
+	guard_become_role_of(statement, run->role);
+	guard_apply_settings(statement->example);
+	XactReadOnly = !run->stage->writes; /* until the subtransaction ends */
+	PushCopiedSnapshot(run->stage->snapshot);
+
+	Analyzed analyzed = example_analyze(statement);
+
+	if (analyzed.nparameters > 0 && analyzed.parameters == NULL)
+		run->result.refusal = "the values of its parameters were not kept";
+	else if (!run->stage->writes)
+		run->result.refusal = side_effect_of(analyzed.queries);
+	foreach (cell, analyzed.queries)
+	{
+		if (run->result.refusal != NULL || lfirst_node(Query, cell)->commandType == CMD_UTILITY)
+			continue; /* the latter is a rule's NOTIFY */
+
+		DestReceiver *receiver =
+			run->digesting ? digest_start(&run->result.digest, lfirst(cell), run->stage->locked)
+						   : None_Receiver;
+		PlannedStmt *plan = pg_plan_query(lfirst(cell), statement->query, CURSOR_OPT_PARALLEL_OK,
+										  statement->example->generic ? NULL : analyzed.parameters);
+
+		CommandCounterIncrement();
+		UpdateActiveSnapshotCommandId();
+		if (run->stage->writes || CommandIsReadOnly(plan))
+			execute(run, plan, analyzed.parameters, receiver);
+		else
+			run->result.refusal = "it locks rows, and writes is false";
+	}
+	PopActiveSnapshot();
+	run->result.measured = run->result.refusal == NULL;
+}
+
+static void
+run_within_limit(void *argument)
+{
+	Run *run = argument;
+
+	deadline_run(run_once, run, run->limit_ms, &run->result.stopped);
+}
+
+static Measurement
+run_and_undo(Run run)
+{
+	MemoryContext results = CurrentMemoryContext;
+	MemoryContext scratch =
+		AllocSetContextCreate(results, "pg_idxadvise replay", ALLOCSET_DEFAULT_SIZES);
+
+	MemoryContextSwitchTo(scratch);
+
+	const ErrorData *error = guard_try_and_undo(run_within_limit, &run);
+
+	MemoryContextSwitchTo(results);
+	if (run.result.stopped)
+		run.result = (Measurement){.stopped = true};
+	else if (error != NULL)
+		run.result = (Measurement){.failure = pstrdup(error->message)};
+	MemoryContextDelete(scratch);
+	return run.result;
+}
+
+/* One that never finished gets no longer than its own client would wait. */
+int
+replay_limit_ms(const Record *record)
+{
+	const Statement *statement = record->statement;
+	double mean = (double) statement->microseconds / 1000 / (double) Max(record->calls, 1);
+
+	return (int) clamp(statement->cancelled < record->calls ? LIMIT_FACTOR * mean : mean,
+					   LEAST_LIMIT_MS, MOST_LIMIT_MS);
+}
+
+/* The caller's own cancel or statement_timeout is raised. */
+Measurement
+replay(const Stage *stage, const Statement *statement, int limit_ms)
+{
+	Measurement best = {0};
+	Run run = {.stage = stage,
+			   .statement = statement,
+			   .role = guard_role_of(statement, &best.refusal),
+			   .limit_ms = limit_ms};
+
+	if (best.refusal == NULL && statement->example == NULL)
+		best.refusal = "no example of it was kept";
+	if (best.refusal != NULL)
+		return best;
+	for (int n = 0; n <= MEASURED_RUNS; n++)
+	{
+		run.digesting = n == 0;
+
+		Measurement last = run_and_undo(run);
+
+		if (!last.measured)
+			return last;
+		if (n > 0)
+			last.digest = best.digest;
+		if (n > 1)
+		{
+			last.pages = Min(last.pages, best.pages);
+			last.ms = fmin(last.ms, best.ms);
+		}
+		best = last;
+		if (n > 0 && best.ms >= LONG_RUN_MS)
+			break;
+	}
+	return best;
+}
+
+/* Runs a statement that has been replayed once more, only for its rows. */
+Digest
+replay_digest(const Stage *stage, const Statement *statement, int limit_ms)
+{
+	const char *refusal = NULL;
+	Run run = {stage, statement, guard_role_of(statement, &refusal), limit_ms, true};
+
+	return refusal == NULL ? run_and_undo(run).digest : (Digest){0};
+}

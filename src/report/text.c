@@ -1,0 +1,271 @@
+/* The advice as text for a terminal. */
+#include "advise/advising.h"
+
+#include "mb/pg_wchar.h"
+#include "utils/builtins.h"
+
+#include "store/visible.h"
+#include "describe/deparse.h"
+#include "sqltext/statement_text.h"
+#include "store/evidence.h"
+
+#define WIDTH 78 /* psql adds a column on each side */
+#define INDENT "   "
+#define LABEL_WIDTH 11
+#define STATEMENTS_SHOWN 3
+#define STATEMENT_LINES 5
+
+typedef struct Sheet
+{
+	List *lines;
+	StringInfoData line;
+	int width;  /* of the line so far, in columns */
+	int margin; /* of lines that continue it */
+	int room;   /* lines that the text may still take */
+} Sheet;
+
+static void
+end_line(Sheet *sheet)
+{
+	while (sheet->line.len > 0 && sheet->line.data[sheet->line.len - 1] == ' ')
+		sheet->line.data[--sheet->line.len] = '\0';
+	sheet->lines = lappend(sheet->lines, pstrdup(sheet->line.data));
+	resetStringInfo(&sheet->line);
+	sheet->width = 0;
+}
+
+static void
+continue_line(Sheet *sheet)
+{
+	end_line(sheet);
+	appendStringInfoSpaces(&sheet->line, sheet->margin);
+	sheet->width = sheet->margin;
+	sheet->room--;
+}
+
+static void
+start_line(Sheet *sheet, const char *prefix, int margin, int room)
+{
+	appendStringInfoString(&sheet->line, prefix);
+	sheet->width = (int) strlen(prefix);
+	sheet->margin = margin;
+	sheet->room = room;
+}
+
+static int
+columns_of(Span text)
+{
+	int columns = 0;
+
+	for (const char *p = text.start; p < text.end; p += pg_mblen(p))
+		columns += Max(pg_dsplen(p), 1);
+	return columns;
+}
+
+/* Control characters, which a terminal would obey, show as question marks. */
+static void
+put_word(Sheet *sheet, Span word, bool may_split)
+{
+	int columns = columns_of(word);
+
+	if (sheet->width + columns > WIDTH && sheet->width > sheet->margin &&
+		(!may_split || columns <= WIDTH - sheet->margin))
+		continue_line(sheet);
+	for (const char *p = word.start; p < word.end && sheet->room > 0; p += pg_mblen(p))
+	{
+		int width = pg_dsplen(p);
+
+		if (may_split && sheet->width + Max(width, 1) > WIDTH)
+			continue_line(sheet);
+		if (sheet->room > 0)
+			appendBinaryStringInfo(&sheet->line, width < 0 ? "?" : p, width < 0 ? 1 : pg_mblen(p));
+		sheet->width += Max(width, 1);
+	}
+}
+
+static void
+put_space(Sheet *sheet)
+{
+	appendStringInfoChar(&sheet->line, ' ');
+	sheet->width++;
+}
+
+static void
+put_text(Sheet *sheet, const char *text)
+{
+	static const char blanks[] = " \t\r\n";
+
+	for (text += strspn(text, blanks); *text != '\0' && sheet->room > 0;
+		 text += strspn(text, blanks))
+	{
+		Span word = {text, text + strcspn(text, blanks)};
+
+		put_word(sheet, word, true);
+		put_space(sheet);
+		text = word.end;
+	}
+	if (sheet->room == 0)
+	{
+		sheet->line.len = sheet->margin;
+		appendStringInfoString(&sheet->line, "...");
+	}
+	end_line(sheet);
+}
+
+/* Breaks only between tokens, so that what is pasted from the report still runs. */
+static void
+put_sql(Sheet *sheet, const char *sql)
+{
+	Tokens tokens = {text_span(sql), false};
+
+	for (Token token = token_next(&tokens); token.kind != TOKEN_END;)
+	{
+		Span word = token.span;
+
+		while ((token = token_next(&tokens)).kind != TOKEN_END && token.span.start == word.end &&
+			   columns_of((Span){word.start, token.span.end}) <= WIDTH - sheet->margin)
+			word.end = token.span.end;
+		put_word(sheet, word, false);
+		if (token.span.start > word.end)
+			put_space(sheet);
+		if (token_is(&token, "on"))
+			continue_line(sheet);
+	}
+	end_line(sheet);
+}
+
+static void
+put_field(Sheet *sheet, const char *label, const char *content, int room)
+{
+	start_line(sheet, psprintf(INDENT "%-*s", LABEL_WIDTH, label),
+			   (int) strlen(INDENT) + LABEL_WIDTH, room);
+	put_text(sheet, content);
+}
+
+static void
+put_paragraph(Sheet *sheet, const char *text)
+{
+	start_line(sheet, "", 0, INT_MAX);
+	put_text(sheet, text);
+}
+
+static const char *
+counted(double count, const char *one, const char *many)
+{
+	return psprintf("%s %s", spell_count(count), count == 1 ? one : many);
+}
+
+/* In a statement of many tables, this is the part that the index is for. */
+static const char *
+wanted_by(const TableScan *scan)
+{
+	const char *conditions = scan->nterms > 0 ? spell_conditions(scan) : "any row";
+
+	if (scan->norder == 0)
+		return conditions;
+	return psprintf("%s, the first by %s", conditions,
+					spell_keys(scan->order, scan->norder, false));
+}
+
+static void
+put_advice(Sheet *sheet, const Advice *advice, int rank)
+{
+	const Table *table = &advice->table->model;
+	const char *number = psprintf("%d. ", rank);
+	int others = list_length(advice->cases) - STATEMENTS_SHOWN;
+	ListCell *cell;
+
+	end_line(sheet);
+	start_line(sheet, number, (int) strlen(number), INT_MAX);
+	put_text(sheet, psprintf("%s (%s)%s", spell_name(table->schema, table->name),
+							 spell_keys(advice->index.keys, advice->index.nkeys, true),
+							 advice->ready ? "" : " -- not ready"));
+	end_line(sheet);
+	for (int i = 0; i < Min(list_length(advice->cases), STATEMENTS_SHOWN); i++)
+		put_field(
+			sheet, "Statement",
+			statement_abridged(((Case *) list_nth(advice->cases, i))->record->statement->query),
+			STATEMENT_LINES);
+	if (others > 0)
+		put_field(sheet, "", psprintf("and %s", counted(others, "other", "others")), INT_MAX);
+	put_field(sheet, "Looks for", wanted_by(advice->worst), STATEMENT_LINES);
+	put_field(sheet, "Waste", advice->reason, INT_MAX);
+	put_field(sheet, "",
+			  psprintf("%s thrown away in %s",
+					   counted((double) advice->rows_removed, "row", "rows"),
+					   counted((double) advice->calls, "call", "calls")),
+			  INT_MAX);
+	put_field(sheet, "Gain",
+			  psprintf("about %s times fewer pages; would have saved %s ms",
+					   advice->speedup < 10 ? psprintf("%g", advice->speedup)
+											: spell_count(advice->speedup),
+					   advice->saved_ms < 10 ? psprintf("%g", advice->saved_ms)
+											 : spell_count(advice->saved_ms)),
+			  INT_MAX);
+	put_field(sheet, "Size",
+			  psprintf("about %s", TextDatumGetCString(DirectFunctionCall1(
+									   pg_size_pretty, Int64GetDatum((int64) advice->bytes)))),
+			  INT_MAX);
+	foreach (cell, advice->replaces)
+		put_field(
+			sheet, "Replaces",
+			DatumGetCString(DirectFunctionCall1(regclassout, ObjectIdGetDatum(lfirst_oid(cell)))),
+			INT_MAX);
+	if (advice->caveat != NULL)
+		put_field(sheet, "Caveat", advice->caveat, INT_MAX);
+	end_line(sheet);
+	start_line(sheet, INDENT, 2 * (int) strlen(INDENT), INT_MAX);
+	put_sql(sheet, psprintf("%s;", advice->ddl));
+}
+
+static void
+put_silence(Sheet *sheet, const Advising *advising)
+{
+	int counts[VERDICTS + 1] = {0};
+	int silent = 0;
+	StringInfoData list;
+
+	initStringInfo(&list);
+	for (int c = 0; c < advising->ncases; c++)
+		counts[advising->cases[c].verdict]++;
+	for (Verdict verdict = VERDICT_ADVISED + 1; verdict < VERDICTS; verdict++)
+		if (counts[verdict] > 0)
+		{
+			appendStringInfo(&list, "%s%d %s", silent > 0 ? ", " : "", counts[verdict],
+							 verdict_codes[verdict]);
+			silent += counts[verdict];
+		}
+	if (silent == 0)
+		return;
+	end_line(sheet);
+	put_paragraph(sheet,
+				  psprintf("No index is ready for %s: %s. For the reasons, see idx_advice_why().",
+						   counted(silent, "statement", "statements"), list.data));
+}
+
+/* All statements have their verdicts. */
+List *
+report_lines(const Advising *advising)
+{
+	Sheet sheet = {0};
+	ListCell *cell;
+
+	initStringInfo(&sheet.line);
+	put_paragraph(&sheet,
+				  psprintf("%s advised for database %s, from %s.",
+						   advising->advice
+							   ? counted(list_length(advising->advice), "index", "indexes")
+							   : "No index",
+						   spell_name(NULL, evidence_database()),
+						   counted(advising->ncases, "wasteful statement", "wasteful statements")));
+	if (advising->ncases == 0)
+		put_paragraph(&sheet,
+					  "Run the slow statements in this connection, or call idx_advice_watch() and "
+					  "reconnect the application; then ask again.");
+	if (advising->ncases == 0 && !sees_every_role())
+		put_paragraph(&sheet, ONLY_OWN_STATEMENTS);
+	foreach (cell, advising->advice)
+		put_advice(&sheet, lfirst(cell), foreach_current_index(cell) + 1);
+	put_silence(&sheet, advising);
+	return sheet.lines;
+}

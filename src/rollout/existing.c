@@ -1,0 +1,194 @@
+/*
+ * Reads the state of tables and indexes.
+ *
+ * The caller holds a lock on the table, and has its indexes from indexes_of or
+ * with_partitions, which lock them.  So none of them can be dropped meanwhile.
+ */
+#include "rollout/existing.h"
+
+#include "access/genam.h"
+#include "access/htup_details.h"
+#include "access/relation.h"
+#include "access/xlog.h"
+#include "catalog/dependency.h"
+#include "catalog/pg_index.h"
+#include "catalog/pg_inherits.h"
+#include "miscadmin.h"
+#include "storage/bufmgr.h"
+#include "storage/lmgr.h"
+#include "storage/procarray.h"
+#include "storage/smgr.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+#include "utils/snapmgr.h"
+#include "utils/syscache.h"
+
+#include "describe/deparse.h"
+
+/* False if it was dropped before the lock was granted. */
+bool
+lock_if_exists(Oid relid)
+{
+	LockRelationOid(relid, AccessShareLock);
+	return SearchSysCacheExists1(RELOID, ObjectIdGetDatum(relid));
+}
+
+static List *
+listed_indexes(Oid relid)
+{
+	Relation catalog = relation_open(IndexRelationId, AccessShareLock);
+	ScanKeyData key;
+	List *indexes = NIL;
+
+	ScanKeyInit(&key, Anum_pg_index_indrelid, BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(relid));
+
+	SysScanDesc scan = systable_beginscan(catalog, IndexIndrelidIndexId, true, NULL, 1, &key);
+
+	for (HeapTuple tuple; HeapTupleIsValid(tuple = systable_getnext(scan));)
+		indexes = lappend_oid(indexes, ((Form_pg_index) GETSTRUCT(tuple))->indexrelid);
+	systable_endscan(scan);
+	relation_close(catalog, AccessShareLock);
+	list_sort(indexes, list_oid_cmp);
+	return indexes;
+}
+
+/*
+ * In order of OID.  Unlike the relation cache's list, it has those left half
+ * dropped.  A lock on the table does not keep these from going, nor any on a standby.
+ */
+List *
+indexes_of(Oid relid)
+{
+	List *indexes = NIL;
+	ListCell *cell;
+
+	foreach (cell, listed_indexes(relid))
+		if (lock_if_exists(lfirst_oid(cell)))
+			indexes = lappend_oid(indexes, lfirst_oid(cell));
+	return indexes;
+}
+
+/* A table or an index, then its partitions at every level, which are locked against dropping. */
+List *
+with_partitions(Oid relid)
+{
+	char kind = get_rel_relkind(relid);
+
+	if (kind != RELKIND_PARTITIONED_TABLE && kind != RELKIND_PARTITIONED_INDEX)
+		return list_make1_oid(relid);
+	return find_all_inheritors(relid, AccessShareLock, NULL);
+}
+
+/* Of a table or an index, with its partitions, as pg_relation_size() counts. */
+int64
+stored_bytes(Oid relid)
+{
+	int64 bytes = 0;
+	ListCell *cell;
+
+	foreach (cell, with_partitions(relid))
+	{
+		Relation relation = relation_open(lfirst_oid(cell), AccessShareLock);
+
+		if (RELKIND_HAS_STORAGE(relation->rd_rel->relkind) &&
+			smgrexists(RelationGetSmgr(relation), MAIN_FORKNUM))
+			bytes += (int64) RelationGetNumberOfBlocks(relation) * BLCKSZ;
+		relation_close(relation, AccessShareLock);
+	}
+	return bytes;
+}
+
+/* Does something depend on this very index, or on a part of it? */
+bool
+index_is_pinned(Oid indexid)
+{
+	ListCell *cell;
+
+	foreach (cell, with_partitions(indexid))
+	{
+		Oid part = lfirst_oid(cell);
+		IndexFlags flags = index_flags(part);
+
+		if (flags.replica_identity || flags.clustered || OidIsValid(get_index_constraint(part)) ||
+			(flags.unique && get_index_ref_constraints(part) != NIL))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * The process that may be building an index of the table or of a partition, or 0.
+ *
+ * A concurrent build holds this lock throughout.  Its progress report would say
+ * more, but is missing where track_activities is off.
+ */
+static int
+index_builder(Oid relid)
+{
+	List *tables = with_partitions(relid);
+	const LockData *locks = GetLockStatusData();
+
+	for (int i = 0; i < locks->nelements; i++)
+	{
+		const LockInstanceData *lock = &locks->locks[i];
+
+		if (lock->locktag.locktag_type != LOCKTAG_RELATION ||
+			lock->locktag.locktag_field1 != MyDatabaseId || lock->pid == MyProcPid ||
+			!(lock->holdMask & LOCKBIT_ON(ShareUpdateExclusiveLock)) ||
+			!list_member_oid(tables, lock->locktag.locktag_field2))
+			continue;
+
+		const PGPROC *holder = BackendPidGetProc(lock->leaderPid);
+
+		if (holder != NULL && !(holder->statusFlags & (PROC_IS_AUTOVACUUM | PROC_IN_VACUUM)))
+			return lock->leaderPid;
+	}
+	return 0;
+}
+
+/*
+ * A concurrent build gives up its lock before it commits, and that commit can
+ * wait long for a synchronous standby or an event trigger.
+ */
+static bool
+is_becoming_valid(Oid indexid)
+{
+	Relation catalog = relation_open(IndexRelationId, AccessShareLock);
+	SnapshotData uncommitted_too;
+	ScanKeyData key;
+	bool valid = false;
+
+	InitDirtySnapshot(uncommitted_too);
+	ScanKeyInit(&key, Anum_pg_index_indexrelid, BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(indexid));
+
+	SysScanDesc scan =
+		systable_beginscan(catalog, IndexRelidIndexId, true, &uncommitted_too, 1, &key);
+
+	for (HeapTuple tuple; HeapTupleIsValid(tuple = systable_getnext(scan));)
+		valid |= ((Form_pg_index) GETSTRUCT(tuple))->indisvalid;
+	systable_endscan(scan);
+	relation_close(catalog, AccessShareLock);
+	return valid;
+}
+
+/* NULL for a failed build's leftover.  An index that is being built is just as invalid. */
+const char *
+why_not_leftover(Oid indexid)
+{
+	if (RecoveryInProgress())
+		return "A standby cannot tell a build that is running from one that failed.";
+
+	int builder = index_builder(index_flags(indexid).table);
+
+	if (builder != 0)
+		return psprintf("Process %d is working on the table.", builder);
+	return is_becoming_valid(indexid) ? "Its build is committing." : NULL;
+}
+
+const char *
+qualified_name(Oid relid)
+{
+	return spell_name(get_namespace_name(get_rel_namespace(relid)), get_rel_name(relid));
+}

@@ -1,0 +1,11 @@
+/* Makes deparsed SQL mean the same under every search path. */
+#ifndef IDXADVISE_ROLLOUT_QUALIFY_H
+#define IDXADVISE_ROLLOUT_QUALIFY_H
+
+#include "compat.h"
+
+/* Both take what the server deparsed with only pg_catalog on the search path. */
+extern const char *qualify_name(const char *name);
+extern const char *qualify_expression(const char *sql);
+
+#endif

@@ -1,0 +1,474 @@
+/*
+ * Compares the wanted index with the catalog, and lists the steps that are left.
+ *
+ * Nothing is remembered between calls.  Indexes are recognised by definition, not
+ * by name, so a rollout resumes from wherever it or a person stopped.
+ *
+ * A partitioned index is declared first, and each partition's index is attached
+ * as soon as it is built.  The server makes the parent valid when it has as many
+ * valid parts as its table has partitions, which a foreign partition prevents.
+ * Such a table gets its index last instead, adopting the finished parts.
+ *
+ * So does a table whose index is stuck: invalid, and past mending by attaching.
+ * Queries may be using its parts, so it goes only when the new ones are there.
+ */
+#include "rollout/rollout.h"
+
+#include "access/genam.h"
+#include "access/table.h"
+#include "catalog/partition.h"
+#include "catalog/pg_inherits.h"
+#include "commands/defrem.h"
+#include "commands/tablespace.h"
+#include "common/hashfn.h"
+#include "mb/pg_wchar.h"
+#include "miscadmin.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+
+#include "rollout/existing.h"
+#include "rollout/steps.h"
+#include "describe/deparse.h"
+
+/* A name this long may have been cut, at a character of up to four bytes. */
+#define LONG_NAME (NAMEDATALEN - MAX_MULTIBYTE_CHAR_LEN)
+
+/* The steps for one table that holds rows. */
+typedef struct Job
+{
+	int position;
+	int64 bytes; /* to be read by its build; 0 if it has none */
+	int batch;
+	List *steps;
+} Job;
+
+/* At most one is set. */
+typedef struct Found
+{
+	Oid index; /* to carry on with */
+	Oid stuck; /* to replace */
+} Found;
+
+typedef struct Rollout
+{
+	Wanted wanted;
+	List *dropped; /* OIDs of indexes whose names will be free */
+	List *named;   /* Named: the indexes to be made */
+	List *drops;   /* the steps, in the order in which they run */
+	List *opening;
+	List *jobs;
+	List *closing;
+} Rollout;
+
+static void
+add_step(List **steps, const char *sql)
+{
+	*steps = lappend(*steps, unconstify(char *, sql));
+}
+
+static bool
+is_partitioned(Oid relid)
+{
+	return get_rel_relkind(relid) == RELKIND_PARTITIONED_TABLE;
+}
+
+static bool
+is_foreign(Oid relid)
+{
+	return get_rel_relkind(relid) == RELKIND_FOREIGN_TABLE;
+}
+
+static List *
+partitions_of(Oid relid)
+{
+	return is_partitioned(relid) ? find_inheritance_children(relid, AccessShareLock) : NIL;
+}
+
+static bool
+has_foreign_partition(Oid relid)
+{
+	ListCell *cell;
+
+	foreach (cell, partitions_of(relid))
+		if (is_foreign(lfirst_oid(cell)))
+			return true;
+	return false;
+}
+
+/* The partition's index that is attached to the parent index, if both exist. */
+static Oid
+attached_index(Oid partition, Oid parent)
+{
+	if (!OidIsValid(parent))
+		return InvalidOid;
+
+	Relation table = table_open(partition, NoLock);
+	Oid index = index_get_partition(table, parent);
+
+	table_close(table, NoLock);
+	return index;
+}
+
+/* Of an invalid index: can attaching parts to it still make it valid? */
+static bool
+can_be_finished(Oid relid, Oid index)
+{
+	List *partitions = partitions_of(relid);
+	ListCell *cell;
+
+	check_stack_depth();
+	if (partitions == NIL || has_foreign_partition(relid))
+		return false;
+	foreach (cell, partitions)
+	{
+		Oid partition = lfirst_oid(cell);
+		Oid part = is_partitioned(partition) ? attached_index(partition, index) : InvalidOid;
+
+		if (OidIsValid(part) && !index_flags(part).valid && !can_be_finished(partition, part))
+			return false;
+	}
+	return true;
+}
+
+static void
+require_leftover(Oid index)
+{
+	const char *doubt = why_not_leftover(index);
+
+	if (doubt != NULL)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_IN_USE),
+				errmsg("cannot tell that the build of index \"%s\" has ended", get_rel_name(index)),
+				errdetail_internal("%s", doubt),
+				errhint("Ask again on the primary, when no build is running."));
+}
+
+static void
+drop_leftover(Rollout *rollout, Oid index)
+{
+	require_leftover(index);
+	add_step(&rollout->drops, step_drop(index));
+	rollout->dropped = lappend_oid(rollout->dropped, index);
+}
+
+/* What the table has of the wanted index.  Leftovers are dropped. */
+static Found
+find_index(Rollout *rollout, Oid relid, Oid attached)
+{
+	const Wanted *wanted = &rollout->wanted;
+	bool top = relid == wanted->relid;
+	Oid valid = InvalidOid;
+	Oid unfinished = InvalidOid;
+	Oid stuck = InvalidOid;
+	ListCell *cell;
+
+	foreach (cell, indexes_of(relid))
+	{
+		Oid index = lfirst_oid(cell);
+		bool is_part = get_rel_relispartition(index);
+		bool matches = (top || !is_part) && wanted_matches(wanted, index);
+		bool has_the_name = top && text_compare(get_rel_name(index), wanted->raw->idxname) == 0;
+
+		if (index_flags(index).valid)
+			valid = matches && !OidIsValid(valid) ? index : valid;
+		else if (matches && (is_part || can_be_finished(relid, index)))
+			unfinished = OidIsValid(unfinished) ? unfinished : index;
+		else if (is_part || !(matches || has_the_name) || index_is_pinned(index))
+			continue;
+		else if (!is_partitioned(relid))
+			drop_leftover(rollout, index);
+		else if (matches && (has_the_name || !OidIsValid(stuck)))
+			stuck = index;
+	}
+	if (OidIsValid(attached))
+		return (Found){attached};
+	if (OidIsValid(valid) || OidIsValid(unfinished))
+		return (Found){OidIsValid(valid) ? valid : unfinished};
+	return (Found){.stuck = stuck};
+}
+
+static bool
+name_is_taken(const Rollout *rollout, Oid relid, const char *name, Oid replaced)
+{
+	Oid schema = get_rel_namespace(relid);
+	Oid holder = get_relname_relid(name, schema);
+	ListCell *cell;
+
+	foreach (cell, rollout->named)
+	{
+		const Named *other = lfirst(cell);
+
+		if (strcmp(other->name, name) == 0 && get_rel_namespace(other->table) == schema)
+			return true;
+	}
+	return OidIsValid(holder) && holder != replaced && !list_member_oid(rollout->dropped, holder);
+}
+
+/* Is a list of its columns all that there is to say of it? */
+static bool
+is_plain(const IndexDef *index)
+{
+	for (const Key *key = index->keys; key < index->keys + index->nkeys; key++)
+		if (key->is_expression || key->collation != NULL || key->opclass != NULL ||
+			key->descending || key->nulls_first)
+			return false;
+	return index_is_btree(index) && index->nincluded == 0 && index->npredicate == 0;
+}
+
+/*
+ * Several rollouts may be planned before any is run.  So a name that does not
+ * tell the index from others, being cut or only its columns, ends in a hash.
+ */
+static const char *
+choose_name(const Rollout *rollout, Oid relid, Oid replaced)
+{
+	const Wanted *wanted = &rollout->wanted;
+	const Definition *definition = &wanted->definition;
+	const char *table = get_rel_name(relid);
+
+	if (relid == wanted->relid && wanted->raw->idxname != NULL)
+	{
+		if (name_is_taken(rollout, relid, wanted->raw->idxname, replaced))
+			ereport(ERROR, errcode(ERRCODE_DUPLICATE_TABLE),
+					errmsg("\"%s\" already exists, and is not the index that ddl defines",
+						   wanted->raw->idxname),
+					errhint("Give the index another name, or none."));
+		return wanted->raw->idxname;
+	}
+	for (int attempt = 0;; attempt++)
+	{
+		const char *name = spell_index_name(&definition->index, table, attempt);
+
+		if (strlen(name) >= LONG_NAME || !is_plain(&definition->index))
+		{
+			const char *identity = psprintf("%s %s %d", table, definition->signature, attempt);
+
+			name = makeObjectName(name, NULL,
+								  psprintf("%08x", string_hash(identity, strlen(identity) + 1)));
+		}
+		if (!name_is_taken(rollout, relid, name, replaced))
+			return name;
+	}
+}
+
+/* Of an expression index: has it entries, as its build counted them, and no statistics? */
+static bool
+lacks_statistics(const Wanted *wanted, Oid index)
+{
+	Relation relation = index_open(index, AccessShareLock);
+	bool lacks = relation->rd_rel->reltuples > 0;
+
+	index_close(relation, NoLock);
+	for (int k = 0; k < wanted->definition.index.nkeys; k++)
+		lacks &= !SearchSysCacheExists3(STATRELATTINH, ObjectIdGetDatum(index),
+										Int16GetDatum((int16) (k + 1)), BoolGetDatum(false));
+	return lacks;
+}
+
+static Job *
+plan_leaf(Rollout *rollout, const Named *named, Oid index)
+{
+	const Wanted *wanted = &rollout->wanted;
+	Job *job = palloc0(sizeof(Job));
+
+	if (!OidIsValid(index))
+		add_step(&job->steps, step_build(wanted, named));
+	else if (!index_flags(index).valid)
+	{
+		/* It is attached, and so cannot be dropped. */
+		require_leftover(index);
+		add_step(&job->steps, psprintf("REINDEX INDEX CONCURRENTLY %s", qualified_name(index)));
+	}
+
+	/* Even an empty table costs a build something. */
+	if (job->steps != NIL)
+		job->bytes = stored_bytes(named->table) + BLCKSZ;
+	if (index_has_expression(&wanted->definition.index) &&
+		(job->steps != NIL || lacks_statistics(wanted, index)))
+		add_step(&job->steps, psprintf("ANALYZE %s", qualified_name(named->table)));
+	job->position = list_length(rollout->jobs);
+	rollout->jobs = lappend(rollout->jobs, job);
+	return job;
+}
+
+static bool
+has_option(const List *options, const char *name)
+{
+	ListCell *cell;
+
+	foreach (cell, options)
+		if (strcmp(lfirst_node(DefElem, cell)->defname, name) == 0)
+			return true;
+	return false;
+}
+
+/*
+ * What the ddl does not say comes from the index that is being finished or replaced, or else from
+ * the parent index, as it does when the server indexes a new partition.  The parent may be NULL.
+ */
+static Storage
+choose_storage(const IndexStmt *raw, Found found, const Named *parent)
+{
+	Oid model = OidIsValid(found.index) ? found.index : found.stuck;
+	Storage storage = {list_copy(raw->options), raw->tableSpace};
+	ListCell *cell;
+
+	if (!OidIsValid(model))
+		return parent != NULL ? parent->storage : storage;
+	foreach (cell, storage_options(model))
+		if (!has_option(raw->options, lfirst_node(DefElem, cell)->defname))
+			storage.options = lappend(storage.options, lfirst(cell));
+	if (storage.tablespace == NULL && OidIsValid(get_rel_tablespace(model)))
+		storage.tablespace = get_tablespace_name(get_rel_tablespace(model));
+	return storage;
+}
+
+static Named *
+name_index(Rollout *rollout, Oid relid, Found found, const Named *parent)
+{
+	Named *named = palloc(sizeof(Named));
+	Storage storage = choose_storage(rollout->wanted.raw, found, parent);
+
+	if (OidIsValid(found.index))
+		*named = (Named){relid, get_rel_name(found.index), storage};
+	else
+	{
+		*named = (Named){relid, choose_name(rollout, relid, found.stuck), storage};
+		rollout->named = lappend(rollout->named, named);
+	}
+	return named;
+}
+
+static void
+plan_partitioned(Rollout *rollout, const Named *named, Found own)
+{
+	Oid index = own.index;
+	bool adopts =
+		!OidIsValid(index) && (OidIsValid(own.stuck) || has_foreign_partition(named->table));
+	bool attaches = false;
+	List *parts = NIL;
+	ListCell *cell;
+
+	check_stack_depth();
+	if (!OidIsValid(index) && !adopts)
+		add_step(&rollout->opening, step_declare(&rollout->wanted, named));
+	foreach (cell, partitions_of(named->table))
+	{
+		Oid partition = lfirst_oid(cell);
+
+		CHECK_FOR_INTERRUPTS();
+		if (is_foreign(partition))
+			continue;
+
+		Oid attached = attached_index(partition, index);
+		Found found = find_index(rollout, partition, attached);
+		Named *part = name_index(rollout, partition, found, named);
+		List **steps = &rollout->closing;
+
+		if (is_partitioned(partition))
+			plan_partitioned(rollout, part, found);
+		else
+			steps = &plan_leaf(rollout, part, found.index)->steps;
+		parts = lappend(parts, part);
+		if (!adopts && !(OidIsValid(attached) && index_flags(attached).valid))
+		{
+			add_step(steps, step_attach(named, part));
+			attaches = true;
+		}
+	}
+	if (adopts)
+		add_step(&rollout->closing, step_adopt(&rollout->wanted, named, parts, own.stuck));
+
+	/* The partitions that lacked a part are gone.  Attaching again makes the server count anew. */
+	if (OidIsValid(index) && !index_flags(index).valid && !attaches && parts != NIL)
+		add_step(&rollout->closing, step_attach(named, linitial(parts)));
+}
+
+static int
+largest_first(const ListCell *a, const ListCell *b)
+{
+	const Job *x = lfirst(a);
+	const Job *y = lfirst(b);
+
+	ORDER_BY(COMPARE(y->bytes, x->bytes));
+	return COMPARE(x->position, y->position);
+}
+
+/* Gives each build, largest first, to the lightest batch.  Returns how many batches have work. */
+static int
+spread(List *jobs, int batches)
+{
+	List *sorted = list_copy(jobs);
+	int count = Min(batches, list_length(jobs));
+	int64 *loads = palloc0(sizeof(int64) * count);
+	int used = 1;
+	ListCell *cell;
+
+	list_sort(sorted, largest_first);
+	foreach (cell, sorted)
+	{
+		Job *job = lfirst(cell);
+		int lightest = 0;
+
+		for (int b = 1; b < count && job->bytes > 0; b++)
+			if (loads[b] < loads[lightest])
+				lightest = b;
+		loads[lightest] += job->bytes;
+		job->batch = lightest + 1;
+		used = Max(used, job->batch);
+	}
+	return used;
+}
+
+static void
+add_to_batch(List **steps, int batch, List *statements)
+{
+	ListCell *cell;
+
+	foreach (cell, statements)
+	{
+		Step *step = palloc(sizeof(Step));
+
+		*step = (Step){batch, lfirst(cell)};
+		*steps = lappend(*steps, step);
+	}
+}
+
+/* Each Step that is left, in the order in which to run them. */
+List *
+rollout_steps(const char *ddl, int batches)
+{
+	Rollout rollout = {.wanted = wanted_index(ddl, false)};
+	Oid relid = rollout.wanted.relid;
+	Found found = find_index(&rollout, relid, InvalidOid);
+	Named *named = name_index(&rollout, relid, found, NULL);
+	List *steps = NIL;
+	ListCell *cell;
+
+	if (!is_partitioned(relid))
+		plan_leaf(&rollout, named, found.index);
+	else
+	{
+		plan_partitioned(&rollout, named, found);
+		if (!index_flags(found.index).valid)
+			add_step(&rollout.closing, step_verify(named));
+	}
+
+	int last = spread(rollout.jobs, batches);
+
+	for (int batch = 1; batch <= last; batch++)
+	{
+		/* Each batch may run in a session of its own. */
+		if (rollout.wanted.implicit_operator && rollout.named != NIL)
+			add_to_batch(&steps, batch, list_make1(unconstify(char *, step_check_operators())));
+		if (batch == 1)
+			add_to_batch(&steps, batch, list_concat_copy(rollout.drops, rollout.opening));
+		foreach (cell, rollout.jobs)
+			if (((Job *) lfirst(cell))->batch == batch)
+				add_to_batch(&steps, batch, ((Job *) lfirst(cell))->steps);
+	}
+	add_to_batch(&steps, last, rollout.closing);
+	if (steps == NIL)
+		ereport(NOTICE,
+				errmsg("nothing is left to do: index \"%s\" is built and valid", named->name));
+	return steps;
+}

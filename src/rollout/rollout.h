@@ -1,0 +1,15 @@
+/* Plans the building of an index without blocking writes. */
+#ifndef IDXADVISE_ROLLOUT_ROLLOUT_H
+#define IDXADVISE_ROLLOUT_ROLLOUT_H
+
+#include "compat.h"
+
+typedef struct Step
+{
+	int batch;
+	const char *sql;
+} Step;
+
+extern List *rollout_steps(const char *ddl, int batches);
+
+#endif

@@ -1,0 +1,456 @@
+/*
+ * Predicts the pages and rows that a demand would take through an index.
+ *
+ * Loops, rows wanted and rows passed are as measured.  The planner's costs
+ * play no part: they are wrong just where an index is missing.
+ */
+#include <math.h>
+#include <string.h>
+
+#include "search/workload.h"
+
+#define INVERTED_PROBE 10.0 /* pages to look up the several keys of one GIN or GiST search */
+#define POSTINGS_PER_PAGE 500.0
+#define UNKNOWN_LIST_LENGTH 10 /* as the planner assumes */
+#define PARTNER_LOOKUP 3.0     /* pages to find a row's partner when a join is turned round */
+
+/* A walk in order that waits for matching rows takes longer when they are uneven. */
+#define UNEVEN_WALK 2.0
+
+/* Pages a call, so few that differences below them are noise. */
+#define SLACK_PAGES 10.0
+
+/* One way to run the scan. */
+typedef struct Access
+{
+	double loops;
+	TermSet terms;
+	double passing; /* rows a loop that pass all conditions */
+	double wanted;  /* of those, rows a loop before it may stop; infinite if never */
+	bool in_order;  /* those must be the first in the scan's order */
+	double extra;   /* pages a loop that it costs elsewhere in the plan */
+} Access;
+
+/* What an index does with an access's terms. */
+typedef struct Search
+{
+	TermSet held;    /* true of all rows in the index */
+	TermSet bounds;  /* that limit the walk */
+	TermSet applied; /* bounds, and those tested on each entry */
+	double descents;
+	int ordered_keys; /* leading keys of the scan's order that the walk follows */
+} Search;
+
+static const Prediction no_use = {INFINITY, 0, 0};
+
+double
+prediction_work(Prediction prediction)
+{
+	return prediction.pages + ROW_WORK * prediction.rows;
+}
+
+/* The statement's other pages, once it joins only the rows that it wants. */
+double
+demand_other_pages(const Demand *demand)
+{
+	const ScanCounts *counts = &demand->scan.counts;
+	double share = 1;
+
+	if (demand->scan.limited && counts->rows_passed > counts->rows_wanted)
+		share = (double) counts->rows_wanted / (double) counts->rows_passed;
+	return share * demand->other_pages;
+}
+
+/* The work of the demand's statement that no index on this table can save. */
+double
+demand_slack(const Demand *demand)
+{
+	return SLACK_PAGES * (double) demand->scan.counts.calls + demand_other_pages(demand);
+}
+
+static TermSet
+held_by_predicate(const TableScan *scan, const IndexDef *index, TermSet terms)
+{
+	TermSet held = 0;
+
+	for (int t = 0; t < scan->nterms; t++)
+		for (int p = 0; p < index->npredicate; p++)
+			if (terms & TERM_BIT(t) && term_implies(&index->predicate[p], &scan->terms[t]))
+				held |= TERM_BIT(t);
+	return held;
+}
+
+/* The planner drops a key from an order when it equals a value, but not when it is null. */
+static bool
+is_constant(const TableScan *scan, TermSet terms, const Key *key)
+{
+	for (int t = 0; t < scan->nterms; t++)
+		if (terms & TERM_BIT(t) && term_pins(&scan->terms[t]) && scan->terms[t].kind != TERM_NULL &&
+			key_same(&scan->terms[t].key, key))
+			return true;
+	return false;
+}
+
+static int
+count_ordered_keys(const TableScan *scan, const IndexDef *index, TermSet terms)
+{
+	int matched = 0;
+	int backwards = -1;
+
+	for (int k = 0; k < index->nkeys && matched < scan->norder; k++)
+	{
+		const Key *key = &index->keys[k];
+		const Key *wanted = &scan->order[matched];
+
+		if (!key_same(key, wanted))
+		{
+			if (is_constant(scan, terms, key))
+				continue;
+			break;
+		}
+		if (backwards < 0)
+			backwards = key->descending != wanted->descending;
+		if (text_compare(key->family, wanted->family) != 0 ||
+			(key->descending != wanted->descending) != backwards ||
+			(key->nulls_first != wanted->nulls_first) != backwards)
+			break;
+		matched++;
+	}
+	return matched;
+}
+
+/* To keep a walk in order, a list on a key after the first is left to the filter. */
+static Search
+plan_search(const TableScan *scan, const IndexDef *index, TermSet terms, bool in_order)
+{
+	Search search = {.held = held_by_predicate(scan, index, terms), .descents = 1};
+	bool btree = index_is_btree(index);
+	bool bounding = true;
+
+	for (int k = 0; k < index->nkeys; k++)
+	{
+		bool pinned = false;
+		double values = 0;
+
+		for (int t = 0; t < scan->nterms; t++)
+		{
+			const Term *term = &scan->terms[t];
+
+			if (!(terms & TERM_BIT(t)) || !key_searches(&index->keys[k], term) ||
+				(in_order && k > 0 && term->kind == TERM_LIST))
+				continue;
+			search.applied |= TERM_BIT(t);
+			if (bounding)
+				search.bounds |= TERM_BIT(t);
+			pinned |= term_pins(term);
+			if (term->kind == TERM_LIST)
+				values = term->list_length > 0 ? term->list_length : UNKNOWN_LIST_LENGTH;
+		}
+		if (values > 0 && !pinned)
+			search.descents *= values;
+		bounding &= !btree || pinned || values > 0;
+	}
+	if (btree && in_order)
+		search.ordered_keys = count_ordered_keys(scan, index, terms);
+	return search;
+}
+
+/* Of the table, that the term's rows are spread over. */
+static double
+share_of_pages(const Demand *demand, const Term *term)
+{
+	const KeyFacts *facts = term->key.facts;
+	double in_order = 1 - facts->correlation * facts->correlation * (1 - term->selectivity);
+
+	if (facts->together <= CLUSTERED || (term->kind != TERM_EQUAL && term->kind != TERM_LIST))
+		return in_order;
+
+	/* A run has the nulls between its rows too, and starts on a page of its own. */
+	return fmin(in_order,
+				term->selectivity * (1 / (1 - facts->null_share) +
+									 (1 - facts->together) * demand->rows / demand->pages));
+}
+
+/* The table pages that hold rows found by these terms, each counted once. */
+static double
+distinct_pages(const Demand *demand, TermSet terms, double rows, double runs)
+{
+	double span = 1;
+
+	for (int t = 0; t < demand->scan.nterms; t++)
+	{
+		const Term *term = &demand->scan.terms[t];
+
+		if (terms & TERM_BIT(t) && term->kind != TERM_MATCH && term->key.facts != NULL)
+			span = fmin(span, share_of_pages(demand, term));
+	}
+
+	double pages =
+		fmin(fmax(span * demand->pages + runs, rows * demand->pages / demand->rows), demand->pages);
+
+	return fmin(rows, -pages * expm1(-rows / pages));
+}
+
+/* How nearly a walk follows the table's order: 1 if it never returns to a page. */
+static double
+walk_locality(const TableScan *scan, const IndexDef *index, TermSet terms)
+{
+	for (int k = 0; k < index->nkeys; k++)
+	{
+		const KeyFacts *facts = index->keys[k].facts;
+
+		/* Entries with equal keys are in the table's order. */
+		if (!is_constant(scan, terms, &index->keys[k]))
+			return facts->correlation * facts->correlation;
+	}
+	return 1;
+}
+
+static bool
+is_index_only(const Demand *demand, const IndexDef *index, TermSet held)
+{
+	const TableScan *scan = &demand->scan;
+
+	if (scan->needs_table || !index_is_btree(index))
+		return false;
+	for (int c = 0; c < scan->columns.count; c++)
+		if (!index_returns(index, scan->columns.items[c]))
+			return false;
+	for (int t = 0; t < scan->nterms; t++)
+	{
+		const Key *key = &scan->terms[t].key;
+
+		if (held & TERM_BIT(t))
+			continue;
+		if (key->name != NULL && !key->is_expression && !index_returns(index, key->name))
+			return false;
+		for (int c = 0; c < key->columns.count; c++)
+			if (!index_returns(index, key->columns.items[c]))
+				return false;
+	}
+	return true;
+}
+
+/* The rows that tie on the keys that the index sorts; all of them are read to sort by the rest. */
+static double
+ties(const TableScan *scan, int ordered_keys, double rows)
+{
+	for (int k = 0; k < ordered_keys; k++)
+		rows *= scan->order[k].facts->top_share;
+	return ordered_keys < scan->norder ? rows + 1 : 0;
+}
+
+/* The share of the bounded entries that is walked before the access has what it wants. */
+static double
+share_walked(const Demand *demand, const Access *access, const Search *search, double entries)
+{
+	const TableScan *scan = &demand->scan;
+	double wanted = access->wanted;
+
+	if (access->in_order)
+	{
+		if (search->ordered_keys == 0)
+			return 1;
+		wanted += ties(scan, search->ordered_keys, access->passing);
+	}
+
+	double share = wanted / access->passing;
+
+	if (2 * access->passing > entries)
+		return fmin(share, 1);
+
+	/* Most entries fail.  Those that pass may lie together, at the far end. */
+	share *= UNEVEN_WALK;
+	for (int t = 0; t < scan->nterms && access->in_order; t++)
+	{
+		const Term *term = &scan->terms[t];
+
+		if (access->terms & ~search->bounds & ~search->held & TERM_BIT(t) &&
+			term->key.facts != NULL &&
+			fmax(term->key.facts->correlation, term->key.facts->together) > CLUSTERED &&
+			scan->order[0].facts->correlation > CLUSTERED)
+			share = fmax(share, (1 - term->selectivity) / 2);
+	}
+	return fmin(share, 1);
+}
+
+/* A scan that walked this order has seen how far in its rows lie, unless a term leads there. */
+static double
+share_seen_walked(const Demand *demand, const Access *access, const Search *search, double entries)
+{
+	const TableScan *scan = &demand->scan;
+
+	if (!access->in_order || !scan_walks_index(scan) || !demand_stops_early(demand))
+		return 0;
+	for (int t = 0; t < scan->nterms; t++)
+		if ((search->bounds | search->held) & TERM_BIT(t) &&
+			!(scan->terms[t].indexed && scan->terms[t].kind == TERM_NOT_NULL))
+			return 0;
+	return fmin((double) scan->counts.rows_read / access->loops / entries, 1);
+}
+
+static double
+index_pages(const IndexDef *index, double rows, double descents, double entries)
+{
+	if (!index_is_btree(index))
+		return descents * INVERTED_PROBE + entries / POSTINGS_PER_PAGE;
+
+	double per_page = index_entries_per_page(index, rows);
+	double height = ceil(log(fmax(rows / per_page, 1)) / log(INNER_FANOUT));
+
+	return descents * (height + 1) + entries / per_page;
+}
+
+static Prediction
+cheaper(Prediction a, Prediction b)
+{
+	return prediction_work(b) < prediction_work(a) ? b : a;
+}
+
+static Prediction
+predict_search(const Demand *demand, const IndexDef *index, const Access *access, Search search,
+			   Modes modes)
+{
+	const TableScan *scan = &demand->scan;
+	Prediction best = no_use;
+
+	if ((search.bounds | search.held) == 0 && !(access->in_order && search.ordered_keys > 0))
+		return best;
+
+	double rows = demand->rows * index_share_of_rows(index);
+	TermSet found_by = search.applied | search.held;
+	double found = clamp(demand->rows * demand_selectivity(demand, found_by), access->passing,
+						 fmax(rows, access->passing));
+	double entries = clamp(demand->rows * demand_selectivity(demand, search.bounds | search.held),
+						   found, fmax(rows, found));
+	double pages = distinct_pages(demand, found_by, found, search.descents);
+	double share = fmax(share_walked(demand, access, &search, entries),
+						share_seen_walked(demand, access, &search, entries));
+	double walk = index_pages(index, rows, search.descents, share * entries);
+	double locality = walk_locality(scan, index, access->terms);
+	double fetches = share * (locality * pages + (1 - locality) * found);
+
+	if (modes & MODE_BITMAP || !index_is_btree(index))
+	{
+		double fetched = access->in_order ? 1 : share;
+
+		best = (Prediction){index_pages(index, rows, search.descents, entries) + fetched * pages,
+							fetched * found, entries};
+	}
+	if (modes & MODE_INDEX && index_is_btree(index))
+		best = cheaper(best, (Prediction){walk + fetches, share * found, share * entries});
+	if (modes & MODE_INDEX_ONLY && is_index_only(demand, index, search.held))
+		best = cheaper(best, (Prediction){walk + (1 - demand->visible) * fetches, share * found,
+										  share * entries});
+	return (Prediction){access->loops * (best.pages + access->extra), access->loops * best.rows,
+						access->loops * best.entries};
+}
+
+static Prediction
+predict_access(const Demand *demand, const IndexDef *index, const Access *access, Modes modes)
+{
+	Prediction best = predict_search(
+		demand, index, access, plan_search(&demand->scan, index, access->terms, false), modes);
+
+	if (access->in_order && modes & MODE_ORDERED)
+		best = cheaper(best, predict_search(demand, index, access,
+											plan_search(&demand->scan, index, access->terms, true),
+											modes));
+	return best;
+}
+
+static Access
+access_by(const Demand *demand, double loops, TermSet terms, double selectivity)
+{
+	return (Access){.loops = fmax(loops, 1),
+					.terms = terms,
+					.passing = demand->rows * selectivity,
+					.wanted = INFINITY};
+}
+
+/* As the plan ran it. */
+static Access
+measured_access(const Demand *demand)
+{
+	const TableScan *scan = &demand->scan;
+	Access access = access_by(demand, (double) scan->counts.loops, demand_terms(demand, 0, 0, 0),
+							  demand->passing);
+
+	if (scan->limited || demand_stops_early(demand))
+	{
+		access.wanted = fmax((double) scan->counts.rows_wanted / access.loops, 1);
+		access.in_order = scan->norder > 0;
+	}
+	return access;
+}
+
+/* Once a call, ahead of the table whose rows drove its loops. */
+static Access
+turned_access(const Demand *demand)
+{
+	TermSet terms = demand_terms(demand, 0, 0, 0);
+
+	for (int t = 0; t < demand->scan.nterms; t++)
+		if (demand->scan.terms[t].source == SOURCE_JOIN)
+			terms &= ~TERM_BIT(t);
+
+	Access access = access_by(demand, (double) demand->scan.counts.calls, terms,
+							  demand_selectivity(demand, terms));
+
+	access.extra = PARTNER_LOOKUP * access.passing;
+	return access;
+}
+
+/* Once for each row on the other side of a join above it. */
+static Access
+join_access(const Demand *demand, int join)
+{
+	const ScanCounts *counts = &demand->scan.counts;
+	TermSet keys = demand_terms(demand, join, 0, 0);
+	Access access =
+		access_by(demand, (double) counts->probes[join - 1], demand_terms(demand, 0, 0, 0) | keys,
+				  demand->passing * demand_selectivity(demand, keys));
+
+	if (demand->scan.semi_joins & 1 << (join - 1))
+		access.wanted = 1;
+	else
+		access.passing = fmax(access.passing, (double) counts->matches[join - 1] / access.loops);
+	return access;
+}
+
+/* With an arm, the index serves that arm of the demand's OR, as one part of a bitmap. */
+Prediction
+predict(const Demand *demand, const IndexDef *index, int arm, Modes modes)
+{
+	const TableScan *scan = &demand->scan;
+	Access measured = measured_access(demand);
+
+	if (!index_serves(index, scan))
+		return no_use;
+	if (arm != WHOLE_SCAN)
+	{
+		TermSet terms = demand_terms(demand, 0, demand->either, arm);
+		Access access = access_by(demand, measured.loops, measured.terms | terms,
+								  demand->passing / demand->narms);
+
+		if ((plan_search(scan, index, access.terms, false).applied & terms) == 0)
+			return no_use;
+		return predict_access(demand, index, &access, modes & MODE_BITMAP);
+	}
+
+	Prediction best = predict_access(demand, index, &measured, modes);
+	Access turned = turned_access(demand);
+
+	if (turned.terms != measured.terms)
+		best = cheaper(best, predict_access(demand, index, &turned, modes));
+	for (int join = 1; join <= MAX_JOINS && modes & MODE_JOINED; join++)
+		if (demand_terms(demand, join, 0, 0) != 0 && !(demand->shunned_joins & 1 << (join - 1)))
+		{
+			Access access = join_access(demand, join);
+
+			if (plan_search(scan, index, access.terms, false).bounds &
+				demand_terms(demand, join, 0, 0))
+				best = cheaper(best, predict_access(demand, index, &access, modes));
+		}
+	return best;
+}

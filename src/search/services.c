@@ -1,0 +1,276 @@
+/* Pools the candidates of a table's demands, and works out what each does for every demand. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "search/workload.h"
+
+/* Bounds the time that a table with very many statements takes. */
+#define MAX_CANDIDATES 400
+
+/* An index that saves rows but touches as many pages is no help to a busy server. */
+#define MIN_PAGE_GAIN 1.5
+
+typedef struct Proposal
+{
+	IndexDef index;
+	int rank; /* among its demand's */
+	double measured;
+} Proposal;
+
+typedef struct Pool
+{
+	int count;
+	Proposal *proposals;
+} Pool;
+
+static const IndexDef *
+covering_index(const Table *table, const IndexDef *index)
+{
+	for (int i = 0; i < table->nindexes; i++)
+		if (index_covers(&table->indexes[i], index))
+			return &table->indexes[i];
+	return NULL;
+}
+
+/* Would the demand be worth an index that gives this? */
+bool
+helps_enough(const Demand *demand, Prediction prediction)
+{
+	return MIN_GAIN * prediction_work(prediction) <= demand->measured &&
+		   MIN_PAGE_GAIN * prediction.pages <= (double) demand->scan.counts.pages;
+}
+
+/* The planner had its chance with the indexes of the time; only later ones are credited. */
+static void
+credit_new_indexes(const Table *table, Demand *demand)
+{
+	const IndexDef *new_arm = NULL;
+	double arms = 0;
+
+	for (int arm = 0; arm < demand->narms; arm++)
+		demand->arm_baseline[arm] = INFINITY;
+	for (int i = 0; i < table->nindexes; i++)
+	{
+		const IndexDef *index = &table->indexes[i];
+		bool is_new = !strings_have(&demand->scan.indexes, index->name);
+		Prediction whole = predict(demand, index, WHOLE_SCAN, MODE_ANY);
+
+		if (is_new && helps_enough(demand, whole) && prediction_work(whole) < demand->baseline)
+		{
+			demand->baseline = prediction_work(whole);
+			demand->baseline_entries = whole.entries;
+			demand->built = index;
+		}
+		for (int arm = 0; arm < demand->narms; arm++)
+		{
+			double work = prediction_work(predict(demand, index, arm, MODE_ANY));
+
+			if (work < demand->arm_baseline[arm] && is_new)
+				new_arm = index;
+			demand->arm_baseline[arm] = fmin(demand->arm_baseline[arm], work);
+		}
+	}
+	for (int arm = 0; arm < demand->narms; arm++)
+		arms += demand->arm_baseline[arm];
+	if (new_arm != NULL && MIN_GAIN * arms <= demand->baseline)
+	{
+		demand->baseline = arms;
+		demand->built = new_arm;
+	}
+}
+
+/* The joins, as bits from 0, whose rows could search the index. */
+static int
+joins_searching(const IndexDef *index, const TableScan *scan)
+{
+	int joins = 0;
+
+	for (const Term *term = scan->terms; term < scan->terms + scan->nterms; term++)
+		for (int k = 0; k < index->nkeys && term->join != 0; k++)
+			if (key_searches(&index->keys[k], term))
+				joins |= 1 << (term->join - 1);
+	return joins;
+}
+
+/* What the scan measured of the index that it walked outweighs a prediction. */
+static bool
+was_walked(const TableScan *scan, const IndexDef *existing, const IndexDef *candidate)
+{
+	return scan_walks_index(scan) && text_compare(existing->name, scan->index_name) == 0 &&
+		   index_compare(existing, candidate) == 0;
+}
+
+/* Returns the existing index, if one does all that the best candidate would. */
+static const IndexDef *
+propose(Pool *pool, const Table *table, Demand *demand, int arm)
+{
+	IndexDef *found;
+	int count = demand_candidates(table, demand, arm, &found);
+
+	for (int i = 0; i < count; i++)
+	{
+		const IndexDef *existing = covering_index(table, &found[i]);
+
+		if (!helps_enough(demand, predict(demand, &found[i], arm, MODE_ANY)))
+			continue;
+		if (existing == NULL)
+			APPEND(pool->proposals, pool->count) = (Proposal){found[i], i, demand->measured};
+		if (existing == NULL || i > 0)
+			continue;
+
+		/* The planner could have joined that way, and did not.  The scan may have other ways in. */
+		int joins = joins_searching(&found[i], &demand->scan) & ~demand->shunned_joins;
+
+		if (joins != 0 && arm == WHOLE_SCAN && demand->built == NULL)
+		{
+			int proposed = pool->count;
+
+			demand->shunned_joins |= joins;
+
+			const IndexDef *other = propose(pool, table, demand, arm);
+
+			return other != NULL || pool->count > proposed ? other : existing;
+		}
+
+		/* Otherwise a worse index is no cure for a planner that shuns the right one. */
+		if (arm != WHOLE_SCAN || !was_walked(&demand->scan, existing, &found[i]))
+			return existing;
+	}
+	return NULL;
+}
+
+static int
+by_definition(const void *left, const void *right)
+{
+	const Proposal *a = left;
+	const Proposal *b = right;
+
+	ORDER_BY(index_compare(&a->index, &b->index));
+	ORDER_BY(COMPARE(a->rank, b->rank));
+	return COMPARE(b->measured, a->measured);
+}
+
+static int
+by_promise(const void *left, const void *right)
+{
+	const Proposal *a = left;
+	const Proposal *b = right;
+
+	ORDER_BY(COMPARE(a->rank, b->rank));
+	ORDER_BY(COMPARE(b->measured, a->measured));
+	return index_compare(&a->index, &b->index);
+}
+
+static void
+trim(Pool *pool)
+{
+	int kept = 0;
+
+	if (pool->count == 0)
+		return;
+	qsort(pool->proposals, (size_t) pool->count, sizeof(Proposal), by_definition);
+	for (int i = 0; i < pool->count; i++)
+		if (kept == 0 ||
+			index_compare(&pool->proposals[kept - 1].index, &pool->proposals[i].index) != 0)
+			pool->proposals[kept++] = pool->proposals[i];
+	qsort(pool->proposals, (size_t) kept, sizeof(Proposal), by_promise);
+	pool->count = kept < MAX_CANDIDATES ? kept : MAX_CANDIDATES;
+}
+
+static void
+find_services(Table *table, Candidate *candidate)
+{
+	for (int d = 0; d < table->ndemands; d++)
+	{
+		Demand *demand = &table->demands[d];
+
+		if (demand->ignored != NULL || !index_serves(&candidate->index, &demand->scan))
+			continue;
+		for (int arm = WHOLE_SCAN; arm < demand->narms; arm++)
+		{
+			Prediction prediction = predict(demand, &candidate->index, arm, MODE_ANY);
+
+			if (!helps_enough(demand, prediction))
+				continue;
+			APPEND(candidate->services, candidate->nservices) =
+				(Service){d, arm, prediction, prediction_work(prediction), false};
+			demand->has_candidates = true;
+		}
+	}
+}
+
+static int
+by_statement(const void *left, const void *right)
+{
+	const Demand *a = left;
+	const Demand *b = right;
+
+	ORDER_BY(COMPARE(a->statement_id, b->statement_id));
+	ORDER_BY(scan_compare(&a->scan, &b->scan));
+	ORDER_BY(COMPARE(a->scan.counts.pages, b->scan.counts.pages));
+	return COMPARE(a->scan.counts.rows_read, b->scan.counts.rows_read);
+}
+
+/* Sorts the table's calibrated demands, and fills in its candidates. */
+void
+table_prepare(Table *table)
+{
+	Pool pool = {0};
+
+	if (table->ndemands > 1)
+		qsort(table->demands, (size_t) table->ndemands, sizeof(Demand), by_statement);
+	for (int d = 0; d < table->ndemands; d++)
+	{
+		Demand *demand = &table->demands[d];
+
+		demand->measured = prediction_work((Prediction){(double) demand->scan.counts.pages,
+														(double) demand->scan.counts.rows_read, 0});
+		demand->baseline_entries = INFINITY;
+		demand->baseline = demand->measured;
+		demand->built = NULL;
+		demand->shunned_joins = 0;
+		demand->has_candidates = false;
+		credit_new_indexes(table, demand);
+
+		const IndexDef *right = propose(&pool, table, demand, WHOLE_SCAN);
+
+		demand->ignored = demand->built == NULL ? right : NULL;
+		for (int arm = 0; arm < demand->narms; arm++)
+			propose(&pool, table, demand, arm);
+	}
+	trim(&pool);
+	table->settled = false;
+	table->ncandidates = pool.count;
+	table->candidates = MODEL_NEW(Candidate, pool.count);
+	for (int c = 0; c < pool.count; c++)
+	{
+		Candidate *candidate = &table->candidates[c];
+
+		candidate->index = pool.proposals[c].index;
+		candidate->bytes = index_bytes(table, &candidate->index);
+		candidate->upkeep = index_upkeep(table, &candidate->index);
+		find_services(table, candidate);
+	}
+}
+
+static int
+by_demand(const void *left, const void *right)
+{
+	const Service *a = left;
+	const Service *b = right;
+
+	ORDER_BY(COMPARE(a->demand, b->demand));
+	return COMPARE(a->arm, b->arm);
+}
+
+/* NULL if the candidate does too little for that demand. */
+Service *
+candidate_service(const Candidate *candidate, int demand, int arm)
+{
+	Service wanted = {.demand = demand, .arm = arm};
+
+	if (candidate->nservices == 0)
+		return NULL;
+	return bsearch(&wanted, candidate->services, (size_t) candidate->nservices, sizeof(Service),
+				   by_demand);
+}

@@ -1,0 +1,162 @@
+/*
+ * The problem that advising solves: tables, the demands on them, and candidate
+ * indexes.  Cost is counted in "work": pages touched, plus a share of a page
+ * for each row handled.
+ *
+ * The structs that are only named here are the host's; the model never reads them.
+ */
+#ifndef IDXADVISE_SEARCH_WORKLOAD_H
+#define IDXADVISE_SEARCH_WORKLOAD_H
+
+#include "evidence/record.h"
+
+#define PAGE_BYTES 8192
+#define INNER_FANOUT 250.0 /* children of a B-tree's inner page */
+
+/* Testing a row takes about a fiftieth as long as fetching a page that is cached. */
+#define ROW_WORK 0.02
+
+/* An index must cut a scan's work by this much to be worth having. */
+#define MIN_GAIN 2.0
+
+/* From this correlation, or this chance that neighbours are equal, values lie together. */
+#define CLUSTERED 0.9
+
+typedef uint64_t TermSet;
+
+#define TERM_BIT(n) ((TermSet) 1 << (n))
+
+/* The ways in which the planner can use an index. */
+typedef enum Modes
+{
+	MODE_INDEX = 1,
+	MODE_INDEX_ONLY = 2,
+	MODE_BITMAP = 4,
+	MODE_JOINED = 8,   /* with one of those: searched for each row of another table */
+	MODE_ORDERED = 16, /* or walked for its order, which nothing above it undoes */
+	MODE_ANY = 31
+} Modes;
+
+/* A scan, with the facts needed to predict it under another index. */
+typedef struct Demand
+{
+	TableScan scan;
+	double rows; /* of the table or partition that it reads */
+	double pages;
+	double visible;     /* share of those pages that are all-visible */
+	double other_pages; /* that its statement touches besides */
+	struct Case *statement;
+	int64_t statement_id;
+	int ncolumn_keys;
+	Key *column_keys; /* scan.columns, with their facts */
+
+	/* Set by demand_calibrate */
+	double passing;  /* share of the rows that pass the scan's own terms */
+	double exponent; /* corrects products of selectivities; below 1 for related terms */
+	int either;      /* the OR that indexes could serve arm by arm, or 0 */
+	int narms;
+
+	/* Set by table_prepare */
+	double measured; /* work */
+	double baseline; /* work, after indexes built since */
+	double baseline_entries;
+	const IndexDef *built;         /* the index built since that helps */
+	const IndexDef *ignored;       /* the right index, which the planner had and did not use */
+	double arm_baseline[MAX_ARMS]; /* work of each arm with existing indexes */
+	int shunned_joins;   /* bit n - 1: it had the right index for join n, and did not search it */
+	bool has_candidates; /* some index would help it enough */
+} Demand;
+
+typedef struct Prediction
+{
+	double pages; /* over all calls; infinite if the index is of no use */
+	double rows;
+	double entries; /* of the index, walked to find them */
+} Prediction;
+
+/* What a candidate does for a demand, as a whole or for one arm of its OR. */
+typedef struct Service
+{
+	int demand;
+	int arm; /* WHOLE_SCAN, or an arm */
+	Prediction prediction;
+	double work;    /* infinite once the planner has declined it */
+	bool reluctant; /* the planner takes it only under another setting */
+} Service;
+
+#define WHOLE_SCAN (-1)
+
+typedef struct Candidate
+{
+	IndexDef index;
+	double bytes;
+	double upkeep; /* work that the measured writes would pay */
+	int nservices;
+	Service *services; /* by demand */
+	bool banned;
+	int64_t harms; /* the statement that it would slow, if that is why */
+	bool chosen;
+	bool chosen_freely; /* were there no limits */
+	struct Imagined *imagined;
+	struct ErrorData *refusal; /* why the server would not take its DDL */
+} Candidate;
+
+typedef struct Table
+{
+	const char *schema;
+	const char *name;
+	double rows;        /* of all partitions */
+	double sample_rows; /* of the partition that the keys' facts describe */
+	int partitions;
+	int nindexes;
+	IndexDef *indexes;       /* valid ones, with facts */
+	const TableNote *writes; /* may be NULL */
+	int ndemands;
+	Demand *demands;
+	int ncandidates;
+	Candidate *candidates;
+	bool settled; /* whoever changes a candidate or a service clears this */
+	struct TableFacts *facts;
+} Table;
+
+typedef struct Limits
+{
+	int indexes;
+	double bytes;
+} Limits;
+
+/* selectivity.c */
+extern void demand_calibrate(Demand *demand);
+extern TermSet demand_terms(const Demand *demand, int join, int either, int arm);
+extern double demand_selectivity(const Demand *demand, TermSet terms);
+extern bool demand_stops_early(const Demand *demand);
+
+/* predict.c */
+extern Prediction predict(const Demand *demand, const IndexDef *index, int arm, Modes modes);
+extern double prediction_work(Prediction prediction);
+extern double demand_other_pages(const Demand *demand);
+extern double demand_slack(const Demand *demand);
+
+/* price.c */
+extern double index_entries_per_page(const IndexDef *index, double rows);
+extern double index_share_of_rows(const IndexDef *index);
+extern double index_bytes(const Table *table, const IndexDef *index);
+extern double index_upkeep(const Table *table, const IndexDef *index);
+extern double index_burden(const IndexDef *index, double bytes);
+
+/* candidates.c */
+extern int demand_candidates(const Table *table, const Demand *demand, int arm, IndexDef **found);
+
+/* services.c */
+extern bool helps_enough(const Demand *demand, Prediction prediction);
+extern void table_prepare(Table *table);
+extern Service *candidate_service(const Candidate *candidate, int demand, int arm);
+
+/* choose.c */
+extern void choose_indexes(Table *tables, int ntables, Limits limits);
+
+/* outcome.c */
+extern Candidate *table_serving(const Table *table, int demand, int arm);
+extern double table_demand_work(const Table *table, int demand);
+
+#endif

@@ -1,0 +1,336 @@
+/*
+ * Statement identity.  The normal form is part of the evidence format: a
+ * change to it would give stored statements new ids.
+ */
+#include <string.h>
+
+#include "sqltext/statement_text.h"
+
+#define MAX_LIST_DEPTH 32   /* deeper lists are not collapsed */
+#define LONG_COLUMN_LIST 60 /* bytes */
+#define ID_BITS 53          /* what JSON readers keep of a number */
+
+/* The last two items of a list, as offsets into the output. */
+typedef struct ListItems
+{
+	size_t previous;
+	size_t current;
+} ListItems;
+
+typedef struct Output
+{
+	char *text;
+	size_t length;
+	bool glued; /* no space before the next token */
+	int depth;
+	ListItems lists[MAX_LIST_DEPTH];
+} Output;
+
+/* Drops the list's last item if it is a value, or a row of them, just like the one before. */
+static void
+collapse(Output *out)
+{
+	if (out->depth >= MAX_LIST_DEPTH)
+		return;
+
+	ListItems *list = &out->lists[out->depth];
+
+	if (list->current == list->previous || out->length <= list->current)
+		return;
+
+	const char *item = out->text + list->current;
+	size_t length = out->length - list->current;
+	size_t separator = list->current - strlen(", ");
+
+	if ((item[0] == '?' || (item[0] == '(' && memchr(item, '?', length) != NULL)) &&
+		separator - list->previous >= length &&
+		memcmp(out->text + separator - length, item, length) == 0)
+	{
+		out->length = separator;
+		list->current = list->previous;
+	}
+}
+
+static void
+put(Output *out, Span span, bool fold)
+{
+	char *to = out->text + out->length;
+
+	if (!out->glued)
+		*to++ = ' ';
+	for (const char *p = span.start; p < span.end; p++)
+		*to++ = (char) (fold && *p >= 'A' && *p <= 'Z' ? *p | 0x20 : *p);
+	out->length = (size_t) (to - out->text);
+	out->glued = false;
+}
+
+static void
+put_punctuation(Output *out, Span span)
+{
+	char sign = *span.start;
+	bool opens = sign == '(' || sign == '[';
+	bool closes = sign == ')' || sign == ']';
+
+	if (closes || sign == ',')
+		collapse(out);
+	out->glued |= sign != '(';
+	put(out, span, false);
+	out->glued = opens || sign == '.' || sign == ':';
+	out->depth += opens - (closes && out->depth > 0);
+	if (out->depth >= MAX_LIST_DEPTH)
+		return;
+
+	ListItems *list = &out->lists[out->depth];
+
+	if (opens)
+		*list = (ListItems){out->length, out->length};
+	else if (sign == ',')
+		*list = (ListItems){list->current, out->length + 1};
+}
+
+/* After these a minus is a number's sign. */
+static bool
+expects_value(const Token *token)
+{
+	static const char *const words[] = {"and",  "or",   "between", "select", "when",
+										"then", "else", "limit",   "offset", "not"};
+
+	if (token->kind == TOKEN_PUNCTUATION)
+		return *token->span.start != ')' && *token->span.start != ']';
+	for (size_t i = 0; i < sizeof(words) / sizeof(words[0]); i++)
+		if (token_is(token, words[i]))
+			return true;
+	return token->kind == TOKEN_OPERATOR;
+}
+
+static bool
+is_value(const Token *token)
+{
+	if (token->kind == TOKEN_WORD)
+		return ((*token->span.start | 0x20) == 't' && token_is(token, "true")) ||
+			   ((*token->span.start | 0x20) == 'f' && token_is(token, "false"));
+	return token->kind == TOKEN_STRING || token->kind == TOKEN_NUMBER ||
+		   token->kind == TOKEN_PARAMETER;
+}
+
+/* FNV-1a, whose best bits are its highest. */
+static int64_t
+hash_text(const char *text, size_t length)
+{
+	uint64_t hash = UINT64_C(0xcbf29ce484222325);
+
+	for (size_t i = 0; i < length; i++)
+		hash = (hash ^ (unsigned char) text[i]) * UINT64_C(0x100000001b3);
+	hash = (hash ^ (hash >> 32)) * UINT64_C(0x9e3779b97f4a7c15);
+	return (int64_t) (hash >> (64 - ID_BITS));
+}
+
+Normalized
+statement_normalize(Span text, bool backslashes)
+{
+	static const char mark[] = "?";
+	Normalized result = {0};
+	Tokens tokens = {text, backslashes};
+	Token last = {TOKEN_OPERATOR, {mark, mark}, false};
+	Output out;
+
+	out.text = model_alloc(2 * (size_t) (text.end - text.start) + 1);
+	out.length = 0;
+	out.glued = true;
+	out.depth = 0;
+	out.lists[0] = (ListItems){0, 0};
+	for (Token token; (token = token_next(&tokens)).kind != TOKEN_END;)
+	{
+		char first = *token.span.start;
+
+		if (token.kind == TOKEN_COMMENT)
+		{
+			if (result.comment.start == NULL)
+				result.comment = token.span;
+			continue;
+		}
+		if (first == '-' && token_is(&token, "-") && expects_value(&last))
+		{
+			Tokens ahead = tokens;
+
+			if (token_next(&ahead).kind == TOKEN_NUMBER)
+				continue;
+		}
+		if (is_value(&token))
+			put(&out, (Span){mark, mark + 1}, false);
+		else if (token.kind != TOKEN_PUNCTUATION)
+		{
+			/* A keyword ends a list of rows: VALUES (1), (2) RETURNING ... */
+			if (token.kind == TOKEN_WORD && *last.span.start == ')')
+				collapse(&out);
+			put(&out, token.span, token.kind == TOKEN_WORD);
+		}
+		else if (first != ';')
+			put_punctuation(&out, token.span);
+		last = token;
+	}
+	collapse(&out);
+	out.text[out.length] = '\0';
+	result.text = out.text;
+	result.statement_id = hash_text(out.text, out.length);
+	return result;
+}
+
+/* Moves past a keyword or sign that stands outside all parentheses. */
+static bool
+skip_past(Tokens *tokens, const char *word)
+{
+	int depth = 0;
+
+	for (Token token; (token = token_next_code(tokens)).kind != TOKEN_END;)
+	{
+		if (depth == 0 && token_is(&token, word))
+			return true;
+		depth += token_is(&token, "(") - token_is(&token, ")");
+	}
+	return false;
+}
+
+static void
+skip_explain_options(Tokens *tokens)
+{
+	for (;;)
+	{
+		Tokens ahead = *tokens;
+		Token token = token_next_code(&ahead);
+
+		if (token_is(&token, "("))
+		{
+			Token inside = token_next_code(&ahead);
+
+			if (token_is(&inside, "select") || token_is(&inside, "with") ||
+				token_is(&inside, "values") || token_is(&inside, "table") ||
+				token_is(&inside, "(") || !skip_past(&ahead, ")"))
+				return;
+		}
+		else if (!token_is(&token, "analyze") && !token_is(&token, "analyse") &&
+				 !token_is(&token, "verbose"))
+			return;
+		*tokens = ahead;
+	}
+}
+
+/* Cuts WITH [NO] DATA from the end of the query of a CREATE TABLE AS. */
+static Span
+before_with_data(Tokens tokens)
+{
+	Span query = tokens.rest;
+
+	while (skip_past(&tokens, "with"))
+	{
+		Tokens ahead = tokens;
+		Token token = token_next_code(&ahead);
+
+		if (token_is(&token, "no"))
+			token = token_next_code(&ahead);
+
+		Token after = token_next_code(&ahead);
+
+		if (token_is(&token, "data") && (after.kind == TOKEN_END || token_is(&after, ";")))
+			query.end = tokens.rest.start - strlen("with");
+	}
+	return query;
+}
+
+/* Takes off one wrapper.  False if the statement has none. */
+static bool
+unwrap_once(Tokens *statement)
+{
+	Tokens tokens = *statement;
+	Token first = token_next_code(&tokens);
+
+	if (token_is(&first, "explain"))
+		skip_explain_options(&tokens);
+	else if (token_is(&first, "create") && skip_past(&tokens, "as"))
+		tokens.rest = before_with_data(tokens);
+	else if (token_is(&first, "copy"))
+	{
+		Token open = token_next_code(&tokens);
+
+		if (!token_is(&open, "(") || !skip_past(&tokens, ")"))
+			return false;
+		tokens.rest = (Span){open.span.end, tokens.rest.start - 1};
+	}
+	else if (!(token_is(&first, "prepare") && skip_past(&tokens, "as")) &&
+			 !(token_is(&first, "declare") && skip_past(&tokens, "for")))
+		return false;
+	*statement = tokens;
+	return true;
+}
+
+/* The query inside EXPLAIN, PREPARE, DECLARE, CREATE TABLE AS or COPY, trimmed. */
+Span
+statement_unwrap(Span text, bool backslashes)
+{
+	Tokens tokens = {text, backslashes};
+
+	while (unwrap_once(&tokens))
+		;
+	text = tokens.rest;
+	while (text.start < text.end && (unsigned char) *text.start <= ' ')
+		text.start++;
+	while (text.start < text.end && ((unsigned char) text.end[-1] <= ' ' || text.end[-1] == ';'))
+		text.end--;
+	return text;
+}
+
+/*
+ * The statement of a script that holds the position.  Without a position it is
+ * the first that wraps a query, since the server locates all others itself.
+ */
+Span
+statement_find(Span script, const char *position, bool backslashes)
+{
+	Tokens tokens = {script, backslashes};
+	Span first = script;
+
+	if (memchr(script.start, ';', (size_t) (script.end - script.start)) == NULL)
+		return script;
+	for (bool more = true; more;)
+	{
+		Tokens statement = tokens;
+
+		more = skip_past(&tokens, ";");
+		if (more)
+		{
+			Tokens ahead = tokens;
+
+			/* Comments after the last semicolon belong to the last statement. */
+			if (token_next_code(&ahead).kind != TOKEN_END)
+				statement.rest.end = tokens.rest.start - 1;
+			else
+				more = false;
+		}
+
+		Span span = statement.rest;
+
+		if (span.start == script.start)
+			first = span;
+		if (position ? position < span.end : unwrap_once(&statement))
+			return span;
+	}
+	return first;
+}
+
+/* For people: without a long list of columns after SELECT, which hides what is asked. */
+const char *
+statement_abridged(const char *text)
+{
+	static const char gap[] = " ... ";
+	Tokens tokens = {text_span(text), false};
+	Token first = token_next_code(&tokens);
+
+	if (!token_is(&first, "select") || !skip_past(&tokens, "from") ||
+		tokens.rest.start - first.span.end <= LONG_COLUMN_LIST)
+		return text;
+
+	char *abridged = span_text(text_span(text));
+
+	stpcpy(stpcpy(abridged + (first.span.end - text), gap), tokens.rest.start - strlen("from"));
+	return abridged;
+}

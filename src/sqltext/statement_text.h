@@ -1,0 +1,19 @@
+/* Finding a statement in the text that was sent, and giving it an identity. */
+#ifndef IDXADVISE_SQLTEXT_STATEMENT_TEXT_H
+#define IDXADVISE_SQLTEXT_STATEMENT_TEXT_H
+
+#include "sqltext/tokens.h"
+
+typedef struct Normalized
+{
+	const char *text;     /* lower case, no comments, "?" for values, lists collapsed */
+	int64_t statement_id; /* 53 bits, the same on every node and release */
+	Span comment;         /* the first, if any */
+} Normalized;
+
+extern Normalized statement_normalize(Span text, bool backslashes);
+extern Span statement_unwrap(Span text, bool backslashes);
+extern const char *statement_abridged(const char *text);
+extern Span statement_find(Span script, const char *position, bool backslashes);
+
+#endif

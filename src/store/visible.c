@@ -1,0 +1,77 @@
+/* Roles see their own statements, and pg_read_all_stats sees all. */
+#include "store/visible.h"
+
+#include "catalog/pg_authid.h"
+#include "miscadmin.h"
+#include "utils/lsyscache.h"
+
+#include "describe/indexes.h"
+#include "store/evidence.h"
+
+bool
+sees_every_role(void)
+{
+	return has_privs_of_role(GetUserId(), ROLE_PG_READ_ALL_STATS);
+}
+
+static bool
+may_see(const char *role_name)
+{
+	if (sees_every_role())
+		return true;
+
+	Oid role = role_name ? get_role_oid(role_name, true) : InvalidOid;
+
+	return OidIsValid(role) && has_privs_of_role(GetUserId(), role);
+}
+
+/* A RecordFilter.  A table's record holds only what its own database's catalog shows to all. */
+bool
+record_is_visible(Record *record)
+{
+	Statement *statement = record->statement;
+
+	if (statement == NULL)
+		return strcmp(record->database, evidence_database()) == 0 || sees_every_role();
+
+	/* A function or trigger can run as one role under the statement of another. */
+	if (!may_see(statement->parent_role))
+		statement->parent = statement->parent_role = NULL;
+	return may_see(statement->role);
+}
+
+/* Of one database, or of all if it is NULL; statements only if they ran since then. */
+Evidence
+visible_evidence(const char *database, TimestampTz since)
+{
+	Record *records;
+	int count = evidence_records(database, NULL, &records);
+	int kept = 0;
+
+	for (int i = 0; i < count; i++)
+		if (records[i].table != NULL ||
+			(records[i].last_seen >= since && record_is_visible(&records[i])))
+			records[kept++] = records[i];
+	return evidence_merge(records, kept);
+}
+
+/* The records of the statements that wasted rows of a table, or of the one it is a partition of. */
+List *
+statements_on_table(const Evidence *evidence, Oid relid)
+{
+	Oid root = partition_root(relid);
+	const char *schema = get_namespace_name(get_rel_namespace(root));
+	const char *name = get_rel_name(root);
+	List *records = NIL;
+
+	for (Record *record = evidence->statements;
+		 record < evidence->statements + evidence->nstatements; record++)
+		for (int s = 0; s < record->statement->nscans; s++)
+			if (text_compare(record->statement->scans[s].schema, schema) == 0 &&
+				text_compare(record->statement->scans[s].table, name) == 0)
+			{
+				records = lappend(records, record);
+				break;
+			}
+	return records;
+}
