@@ -19,7 +19,7 @@ _PG_init(void)
 }
 
 void *
-model_alloc(size_t size)
+host_alloc(size_t size)
 {
 	CHECK_FOR_INTERRUPTS();
 	return palloc_extended(size, MCXT_ALLOC_ZERO | MCXT_ALLOC_HUGE);

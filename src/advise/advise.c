@@ -55,8 +55,7 @@ estimate_query(void *argument)
 		if (lfirst_node(Query, cell)->commandType == CMD_UTILITY)
 			continue;
 
-		QueryDesc *query =
-			start_for_explain(imagine_plan(lfirst(cell), text, NULL, NIL), text, NULL);
+		QueryDesc *query = start_for_explain(hypo_plan(lfirst(cell), text, NULL, NIL), text, NULL);
 		Statement *statement = estimate_statement(query);
 
 		ExecutorEnd(query);
@@ -82,7 +81,7 @@ Advising *
 advise_query(const char *query)
 {
 	Example *example = palloc0(sizeof(Example));
-	Statement asked = {.query = pasted_query(query), .example = example};
+	Statement asked = {.query = parse_user_query(query), .example = example};
 	Estimating estimating = {.asked = &asked};
 
 	APPEND(example->settings, example->nsettings) =

@@ -33,7 +33,7 @@ typedef struct Placed
 } Placed;
 
 /* One statement. */
-typedef struct Case
+typedef struct StatementInfo
 {
 	const Record *record;
 	const char *unplanned; /* why it could not be planned again; NULL if it could, or untried */
@@ -42,14 +42,14 @@ typedef struct Case
 	Placed *placed;
 	Verdict verdict;
 	const char *detail;
-} Case;
+} StatementInfo;
 
 typedef struct Advice
 {
-	TableFacts *table;
+	TableProfile *table;
 	Candidate *candidate;
 	IndexDef index;         /* named */
-	List *cases;            /* most work saved first */
+	List *statements;       /* most work saved first */
 	const TableScan *worst; /* of the scans that it serves */
 	const char *reason;
 	int64 calls;
@@ -69,8 +69,8 @@ typedef struct Advising
 {
 	Limits limits;
 	bool estimated; /* the counts are the planner's */
-	int ncases;
-	Case *cases;
+	int nstatements;
+	StatementInfo *statements;
 	int ntables;
 	Table *tables;
 	List *advice; /* best first */
@@ -97,8 +97,8 @@ extern void advice_add_build_caveats(Advice *advice);
 
 /* verdicts.c */
 extern const char *const verdict_codes[VERDICTS];
-extern void case_rule(Case *statement, Verdict verdict, const char *detail);
-extern void case_rule_on_error(Case *statement, const char *table, const ErrorData *error);
+extern void give_verdict(StatementInfo *statement, Verdict verdict, const char *detail);
+extern void give_error_verdict(StatementInfo *statement, const char *table, const ErrorData *error);
 extern void give_verdicts(Advising *advising);
 
 /* report.c */

@@ -43,8 +43,8 @@ needlessly_cast(Expr *expression)
 static bool
 is_compared_for_equality(const TableScan *scan, const Key *key)
 {
-	for (const Term *term = scan->terms; term < scan->terms + scan->nterms; term++)
-		if (key_same(&term->key, key) && (term->kind == TERM_EQUAL || term->kind == TERM_LIST))
+	for (const Qual *qual = scan->quals; qual < scan->quals + scan->nquals; qual++)
+		if (key_same(&qual->key, key) && (qual->kind == QUAL_EQUAL || qual->kind == QUAL_LIST))
 			return true;
 	return false;
 }
@@ -56,8 +56,7 @@ add_cast_caveats(Advice *advice)
 	for (int k = 0; k < advice->index.nkeys; k++)
 	{
 		const Key *key = &advice->index.keys[k];
-		Expr *expression =
-			expression_strip(list_nth(advice->candidate->imagined->parts.columns, k));
+		Expr *expression = expression_strip(list_nth(advice->candidate->hypo->parts.columns, k));
 		const Var *column = needlessly_cast(expression);
 
 		if (column != NULL && is_compared_for_equality(advice->worst, key))
@@ -65,7 +64,7 @@ add_cast_caveats(Advice *advice)
 				advice,
 				psprintf("the statement casts %s to %s, and with a value of type %s could use a "
 						 "plain index instead",
-						 spell_name(NULL, key->columns.items[0]),
+						 quote_name(NULL, key->columns.items[0]),
 						 sql_on_one_line(format_type_be(exprType((Node *) expression))),
 						 sql_on_one_line(format_type_be(column->vartype))));
 	}
@@ -78,7 +77,7 @@ add_trigram_caveats(Advice *advice)
 	for (int k = 0; k < advice->index.nkeys; k++)
 	{
 		TrigramRisk risk = key_has_trigrams(&advice->index.keys[k])
-							   ? trigram_risk(advice->candidate->imagined->parts.collations[k])
+							   ? trigram_risk(advice->candidate->hypo->parts.collations[k])
 							   : RISK_NONE;
 
 		if (risk != RISK_NONE)
@@ -90,7 +89,7 @@ add_trigram_caveats(Advice *advice)
 void
 advice_add_build_caveats(Advice *advice)
 {
-	const Table *table = &advice->table->model;
+	const Table *table = &advice->table->search;
 
 	add_cast_caveats(advice);
 	add_trigram_caveats(advice);
@@ -102,7 +101,7 @@ advice_add_build_caveats(Advice *advice)
 		advice_add_caveat(
 			advice,
 			psprintf("run ANALYZE %s after the build, so that the planner knows the expression",
-					 spell_name(table->schema, table->name)));
+					 quote_name(table->schema, table->name)));
 	if (index_is_unchecked(&advice->index))
 		advice_add_caveat(
 			advice, "not all of the table could be checked for values that would fail the build");

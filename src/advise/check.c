@@ -29,10 +29,10 @@
 #define UNCHECKED_GAIN 4.0
 
 /* Advice that needs a setting changed must promise this much. */
-#define RELUCTANT_GAIN 10.0
+#define SETTING_GAIN 10.0
 
 /* An index that is ready is preferred to it, unless this much worse. */
-#define RELUCTANT_HANDICAP 3.0
+#define SETTING_HANDICAP 3.0
 
 /* A statement that would do this much more work is clearly slower. */
 #define CLEARLY_SLOWER 1.5
@@ -48,36 +48,36 @@ typedef struct CandidateOn
 
 /* As the table's owner: the DDL has only code that they trust. */
 static void
-imagine_candidate(void *argument)
+make_hypo_index(void *argument)
 {
 	const CandidateOn *request = argument;
-	const TableFacts *facts = request->table->facts;
+	const TableProfile *profile = request->table->profile;
 	IndexDef named = request->candidate->index;
 
-	guard_become(facts->owner);
+	guard_become(profile->owner);
 	guard_limit_lock_waits();
-	guard_pin_spelling();
-	LockRelationOid(facts->relid, AccessShareLock);
+	guard_fix_deparsing();
+	LockRelationOid(profile->relid, AccessShareLock);
 	named.name = "imagined";
 
-	const char *ddl = spell_index(&named, request->table->schema, request->table->name, false);
-	IndexParts parts = pasted_index_parts(facts->relid, pasted_index(ddl), ddl);
+	const char *ddl = deparse_index(&named, request->table->schema, request->table->name, false);
+	IndexParts parts = analyze_user_index(profile->relid, parse_user_index(ddl), ddl);
 
-	request->candidate->imagined = imagine(facts, &parts, &request->candidate->index);
+	request->candidate->hypo = hypo_index_make(profile, &parts, &request->candidate->index);
 }
 
 /* NULL, and the candidate is banned, if the server does not accept its DDL. */
-static Imagined *
-candidate_imagined(const Table *table, Candidate *candidate)
+static HypoIndex *
+candidate_hypo_index(const Table *table, Candidate *candidate)
 {
 	CandidateOn request = {table, candidate};
 
-	if (candidate->imagined == NULL && !candidate->banned)
+	if (candidate->hypo == NULL && !candidate->banned)
 	{
-		candidate->refusal = guard_try_and_undo(imagine_candidate, &request);
+		candidate->refusal = guard_try_and_undo(make_hypo_index, &request);
 		candidate->banned = candidate->refusal != NULL;
 	}
-	return candidate->imagined;
+	return candidate->hypo;
 }
 
 /* Returns whether the choice stands. */
@@ -89,12 +89,12 @@ check_buildable(Table *table)
 	{
 		if (!candidate->chosen)
 			continue;
-		if (rule_out_unbuildable(table->facts, &candidate->index))
+		if (rule_out_unbuildable(table->profile, &candidate->index))
 		{
 			table_prepare(table);
 			return false;
 		}
-		if (candidate_imagined(table, candidate) == NULL)
+		if (candidate_hypo_index(table, candidate) == NULL)
 			return table->settled = false;
 	}
 	return true;
@@ -102,7 +102,7 @@ check_buildable(Table *table)
 
 /* The chosen candidates that could touch the statement. */
 static List *
-candidates_for(const Case *statement)
+candidates_for(const StatementInfo *statement)
 {
 	List *candidates = NIL;
 
@@ -112,7 +112,7 @@ candidates_for(const Case *statement)
 		{
 			Candidate *candidate = &placed->table->candidates[c];
 
-			if (candidate->chosen && candidate->imagined != NULL &&
+			if (candidate->chosen && candidate->hypo != NULL &&
 				index_serves(&candidate->index, &placed->table->demands[placed->demand].scan))
 				candidates = list_append_unique_ptr(candidates, candidate);
 		}
@@ -120,23 +120,23 @@ candidates_for(const Case *statement)
 }
 
 static List *
-imagined_of(const List *candidates)
+hypo_indexes_of(const List *candidates)
 {
 	List *indexes = NIL;
 	ListCell *cell;
 
 	foreach (cell, candidates)
-		indexes = lappend(indexes, ((Candidate *) lfirst(cell))->imagined);
+		indexes = lappend(indexes, ((Candidate *) lfirst(cell))->hypo);
 	return indexes;
 }
 
 /* What one plan of a statement said of each candidate. */
 typedef struct Trial
 {
-	Case *statement;
+	StatementInfo *statement;
 	List *candidates;
 	Modes *used;
-	List *scanned; /* the Imagined whose tables the plan reads */
+	List *scanned; /* the HypoIndex whose tables the plan reads */
 	Replan request;
 	bool changed;
 } Trial;
@@ -182,8 +182,8 @@ work_as_planned(const Trial *trial, const Placed *placed, int arm, Candidate **b
 static bool
 is_worth_a_setting(const Demand *demand, double work)
 {
-	return demand->measured + demand_slack(demand) >=
-		   RELUCTANT_GAIN * (work + demand_slack(demand));
+	return demand->measured + demand_fixed_work(demand) >=
+		   SETTING_GAIN * (work + demand_fixed_work(demand));
 }
 
 static void
@@ -201,16 +201,16 @@ rule_on_unused(Trial *trial, const Placed *placed, Candidate *candidate, Service
 		service->work = Max(service->work, nextafter(rivals_work, INFINITY));
 		return;
 	}
-	if (service->reluctant)
+	if (service->needs_setting)
 		return;
 	if (service->arm == WHOLE_SCAN && lowest < trial->request.random_page_cost &&
 		is_worth_a_setting(demand, service->work) &&
-		planner_picks(trial->request.statement, list_make1(candidate->imagined), lowest) &&
+		planner_picks(trial->request.statement, list_make1(candidate->hypo), lowest) &&
 		is_worth_a_setting(demand, prediction_work(predict(demand, &candidate->index, WHOLE_SCAN,
-														   candidate->imagined->used))))
+														   candidate->hypo->used))))
 	{
-		service->reluctant = true;
-		revise(trial, service, RELUCTANT_HANDICAP * service->work);
+		service->needs_setting = true;
+		revise(trial, service, SETTING_HANDICAP * service->work);
 	}
 	else
 		revise(trial, service, INFINITY);
@@ -222,20 +222,20 @@ is_provable_generically(const Trial *trial, const Candidate *candidate)
 {
 	const Example *example = trial->request.statement->example;
 	Replan request = {.statement = trial->request.statement,
-					  .indexes = list_make1(candidate->imagined),
+					  .indexes = list_make1(candidate->hypo),
 					  .generic = true};
 
 	return candidate->index.npredicate == 0 || example->nparameters == 0 || example->generic ||
-		   replan(&request) != NULL || candidate->imagined->provable;
+		   replan(&request) != NULL || candidate->hypo->provable;
 }
 
 /* Then the example's plan shows how the planner uses an index for some values, not for all. */
 static bool
 plan_may_vary(const TableScan *scan)
 {
-	for (const Term *term = scan->terms; term < scan->terms + scan->nterms; term++)
-		if (term->varied && (term->kind != TERM_EQUAL || !term_searchable(term) ||
-							 term->key.facts->top_share * term->key.facts->distinct > EVEN_SPREAD))
+	for (const Qual *qual = scan->quals; qual < scan->quals + scan->nquals; qual++)
+		if (qual->varied && (qual->kind != QUAL_EQUAL || !qual_searchable(qual) ||
+							 qual->key.stats->top_share * qual->key.stats->distinct > EVEN_SPREAD))
 			return true;
 	return false;
 }
@@ -246,13 +246,13 @@ modes_for_any_value(const Trial *trial, const TableScan *scan, const Candidate *
 					Modes used)
 {
 	Replan request = {.statement = trial->request.statement,
-					  .indexes = list_make1(candidate->imagined),
+					  .indexes = list_make1(candidate->hypo),
 					  .unsorted = true};
 
 	if (!plan_may_vary(scan))
 		return used;
 	if (scan->norder > 0 && !(used & MODE_ORDERED) && replan(&request) == NULL)
-		used |= candidate->imagined->used & MODE_ORDERED;
+		used |= candidate->hypo->used & MODE_ORDERED;
 	return used | MODE_INDEX | MODE_INDEX_ONLY | MODE_BITMAP;
 }
 
@@ -263,8 +263,7 @@ rule_on_service(Trial *trial, const Placed *placed, Candidate *candidate, Servic
 	Modes used = 0;
 	ListCell *cell;
 
-	if (trial->statement->unplanned != NULL ||
-		!list_member_ptr(trial->scanned, candidate->imagined))
+	if (trial->statement->unplanned != NULL || !list_member_ptr(trial->scanned, candidate->hypo))
 	{
 		if (UNCHECKED_GAIN * service->work > demand->measured)
 			revise(trial, service, INFINITY);
@@ -278,7 +277,7 @@ rule_on_service(Trial *trial, const Placed *placed, Candidate *candidate, Servic
 		rule_on_unused(trial, placed, candidate, service);
 		return;
 	}
-	service->reluctant = false;
+	service->needs_setting = false;
 	service->prediction = predict(demand, &candidate->index, service->arm,
 								  modes_for_any_value(trial, &demand->scan, candidate, used));
 	revise(trial, service,
@@ -296,7 +295,8 @@ rule_on_harm(Trial *trial, const Placed *placed)
 	double work = work_as_planned(trial, placed, WHOLE_SCAN, &culprit);
 
 	if (culprit == NULL || culprit == table_serving(placed->table, placed->demand, WHOLE_SCAN) ||
-		work + demand_slack(demand) < CLEARLY_SLOWER * (demand->baseline + demand_slack(demand)))
+		work + demand_fixed_work(demand) <
+			CLEARLY_SLOWER * (demand->baseline + demand_fixed_work(demand)))
 		return;
 
 	/* The plan may use it for another of the statement's scans, or for one arm of an OR. */
@@ -326,7 +326,7 @@ plan_holds(const Trial *trial, const List *candidates)
 }
 
 static Trial *
-plan_with(Case *statement, List *candidates)
+plan_with(StatementInfo *statement, List *candidates)
 {
 	Trial *trial = palloc0(sizeof(Trial));
 	ListCell *cell;
@@ -335,13 +335,13 @@ plan_with(Case *statement, List *candidates)
 	trial->candidates = candidates;
 	trial->used = palloc0(sizeof(Modes) * list_length(candidates));
 	trial->request =
-		(Replan){.statement = statement->record->statement, .indexes = imagined_of(candidates)};
+		(Replan){.statement = statement->record->statement, .indexes = hypo_indexes_of(candidates)};
 	if (statement->unplanned == NULL)
 		statement->unplanned = replan(&trial->request);
 	foreach (cell, statement->unplanned == NULL ? trial->request.indexes : NIL)
 	{
-		trial->used[foreach_current_index(cell)] = ((Imagined *) lfirst(cell))->used;
-		if (((Imagined *) lfirst(cell))->table_scanned)
+		trial->used[foreach_current_index(cell)] = ((HypoIndex *) lfirst(cell))->used;
+		if (((HypoIndex *) lfirst(cell))->table_scanned)
 			trial->scanned = lappend(trial->scanned, lfirst(cell));
 	}
 	return trial;
@@ -349,7 +349,7 @@ plan_with(Case *statement, List *candidates)
 
 /* Returns whether the choice stands. */
 static bool
-check_statement(Case *statement)
+check_statement(StatementInfo *statement)
 {
 	List *candidates = candidates_for(statement);
 
@@ -378,7 +378,7 @@ check_statement(Case *statement)
 }
 
 static bool
-touches_any(const Case *statement, const Table *tables, const bool *marked)
+touches_any(const StatementInfo *statement, const Table *tables, const bool *marked)
 {
 	for (int p = 0; p < statement->nplaced; p++)
 		if (marked[statement->placed[p].table - tables])
@@ -421,9 +421,9 @@ choose_and_check(Advising *advising)
 			stands &= !unchecked[t] || check_buildable(&tables[t]);
 		if (!stands)
 			continue; /* each time with a key or a candidate fewer */
-		for (int c = 0; c < advising->ncases; c++)
-			if (touches_any(&advising->cases[c], tables, unchecked))
-				stands &= check_statement(&advising->cases[c]);
+		for (int c = 0; c < advising->nstatements; c++)
+			if (touches_any(&advising->statements[c], tables, unchecked))
+				stands &= check_statement(&advising->statements[c]);
 		if (stands)
 			return;
 		memset(unchecked, 0, sizeof(bool) * advising->ntables);

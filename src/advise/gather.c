@@ -13,9 +13,9 @@
 /* A recorded scan, on its way to being a demand. */
 typedef struct Pending
 {
-	Case *statement;
+	StatementInfo *statement;
 	const TableScan *scan;
-	TableFacts *table;
+	TableProfile *table;
 	Oid leaf;
 } Pending;
 
@@ -24,7 +24,7 @@ typedef struct TableGroup
 	Pending *items;
 	int count;
 	Oid relid;
-	TableFacts *table;
+	TableProfile *table;
 } TableGroup;
 
 static int
@@ -41,7 +41,7 @@ by_table(const void *left, const void *right)
 
 /* The partition that the scan read, if it is still one of the table's. */
 static Oid
-leaf_of(const TableFacts *table, const TableScan *scan)
+leaf_of(const TableProfile *table, const TableScan *scan)
 {
 	Oid leaf = scan->partition && scan->partition_schema
 				   ? table_named(scan->partition_schema, scan->partition)
@@ -80,7 +80,7 @@ keep_shared_indexes(Table *table, Oid leaf)
 
 /* A partition's index that waits to be attached to an unfinished one does not end the advice. */
 static void
-forget_unattached_indexes(TableFacts *table)
+forget_unattached_indexes(TableProfile *table)
 {
 	Relation root = table_open(table->relid, NoLock);
 	Subject subject = subject_of(root);
@@ -91,11 +91,11 @@ forget_unattached_indexes(TableFacts *table)
 		IndexDef unfinished = index_describe(&subject, lfirst_oid(cell));
 		int kept = 0;
 
-		for (int i = 0; i < table->model.nindexes; i++)
-			if (index_compare(&table->model.indexes[i], &unfinished) != 0 ||
-				OidIsValid(table_index_named(table, table->model.indexes[i].name)))
-				table->model.indexes[kept++] = table->model.indexes[i];
-		table->model.nindexes = kept;
+		for (int i = 0; i < table->search.nindexes; i++)
+			if (index_compare(&table->search.indexes[i], &unfinished) != 0 ||
+				OidIsValid(table_index_named(table, table->search.indexes[i].name)))
+				table->search.indexes[kept++] = table->search.indexes[i];
+		table->search.nindexes = kept;
 	}
 	table_close(root, NoLock);
 }
@@ -108,24 +108,24 @@ read_table(void *argument)
 	List *seen = NIL;
 
 	guard_limit_lock_waits();
-	guard_pin_spelling();
+	guard_fix_deparsing();
 
-	TableFacts *table = facts_of_table(group->relid);
+	TableProfile *table = profile_of_table(group->relid);
 
 	for (Pending *item = group->items; item < group->items + group->count; item++)
 	{
 		item->table = table;
 		item->leaf = leaf_of(table, item->scan);
 		if (seen == NIL)
-			table->model.nindexes = describe_indexes(item->leaf, &table->model.indexes);
+			table->search.nindexes = describe_indexes(item->leaf, &table->search.indexes);
 		else if (!list_member_oid(seen, item->leaf))
-			keep_shared_indexes(&table->model, item->leaf);
+			keep_shared_indexes(&table->search, item->leaf);
 		seen = list_append_unique_oid(seen, item->leaf);
 	}
 	if (table->partitioned)
 		forget_unattached_indexes(table);
-	for (int i = 0; i < table->model.nindexes; i++)
-		facts_attach_index(table, &table->model.indexes[i]);
+	for (int i = 0; i < table->search.nindexes; i++)
+		profile_attach_index(table, &table->search.indexes[i]);
 	group->table = table;
 }
 
@@ -146,23 +146,23 @@ make_demand(void *argument)
 	const Record *record = item->statement->record;
 	const char *refusal = NULL;
 	Oid role = guard_role_of(record->statement, &refusal);
-	Table *table = &item->table->model;
+	Table *table = &item->table->search;
 
 	if (OidIsValid(role))
 		guard_become_role_of(record->statement, role);
 	else
 		guard_become(GetUserId());
 	guard_limit_lock_waits();
-	guard_pin_spelling();
+	guard_fix_deparsing();
 
 	Demand demand = rebuild_demand(item->table, item->leaf, item->scan, OidIsValid(role));
 
 	if (demand.pages <= SMALL_TABLE_PAGES ||
 		table->rows * demand.pages <= SMALL_TABLE_PAGES * demand.rows)
 	{
-		case_rule(item->statement, VERDICT_TABLE_TOO_SMALL,
-				  psprintf("%s is so small that reading it is as quick as using an index",
-						   spell_name(table->schema, table->name)));
+		give_verdict(item->statement, VERDICT_TABLE_TOO_SMALL,
+					 psprintf("%s is so small that reading it is as quick as using an index",
+							  quote_name(table->schema, table->name)));
 		return;
 	}
 	demand.statement = item->statement;
@@ -176,7 +176,7 @@ static void
 gather_table(Advising *advising, const Evidence *evidence, TableGroup *group)
 {
 	const TableScan *first = group->items[0].scan;
-	const char *name = spell_name(first->schema, first->table);
+	const char *name = quote_name(first->schema, first->table);
 
 	group->relid = table_named(first->schema, first->table);
 
@@ -187,18 +187,18 @@ gather_table(Advising *advising, const Evidence *evidence, TableGroup *group)
 		ErrorData *error = unread;
 
 		if (!OidIsValid(group->relid))
-			case_rule(item->statement, VERDICT_STALE, psprintf("table %s does not exist", name));
+			give_verdict(item->statement, VERDICT_STALE, psprintf("table %s does not exist", name));
 		else if (error == NULL && group->table->leaves == NIL)
-			case_rule(item->statement, VERDICT_STALE,
-					  psprintf("table %s has no partitions that hold rows", name));
+			give_verdict(item->statement, VERDICT_STALE,
+						 psprintf("table %s has no partitions that hold rows", name));
 		else if (error != NULL || (error = guard_try_and_undo(make_demand, item)) != NULL)
-			case_rule_on_error(item->statement, name, error);
+			give_error_verdict(item->statement, name, error);
 	}
-	if (group->table == NULL || group->table->model.ndemands == 0)
+	if (group->table == NULL || group->table->search.ndemands == 0)
 		return;
-	group->table->model.writes = evidence_table(
+	group->table->search.writes = evidence_table(
 		evidence, group->items[0].statement->record->database, first->schema, first->table);
-	APPEND(advising->tables, advising->ntables) = group->table->model;
+	APPEND(advising->tables, advising->ntables) = group->table->search;
 }
 
 static Demand *
@@ -209,7 +209,7 @@ demand_at(const Placed *placed)
 
 /* A scan that no index would help is part of what its statement costs anyway. */
 static void
-count_lasting_waste(const Case *statement)
+count_lasting_waste(const StatementInfo *statement)
 {
 	const Placed *end = statement->placed + statement->nplaced;
 	double lasting = 0;
@@ -228,16 +228,17 @@ gather_demands(Advising *advising, const Evidence *evidence)
 	Pending *items = NULL;
 	int count = 0;
 
-	advising->ncases = evidence->nstatements;
-	advising->cases = MODEL_NEW(Case, advising->ncases);
-	for (int c = 0; c < advising->ncases; c++)
+	advising->nstatements = evidence->nstatements;
+	advising->statements = NEW_ARRAY(StatementInfo, advising->nstatements);
+	for (int c = 0; c < advising->nstatements; c++)
 	{
 		const Statement *statement = evidence->statements[c].statement;
 
-		advising->cases[c] = (Case){.record = &evidence->statements[c], .verdict = VERDICTS};
+		advising->statements[c] =
+			(StatementInfo){.record = &evidence->statements[c], .verdict = VERDICTS};
 		for (int s = 0; s < statement->nscans; s++)
 			APPEND(items, count) =
-				(Pending){.statement = &advising->cases[c], .scan = &statement->scans[s]};
+				(Pending){.statement = &advising->statements[c], .scan = &statement->scans[s]};
 	}
 	if (count > 1)
 		qsort(items, count, sizeof(Pending), by_table);
@@ -257,11 +258,11 @@ gather_demands(Advising *advising, const Evidence *evidence)
 		table_prepare(table);
 		for (int d = 0; d < table->ndemands; d++)
 		{
-			Case *statement = table->demands[d].statement;
+			StatementInfo *statement = table->demands[d].statement;
 
 			APPEND(statement->placed, statement->nplaced) = (Placed){table, d};
 		}
 	}
-	for (int c = 0; c < advising->ncases; c++)
-		count_lasting_waste(&advising->cases[c]);
+	for (int c = 0; c < advising->nstatements; c++)
+		count_lasting_waste(&advising->statements[c]);
 }

@@ -23,7 +23,7 @@ read_indexes(void *argument)
 	IndexDef *indexes;
 
 	guard_limit_lock_waits();
-	guard_pin_spelling();
+	guard_fix_deparsing();
 
 	Relation relation = table_open(table_named(note->schema, note->name), AccessShareLock);
 	int count = describe_valid_indexes(relation, &indexes);

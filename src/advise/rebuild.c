@@ -1,9 +1,9 @@
 /*
- * Each term is rebuilt as an expression and classified anew.  So evidence that
+ * Each qual is rebuilt as an expression and classified anew.  So evidence that
  * is old, or imported and untrusted, reaches DDL only as the server prints it,
  * and only if it is still true.
  *
- * The spelling is pinned.  With may_parse the caller has become the role that
+ * Deparsing is fixed.  With may_parse the caller has become the role that
  * ran the statement; without it, nothing here can run a user's code.
  */
 #include "advise/rebuild.h"
@@ -36,7 +36,7 @@
 
 typedef struct Rebuilder
 {
-	TableFacts *table;
+	TableProfile *table;
 	Relation leaf;
 	Subject subject;
 	bool may_parse;
@@ -73,15 +73,15 @@ collation_of(const Key *key, Expr *expression)
 	return get_collation_oid(textToQualifiedNameList(cstring_to_text(key->collation)), false);
 }
 
-/* The term's values as one constant; NULL if they are not known or may not be read. */
+/* The qual's values as one constant; NULL if they are not known or may not be read. */
 static Const *
-constant_of(const Rebuilder *rebuilder, const Term *term, bool is_list)
+constant_of(const Rebuilder *rebuilder, const Qual *qual, bool is_list)
 {
-	if (term->type == NULL || term->values.count == 0)
+	if (qual->type == NULL || qual->values.count == 0)
 		return NULL;
 
-	Oid type = DatumGetObjectId(DirectFunctionCall1(regtypein, CStringGetDatum(term->type)));
-	Datum *values = palloc(sizeof(Datum) * term->values.count);
+	Oid type = DatumGetObjectId(DirectFunctionCall1(regtypein, CStringGetDatum(qual->type)));
+	Datum *values = palloc(sizeof(Datum) * qual->values.count);
 	Oid input;
 	Oid parameter;
 	int16 length;
@@ -96,19 +96,19 @@ constant_of(const Rebuilder *rebuilder, const Term *term, bool is_list)
 	trust_check_type(type);
 	getTypeInputInfo(type, &input, &parameter);
 	get_typlenbyvalalign(type, &length, &by_value, &alignment);
-	for (int i = 0; i < term->values.count; i++)
-		values[i] = OidInputFunctionCall(input, (char *) term->values.items[i], parameter, -1);
+	for (int i = 0; i < qual->values.count; i++)
+		values[i] = OidInputFunctionCall(input, (char *) qual->values.items[i], parameter, -1);
 	if (!is_list)
 		return makeConst(type, -1, InvalidOid, length, values[0], false, by_value);
 	return makeConst(get_array_type(type), -1, InvalidOid, -1,
-					 PointerGetDatum(construct_array(values, term->values.count, type, length,
+					 PointerGetDatum(construct_array(values, qual->values.count, type, length,
 													 by_value, alignment)),
 					 false, false);
 }
 
 /* An operator that is given other types than its own reads memory that is not there. */
 static void
-check_operands(const Term *term, Oid op, Expr *key, const Const *value, bool is_list)
+check_operands(const Qual *qual, Oid op, Expr *key, const Const *value, bool is_list)
 {
 	Oid declared[2];
 
@@ -124,18 +124,18 @@ check_operands(const Term *term, Oid op, Expr *key, const Const *value, bool is_
 		 !check_generic_type_consistency((Oid[]){getBaseType(actual[0]), getBaseType(actual[1])},
 										 declared, 2)))
 		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-				errmsg("the type of \"%s\" has changed", term->key.name));
+				errmsg("the type of \"%s\" has changed", qual->key.name));
 }
 
 static Expr *
-rebuild_comparison(const Rebuilder *rebuilder, const Term *term, Expr *key)
+rebuild_comparison(const Rebuilder *rebuilder, const Qual *qual, Expr *key)
 {
-	Oid op = DatumGetObjectId(DirectFunctionCall1(regoperatorin, CStringGetDatum(term->op)));
-	Oid collation = collation_of(&term->key, key);
-	bool is_list = term->kind == TERM_LIST || term->list_length > 0;
-	Const *constant = constant_of(rebuilder, term, is_list);
+	Oid op = DatumGetObjectId(DirectFunctionCall1(regoperatorin, CStringGetDatum(qual->op)));
+	Oid collation = collation_of(&qual->key, key);
+	bool is_list = qual->kind == QUAL_LIST || qual->list_length > 0;
+	Const *constant = constant_of(rebuilder, qual, is_list);
 
-	check_operands(term, op, key, constant, is_list);
+	check_operands(qual, op, key, constant, is_list);
 
 	/* Without its values, a list is estimated as one of them. */
 	Expr *value = constant ? (Expr *) constant : unknown_value(exprType((Node *) key));
@@ -146,28 +146,28 @@ rebuild_comparison(const Rebuilder *rebuilder, const Term *term, Expr *key)
 	ScalarArrayOpExpr *list = makeNode(ScalarArrayOpExpr);
 
 	list->opno = op;
-	list->useOr = term->kind != TERM_EXCEPT;
+	list->useOr = qual->kind != QUAL_EXCEPT;
 	list->inputcollid = collation;
 	list->args = list_make2(key, value);
 	return (Expr *) list;
 }
 
 static Expr *
-rebuild_flag(const Term *term, Expr *key)
+rebuild_test(const Qual *qual, Expr *key)
 {
-	if (term->kind == TERM_NULL || term->kind == TERM_NOT_NULL)
+	if (qual->kind == QUAL_NULL || qual->kind == QUAL_NOT_NULL)
 	{
 		NullTest *test = makeNode(NullTest);
 
 		test->arg = key;
-		test->nulltesttype = term->kind == TERM_NULL ? IS_NULL : IS_NOT_NULL;
+		test->nulltesttype = qual->kind == QUAL_NULL ? IS_NULL : IS_NOT_NULL;
 		return (Expr *) test;
 	}
 	if (getBaseType(exprType((Node *) key)) != BOOLOID)
 		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-				errmsg("\"%s\" is no longer a boolean", term->key.name));
+				errmsg("\"%s\" is no longer a boolean", qual->key.name));
 	for (BoolTestType type = IS_TRUE; type <= IS_NOT_FALSE; type++)
-		if (text_compare(term->op, boolean_tests[type]) == 0)
+		if (text_compare(qual->op, boolean_tests[type]) == 0)
 		{
 			BooleanTest *test = makeNode(BooleanTest);
 
@@ -175,91 +175,91 @@ rebuild_flag(const Term *term, Expr *key)
 			test->booltesttype = type;
 			return (Expr *) test;
 		}
-	return term->kind == TERM_TRUE ? key : make_notclause(key);
+	return qual->kind == QUAL_TRUE ? key : make_notclause(key);
 }
 
 /* Returns the condition if the statistics can estimate it, else NULL. */
 static Expr *
-rebuild_term(const Rebuilder *rebuilder, Term *term)
+rebuild_qual(const Rebuilder *rebuilder, Qual *qual)
 {
-	Term old = *term;
-	Circumstances how = {.assume_prefix = old.kind == TERM_PREFIX && old.values.count == 0};
+	Qual old = *qual;
+	Circumstances how = {.assume_prefix = old.kind == QUAL_PREFIX && old.values.count == 0};
 
-	term->selectivity = -1;
-	if (old.key.name == NULL || (!term_searchable(&old) && old.obstacle != OBSTACLE_TRIGRAMS))
+	qual->selectivity = -1;
+	if (old.key.name == NULL || (!qual_searchable(&old) && old.obstacle != OBSTACLE_TRIGRAMS))
 		return NULL;
-	if ((old.key.is_expression && !rebuilder->may_parse) || (old.op == NULL && !term_is_flag(&old)))
+	if ((old.key.is_expression && !rebuilder->may_parse) || (old.op == NULL && !qual_is_test(&old)))
 	{
-		term->obstacle = OBSTACLE_UNTRUSTED;
+		qual->obstacle = OBSTACLE_UNTRUSTED;
 		return NULL;
 	}
 
 	Expr *key = rebuild_key(rebuilder->leaf, &old.key);
 	Expr *condition =
-		term_is_flag(&old) ? rebuild_flag(&old, key) : rebuild_comparison(rebuilder, &old, key);
+		qual_is_test(&old) ? rebuild_test(&old, key) : rebuild_comparison(rebuilder, &old, key);
 	bool has_value = !IsA(condition, OpExpr) || IsA(get_rightop(condition), Const);
 
-	*term = term_describe(&rebuilder->subject, condition, &how);
-	term->source = old.source;
-	term->varied = old.varied;
-	term->indexed = old.indexed;
-	term->join = old.join;
-	term->either = old.either;
-	term->arm = old.arm;
-	term->list_length = old.list_length;
-	if (old.kind == TERM_LIST && term->kind == TERM_EQUAL)
-		term->kind = TERM_LIST;
-	if (!term_searchable(term))
+	*qual = qual_describe(&rebuilder->subject, condition, &how);
+	qual->source = old.source;
+	qual->varied = old.varied;
+	qual->indexed = old.indexed;
+	qual->join = old.join;
+	qual->or_clause = old.or_clause;
+	qual->arm = old.arm;
+	qual->list_length = old.list_length;
+	if (old.kind == QUAL_LIST && qual->kind == QUAL_EQUAL)
+		qual->kind = QUAL_LIST;
+	if (!qual_searchable(qual))
 		return NULL;
 
-	KnownKey *known = facts_attach(rebuilder->table, &term->key, exprType((Node *) key));
+	KeyProfile *known = profile_attach_key(rebuilder->table, &qual->key, exprType((Node *) key));
 	bool counts_values =
-		term->kind == TERM_EQUAL || (term->kind == TERM_LIST && term->list_length > 0);
+		qual->kind == QUAL_EQUAL || (qual->kind == QUAL_LIST && qual->list_length > 0);
 
-	if (term->kind == TERM_EQUAL || term->kind == TERM_LIST)
+	if (qual->kind == QUAL_EQUAL || qual->kind == QUAL_LIST)
 		measure_runs(rebuilder->table, known);
-	return known->has_statistics && term->kind != TERM_MATCH && (has_value || counts_values) &&
+	return known->has_statistics && qual->kind != QUAL_MATCH && (has_value || counts_values) &&
 				   may_estimate(rebuilder->table, (Node *) condition)
 			   ? condition
 			   : NULL;
 }
 
 static bool
-are_bounds_of_one_range(const Term *a, const Term *b)
+are_bounds_of_one_range(const Qual *a, const Qual *b)
 {
-	return a->kind == TERM_RANGE && b->kind == TERM_RANGE && key_same(&a->key, &b->key) &&
-		   a->join == b->join && a->either == b->either && a->arm == b->arm;
+	return a->kind == QUAL_RANGE && b->kind == QUAL_RANGE && key_same(&a->key, &b->key) &&
+		   a->join == b->join && a->or_clause == b->or_clause && a->arm == b->arm;
 }
 
 static void
-rebuild_terms(const Rebuilder *rebuilder, TableScan *scan)
+rebuild_quals(const Rebuilder *rebuilder, TableScan *scan)
 {
-	Term *terms = palloc(sizeof(Term) * scan->nterms);
-	Expr *conditions[MAX_TERMS];
+	Qual *quals = palloc(sizeof(Qual) * scan->nquals);
+	Expr *conditions[MAX_QUALS];
 
-	for (int t = 0; t < scan->nterms; t++)
+	for (int t = 0; t < scan->nquals; t++)
 	{
-		terms[t] = scan->terms[t];
-		conditions[t] = rebuild_term(rebuilder, &terms[t]);
+		quals[t] = scan->quals[t];
+		conditions[t] = rebuild_qual(rebuilder, &quals[t]);
 	}
-	scan->terms = terms;
-	for (int t = 0; t < scan->nterms; t++)
+	scan->quals = quals;
+	for (int t = 0; t < scan->nquals; t++)
 	{
 		if (conditions[t] == NULL)
 			continue;
 
 		List *together = list_make1(conditions[t]);
 
-		for (int later = t + 1; later < scan->nterms; later++)
-			if (conditions[later] != NULL && are_bounds_of_one_range(&terms[t], &terms[later]))
+		for (int later = t + 1; later < scan->nquals; later++)
+			if (conditions[later] != NULL && are_bounds_of_one_range(&quals[t], &quals[later]))
 			{
 				together = lappend(together, conditions[later]);
 				conditions[later] = NULL;
-				terms[later].selectivity = 1;
+				quals[later].selectivity = 1;
 			}
-		terms[t].selectivity = leaf_selectivity(rebuilder->leaf, together);
-		if (terms[t].kind == TERM_LIST && IsA(conditions[t], OpExpr))
-			terms[t].selectivity *= terms[t].list_length;
+		quals[t].selectivity = leaf_selectivity(rebuilder->leaf, together);
+		if (quals[t].kind == QUAL_LIST && IsA(conditions[t], OpExpr))
+			quals[t].selectivity *= quals[t].list_length;
 	}
 }
 
@@ -292,7 +292,7 @@ rebuild_order(const Rebuilder *rebuilder, TableScan *scan)
 			return;
 		key.descending = old->descending;
 		key.nulls_first = old->nulls_first;
-		facts_attach(rebuilder->table, &key, type);
+		profile_attach_key(rebuilder->table, &key, type);
 		APPEND(scan->order, scan->norder) = key;
 	}
 }
@@ -310,7 +310,7 @@ rebuild_columns(const Rebuilder *rebuilder, Demand *demand)
 			demand->scan.needs_table = true;
 		else
 		{
-			facts_attach(rebuilder->table, &key, InvalidOid);
+			profile_attach_key(rebuilder->table, &key, InvalidOid);
 			APPEND(demand->column_keys, demand->ncolumn_keys) = key;
 		}
 	}
@@ -321,23 +321,24 @@ rebuild_columns(const Rebuilder *rebuilder, Demand *demand)
 static void
 learn_from_measurement(const Rebuilder *rebuilder, const Demand *demand)
 {
-	for (int t = 0; t < demand->scan.nterms; t++)
+	for (int t = 0; t < demand->scan.nquals; t++)
 	{
-		const Term *term = &demand->scan.terms[t];
-		KnownKey *known = term_searchable(term) ? facts_find(rebuilder->table, &term->key) : NULL;
+		const Qual *qual = &demand->scan.quals[t];
+		KeyProfile *known =
+			qual_searchable(qual) ? profile_find_key(rebuilder->table, &qual->key) : NULL;
 
 		if (known == NULL || known->has_statistics)
 			continue;
-		if (term->kind == TERM_RANGE && term->selectivity < 1)
-			known->facts.range_share = Max(known->facts.range_share, term->selectivity);
-		if (term->kind != TERM_EQUAL)
+		if (qual->kind == QUAL_RANGE && qual->selectivity < 1)
+			known->stats.range_share = Max(known->stats.range_share, qual->selectivity);
+		if (qual->kind != QUAL_EQUAL)
 			continue;
-		known->facts.distinct = Min(known->facts.distinct, 1 / term->selectivity);
-		known->facts.top_share = 1 / known->facts.distinct;
-		if (known->facts.alignment == 1 && known->facts.width >= VALUE_HEADER &&
-			term->values.count == 1)
-			known->facts.width =
-				Min(known->facts.width, (double) strlen(term->values.items[0]) + VALUE_HEADER);
+		known->stats.distinct = Min(known->stats.distinct, 1 / qual->selectivity);
+		known->stats.top_share = 1 / known->stats.distinct;
+		if (known->stats.alignment == 1 && known->stats.width >= VALUE_HEADER &&
+			qual->values.count == 1)
+			known->stats.width =
+				Min(known->stats.width, (double) strlen(qual->values.items[0]) + VALUE_HEADER);
 	}
 }
 
@@ -351,7 +352,7 @@ learn_from_measurement(const Rebuilder *rebuilder, const Demand *demand)
  * partitions if P = n * large + (L - n) * small.
  */
 static void
-leave_out_small_partitions(const TableFacts *table, Demand *demand)
+leave_out_small_partitions(const TableProfile *table, Demand *demand)
 {
 	ScanCounts *counts = &demand->scan.counts;
 
@@ -373,7 +374,7 @@ leave_out_small_partitions(const TableFacts *table, Demand *demand)
 
 /* Raises an error if the scan no longer fits the table. */
 Demand
-rebuild_demand(TableFacts *table, Oid leaf, const TableScan *scan, bool may_parse)
+rebuild_demand(TableProfile *table, Oid leaf, const TableScan *scan, bool may_parse)
 {
 	Relation relation = table_open(leaf, AccessShareLock);
 	Rebuilder rebuilder = {table, relation, subject_of(relation), may_parse};
@@ -391,7 +392,7 @@ rebuild_demand(TableFacts *table, Oid leaf, const TableScan *scan, bool may_pars
 		demand.rows = Max((double) counts->rows_read / (double) counts->loops, 1);
 		demand.pages = Max((double) counts->pages / (double) counts->loops, 1);
 	}
-	rebuild_terms(&rebuilder, &demand.scan);
+	rebuild_quals(&rebuilder, &demand.scan);
 	rebuild_order(&rebuilder, &demand.scan);
 	rebuild_columns(&rebuilder, &demand);
 	demand_calibrate(&demand);

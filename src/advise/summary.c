@@ -11,11 +11,11 @@
 /* What one index does for one statement. */
 typedef struct Gain
 {
-	Case *statement;
+	StatementInfo *statement;
 	const Demand *worst;
 	int64 calls;
 	double work_saved;
-	bool reluctant;
+	bool needs_setting;
 } Gain;
 
 /* To two significant digits, as a person would say it. */
@@ -47,20 +47,20 @@ static const char *
 reason_for(const TableScan *scan, bool estimated)
 {
 	double calls = (double) Max(scan->counts.calls, 1);
-	const char *read = spell_count((double) scan->counts.rows_read / calls);
-	const char *kept = spell_count((double) scan->counts.rows_kept / calls);
+	const char *read = format_count((double) scan->counts.rows_read / calls);
+	const char *kept = format_count((double) scan->counts.rows_kept / calls);
 
 	if (estimated)
 		return psprintf("about %s of %s rows of %s would be kept", kept, read,
-						spell_name(NULL, scan->table));
+						quote_name(NULL, scan->table));
 	return psprintf("%s %s %s read %s rows to keep %s%s", scan_type_name(scan->type),
 					scan->index_name ? "using" : "on",
-					spell_name(NULL, scan->index_name ? scan->index_name : scan->table), read, kept,
+					quote_name(NULL, scan->index_name ? scan->index_name : scan->table), read, kept,
 					calls > 1 ? ", on average" : "");
 }
 
 static Gain *
-gain_of(List **gains, Case *statement)
+gain_of(List **gains, StatementInfo *statement)
 {
 	ListCell *cell;
 
@@ -84,7 +84,7 @@ by_work_saved(const ListCell *left, const ListCell *right)
 
 /* By all of the advice: where a statement needs two indexes, either alone may do little. */
 static double
-pages_saved(const Case *statement)
+pages_saved(const StatementInfo *statement)
 {
 	double saved = 0;
 	double elsewhere = 0;
@@ -133,7 +133,7 @@ find_gains(Advice *advice, const Table *table)
 			gain->worst = demand;
 		gain->calls += demand->scan.counts.calls;
 		gain->work_saved += demand->measured - work + elsewhere;
-		gain->reluctant |= service->reluctant;
+		gain->needs_setting |= service->needs_setting;
 		advice->rows_removed += scan_rows_removed(&demand->scan);
 	}
 	list_sort(gains, by_work_saved);
@@ -145,7 +145,7 @@ add_gains(Advice *advice, const List *gains)
 {
 	double pages_before = 0;
 	double pages_after = 0;
-	const Gain *reluctant = NULL;
+	const Gain *needs_setting = NULL;
 	ListCell *cell;
 
 	foreach (cell, gains)
@@ -170,38 +170,40 @@ add_gains(Advice *advice, const List *gains)
 		advice->saved_work += gain->work_saved;
 		advice->calls += Min(gain->calls, record->calls);
 		advice->last_seen = Max(advice->last_seen, record->last_seen);
-		advice->cases = lappend(advice->cases, gain->statement);
-		advice->ready |= !gain->reluctant;
-		if (gain->reluctant && reluctant == NULL)
-			reluctant = gain;
+		advice->statements = lappend(advice->statements, gain->statement);
+		advice->ready |= !gain->needs_setting;
+		if (gain->needs_setting && needs_setting == NULL)
+			needs_setting = gain;
 	}
 	advice->speedup = rounded(pages_before / Max(pages_after, 1));
 	advice->saved_ms = rounded(advice->saved_ms);
 
-	const char *setting = reluctant ? reluctance(reluctant->statement->record->statement,
-												 list_make1(advice->candidate->imagined))
-									: NULL;
+	const char *setting = needs_setting
+							  ? page_cost_needed(needs_setting->statement->record->statement,
+												 list_make1(advice->candidate->hypo))
+							  : NULL;
 
-	if (reluctant != NULL)
+	if (needs_setting != NULL)
 		advice_add_caveat(advice, psprintf("%sthe planner will pick this index only with %s",
 										   advice->ready ? "for some statements " : "",
 										   setting ? setting : "a lower random_page_cost"));
 	foreach (cell, gains)
 	{
 		const Gain *gain = lfirst(cell);
-		const char *index =
-			psprintf("%s (%s)", spell_name(advice->table->model.schema, advice->table->model.name),
-					 spell_keys(advice->index.keys, advice->index.nkeys, true));
+		const char *index = psprintf(
+			"%s (%s)", quote_name(advice->table->search.schema, advice->table->search.name),
+			deparse_keys(advice->index.keys, advice->index.nkeys, true));
 
-		if (gain->reluctant)
-			case_rule(gain->statement, VERDICT_PLANNER_REFUSES,
-					  psprintf("an index on %s would help, but %s", index, advice->caveat));
+		if (gain->needs_setting)
+			give_verdict(gain->statement, VERDICT_PLANNER_REFUSES,
+						 psprintf("an index on %s would help, but %s", index, advice->caveat));
 		else if (gain->statement->unplanned != NULL)
-			case_rule(gain->statement, VERDICT_ADVISED,
-					  psprintf("an index on %s, from its scan alone; it was not planned again: %s",
-							   index, gain->statement->unplanned));
+			give_verdict(
+				gain->statement, VERDICT_ADVISED,
+				psprintf("an index on %s, from its scan alone; it was not planned again: %s", index,
+						 gain->statement->unplanned));
 		else
-			case_rule(gain->statement, VERDICT_ADVISED, psprintf("an index on %s", index));
+			give_verdict(gain->statement, VERDICT_ADVISED, psprintf("an index on %s", index));
 	}
 }
 
@@ -233,7 +235,7 @@ add_advice(Advising *advising, const Table *table, Candidate *candidate, List **
 {
 	Advice *advice = palloc0(sizeof(Advice));
 
-	advice->table = table->facts;
+	advice->table = table->profile;
 	advice->candidate = candidate;
 	advice->index = candidate->index;
 
@@ -248,7 +250,7 @@ add_advice(Advising *advising, const Table *table, Candidate *candidate, List **
 	find_replaced(advice, table);
 	advice->index.name = free_index_name(&advice->index, table->name, advice->table->relid, names);
 	advice->ddl =
-		spell_index(&advice->index, table->schema, table->name, !advice->table->partitioned);
+		deparse_index(&advice->index, table->schema, table->name, !advice->table->partitioned);
 	advice_add_build_caveats(advice);
 	advising->advice = lappend(advising->advice, advice);
 }

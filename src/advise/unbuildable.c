@@ -1,6 +1,6 @@
 /*
  * Checks an index that is about to be advised.  What is wrong with it is marked
- * on the keys or terms that it was made of, so that it is not proposed again,
+ * on the keys or quals that it was made of, so that it is not proposed again,
  * and so that verdicts can name the cause.
  */
 #include "advise/unbuildable.h"
@@ -18,27 +18,27 @@
 #include "describe/search_path.h"
 #include "describe/trigrams.h"
 
-/* The terms of the table's demands that have this key. */
+/* The quals of the table's demands that have this key. */
 static List *
-terms_on(const TableFacts *table, const Key *key)
+quals_on(const TableProfile *table, const Key *key)
 {
-	List *terms = NIL;
+	List *quals = NIL;
 
-	for (int d = 0; d < table->model.ndemands; d++)
+	for (int d = 0; d < table->search.ndemands; d++)
 	{
-		TableScan *scan = &table->model.demands[d].scan;
+		TableScan *scan = &table->search.demands[d].scan;
 
-		for (Term *term = scan->terms; term < scan->terms + scan->nterms; term++)
-			if (key_same(&term->key, key))
-				terms = lappend(terms, term);
+		for (Qual *qual = scan->quals; qual < scan->quals + scan->nquals; qual++)
+			if (key_same(&qual->key, key))
+				quals = lappend(quals, qual);
 	}
-	return terms;
+	return quals;
 }
 
 /* A question for the catalog, whose objects may have gone since the demands were made. */
 typedef struct Question
 {
-	const TableFacts *table;
+	const TableProfile *table;
 	const Key *key;
 	const char *op;
 	const char *hazard;
@@ -62,7 +62,7 @@ find_trigram_hazard(void *argument)
 
 	guard_become(question->table->owner);
 	guard_limit_lock_waits();
-	guard_pin_spelling();
+	guard_fix_deparsing();
 
 	Relation leaf = table_open(question->table->sample, AccessShareLock);
 	TrigramRisk risk = trigram_risk(
@@ -71,14 +71,14 @@ find_trigram_hazard(void *argument)
 			: exprCollation((Node *) rebuild_key(leaf, key)));
 
 	table_close(leaf, NoLock);
-	foreach (cell, terms_on(question->table, key))
+	foreach (cell, quals_on(question->table, key))
 		if (trigram_risk_covers(risk, lfirst(cell)))
 			question->hazard = trigram_risk_text(risk);
 }
 
 /* NULL, or how a trigram index on the key would change the result of any recorded statement. */
 const char *
-trigram_hazard(const TableFacts *table, const Key *key)
+trigram_hazard(const TableProfile *table, const Key *key)
 {
 	return key->name != NULL ? ask(find_trigram_hazard, (Question){table, key}) : NULL;
 }
@@ -88,7 +88,7 @@ find_operator_hazard(void *argument)
 {
 	Question *question = argument;
 
-	guard_pin_spelling();
+	guard_fix_deparsing();
 
 	Oid op = DatumGetObjectId(DirectFunctionCall1(regoperatorin, CStringGetDatum(question->op)));
 
@@ -96,41 +96,41 @@ find_operator_hazard(void *argument)
 		(Node *) make_opclause(op, BOOLOID, false, NULL, NULL, InvalidOid, InvalidOid));
 }
 
-/* True if the term had no hazard, and now has. */
+/* True if the qual had no hazard, and now has. */
 static bool
-mark_term(Term *term, const char *hazard)
+mark_qual(Qual *qual, const char *hazard)
 {
-	if (hazard == NULL || !term_searchable(term))
+	if (hazard == NULL || !qual_searchable(qual))
 		return false;
-	term->hazard = hazard;
+	qual->hazard = hazard;
 	return true;
 }
 
 static bool
-rule_out_trigrams(const TableFacts *table, const Key *key)
+rule_out_trigrams(const TableProfile *table, const Key *key)
 {
 	const char *hazard = key_has_trigrams(key) ? trigram_hazard(table, key) : NULL;
 	bool marked = false;
 	ListCell *cell;
 
-	foreach (cell, terms_on(table, key))
-		if (key_has_trigrams(&((Term *) lfirst(cell))->key))
-			marked |= mark_term(lfirst(cell), hazard);
+	foreach (cell, quals_on(table, key))
+		if (key_has_trigrams(&((Qual *) lfirst(cell))->key))
+			marked |= mark_qual(lfirst(cell), hazard);
 	return marked;
 }
 
 /* A predicate tests a plain column, but its operator may be a user's. */
 static bool
-rule_out_predicate(const TableFacts *table, const Term *predicate)
+rule_out_predicate(const TableProfile *table, const Qual *predicate)
 {
 	const char *hazard =
-		term_is_flag(predicate) ? NULL : ask(find_operator_hazard, (Question){.op = predicate->op});
+		qual_is_test(predicate) ? NULL : ask(find_operator_hazard, (Question){.op = predicate->op});
 	bool marked = false;
 	ListCell *cell;
 
-	foreach (cell, terms_on(table, &predicate->key))
-		if (text_compare(((Term *) lfirst(cell))->op, predicate->op) == 0)
-			marked |= mark_term(lfirst(cell), hazard);
+	foreach (cell, quals_on(table, &predicate->key))
+		if (text_compare(((Qual *) lfirst(cell))->op, predicate->op) == 0)
+			marked |= mark_qual(lfirst(cell), hazard);
 	return marked;
 }
 
@@ -160,11 +160,11 @@ keys_that_could_fail(const IndexDef *index)
 	return result;
 }
 
-/* True if it has just marked one of the index's keys or terms as unfit. */
+/* True if it has just marked one of the index's keys or quals as unfit. */
 bool
-rule_out_unbuildable(TableFacts *table, const IndexDef *index)
+rule_out_unbuildable(TableProfile *table, const IndexDef *index)
 {
-	KnownKey *widest = NULL;
+	KeyProfile *widest = NULL;
 	double total = 0;
 	ListCell *cell;
 
@@ -177,17 +177,17 @@ rule_out_unbuildable(TableFacts *table, const IndexDef *index)
 			return true;
 	foreach (cell, keys_of(index))
 	{
-		KnownKey *known = facts_find(table, lfirst(cell));
+		KeyProfile *known = profile_find_key(table, lfirst(cell));
 
 		if (known->failure != NULL)
-			return known->facts.fails = true;
+			return known->stats.fails = true;
 		total += known->widest;
 		if (widest == NULL || known->widest >= widest->widest)
 			widest = known;
 	}
 	if (widest == NULL || total <= WIDEST_ENTRY || !index_is_btree(index))
 		return false;
-	return widest->facts.too_wide = true;
+	return widest->stats.too_wide = true;
 }
 
 /* Could a value that was not read still fail its build? */
@@ -197,7 +197,7 @@ index_is_unchecked(const IndexDef *index)
 	ListCell *cell;
 
 	foreach (cell, keys_that_could_fail(index))
-		if (((Key *) lfirst(cell))->facts->unchecked)
+		if (((Key *) lfirst(cell))->stats->unchecked)
 			return true;
 	return false;
 }

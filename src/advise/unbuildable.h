@@ -4,8 +4,8 @@
 
 #include "profile/profile.h"
 
-extern bool rule_out_unbuildable(TableFacts *table, const IndexDef *index);
+extern bool rule_out_unbuildable(TableProfile *table, const IndexDef *index);
 extern bool index_is_unchecked(const IndexDef *index);
-extern const char *trigram_hazard(const TableFacts *table, const Key *key);
+extern const char *trigram_hazard(const TableProfile *table, const Key *key);
 
 #endif

@@ -30,7 +30,7 @@ const char *const verdict_codes[VERDICTS] = {
 
 /* Keeps the verdict that comes first in the list. */
 void
-case_rule(Case *statement, Verdict verdict, const char *detail)
+give_verdict(StatementInfo *statement, Verdict verdict, const char *detail)
 {
 	if (verdict >= statement->verdict)
 		return;
@@ -52,95 +52,96 @@ is_misfit(const ErrorData *error)
 
 /* The error came of reading the table, or of fitting a scan or an index to it. */
 void
-case_rule_on_error(Case *statement, const char *table, const ErrorData *error)
+give_error_verdict(StatementInfo *statement, const char *table, const ErrorData *error)
 {
 	if (error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE)
-		case_rule(statement, VERDICT_TABLE_LOCKED,
-				  psprintf("another transaction has locked %s; ask again later", table));
+		give_verdict(statement, VERDICT_TABLE_LOCKED,
+					 psprintf("another transaction has locked %s; ask again later", table));
 	else if (is_misfit(error))
-		case_rule(statement, VERDICT_STALE,
-				  psprintf("its scan of %s no longer applies: %s", table, error->message));
+		give_verdict(statement, VERDICT_STALE,
+					 psprintf("its scan of %s no longer applies: %s", table, error->message));
 	else
-		case_rule(statement, VERDICT_ERROR,
-				  psprintf("advising on %s failed: %s", table, guard_error_text(error)));
+		give_verdict(statement, VERDICT_ERROR,
+					 psprintf("advising on %s failed: %s", table, guard_error_text(error)));
 }
 
 /* The right index exists.  Does the planner use it now, or would it under another setting? */
 static void
-rule_on_existing(Case *statement, const Table *table, const Demand *demand)
+rule_on_existing(StatementInfo *statement, const Table *table, const Demand *demand)
 {
-	const TableFacts *facts = table->facts;
+	const TableProfile *profile = table->profile;
 	const IndexDef *index = demand->built ? demand->built : demand->ignored;
-	const char *name = spell_name(NULL, index->name);
-	Imagined real = {.real = table_index_named(facts, index->name)};
+	const char *name = quote_name(NULL, index->name);
+	HypoIndex real = {.real = table_index_named(profile, index->name)};
 	Replan request = {.statement = statement->record->statement, .indexes = list_make1(&real)};
 	bool planned = OidIsValid(real.real) && replan(&request) == NULL;
 
 	if (planned ? real.used != 0 : demand->built != NULL)
 	{
-		case_rule(statement, VERDICT_ALREADY_INDEXED, psprintf("index %s serves it now", name));
+		give_verdict(statement, VERDICT_ALREADY_INDEXED, psprintf("index %s serves it now", name));
 		return;
 	}
 
-	const char *setting = planned ? reluctance(request.statement, request.indexes) : NULL;
+	const char *setting = planned ? page_cost_needed(request.statement, request.indexes) : NULL;
 
 	if (setting != NULL)
-		case_rule(
+		give_verdict(
 			statement, VERDICT_PLANNER_REFUSES,
 			psprintf("index %s would serve it, but the planner will pick this index only with %s",
 					 name, setting));
 	else
-		case_rule(
+		give_verdict(
 			statement, VERDICT_ALREADY_INDEXED,
 			psprintf("index %s could serve it, but the planner chose another plan; try ANALYZE %s",
-					 name, spell_name(table->schema, table->name)));
+					 name, quote_name(table->schema, table->name)));
 }
 
 /* The candidate would have helped one of the statement's scans.  What stood in its way? */
 static void
-rule_on_candidate(Case *statement, const Table *table, const Candidate *candidate,
+rule_on_candidate(StatementInfo *statement, const Table *table, const Candidate *candidate,
 				  const Service *service)
 {
-	const char *name = spell_name(table->schema, table->name);
+	const char *name = quote_name(table->schema, table->name);
 	const char *index = psprintf("an index on %s (%s)", name,
-								 spell_keys(candidate->index.keys, candidate->index.nkeys, true));
+								 deparse_keys(candidate->index.keys, candidate->index.nkeys, true));
 	double saving = table->demands[service->demand].baseline - service->work;
 
 	if (candidate->harms != 0)
-		case_rule(statement, VERDICT_SLOWS_OTHERS,
-				  psprintf("%s would help, but would slow statement " INT64_FORMAT, index,
-						   (int64) candidate->harms));
+		give_verdict(statement, VERDICT_SLOWS_OTHERS,
+					 psprintf("%s would help, but would slow statement " INT64_FORMAT, index,
+							  (int64) candidate->harms));
 	else if (candidate->refusal != NULL && !is_misfit(candidate->refusal))
-		case_rule_on_error(statement, name, candidate->refusal);
+		give_error_verdict(statement, name, candidate->refusal);
 	else if (candidate->refusal != NULL)
-		case_rule(statement, VERDICT_NOT_SEARCHABLE,
-				  psprintf("%s cannot be built: %s", index, candidate->refusal->message));
+		give_verdict(statement, VERDICT_NOT_SEARCHABLE,
+					 psprintf("%s cannot be built: %s", index, candidate->refusal->message));
 	else if (isinf(service->work) && statement->unplanned != NULL)
-		case_rule(statement, VERDICT_NO_GAIN,
-				  psprintf("%s would help too little to be advised from its scan alone; "
-						   "it was not planned again: %s",
-						   index, statement->unplanned));
+		give_verdict(statement, VERDICT_NO_GAIN,
+					 psprintf("%s would help too little to be advised from its scan alone; "
+							  "it was not planned again: %s",
+							  index, statement->unplanned));
 	else if (isinf(service->work))
-		case_rule(statement, VERDICT_PLANNER_DECLINES,
-				  psprintf("the planner would not make good use of %s", index));
+		give_verdict(statement, VERDICT_PLANNER_DECLINES,
+					 psprintf("the planner would not make good use of %s", index));
 	else if (candidate->banned)
 		return; /* it was never tried */
 	else if (candidate->upkeep >= saving)
-		case_rule(
+		give_verdict(
 			statement, VERDICT_WRITES_COST_MORE,
 			psprintf("%s would save the work of about %s pages, and cost the table's writes %s",
-					 index, spell_count(rounded(saving)), spell_count(rounded(candidate->upkeep))));
+					 index, format_count(rounded(saving)),
+					 format_count(rounded(candidate->upkeep))));
 	else if (candidate->chosen_freely && !candidate->chosen)
-		case_rule(statement, VERDICT_OVER_BUDGET,
-				  psprintf("%s would help, but does not fit max_indexes and max_size", index));
+		give_verdict(statement, VERDICT_OVER_BUDGET,
+					 psprintf("%s would help, but does not fit max_indexes and max_size", index));
 	else if (service->arm == WHOLE_SCAN)
-		case_rule(
+		give_verdict(
 			statement, VERDICT_NO_GAIN,
 			psprintf("%s would help its scan, but that is a small part of the statement", index));
 }
 
 static void
-rule_on_candidates(Case *statement, const Table *table, int d)
+rule_on_candidates(StatementInfo *statement, const Table *table, int d)
 {
 	for (const Candidate *candidate = table->candidates;
 		 candidate < table->candidates + table->ncandidates; candidate++)
@@ -173,71 +174,72 @@ obstacle_text(Obstacle obstacle)
 }
 
 static void
-rule_on_key(Case *statement, const Table *table, const Key *key)
+rule_on_key(StatementInfo *statement, const Table *table, const Key *key)
 {
-	if (key->facts->fails)
-		case_rule(statement, VERDICT_NOT_SEARCHABLE,
-				  psprintf("no index can be built on %s: %s", spell_keys(key, 1, false),
-						   facts_find(table->facts, key)->failure));
-	else if (key->facts->too_wide)
-		case_rule(statement, VERDICT_VALUES_TOO_WIDE,
-				  psprintf("some values of %s are too wide for a B-tree entry",
-						   spell_keys(key, 1, false)));
+	if (key->stats->fails)
+		give_verdict(statement, VERDICT_NOT_SEARCHABLE,
+					 psprintf("no index can be built on %s: %s", deparse_keys(key, 1, false),
+							  profile_find_key(table->profile, key)->failure));
+	else if (key->stats->too_wide)
+		give_verdict(statement, VERDICT_VALUES_TOO_WIDE,
+					 psprintf("some values of %s are too wide for a B-tree entry",
+							  deparse_keys(key, 1, false)));
 }
 
 static void
-rule_on_terms(const Advising *advising, Case *statement, const Table *table, const Demand *demand)
+rule_on_quals(const Advising *advising, StatementInfo *statement, const Table *table,
+			  const Demand *demand)
 {
 	const TableScan *scan = &demand->scan;
 
-	for (const Term *term = scan->terms; term < scan->terms + scan->nterms; term++)
+	for (const Qual *qual = scan->quals; qual < scan->quals + scan->nquals; qual++)
 	{
-		/* A term that keeps most rows is not what the scan's waste comes from. */
-		if (2 * term->selectivity > 1)
+		/* A qual that keeps most rows is not what the scan's waste comes from. */
+		if (2 * qual->selectivity > 1)
 			continue;
 
-		const char *hazard = term->obstacle == OBSTACLE_TRIGRAMS
-								 ? trigram_hazard(table->facts, &term->key)
-								 : term->hazard;
+		const char *hazard = qual->obstacle == OBSTACLE_TRIGRAMS
+								 ? trigram_hazard(table->profile, &qual->key)
+								 : qual->hazard;
 
 		if (hazard != NULL)
-			case_rule(statement, VERDICT_NOT_SEARCHABLE,
-					  psprintf("no index can safely search %s: %s", spell_term(term), hazard));
-		else if (term->obstacle == OBSTACLE_TRIGRAMS)
-			case_rule(
+			give_verdict(statement, VERDICT_NOT_SEARCHABLE,
+						 psprintf("no index can safely search %s: %s", deparse_qual(qual), hazard));
+		else if (qual->obstacle == OBSTACLE_TRIGRAMS)
+			give_verdict(
 				statement, VERDICT_NEEDS_EXTENSION,
 				psprintf(
 					"a trigram index could search %s: run CREATE EXTENSION pg_trgm, and ask again",
-					spell_term(term)));
-		else if (!term_searchable(term))
-			case_rule(statement, VERDICT_NOT_SEARCHABLE,
-					  psprintf("no index can search %s: %s", spell_term(term),
-							   obstacle_text(term->obstacle)));
+					deparse_qual(qual)));
+		else if (!qual_searchable(qual))
+			give_verdict(statement, VERDICT_NOT_SEARCHABLE,
+						 psprintf("no index can search %s: %s", deparse_qual(qual),
+								  obstacle_text(qual->obstacle)));
 		else
-			rule_on_key(statement, table, &term->key);
+			rule_on_key(statement, table, &qual->key);
 	}
 	for (int k = 0; k < scan->norder; k++)
 		rule_on_key(statement, table, &scan->order[k]);
 	if (scan->limited && scan->norder == 0 &&
 		(double) scan->counts.rows_passed > MIN_GAIN * (double) scan->counts.rows_wanted)
-		case_rule(statement, VERDICT_NO_GAIN,
-				  psprintf("it sorts %s by an expression for which no index is advised; for a "
-						   "distance, try a nearest-neighbour index with idx_advice_prove()",
-						   spell_name(table->schema, table->name)));
-	case_rule(statement, VERDICT_NO_GAIN,
-			  psprintf("no index would halve the work of its scan of %s, which %s %s of %s rows",
-					   spell_name(table->schema, table->name),
-					   advising->estimated ? "the planner expects to keep" : "kept",
-					   spell_count((double) scan->counts.rows_kept),
-					   spell_count((double) scan->counts.rows_read)));
+		give_verdict(statement, VERDICT_NO_GAIN,
+					 psprintf("it sorts %s by an expression for which no index is advised; for a "
+							  "distance, try a nearest-neighbour index with idx_advice_prove()",
+							  quote_name(table->schema, table->name)));
+	give_verdict(statement, VERDICT_NO_GAIN,
+				 psprintf("no index would halve the work of its scan of %s, which %s %s of %s rows",
+						  quote_name(table->schema, table->name),
+						  advising->estimated ? "the planner expects to keep" : "kept",
+						  format_count((double) scan->counts.rows_kept),
+						  format_count((double) scan->counts.rows_read)));
 }
 
 /* For the statements that no advice serves. */
 void
 give_verdicts(Advising *advising)
 {
-	for (Case *statement = advising->cases; statement < advising->cases + advising->ncases;
-		 statement++)
+	for (StatementInfo *statement = advising->statements;
+		 statement < advising->statements + advising->nstatements; statement++)
 		for (int p = 0; p < statement->nplaced && statement->verdict > VERDICT_PLANNER_REFUSES; p++)
 		{
 			const Placed *placed = &statement->placed[p];
@@ -248,7 +250,7 @@ give_verdicts(Advising *advising)
 			else
 			{
 				rule_on_candidates(statement, placed->table, placed->demand);
-				rule_on_terms(advising, statement, placed->table, demand);
+				rule_on_quals(advising, statement, placed->table, demand);
 			}
 		}
 }

@@ -103,10 +103,10 @@ add_advice(Rows *rows, const Advice *advice, bool measured)
 
 	foreach (cell, advice->replaces)
 		replaced[foreach_current_index(cell)] = ObjectIdGetDatum(lfirst_oid(cell));
-	foreach (cell, advice->cases)
-		statements = lappend(statements, ((Case *) lfirst(cell))->record->statement);
+	foreach (cell, advice->statements)
+		statements = lappend(statements, ((StatementInfo *) lfirst(cell))->record->statement);
 	row_add(rows, ObjectIdGetDatum(advice->table->relid), true);
-	row_add_text(rows, spell_keys(advice->index.keys, advice->index.nkeys, true));
+	row_add_text(rows, deparse_keys(advice->index.keys, advice->index.nkeys, true));
 	row_add_text(rows, advice->reason);
 	row_add(rows, Int64GetDatum(advice->calls), measured);
 	row_add(rows, Int64GetDatum(advice->rows_removed), measured);
@@ -135,11 +135,11 @@ return_advice(FunctionCallInfo fcinfo, const Advising *advising)
 static void
 explain_silence(const Advising *advising)
 {
-	if (advising->ncases > 0)
+	if (advising->nstatements > 0)
 		ereport(NOTICE,
 				errmsg_plural("no index to advise for the %d wasteful statement recorded",
 							  "no index to advise for the %d wasteful statements recorded",
-							  advising->ncases, advising->ncases),
+							  advising->nstatements, advising->nstatements),
 				errhint("For the reasons, run: SELECT * FROM idx_advice_why();"));
 	else if (!setting_enabled)
 		ereport(NOTICE, errmsg("no advice: pg_idxadvise.enabled is off"),
@@ -187,8 +187,8 @@ idx_advice_why_1_0(PG_FUNCTION_ARGS)
 	Rows rows = rows_begin(fcinfo);
 
 	give_verdicts(advising);
-	for (const Case *statement = advising->cases; statement < advising->cases + advising->ncases;
-		 statement++)
+	for (const StatementInfo *statement = advising->statements;
+		 statement < advising->statements + advising->nstatements; statement++)
 	{
 		row_add_int64(&rows, statement->record->statement->statement_id);
 		row_add_text(&rows, statement->record->statement->query);
@@ -216,11 +216,11 @@ idx_advice_missing_1_0(PG_FUNCTION_ARGS)
 		const TableNote *table = missing->table;
 
 		row_add_text(&rows, missing->database);
-		row_add_text(&rows, spell_table(table->schema, table->name));
-		row_add_text(&rows, spell_keys(missing->index.keys, missing->index.nkeys, true));
+		row_add_text(&rows, quote_table(table->schema, table->name));
+		row_add_text(&rows, deparse_keys(missing->index.keys, missing->index.nkeys, true));
 		add_statement_ids(&rows, missing->statements);
-		row_add_text(&rows,
-					 spell_index(&missing->index, table->schema, table->name, !table->partitioned));
+		row_add_text(
+			&rows, deparse_index(&missing->index, table->schema, table->name, !table->partitioned));
 		row_end(&rows);
 	}
 	PG_RETURN_VOID();
@@ -240,8 +240,8 @@ idx_advice_for_1_0(PG_FUNCTION_ARGS)
 		PG_RETURN_VOID();
 	give_verdicts(advising);
 	ereport(NOTICE, errmsg("no index to advise: %s",
-						   advising->ncases > 0
-							   ? advising->cases[0].detail
+						   advising->nstatements > 0
+							   ? advising->statements[0].detail
 							   : "the planner expects no scan to throw away most of many rows"));
 	PG_RETURN_VOID();
 }

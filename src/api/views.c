@@ -28,11 +28,12 @@ add_scans(Rows *rows, const Record *record)
 		 scan++)
 	{
 		row_add_int64(rows, statement->statement_id);
-		row_add_text(rows, spell_table(scan->schema, scan->table));
+		row_add_text(rows, quote_table(scan->schema, scan->table));
 		row_add_text(rows, scan_type_name(scan->type));
 		row_add_text(rows, scan->index_name);
-		row_add_text(rows, spell_conditions(scan));
-		row_add_text(rows, scan->norder > 0 ? spell_keys(scan->order, scan->norder, false) : NULL);
+		row_add_text(rows, deparse_quals(scan));
+		row_add_text(rows,
+					 scan->norder > 0 ? deparse_keys(scan->order, scan->norder, false) : NULL);
 		row_add_int64(rows, scan->counts.loops);
 		row_add_int64(rows, scan->counts.rows_kept);
 		row_add_int64(rows, scan_rows_removed(scan));

@@ -11,7 +11,7 @@ array_grow(void *items, int count, size_t item_size)
 	if ((count & (count - 1)) != 0)
 		return items;
 
-	void *larger = model_alloc(item_size * (count == 0 ? 1 : 2 * (size_t) count));
+	void *larger = host_alloc(item_size * (count == 0 ? 1 : 2 * (size_t) count));
 
 	if (count > 0)
 		memcpy(larger, items, item_size * (size_t) count);
@@ -45,7 +45,7 @@ strings_add(Strings *strings, const char *text)
 	if (strings_have(strings, text))
 		return;
 
-	const char **items = MODEL_NEW(const char *, strings->count + 1);
+	const char **items = NEW_ARRAY(const char *, strings->count + 1);
 
 	for (int i = 0; i < strings->count; i++)
 		items[i] = strings->items[i];

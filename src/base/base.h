@@ -12,9 +12,9 @@
 #include <stdint.h>
 
 /* Provided by the host: zeroed memory, never NULL.  It may cancel the caller. */
-extern void *model_alloc(size_t size);
+extern void *host_alloc(size_t size);
 
-#define MODEL_NEW(type, count) ((type *) model_alloc(sizeof(type) * (size_t) (count)))
+#define NEW_ARRAY(type, count) ((type *) host_alloc(sizeof(type) * (size_t) (count)))
 
 /* Return from a comparison function at the first field that differs. */
 #define ORDER_BY(difference)                                                                       \

@@ -19,7 +19,7 @@ typedef struct History
 {
 	const char *folder; /* NULL if the files are only printed */
 	const char *last;   /* the migration that the next one follows, or NULL */
-	const char *app;    /* Django's label for the folder, or NULL */
+	const char *app;    /* Django's label for the directory, or NULL */
 	int64 number;       /* of the last one, where the tool numbers them */
 	const char *needs;  /* Python that finds the next one's dependencies in other apps, or NULL */
 	time_t now;
@@ -33,7 +33,7 @@ typedef struct Tool
 	void (*read_history)(History *history, const char *after);
 	void (*add)(History *history, const Migration *migration);
 
-	/* For a tool whose history is not all in the folder; otherwise NULL. */
+	/* For a tool whose history is not all in the directory; otherwise NULL. */
 	void (*read_database)(History *history, Server *server, const Rollout *rollouts, int count);
 } Tool;
 

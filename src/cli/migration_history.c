@@ -1,4 +1,4 @@
-/* Finds where a new migration goes among those in a folder. */
+/* Finds where a new migration goes among those in a directory. */
 #include "cli/client.h"
 
 #include <dirent.h>
@@ -17,7 +17,7 @@
 #define PARENTS_PATTERN "(^|\n)down_revision *(:[^=\n]*)?= *(\\([^)]*|[^\n]*)"
 #define VALUE_GROUP 3
 
-/* The names in the folder, if it exists, that end so. */
+/* The names in the directory, if it exists, that end so. */
 static Words
 files_in(const History *history, const char *ending)
 {
@@ -66,7 +66,7 @@ read_timestamped_history(History *history, const char *after)
 	highest_numbered(history, "");
 }
 
-/* An app's label is, by default, the name of the folder around its "migrations". */
+/* An app's label is, by default, the name of the directory around its "migrations". */
 static const char *
 django_app(const char *folder)
 {

@@ -93,7 +93,7 @@ run_as_superuser(const char *sql)
 	GetUserIdAndSecContext(&caller, &restrictions);
 	SetUserIdAndSecContext(BOOTSTRAP_SUPERUSERID, restrictions | SECURITY_LOCAL_USERID_CHANGE);
 
-	int level = guard_pin_spelling();
+	int level = guard_fix_deparsing();
 
 	SPI_connect();
 	if (SPI_execute(sql, false, 0) < 0)

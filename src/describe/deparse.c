@@ -8,16 +8,16 @@
 
 /* The schema may be NULL. */
 const char *
-spell_name(const char *schema, const char *name)
+quote_name(const char *schema, const char *name)
 {
 	return sql_on_one_line(quote_qualified_identifier(schema, name));
 }
 
 /* For a result: as regclass prints it under the default search path, with no catalog to ask. */
 const char *
-spell_table(const char *schema, const char *name)
+quote_table(const char *schema, const char *name)
 {
-	return spell_name(strcmp(schema, "public") == 0 ? NULL : schema, name);
+	return quote_name(strcmp(schema, "public") == 0 ? NULL : schema, name);
 }
 
 /* CREATE INDEX takes a call without parentheses around it, but no other expression. */
@@ -55,7 +55,7 @@ put_operand(StringInfo sql, const Key *key)
 
 /* A key list, as CREATE INDEX has it or, without classes, as ORDER BY does. */
 const char *
-spell_keys(const Key *keys, int count, bool with_classes)
+deparse_keys(const Key *keys, int count, bool with_classes)
 {
 	StringInfoData sql;
 
@@ -93,89 +93,89 @@ operator_signs(const char *op)
 }
 
 static void
-put_values(StringInfo sql, const Term *term)
+put_values(StringInfo sql, const Qual *qual)
 {
-	for (int i = 0; i < term->values.count; i++)
+	for (int i = 0; i < qual->values.count; i++)
 	{
-		const char *value = term->values.items[i];
-		bool is_integer = term->type != NULL &&
-						  (strcmp(term->type, "smallint") == 0 ||
-						   strcmp(term->type, "integer") == 0 || strcmp(term->type, "bigint") == 0);
+		const char *value = qual->values.items[i];
+		bool is_integer = qual->type != NULL &&
+						  (strcmp(qual->type, "smallint") == 0 ||
+						   strcmp(qual->type, "integer") == 0 || strcmp(qual->type, "bigint") == 0);
 
 		appendStringInfo(sql, "%s%s", i > 0 ? ", " : "",
 						 is_integer && value[strspn(value, "0123456789")] == '\0'
 							 ? value
 							 : quote_literal_cstr(value));
 	}
-	if (term->values.count == 0)
-		appendStringInfoString(sql, term->source == SOURCE_JOIN ? "<joined>" : "?");
+	if (qual->values.count == 0)
+		appendStringInfoString(sql, qual->source == SOURCE_JOIN ? "<joined>" : "?");
 }
 
 static void
-put_comparison(StringInfo sql, const Term *term)
+put_comparison(StringInfo sql, const Qual *qual)
 {
-	const char *signs = operator_signs(term->op);
+	const char *signs = operator_signs(qual->op);
 
-	if (term->kind == TERM_LIST || (term->kind == TERM_EXCEPT && term->list_length > 0))
-		appendStringInfoString(sql, term->kind == TERM_LIST ? " IN (" : " NOT IN (");
-	else if (term->list_length > 0)
-		appendStringInfo(sql, " %s %s (", signs, term->kind == TERM_OTHER ? "ALL" : "ANY");
+	if (qual->kind == QUAL_LIST || (qual->kind == QUAL_EXCEPT && qual->list_length > 0))
+		appendStringInfoString(sql, qual->kind == QUAL_LIST ? " IN (" : " NOT IN (");
+	else if (qual->list_length > 0)
+		appendStringInfo(sql, " %s %s (", signs, qual->kind == QUAL_OTHER ? "ALL" : "ANY");
 	else
 		appendStringInfo(sql, " %s ", signs);
-	put_values(sql, term);
-	if (term->kind == TERM_LIST || term->list_length > 0)
+	put_values(sql, qual);
+	if (qual->kind == QUAL_LIST || qual->list_length > 0)
 		appendStringInfoChar(sql, ')');
 }
 
-/* Valid SQL if the term is a flag or has its values; otherwise for people only. */
+/* Valid SQL if the qual is a flag or has its values; otherwise for people only. */
 const char *
-spell_term(const Term *term)
+deparse_qual(const Qual *qual)
 {
 	StringInfoData sql;
 
 	initStringInfo(&sql);
-	if (term->text != NULL)
-		return sql_on_one_line(term->text);
-	if (term->key.name == NULL)
+	if (qual->text != NULL)
+		return sql_on_one_line(qual->text);
+	if (qual->key.name == NULL)
 	{
 		appendStringInfoString(&sql, "<condition");
-		for (int i = 0; i < term->key.columns.count; i++)
+		for (int i = 0; i < qual->key.columns.count; i++)
 			appendStringInfo(&sql, "%s%s", i > 0 ? ", " : " on ",
-							 quote_identifier(term->key.columns.items[i]));
+							 quote_identifier(qual->key.columns.items[i]));
 		appendStringInfoChar(&sql, '>');
 		return sql_on_one_line(sql.data);
 	}
-	if (term->kind == TERM_FALSE && term->op == NULL)
+	if (qual->kind == QUAL_FALSE && qual->op == NULL)
 		appendStringInfoString(&sql, "NOT ");
-	put_operand(&sql, &term->key);
-	if (term->kind == TERM_NULL || term->kind == TERM_NOT_NULL)
-		appendStringInfoString(&sql, term->kind == TERM_NULL ? " IS NULL" : " IS NOT NULL");
-	else if (!term_is_flag(term))
-		put_comparison(&sql, term);
-	else if (term->op != NULL)
-		appendStringInfo(&sql, " %s", term->op);
+	put_operand(&sql, &qual->key);
+	if (qual->kind == QUAL_NULL || qual->kind == QUAL_NOT_NULL)
+		appendStringInfoString(&sql, qual->kind == QUAL_NULL ? " IS NULL" : " IS NOT NULL");
+	else if (!qual_is_test(qual))
+		put_comparison(&sql, qual);
+	else if (qual->op != NULL)
+		appendStringInfo(&sql, " %s", qual->op);
 	return sql_on_one_line(sql.data);
 }
 
-/* All of a scan's terms, for people; NULL if it has none. */
+/* All of a scan's quals, for people; NULL if it has none. */
 const char *
-spell_conditions(const TableScan *scan)
+deparse_quals(const TableScan *scan)
 {
 	StringInfoData sql;
 
 	initStringInfo(&sql);
-	for (int t = 0; t < scan->nterms; t++)
+	for (int t = 0; t < scan->nquals; t++)
 	{
-		const Term *term = &scan->terms[t];
-		bool continues = t > 0 && term->either != 0 && term[-1].either == term->either;
-		bool ends = t + 1 == scan->nterms || term[1].either != term->either;
+		const Qual *qual = &scan->quals[t];
+		bool continues = t > 0 && qual->or_clause != 0 && qual[-1].or_clause == qual->or_clause;
+		bool ends = t + 1 == scan->nquals || qual[1].or_clause != qual->or_clause;
 
 		if (t > 0)
-			appendStringInfoString(&sql, continues && term[-1].arm != term->arm ? " OR " : " AND ");
-		appendStringInfo(&sql, "%s%s%s", term->either != 0 && !continues ? "(" : "",
-						 spell_term(term), term->either != 0 && ends ? ")" : "");
+			appendStringInfoString(&sql, continues && qual[-1].arm != qual->arm ? " OR " : " AND ");
+		appendStringInfo(&sql, "%s%s%s", qual->or_clause != 0 && !continues ? "(" : "",
+						 deparse_qual(qual), qual->or_clause != 0 && ends ? ")" : "");
 	}
-	return scan->nterms > 0 ? sql.data : NULL;
+	return scan->nquals > 0 ? sql.data : NULL;
 }
 
 static const char *
@@ -196,41 +196,41 @@ array_literal(const Strings *values)
 
 /* An operator outside pg_catalog keeps its schema, so that no search_path can pick another. */
 static const char *
-spell_predicate(const Term *term)
+spell_predicate(const Qual *qual)
 {
-	Tokens tokens = {text_span(term->op ? term->op : ""), false};
+	Tokens tokens = {text_span(qual->op ? qual->op : ""), false};
 	Token schema = token_next(&tokens);
 	StringInfoData sql;
 
-	if (term_is_flag(term) || schema.kind == TOKEN_OPERATOR || term->text != NULL ||
-		term->values.count == 0)
-		return spell_term(term);
+	if (qual_is_test(qual) || schema.kind == TOKEN_OPERATOR || qual->text != NULL ||
+		qual->values.count == 0)
+		return deparse_qual(qual);
 	initStringInfo(&sql);
-	put_operand(&sql, &term->key);
-	appendStringInfo(&sql, " OPERATOR(%s.%s) ", span_text(schema.span), operator_signs(term->op));
-	if (term->list_length > 0)
-		appendStringInfo(&sql, "%s (%s::%s[])", term->kind == TERM_EXCEPT ? "ALL" : "ANY",
-						 array_literal(&term->values), term->type);
+	put_operand(&sql, &qual->key);
+	appendStringInfo(&sql, " OPERATOR(%s.%s) ", span_text(schema.span), operator_signs(qual->op));
+	if (qual->list_length > 0)
+		appendStringInfo(&sql, "%s (%s::%s[])", qual->kind == QUAL_EXCEPT ? "ALL" : "ANY",
+						 array_literal(&qual->values), qual->type);
 	else
-		put_values(&sql, term);
+		put_values(&sql, qual);
 	return sql_on_one_line(sql.data);
 }
 
 /* The CREATE INDEX statement of an index that has a name. */
 const char *
-spell_index(const IndexDef *index, const char *schema, const char *table, bool concurrently)
+deparse_index(const IndexDef *index, const char *schema, const char *table, bool concurrently)
 {
 	StringInfoData sql;
 
 	initStringInfo(&sql);
 	appendStringInfo(&sql, "CREATE INDEX %s%s ON %s", concurrently ? "CONCURRENTLY " : "",
-					 spell_name(NULL, index->name), spell_name(schema, table));
+					 quote_name(NULL, index->name), quote_name(schema, table));
 	if (!index_is_btree(index))
-		appendStringInfo(&sql, " USING %s", spell_name(NULL, index->method));
-	appendStringInfo(&sql, " (%s)", spell_keys(index->keys, index->nkeys, true));
+		appendStringInfo(&sql, " USING %s", quote_name(NULL, index->method));
+	appendStringInfo(&sql, " (%s)", deparse_keys(index->keys, index->nkeys, true));
 	if (index->nincluded > 0)
 		appendStringInfo(&sql, " INCLUDE (%s)",
-						 spell_keys(index->included, index->nincluded, false));
+						 deparse_keys(index->included, index->nincluded, false));
 	for (int p = 0; p < index->npredicate; p++)
 		appendStringInfo(&sql, " %s %s", p == 0 ? "WHERE" : "AND",
 						 spell_predicate(&index->predicate[p]));
@@ -261,7 +261,7 @@ put_words(StringInfo name, const char *expression)
 
 /* A name as the server would make it, within 63 bytes.  Later attempts get a number. */
 char *
-spell_index_name(const IndexDef *index, const char *table, int attempt)
+choose_index_name(const IndexDef *index, const char *table, int attempt)
 {
 	StringInfoData keys;
 
@@ -278,7 +278,7 @@ spell_index_name(const IndexDef *index, const char *table, int attempt)
 
 /* 592,596 */
 const char *
-spell_count(double count)
+format_count(double count)
 {
 	const char *digits = psprintf("%.0f", count);
 	int length = (int) strlen(digits);

@@ -1,4 +1,4 @@
-/* Writes keys, terms and indexes as SQL.  Reads no catalog. */
+/* Writes keys, quals and indexes as SQL.  Reads no catalog. */
 #ifndef IDXADVISE_DESCRIBE_DEPARSE_H
 #define IDXADVISE_DESCRIBE_DEPARSE_H
 
@@ -6,14 +6,14 @@
 
 #include "evidence/index.h"
 
-extern const char *spell_name(const char *schema, const char *name);
-extern const char *spell_table(const char *schema, const char *name);
-extern const char *spell_keys(const Key *keys, int count, bool with_classes);
-extern const char *spell_conditions(const TableScan *scan);
-extern const char *spell_term(const Term *term);
-extern const char *spell_index(const IndexDef *index, const char *schema, const char *table,
-							   bool concurrently);
-extern char *spell_index_name(const IndexDef *index, const char *table, int attempt);
-extern const char *spell_count(double count);
+extern const char *quote_name(const char *schema, const char *name);
+extern const char *quote_table(const char *schema, const char *name);
+extern const char *deparse_keys(const Key *keys, int count, bool with_classes);
+extern const char *deparse_quals(const TableScan *scan);
+extern const char *deparse_qual(const Qual *qual);
+extern const char *deparse_index(const IndexDef *index, const char *schema, const char *table,
+								 bool concurrently);
+extern char *choose_index_name(const IndexDef *index, const char *table, int attempt);
+extern const char *format_count(double count);
 
 #endif

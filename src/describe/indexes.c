@@ -86,7 +86,7 @@ describe_predicate(const Subject *subject, Expr *predicate, IndexDef *index)
 			describe_predicate(subject, lfirst(cell), index);
 		else
 			APPEND(index->predicate, index->npredicate) =
-				term_describe(subject, expression_as_planned(lfirst(cell)), &none);
+				qual_describe(subject, expression_as_planned(lfirst(cell)), &none);
 }
 
 IndexDef

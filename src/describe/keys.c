@@ -1,4 +1,4 @@
-/* Keys by name.  Callers have pinned the spelling: see guard_pin_spelling. */
+/* Keys by name.  Callers have fixed deparsing: see guard_fix_deparsing. */
 #include "describe/keys.h"
 
 #include "access/detoast.h"

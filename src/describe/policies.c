@@ -55,19 +55,19 @@ without_subqueries(Node *node, void *unused)
 }
 
 static void
-add_terms(Policy *policy, const Subject *subject, Expr *condition)
+add_quals(Policy *policy, const Subject *subject, Expr *condition)
 {
 	static const Circumstances none;
 	ListCell *cell;
 
 	if (is_andclause(condition) || is_orclause(condition))
 		foreach (cell, ((BoolExpr *) condition)->args)
-			add_terms(policy, subject, lfirst(cell));
+			add_quals(policy, subject, lfirst(cell));
 	else
-		APPEND(policy->terms, policy->nterms) = term_describe(subject, condition, &none);
+		APPEND(policy->quals, policy->nquals) = qual_describe(subject, condition, &none);
 }
 
-/* The spelling is pinned, and row security applies to the role. */
+/* Deparsing is fixed, and row security applies to the role. */
 Policy
 policy_of(Relation table, Oid role, CmdType command)
 {
@@ -82,7 +82,7 @@ policy_of(Relation table, Oid role, CmdType command)
 		if (!is_always_true(condition))
 		{
 			policy.restricts = true;
-			add_terms(&policy, &subject, condition);
+			add_quals(&policy, &subject, condition);
 			break;
 		}
 	}
@@ -91,11 +91,11 @@ policy_of(Relation table, Oid role, CmdType command)
 
 /* The plan does not say where a condition came from, so any that compares alike counts. */
 bool
-policy_has(const Policy *policy, const Term *term)
+policy_has(const Policy *policy, const Qual *qual)
 {
-	for (int t = 0; t < policy->nterms; t++)
-		if (key_same(&policy->terms[t].key, &term->key) &&
-			text_compare(policy->terms[t].op, term->op) == 0)
+	for (int t = 0; t < policy->nquals; t++)
+		if (key_same(&policy->quals[t].key, &qual->key) &&
+			text_compare(policy->quals[t].op, qual->op) == 0)
 			return true;
 	return false;
 }

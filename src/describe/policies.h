@@ -8,11 +8,11 @@
 typedef struct Policy
 {
 	bool restricts; /* false if there is none */
-	int nterms;
-	Term *terms;
+	int nquals;
+	Qual *quals;
 } Policy;
 
 extern Policy policy_of(Relation table, Oid role, CmdType command);
-extern bool policy_has(const Policy *policy, const Term *term);
+extern bool policy_has(const Policy *policy, const Qual *qual);
 
 #endif

@@ -131,7 +131,7 @@ known_value(Expr *value, const Circumstances *how)
 }
 
 static void
-describe_values(Term *term, const Comparison *comparison, const Const *value)
+describe_values(Qual *qual, const Comparison *comparison, const Const *value)
 {
 	Datum single = value->constvalue;
 	Datum *elements = &single;
@@ -147,13 +147,13 @@ describe_values(Term *term, const Comparison *comparison, const Const *value)
 		char alignment;
 
 		type = ARR_ELEMTYPE(array);
-		term->list_length = ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
-		if (term->list_length > MAX_LIST_VALUES)
+		qual->list_length = ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
+		if (qual->list_length > MAX_LIST_VALUES)
 			return;
 		get_typlenbyvalalign(type, &length, &by_value, &alignment);
 		deconstruct_array(array, type, length, by_value, alignment, &elements, &nulls, &count);
 	}
-	term->type = format_type_with_typemod(type, -1);
+	qual->type = format_type_with_typemod(type, -1);
 	if (constant_is_huge(value))
 		return;
 	for (int i = 0; i < count; i++)
@@ -162,12 +162,12 @@ describe_values(Term *term, const Comparison *comparison, const Const *value)
 
 		if (text == NULL || strlen(text) > MAX_VALUE_BYTES)
 		{
-			term->values = (Strings){0};
+			qual->values = (Strings){0};
 			return;
 		}
-		strings_add(&term->values, text);
+		strings_add(&qual->values, text);
 	}
-	strings_sort(&term->values);
+	strings_sort(&qual->values);
 }
 
 /*
@@ -209,8 +209,8 @@ has_joined_column(Node *node, void *unused)
 	return expression_tree_walker(node, has_joined_column, unused);
 }
 
-static TermSource
-source_of(const Term *term, const Comparison *comparison, const Circumstances *how)
+static QualSource
+source_of(const Qual *qual, const Comparison *comparison, const Circumstances *how)
 {
 	Expr *value = expression_strip(comparison->value);
 
@@ -222,16 +222,16 @@ source_of(const Term *term, const Comparison *comparison, const Circumstances *h
 		return SOURCE_CONSTANT;
 
 	/* A constant that stands nowhere in the text was computed, perhaps from a parameter. */
-	if (term->values.count == 0 || (!comparison->is_list && ((Const *) value)->location < 0))
+	if (qual->values.count == 0 || (!comparison->is_list && ((Const *) value)->location < 0))
 		return SOURCE_PARAMETER;
-	for (int i = 0; i < term->values.count; i++)
-		if (parameters_hold(how, term->values.items[i]))
+	for (int i = 0; i < qual->values.count; i++)
+		if (parameters_hold(how, qual->values.items[i]))
 			return SOURCE_PARAMETER;
 	return SOURCE_CONSTANT;
 }
 
 static void
-add_families(Term *term, Oid op)
+add_families(Qual *qual, Oid op)
 {
 	CatCList *members = SearchSysCacheList1(AMOPOPID, ObjectIdGetDatum(op));
 
@@ -240,26 +240,26 @@ add_families(Term *term, Oid op)
 		Form_pg_amop form = (Form_pg_amop) GETSTRUCT(&members->members[i]->tuple);
 
 		if (form->amoppurpose == AMOP_SEARCH)
-			strings_add(&term->families, family_name(form->amopfamily));
+			strings_add(&qual->families, family_name(form->amopfamily));
 	}
 	ReleaseSysCacheList(members);
 }
 
 static bool
-use_class(Term *term, TermKind kind, Oid type, Oid method, Oid opclass)
+use_class(Qual *qual, QualKind kind, Oid type, Oid method, Oid opclass)
 {
 	if (!OidIsValid(opclass))
 		return false;
-	term->kind = kind;
-	term->method = method == BTREE_AM_OID ? "btree" : method == GIN_AM_OID ? "gin" : "gist";
-	key_set_class(&term->key, type, method, opclass);
-	strings_add(&term->families, term->key.family);
+	qual->kind = kind;
+	qual->method = method == BTREE_AM_OID ? "btree" : method == GIN_AM_OID ? "gin" : "gist";
+	key_set_class(&qual->key, type, method, opclass);
+	strings_add(&qual->families, qual->key.family);
 	return true;
 }
 
 /* Only under the C collation are strings with one prefix neighbours in the usual order. */
 static bool
-use_prefix_class(Term *term, const Comparison *comparison, Oid type)
+use_prefix_class(Qual *qual, const Comparison *comparison, Oid type)
 {
 	bool padded = comparison->op == OID_BPCHAR_LIKE_OP || comparison->op == OID_BPCHAR_REGEXEQ_OP;
 	Oid in_bytes = class_for_operator(
@@ -268,11 +268,11 @@ use_prefix_class(Term *term, const Comparison *comparison, Oid type)
 	/* Under a nondeterministic collation, strings that match need not start with the same bytes. */
 	if ((OidIsValid(comparison->collation) &&
 		 !get_collation_isdeterministic(comparison->collation)) ||
-		!use_class(term, TERM_PREFIX, type, BTREE_AM_OID, in_bytes))
+		!use_class(qual, QUAL_PREFIX, type, BTREE_AM_OID, in_bytes))
 		return false;
 	if (OidIsValid(comparison->collation) && collation_is_c(comparison->collation))
 		use_class(
-			term, TERM_PREFIX, type, BTREE_AM_OID,
+			qual, QUAL_PREFIX, type, BTREE_AM_OID,
 			class_for_operator(type, padded ? BpcharLessOperator : TextLessOperator, BTREE_AM_OID));
 	return true;
 }
@@ -292,33 +292,33 @@ is_equality(Oid op, Oid opclass)
 }
 
 static Obstacle
-choose_class(Term *term, const Comparison *comparison, bool has_prefix)
+choose_class(Qual *qual, const Comparison *comparison, bool has_prefix)
 {
 	Oid op = comparison->op;
 	Oid type = exprType((Node *) expression_strip(comparison->key));
 	Oid btree = class_for_operator(type, op, BTREE_AM_OID);
 	Oid negator = get_negator(op);
 	Wildcards wildcards = operator_wildcards(op);
-	TermKind equal = comparison->is_list ? TERM_LIST : TERM_EQUAL;
+	QualKind equal = comparison->is_list ? QUAL_LIST : QUAL_EQUAL;
 
 	if (!OidIsValid(btree) && OidIsValid(negator) && comparison->all == comparison->is_list &&
 		is_equality(negator, class_for_operator(type, negator, BTREE_AM_OID)))
 	{
-		term->kind = TERM_EXCEPT;
-		key_set_class(&term->key, type, BTREE_AM_OID, InvalidOid);
+		qual->kind = QUAL_EXCEPT;
+		key_set_class(&qual->key, type, BTREE_AM_OID, InvalidOid);
 		return OBSTACLE_NONE;
 	}
 	if (comparison->all)
 		return OBSTACLE_OPERATOR;
-	add_families(term, op);
-	if (use_class(term, is_equality(op, btree) ? equal : TERM_RANGE, type, BTREE_AM_OID, btree) ||
+	add_families(qual, op);
+	if (use_class(qual, is_equality(op, btree) ? equal : QUAL_RANGE, type, BTREE_AM_OID, btree) ||
 		(is_subnet_test(op) && !comparison->is_list &&
-		 use_class(term, TERM_PREFIX, type, BTREE_AM_OID, GetDefaultOpClass(type, BTREE_AM_OID))) ||
-		(!comparison->is_list && has_prefix && use_prefix_class(term, comparison, type)) ||
-		use_class(term, TERM_MATCH, type, GIN_AM_OID, class_for_operator(type, op, GIN_AM_OID)) ||
-		use_class(term, TERM_MATCH, type, GIST_AM_OID, class_for_operator(type, op, GIST_AM_OID)))
+		 use_class(qual, QUAL_PREFIX, type, BTREE_AM_OID, GetDefaultOpClass(type, BTREE_AM_OID))) ||
+		(!comparison->is_list && has_prefix && use_prefix_class(qual, comparison, type)) ||
+		use_class(qual, QUAL_MATCH, type, GIN_AM_OID, class_for_operator(type, op, GIN_AM_OID)) ||
+		use_class(qual, QUAL_MATCH, type, GIST_AM_OID, class_for_operator(type, op, GIST_AM_OID)))
 		return OBSTACLE_NONE;
-	term->kind = TERM_MATCH;
+	qual->kind = QUAL_MATCH;
 	return wildcards != WILDCARDS_NONE && IsBinaryCoercible(type, TEXTOID) ? OBSTACLE_TRIGRAMS
 																		   : OBSTACLE_OPERATOR;
 }
@@ -377,78 +377,78 @@ find_folded_parameter(Node *node, const Circumstances *how)
 	return expression_tree_walker(node, find_folded_parameter, (void *) how);
 }
 
-/* Names the term's key, or else says why it can have none. */
+/* Names the qual's key, or else says why it can have none. */
 static bool
-describe_key(Term *term, const Subject *subject, Expr *key, Oid collation, const Circumstances *how)
+describe_key(Qual *qual, const Subject *subject, Expr *key, Oid collation, const Circumstances *how)
 {
 	Node *bare = (Node *) expression_strip(key);
 
-	term->obstacle = expression_obstacle(subject, bare);
-	if (term->obstacle == OBSTACLE_NONE && has_parameters(how) && find_folded_parameter(bare, how))
-		term->obstacle = OBSTACLE_FORM;
-	if (term->obstacle == OBSTACLE_NONE)
-		term->key = key_describe(subject, key, collation);
-	return term->obstacle == OBSTACLE_NONE;
+	qual->obstacle = expression_obstacle(subject, bare);
+	if (qual->obstacle == OBSTACLE_NONE && has_parameters(how) && find_folded_parameter(bare, how))
+		qual->obstacle = OBSTACLE_FORM;
+	if (qual->obstacle == OBSTACLE_NONE)
+		qual->key = key_describe(subject, key, collation);
+	return qual->obstacle == OBSTACLE_NONE;
 }
 
 static void
-describe_comparison(Term *term, const Subject *subject, const Comparison *comparison,
+describe_comparison(Qual *qual, const Subject *subject, const Comparison *comparison,
 					const Circumstances *how)
 {
-	if (!describe_key(term, subject, comparison->key, comparison->collation, how))
+	if (!describe_key(qual, subject, comparison->key, comparison->collation, how))
 		return;
 
 	Const *value = known_value(comparison->value, how);
 
-	term->op = format_operator(comparison->op);
+	qual->op = format_operator(comparison->op);
 	if (value != NULL && !value->constisnull)
-		describe_values(term, comparison, value);
+		describe_values(qual, comparison, value);
 	else if (IsA(comparison->value, ArrayExpr))
-		term->list_length = list_length(((ArrayExpr *) comparison->value)->elements);
-	term->source = source_of(term, comparison, how);
-	term->obstacle = choose_class(
-		term, comparison,
+		qual->list_length = list_length(((ArrayExpr *) comparison->value)->elements);
+	qual->source = source_of(qual, comparison, how);
+	qual->obstacle = choose_class(
+		qual, comparison,
 		how->assume_prefix || pattern_has_prefix(value, operator_wildcards(comparison->op)));
 	if (contain_volatile_functions((Node *) comparison->value))
-		term->obstacle = OBSTACLE_VOLATILE;
+		qual->obstacle = OBSTACLE_VOLATILE;
 	else if (!operator_is_trusted(subject, comparison->op))
-		term->obstacle = OBSTACLE_UNTRUSTED;
+		qual->obstacle = OBSTACLE_UNTRUSTED;
 }
 
 static void
-describe_flag(Term *term, const Subject *subject, Expr *key, TermKind kind,
+describe_test(Qual *qual, const Subject *subject, Expr *key, QualKind kind,
 			  const Circumstances *how)
 {
 	Oid type = exprType((Node *) expression_strip(key));
 
-	if (type_is_rowtype(type) || !describe_key(term, subject, key, InvalidOid, how))
+	if (type_is_rowtype(type) || !describe_key(qual, subject, key, InvalidOid, how))
 		return;
-	term->kind = kind;
-	term->method = "btree";
-	key_set_class(&term->key, type, BTREE_AM_OID, InvalidOid);
+	qual->kind = kind;
+	qual->method = "btree";
+	key_set_class(&qual->key, type, BTREE_AM_OID, InvalidOid);
 	/* Any array has a class, but not any can be compared. */
-	if (term->key.family != NULL &&
+	if (qual->key.family != NULL &&
 		OidIsValid(lookup_type_cache(type, TYPECACHE_CMP_PROC)->cmp_proc))
-		strings_add(&term->families, term->key.family);
+		strings_add(&qual->families, qual->key.family);
 	else
-		term->obstacle = OBSTACLE_OPERATOR;
-	if ((kind == TERM_TRUE || kind == TERM_FALSE) && parameters_hold(how, NULL))
-		term->source = SOURCE_PARAMETER;
+		qual->obstacle = OBSTACLE_OPERATOR;
+	if ((kind == QUAL_TRUE || kind == QUAL_FALSE) && parameters_hold(how, NULL))
+		qual->source = SOURCE_PARAMETER;
 }
 
 static void
-describe_boolean_test(Term *term, const Subject *subject, const BooleanTest *test,
+describe_boolean_test(Qual *qual, const Subject *subject, const BooleanTest *test,
 					  const Circumstances *how)
 {
 	BoolTestType type = test->booltesttype;
 
 	if (type > IS_NOT_FALSE)
 		return;
-	describe_flag(term, subject, test->arg,
-				  type == IS_TRUE || type == IS_NOT_FALSE ? TERM_TRUE : TERM_FALSE, how);
-	term->op = boolean_tests[type];
+	describe_test(qual, subject, test->arg,
+				  type == IS_TRUE || type == IS_NOT_FALSE ? QUAL_TRUE : QUAL_FALSE, how);
+	qual->op = boolean_tests[type];
 	if (type == IS_NOT_TRUE || type == IS_NOT_FALSE)
-		term->families = (Strings){0}; /* two values pass: only for a predicate */
+		qual->families = (Strings){0}; /* two values pass: only for a predicate */
 }
 
 /* Deparsing needs the plan for these, or would take long. */
@@ -464,35 +464,35 @@ find_unprintable(Node *node, void *unused)
 	return expression_tree_walker(node, find_unprintable, unused);
 }
 
-/* The condition is not an AND.  An OR is one term, which no index searches. */
-Term
-term_describe(const Subject *subject, Expr *condition, const Circumstances *how)
+/* The condition is not an AND.  An OR is one qual, which no index searches. */
+Qual
+qual_describe(const Subject *subject, Expr *condition, const Circumstances *how)
 {
-	Term term = {.kind = TERM_OTHER, .obstacle = OBSTACLE_FORM, .selectivity = -1};
+	Qual qual = {.kind = QUAL_OTHER, .obstacle = OBSTACLE_FORM, .selectivity = -1};
 	Comparison comparison;
 
 	if (read_comparison(condition, &comparison))
-		describe_comparison(&term, subject, &comparison, how);
+		describe_comparison(&qual, subject, &comparison, how);
 	else if (IsA(condition, NullTest))
-		describe_flag(&term, subject, ((NullTest *) condition)->arg,
-					  ((NullTest *) condition)->nulltesttype == IS_NULL ? TERM_NULL : TERM_NOT_NULL,
+		describe_test(&qual, subject, ((NullTest *) condition)->arg,
+					  ((NullTest *) condition)->nulltesttype == IS_NULL ? QUAL_NULL : QUAL_NOT_NULL,
 					  how);
 	else if (IsA(condition, BooleanTest))
-		describe_boolean_test(&term, subject, (BooleanTest *) condition, how);
+		describe_boolean_test(&qual, subject, (BooleanTest *) condition, how);
 	else if (IsA(condition, Var))
-		describe_flag(&term, subject, condition, TERM_TRUE, how);
+		describe_test(&qual, subject, condition, QUAL_TRUE, how);
 	else if (is_notclause(condition) && IsA(get_notclausearg(condition), Var))
-		describe_flag(&term, subject, get_notclausearg(condition), TERM_FALSE, how);
+		describe_test(&qual, subject, get_notclausearg(condition), QUAL_FALSE, how);
 
-	if (term.key.name == NULL)
-		term.key.columns = expression_columns(subject, (Node *) condition);
-	if ((term.kind == TERM_OTHER || term.values.count == 0 || IsA(condition, RowCompareExpr)) &&
-		!term_is_flag(&term) && term.list_length <= MAX_LIST_VALUES &&
+	if (qual.key.name == NULL)
+		qual.key.columns = expression_columns(subject, (Node *) condition);
+	if ((qual.kind == QUAL_OTHER || qual.values.count == 0 || IsA(condition, RowCompareExpr)) &&
+		!qual_is_test(&qual) && qual.list_length <= MAX_LIST_VALUES &&
 		!find_unprintable((Node *) condition, NULL))
 	{
 		const char *text = expression_sql(subject, (Node *) condition);
 
-		term.text = strlen(text) <= MAX_VALUE_BYTES ? text : NULL;
+		qual.text = strlen(text) <= MAX_VALUE_BYTES ? text : NULL;
 	}
-	return term;
+	return qual;
 }

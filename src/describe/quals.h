@@ -1,4 +1,4 @@
-/* Turns the server's conditions into terms. */
+/* Turns the server's conditions into quals. */
 #ifndef IDXADVISE_DESCRIBE_QUALS_H
 #define IDXADVISE_DESCRIBE_QUALS_H
 
@@ -12,7 +12,7 @@
 /* A longer value is not kept. */
 #define MAX_VALUE_BYTES 1024
 
-/* How a statement was run, as far as that bears on its terms. */
+/* How a statement was run, as far as that bears on its quals. */
 typedef struct Circumstances
 {
 	ParamListInfo parameters; /* without hooks; may be NULL */
@@ -36,6 +36,6 @@ extern bool pattern_has_prefix(const Const *pattern, Wildcards wildcards);
 extern bool has_joined_column(Node *node, void *unused);
 extern char *value_text(Datum value, Oid type);
 extern Expr *unknown_value(Oid type);
-extern Term term_describe(const Subject *subject, Expr *condition, const Circumstances *how);
+extern Qual qual_describe(const Subject *subject, Expr *condition, const Circumstances *how);
 
 #endif

@@ -443,7 +443,7 @@ search_path_reliance(Node *expression)
 		return NULL;
 	initStringInfo(&path);
 	foreach (cell, search.schemas)
-		appendStringInfo(&path, "%s, ", spell_name(NULL, get_namespace_name(lfirst_oid(cell))));
+		appendStringInfo(&path, "%s, ", quote_name(NULL, get_namespace_name(lfirst_oid(cell))));
 
 	const char *function = sql_on_one_line(format_procedure(search.culprit));
 

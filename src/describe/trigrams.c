@@ -60,13 +60,13 @@ trigram_risk(Oid collation)
 	return strcmp(by_index, trigram_fold(by_operator)) == 0 ? RISK_REGEX : RISK_ILIKE;
 }
 
-/* Could the term miss rows, if a trigram index with this risk searched it? */
+/* Could the qual miss rows, if a trigram index with this risk searched it? */
 bool
-trigram_risk_covers(TrigramRisk risk, const Term *term)
+trigram_risk_covers(TrigramRisk risk, const Qual *qual)
 {
-	if (text_compare(term->op, "~(text,text)") == 0 || text_compare(term->op, "~*(text,text)") == 0)
+	if (text_compare(qual->op, "~(text,text)") == 0 || text_compare(qual->op, "~*(text,text)") == 0)
 		return risk >= RISK_REGEX;
-	if (text_compare(term->op, "~~*(text,text)") == 0)
+	if (text_compare(qual->op, "~~*(text,text)") == 0)
 		return risk >= RISK_ILIKE;
 	return risk == RISK_ALL;
 }

@@ -17,7 +17,7 @@ typedef enum TrigramRisk
 
 extern bool key_has_trigrams(const Key *key);
 extern TrigramRisk trigram_risk(Oid collation);
-extern bool trigram_risk_covers(TrigramRisk risk, const Term *term);
+extern bool trigram_risk_covers(TrigramRisk risk, const Qual *qual);
 extern const char *trigram_risk_text(TrigramRisk risk);
 
 #endif

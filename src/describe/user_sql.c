@@ -64,7 +64,7 @@ is_plannable(const Node *statement)
 
 /* The text of the query, without an EXPLAIN before it or a semicolon after. */
 const char *
-pasted_query(const char *sql)
+parse_user_query(const char *sql)
 {
 	static const char hint[] = "Give one SELECT, INSERT, UPDATE, DELETE or MERGE statement.";
 	RawStmt *raw = only_statement(sql, "query", hint);
@@ -83,7 +83,7 @@ pasted_query(const char *sql)
 
 /* The raw statement: its table has not been looked up. */
 IndexStmt *
-pasted_index(const char *ddl)
+parse_user_index(const char *ddl)
 {
 	static const char hint[] = "Give one CREATE INDEX statement, such as the ddl of idx_advice().";
 	Node *statement = only_statement(ddl, "ddl", hint)->stmt;
@@ -174,7 +174,7 @@ check_parts(const IndexParts *parts, const char *method)
 
 /* Looks up the names in a raw CREATE INDEX.  The caller holds a lock on the table. */
 IndexParts
-pasted_index_parts(Oid relid, const IndexStmt *raw, const char *ddl)
+analyze_user_index(Oid relid, const IndexStmt *raw, const char *ddl)
 {
 	ErrorContextCallback callback = {error_context_stack, point_into_argument, (void *) ddl};
 

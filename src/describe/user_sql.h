@@ -9,8 +9,8 @@
 #include "describe/indexes.h"
 
 extern bool is_plannable(const Node *statement);
-extern const char *pasted_query(const char *sql);
-extern IndexStmt *pasted_index(const char *ddl);
-extern IndexParts pasted_index_parts(Oid relid, const IndexStmt *raw, const char *ddl);
+extern const char *parse_user_query(const char *sql);
+extern IndexStmt *parse_user_index(const char *ddl);
+extern IndexParts analyze_user_index(Oid relid, const IndexStmt *raw, const char *ddl);
 
 #endif

@@ -39,7 +39,7 @@ typedef struct Judged
 	const char *tuning;
 	const char *signature;
 	IndexFlags flags;
-	bool pinned;         /* something depends on this very index */
+	bool fixed;          /* something depends on this very index */
 	bool has_valid_part; /* attached or not */
 	int64 scans;
 	const char *reason; /* NULL while it is to stay */
@@ -123,15 +123,15 @@ read_index(const Family *family, const Subject *subject, Oid oid, List *ancestor
 					   .tuning = definition.tuning,
 					   .signature = definition.signature,
 					   .flags = index_flags(oid),
-					   .pinned = index_is_pinned(oid)};
+					   .fixed = index_is_pinned(oid)};
 	foreach (cell, with_partitions(oid))
 	{
 		Oid part = lfirst_oid(cell);
 		bool valid = index_flags(part).valid;
 
 		judged->has_valid_part |= valid;
-		judged->pinned |= has_dependents(part) || is_managed(family->managed, part) ||
-						  (valid && has_statistics_target(part, judged->index.nkeys));
+		judged->fixed |= has_dependents(part) || is_managed(family->managed, part) ||
+						 (valid && has_statistics_target(part, judged->index.nkeys));
 		judged->scans += index_scans(part);
 	}
 	return judged;
@@ -184,7 +184,7 @@ protect_rollouts(const Family *family)
 				strcmp(part->signature, parent->signature) == 0 &&
 				(part->flags.valid || get_rel_relkind(part->oid) == RELKIND_PARTITIONED_INDEX))
 			{
-				part->pinned = true;
+				part->fixed = true;
 				parent->has_valid_part |= part->has_valid_part;
 			}
 		}
@@ -215,8 +215,8 @@ can_stand_in(const Judged *judged, const Judged *other)
 static bool
 is_preferred(const Judged *judged, const Judged *other)
 {
-	if (judged->pinned != other->pinned)
-		return judged->pinned;
+	if (judged->fixed != other->fixed)
+		return judged->fixed;
 	if (judged->scans != other->scans)
 		return judged->scans > other->scans;
 	return judged->oid < other->oid;
@@ -249,7 +249,7 @@ judge_covered(Family *family)
 		Judged *judged = lfirst(cell);
 
 		CHECK_FOR_INTERRUPTS();
-		if (judged->flags.valid && !judged->pinned)
+		if (judged->flags.valid && !judged->fixed)
 			judged->covered_by = find_cover(family, judged);
 		if (judged->covered_by != NULL)
 			judged->reason = "redundant";
@@ -284,7 +284,7 @@ support(const Judged *judged, const ForeignKey *key, bool surely)
 	if (!reaches(judged, key->table, key->ancestors) || (surely && !index_is_btree(index)))
 		return 0;
 	for (int p = 0; p < index->npredicate; p++)
-		if (index->predicate[p].kind != TERM_NOT_NULL ||
+		if (index->predicate[p].kind != QUAL_NOT_NULL ||
 			!strings_have(&key->columns, index->predicate[p].key.name))
 			return 0;
 	for (const Key *k = index->keys; k < index->keys + index->nkeys; k++)
@@ -336,7 +336,7 @@ scans_would_show(const Judged *judged)
 static void
 judge_alone(const Family *family, Judged *judged)
 {
-	if (judged->pinned || judged->reason != NULL)
+	if (judged->fixed || judged->reason != NULL)
 		return;
 	if (judged->flags.valid)
 	{
@@ -404,7 +404,7 @@ judge_family(void *argument)
 	ListCell *cell;
 
 	guard_limit_lock_waits();
-	guard_pin_spelling();
+	guard_fix_deparsing();
 
 	/* Before its partitions, as DDL does, or the two could deadlock. */
 	if (is_managed(family->managed, family->root) || !lock_if_exists(family->root))

@@ -59,17 +59,17 @@ index_returns(const IndexDef *index, const char *column)
 }
 
 bool
-key_searches(const Key *key, const Term *term)
+key_searches(const Key *key, const Qual *qual)
 {
-	return key_same(key, &term->key) && term_searchable(term) &&
-		   strings_have(&term->families, key->family);
+	return key_same(key, &qual->key) && qual_searchable(qual) &&
+		   strings_have(&qual->families, key->family);
 }
 
 static bool
-implied_by(const Term *terms, int count, const Term *implied)
+implied_by(const Qual *quals, int count, const Qual *implied)
 {
 	for (int i = 0; i < count; i++)
-		if (term_implies(&terms[i], implied))
+		if (qual_implies(&quals[i], implied))
 			return true;
 	return false;
 }
@@ -79,31 +79,31 @@ bool
 index_applies(const IndexDef *index, const TableScan *scan)
 {
 	for (int i = 0; i < index->npredicate; i++)
-		if (!implied_by(scan->terms, scan->nterms, &index->predicate[i]))
+		if (!implied_by(scan->quals, scan->nquals, &index->predicate[i]))
 			return false;
 	return true;
 }
 
 /* Only a B-tree cares about the order of its keys. */
 bool
-index_leads_with(const IndexDef *index, const Term *term)
+index_leads_with(const IndexDef *index, const Qual *qual)
 {
 	int leading = index_is_btree(index) ? 1 : index->nkeys;
 
 	for (int i = 0; i < leading; i++)
-		if (key_searches(&index->keys[i], term))
+		if (key_searches(&index->keys[i], qual))
 			return true;
 	return false;
 }
 
-/* Does the index give the scan a way in: by a term, by its order or by its predicate? */
+/* Does the index give the scan a way in: by a qual, by its order or by its predicate? */
 bool
 index_serves(const IndexDef *index, const TableScan *scan)
 {
 	if (!index_applies(index, scan))
 		return false;
-	for (int i = 0; i < scan->nterms; i++)
-		if (index_leads_with(index, &scan->terms[i]))
+	for (int i = 0; i < scan->nquals; i++)
+		if (index_leads_with(index, &scan->quals[i]))
 			return true;
 	return index->npredicate > 0 ||
 		   (scan->norder > 0 && index_is_btree(index) && key_same(index->keys, scan->order));
@@ -111,12 +111,12 @@ index_serves(const IndexDef *index, const TableScan *scan)
 
 /* Conditions that are not understood are alike only if they read alike. */
 static bool
-same_condition(const Term *a, const Term *b)
+same_condition(const Qual *a, const Qual *b)
 {
-	if (term_compare(a, b) != 0 || strings_compare(&a->values, &b->values) != 0)
+	if (qual_compare(a, b) != 0 || strings_compare(&a->values, &b->values) != 0)
 		return false;
 	return text_compare(a->text, b->text) == 0 &&
-		   (a->text != NULL || term_is_flag(a) || a->values.count > 0);
+		   (a->text != NULL || qual_is_test(a) || a->values.count > 0);
 }
 
 static bool
@@ -197,7 +197,7 @@ index_add_key(IndexDef *index, const Key *key)
 	if (index_has_key(index, key))
 		return;
 
-	Key *keys = MODEL_NEW(Key, index->nkeys + 1);
+	Key *keys = NEW_ARRAY(Key, index->nkeys + 1);
 
 	for (int i = 0; i < index->nkeys; i++)
 		keys[i] = index->keys[i];

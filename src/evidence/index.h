@@ -13,7 +13,7 @@ typedef struct IndexDef
 	int nincluded;
 	Key *included;
 	int npredicate;
-	Term *predicate; /* all must hold */
+	Qual *predicate; /* all must hold */
 	bool unique;
 } IndexDef;
 
@@ -21,9 +21,9 @@ extern bool index_is_btree(const IndexDef *index);
 extern int index_compare(const IndexDef *a, const IndexDef *b);
 extern bool index_reads(const IndexDef *index, const char *column);
 extern bool index_returns(const IndexDef *index, const char *column);
-extern bool key_searches(const Key *key, const Term *term);
+extern bool key_searches(const Key *key, const Qual *qual);
 extern bool index_applies(const IndexDef *index, const TableScan *scan);
-extern bool index_leads_with(const IndexDef *index, const Term *term);
+extern bool index_leads_with(const IndexDef *index, const Qual *qual);
 extern bool index_serves(const IndexDef *index, const TableScan *scan);
 extern bool index_covers(const IndexDef *index, const IndexDef *other);
 extern bool index_has_key(const IndexDef *index, const Key *key);

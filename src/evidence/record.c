@@ -65,7 +65,7 @@ add_scans(Statement *into, const Statement *from)
 static Statement *
 sum_statements(const Record *records, int count)
 {
-	Statement *sum = MODEL_NEW(Statement, 1);
+	Statement *sum = NEW_ARRAY(Statement, 1);
 
 	*sum = *records[0].statement;
 	sum->nscans = 0;
@@ -203,16 +203,16 @@ may_hold_value(const Key *key)
 static void
 scan_forget_values(TableScan *scan)
 {
-	for (Term *term = scan->terms; term < scan->terms + scan->nterms; term++)
+	for (Qual *qual = scan->quals; qual < scan->quals + scan->nquals; qual++)
 	{
-		term->values = (Strings){0};
-		term->text = NULL;
-		if (!term->indexed && may_hold_value(&term->key))
-			*term = (Term){.key.columns = term->key.columns,
+		qual->values = (Strings){0};
+		qual->text = NULL;
+		if (!qual->indexed && may_hold_value(&qual->key))
+			*qual = (Qual){.key.columns = qual->key.columns,
 						   .obstacle = OBSTACLE_FORM,
-						   .join = term->join,
-						   .either = term->either,
-						   .arm = term->arm};
+						   .join = qual->join,
+						   .or_clause = qual->or_clause,
+						   .arm = qual->arm};
 	}
 	for (int k = 0; scan->limited && k < scan->norder; k++)
 		if (may_hold_value(&scan->order[k]))

@@ -1,4 +1,4 @@
-/* Comparing and merging keys, terms and scans. */
+/* Comparing and merging keys, quals and scans. */
 #include <string.h>
 
 #include "evidence/scan.h"
@@ -31,52 +31,52 @@ key_reads(const Key *key, const char *column)
 }
 
 bool
-term_searchable(const Term *term)
+qual_searchable(const Qual *qual)
 {
-	return term->obstacle == OBSTACLE_NONE && term->kind != TERM_OTHER && term->hazard == NULL;
+	return qual->obstacle == OBSTACLE_NONE && qual->kind != QUAL_OTHER && qual->hazard == NULL;
 }
 
 /* A boolean or a null test. */
 bool
-term_is_flag(const Term *term)
+qual_is_test(const Qual *qual)
 {
-	return term->kind >= TERM_NULL;
+	return qual->kind >= QUAL_NULL;
 }
 
 /* It leaves its key one value, so that the next key of a B-tree is in order. */
 bool
-term_pins(const Term *term)
+qual_fixes_key(const Qual *qual)
 {
-	return term->kind == TERM_EQUAL || term->kind == TERM_TRUE || term->kind == TERM_FALSE ||
-		   term->kind == TERM_NULL;
+	return qual->kind == QUAL_EQUAL || qual->kind == QUAL_TRUE || qual->kind == QUAL_FALSE ||
+		   qual->kind == QUAL_NULL;
 }
 
-/* Does every row that passes the term pass the other, for whatever parameters? */
+/* Does every row that passes the qual pass the other, for whatever parameters? */
 bool
-term_implies(const Term *term, const Term *implied)
+qual_implies(const Qual *qual, const Qual *implied)
 {
-	if (term->either != 0 || implied->either != 0 || !key_same(&term->key, &implied->key))
+	if (qual->or_clause != 0 || implied->or_clause != 0 || !key_same(&qual->key, &implied->key))
 		return false;
-	if (implied->kind == TERM_NOT_NULL)
-		return term->kind == TERM_NOT_NULL || (term->kind != TERM_OTHER && !term_is_flag(term));
-	if (term->source != SOURCE_CONSTANT || term->varied || text_compare(term->op, implied->op) != 0)
+	if (implied->kind == QUAL_NOT_NULL)
+		return qual->kind == QUAL_NOT_NULL || (qual->kind != QUAL_OTHER && !qual_is_test(qual));
+	if (qual->source != SOURCE_CONSTANT || qual->varied || text_compare(qual->op, implied->op) != 0)
 		return false;
-	if (term_is_flag(implied))
-		return term->kind == implied->kind;
+	if (qual_is_test(implied))
+		return qual->kind == implied->kind;
 
-	/* A term has a text where its parts do not say all. */
-	if (term->values.count == 0 || implied->values.count == 0 || term->text != NULL ||
-		implied->text != NULL || term->kind == TERM_OTHER || implied->kind == TERM_OTHER ||
-		(term->kind == TERM_EXCEPT) != (implied->kind == TERM_EXCEPT))
+	/* A qual has a text where its parts do not say all. */
+	if (qual->values.count == 0 || implied->values.count == 0 || qual->text != NULL ||
+		implied->text != NULL || qual->kind == QUAL_OTHER || implied->kind == QUAL_OTHER ||
+		(qual->kind == QUAL_EXCEPT) != (implied->kind == QUAL_EXCEPT))
 		return false;
-	if (term->kind == TERM_EXCEPT)
-		return strings_within(&implied->values, &term->values);
-	return strings_within(&term->values, &implied->values);
+	if (qual->kind == QUAL_EXCEPT)
+		return strings_within(&implied->values, &qual->values);
+	return strings_within(&qual->values, &implied->values);
 }
 
-/* Orders terms by their shape: values do not count. */
+/* Orders quals by their shape: values do not count. */
 int
-term_compare(const Term *a, const Term *b)
+qual_compare(const Qual *a, const Qual *b)
 {
 	ORDER_BY(key_compare(&a->key, &b->key));
 	ORDER_BY(COMPARE(a->kind, b->kind));
@@ -84,7 +84,7 @@ term_compare(const Term *a, const Term *b)
 	ORDER_BY(text_compare(a->op, b->op));
 	ORDER_BY(COMPARE(a->indexed, b->indexed));
 	ORDER_BY(COMPARE(a->join, b->join));
-	ORDER_BY(COMPARE(a->either, b->either));
+	ORDER_BY(COMPARE(a->or_clause, b->or_clause));
 	return COMPARE(a->arm, b->arm);
 }
 
@@ -98,9 +98,9 @@ scan_compare(const TableScan *a, const TableScan *b)
 	ORDER_BY(text_compare(a->index_name, b->index_name));
 	ORDER_BY(strings_compare(&a->indexes, &b->indexes));
 	ORDER_BY(COMPARE(a->limited, b->limited));
-	ORDER_BY(COMPARE(a->nterms, b->nterms));
-	for (int i = 0; i < a->nterms; i++)
-		ORDER_BY(term_compare(&a->terms[i], &b->terms[i]));
+	ORDER_BY(COMPARE(a->nquals, b->nquals));
+	for (int i = 0; i < a->nquals; i++)
+		ORDER_BY(qual_compare(&a->quals[i], &b->quals[i]));
 	ORDER_BY(COMPARE(a->norder, b->norder));
 	for (int i = 0; i < a->norder; i++)
 		ORDER_BY(key_compare(&a->order[i], &b->order[i]));
@@ -109,13 +109,13 @@ scan_compare(const TableScan *a, const TableScan *b)
 
 /* The number of arms of an OR; 0 if the scan has no such OR. */
 int
-scan_arms(const TableScan *scan, int either)
+scan_arms(const TableScan *scan, int or_clause)
 {
 	int arms = 0;
 
-	for (int i = 0; i < scan->nterms; i++)
-		if (scan->terms[i].either == either && scan->terms[i].arm >= arms)
-			arms = scan->terms[i].arm + 1;
+	for (int i = 0; i < scan->nquals; i++)
+		if (scan->quals[i].or_clause == or_clause && scan->quals[i].arm >= arms)
+			arms = scan->quals[i].arm + 1;
 	return arms;
 }
 
@@ -144,13 +144,13 @@ scan_merge(TableScan *into, const TableScan *from)
 	for (size_t i = 0; i < SCAN_COUNTS; i++)
 		sums[i] += more[i];
 	into->needs_table |= from->needs_table;
-	for (int i = 0; i < into->nterms; i++)
+	for (int i = 0; i < into->nquals; i++)
 	{
-		Term *term = &into->terms[i];
-		const Term *other = &from->terms[i];
+		Qual *qual = &into->quals[i];
+		const Qual *other = &from->quals[i];
 
-		term->varied |= other->varied || strings_compare(&term->values, &other->values) != 0;
-		if (other->source > term->source)
-			term->source = other->source;
+		qual->varied |= other->varied || strings_compare(&qual->values, &other->values) != 0;
+		if (other->source > qual->source)
+			qual->source = other->source;
 	}
 }

@@ -8,14 +8,14 @@
 
 #include "base/base.h"
 
-#define MAX_TERMS 60 /* sets of terms are 64-bit masks */
+#define MAX_QUALS 60 /* sets of quals are 64-bit masks */
 #define MAX_ARMS 16
 #define MAX_JOINS 3
 #define MAX_ORDER_KEYS 6
 #define MAX_LIST_VALUES 32 /* a longer list keeps only its length */
 
 /* What the statistics say about a column or an expression. */
-typedef struct KeyFacts
+typedef struct KeyStats
 {
 	double width;
 	double distinct;
@@ -31,9 +31,9 @@ typedef struct KeyFacts
 	bool fails;       /* an expression that raises an error on some row */
 	bool too_wide;    /* some value does not fit a B-tree entry */
 	bool unchecked;   /* either may be so: not every value was tried */
-} KeyFacts;
+} KeyStats;
 
-/* A column or expression, as a term, a sort or an index uses it. */
+/* A column or expression, as a qual, a sort or an index uses it. */
 typedef struct Key
 {
 	const char *name; /* a column's name, or an expression's SQL */
@@ -44,32 +44,32 @@ typedef struct Key
 	const char *family;    /* of the operator class: "btree/text_ops" */
 	bool descending;
 	bool nulls_first;
-	const KeyFacts *facts; /* only while advising */
+	const KeyStats *stats; /* only while advising */
 } Key;
 
-typedef enum TermKind
+typedef enum QualKind
 {
-	TERM_OTHER,
-	TERM_EQUAL,
-	TERM_LIST,
-	TERM_RANGE,
-	TERM_PREFIX, /* a pattern that starts with fixed text */
-	TERM_MATCH,  /* containment, overlap, search: not for a B-tree */
-	TERM_EXCEPT, /* <> or NOT IN: only a partial index finds the rest */
-	TERM_NULL,
-	TERM_NOT_NULL,
-	TERM_TRUE,
-	TERM_FALSE
-} TermKind;
+	QUAL_OTHER,
+	QUAL_EQUAL,
+	QUAL_LIST,
+	QUAL_RANGE,
+	QUAL_PREFIX, /* a pattern that starts with fixed text */
+	QUAL_MATCH,  /* containment, overlap, search: not for a B-tree */
+	QUAL_EXCEPT, /* <> or NOT IN: only a partial index finds the rest */
+	QUAL_NULL,
+	QUAL_NOT_NULL,
+	QUAL_TRUE,
+	QUAL_FALSE
+} QualKind;
 
-typedef enum TermSource
+typedef enum QualSource
 {
 	SOURCE_CONSTANT,
 	SOURCE_PARAMETER,
 	SOURCE_JOIN
-} TermSource;
+} QualSource;
 
-/* Why no index can search a term. */
+/* Why no index can search a qual. */
 typedef enum Obstacle
 {
 	OBSTACLE_NONE,
@@ -82,10 +82,10 @@ typedef enum Obstacle
 } Obstacle;
 
 /* One condition.  The key's class is the one that a new index should use. */
-typedef struct Term
+typedef struct Qual
 {
 	Key key; /* without a name, only its columns are known */
-	TermKind kind;
+	QualKind kind;
 	Obstacle obstacle;
 	const char *method; /* of the index that would search it */
 	Strings families;   /* all that can search it */
@@ -94,15 +94,15 @@ typedef struct Term
 	Strings values;     /* as text; empty if unknown or not kept */
 	int list_length;    /* 0 if unknown */
 	const char *text;   /* for people, where the parts above say too little */
-	TermSource source;
+	QualSource source;
 	bool varied;
 	bool indexed;       /* the scan's index applied it */
 	int join;           /* 0 if the scan tested it; else the join above it that did, from 1 */
-	int either;         /* 0, or the OR that it is part of, from 1 */
+	int or_clause;      /* 0, or the OR that it is part of, from 1 */
 	int arm;            /* of that OR, from 0 */
 	double selectivity; /* only while advising; negative if the statistics cannot say */
 	const char *hazard; /* only while advising; how an index for it would do harm */
-} Term;
+} Qual;
 
 typedef enum ScanType
 {
@@ -119,7 +119,7 @@ typedef struct ScanCounts
 	int64_t loops;
 	int64_t finished; /* loops that ran to the end */
 	int64_t rows_read;
-	int64_t rows_passed; /* by the scan's own terms */
+	int64_t rows_passed; /* by the scan's own quals */
 	int64_t rows_wanted; /* of those, within a LIMIT, a min or a max */
 	int64_t rows_kept;   /* of those, by the joins above */
 	int64_t pages;
@@ -138,8 +138,8 @@ typedef struct TableScan
 	ScanType type;
 	const char *index_name;
 	Strings indexes; /* names of those that the planner could choose from */
-	int nterms;
-	Term *terms;
+	int nquals;
+	Qual *quals;
 	int norder;
 	Key *order;
 	bool limited;     /* only the first rows are wanted */
@@ -152,13 +152,13 @@ typedef struct TableScan
 extern bool key_same(const Key *a, const Key *b);
 extern int key_compare(const Key *a, const Key *b);
 extern bool key_reads(const Key *key, const char *column);
-extern bool term_searchable(const Term *term);
-extern bool term_is_flag(const Term *term);
-extern bool term_pins(const Term *term);
-extern bool term_implies(const Term *term, const Term *implied);
-extern int term_compare(const Term *a, const Term *b);
+extern bool qual_searchable(const Qual *qual);
+extern bool qual_is_test(const Qual *qual);
+extern bool qual_fixes_key(const Qual *qual);
+extern bool qual_implies(const Qual *qual, const Qual *implied);
+extern int qual_compare(const Qual *a, const Qual *b);
 extern int scan_compare(const TableScan *a, const TableScan *b);
-extern int scan_arms(const TableScan *scan, int either);
+extern int scan_arms(const TableScan *scan, int or_clause);
 extern bool scan_walks_index(const TableScan *scan);
 extern int64_t scan_rows_removed(const TableScan *scan);
 extern void scan_merge(TableScan *into, const TableScan *from);

@@ -132,7 +132,7 @@ aggregate_definition(CodeSearch *search, Oid aggregate)
 static const char *
 function_definition(Oid function)
 {
-	int level = guard_pin_spelling();
+	int level = guard_fix_deparsing();
 	Datum definition = DirectFunctionCall1(pg_get_functiondef, ObjectIdGetDatum(function));
 
 	AtEOXact_GUC(true, level);
@@ -250,7 +250,7 @@ rule_definition(Relation relation, const RewriteRule *rule)
 	if (rule->event != CMD_SELECT)
 		return psprintf("%s %s", name, nodeToString(list_make2(rule->qual, rule->actions)));
 
-	int level = guard_pin_spelling();
+	int level = guard_fix_deparsing();
 	const char *query = pg_get_querydef(copyObject(linitial(rule->actions)), false);
 
 	AtEOXact_GUC(true, level);

@@ -141,7 +141,7 @@ switch_role(Oid role)
 }
 
 /*
- * For work that folds the expressions of a pasted index.  CREATE INDEX would run
+ * For work that folds the expressions of a user's index.  CREATE INDEX would run
  * their functions as the table's owner, and so does this for a caller who could
  * become that role.  Errors pass through; aborting restores the role and settings.
  */
@@ -254,7 +254,7 @@ guard_apply_settings(const Example *example)
  * connection.  Returns the level to give to AtEOXact_GUC.
  */
 int
-guard_pin_spelling(void)
+guard_fix_deparsing(void)
 {
 	int level = NewGUCNestLevel();
 

@@ -26,6 +26,6 @@ extern void guard_forgo_lock_waits(void);
 extern void guard_limit_lock_waits(void);
 extern const char *guard_autovacuum_wait(void);
 extern void guard_reset_lock_waits(void);
-extern int guard_pin_spelling(void);
+extern int guard_fix_deparsing(void);
 
 #endif

@@ -16,10 +16,11 @@
 
 /* Only trusted operators may see the statistics; other predicates keep the default share. */
 static void
-estimate_predicate(const TableFacts *table, Relation root, const IndexParts *parts, IndexDef *index)
+estimate_predicate(const TableProfile *table, Relation root, const IndexParts *parts,
+				   IndexDef *index)
 {
 	for (int p = 0; p < index->npredicate; p++)
-		if (!term_searchable(&index->predicate[p]))
+		if (!qual_searchable(&index->predicate[p]))
 			return;
 	if (index->npredicate == 0 || !may_estimate(table, (Node *) parts->predicate))
 		return;
@@ -34,28 +35,28 @@ estimate_predicate(const TableFacts *table, Relation root, const IndexParts *par
 	table_close(sample, NoLock);
 }
 
-typedef struct Pasted
+typedef struct UserIndex
 {
-	const TableFacts *table;
+	const TableProfile *table;
 	Relation relation;
 	const IndexParts *parts;
 	IndexDef *index;
-	Imagined *imagined;
-} Pasted;
+	HypoIndex *hypo;
+} UserIndex;
 
 static void
-imagine_pasted(void *argument)
+make_hypo_index(void *argument)
 {
-	Pasted *pasted = argument;
+	UserIndex *given = argument;
 
-	estimate_predicate(pasted->table, pasted->relation, pasted->parts, pasted->index);
-	pasted->imagined = imagine(pasted->table, pasted->parts, pasted->index);
+	estimate_predicate(given->table, given->relation, given->parts, given->index);
+	given->hypo = hypo_index_make(given->table, given->parts, given->index);
 }
 
-static Imagined *
-imagine_ddl(const char *ddl)
+static HypoIndex *
+hypo_index_of_ddl(const char *ddl)
 {
-	IndexStmt *raw = pasted_index(ddl);
+	IndexStmt *raw = parse_user_index(ddl);
 	Oid relid = RangeVarGetRelid(raw->relation, AccessShareLock, false);
 	Relation relation = table_open(relid, NoLock);
 
@@ -67,43 +68,43 @@ imagine_ddl(const char *ddl)
 				   RelationGetRelationName(relation)),
 			errhint("Views, foreign tables, temporary tables and system catalogs get no advice."));
 
-	IndexParts parts = pasted_index_parts(relid, raw, ddl);
-	TableFacts *table = facts_of_table(relid);
+	IndexParts parts = analyze_user_index(relid, raw, ddl);
+	TableProfile *table = profile_of_table(relid);
 	Subject subject = subject_of(relation);
 	IndexDef *index = palloc(sizeof(IndexDef));
-	int level = guard_pin_spelling();
+	int level = guard_fix_deparsing();
 
 	*index = parts_describe(&subject, &parts);
 	AtEOXact_GUC(true, level);
-	index->name = raw->idxname ? raw->idxname : spell_index_name(index, table->model.name, 0);
-	facts_attach_index(table, index);
+	index->name = raw->idxname ? raw->idxname : choose_index_name(index, table->search.name, 0);
+	profile_attach_index(table, index);
 
-	Pasted pasted = {table, relation, &parts, index};
+	UserIndex given = {table, relation, &parts, index};
 
-	guard_as_builder(relid, imagine_pasted, &pasted);
+	guard_as_builder(relid, make_hypo_index, &given);
 	table_close(relation, NoLock);
-	return pasted.imagined;
+	return given.hypo;
 }
 
 /* One for each statement that wasted rows of the index's table. */
 List *
 what_if(const Evidence *evidence, const char *ddl)
 {
-	Imagined *imagined = imagine_ddl(ddl);
+	HypoIndex *hypo = hypo_index_of_ddl(ddl);
 	List *results = NIL;
 	ListCell *cell;
 
-	foreach (cell, statements_on_table(evidence, imagined->relid))
+	foreach (cell, statements_on_table(evidence, hypo->relid))
 	{
 		WhatIf *result = palloc0(sizeof(WhatIf));
 
 		result->statement = ((Record *) lfirst(cell))->statement;
 		result->before = result->after = (Replan){.statement = result->statement, .explain = true};
-		result->after.indexes = list_make1(imagined);
+		result->after.indexes = list_make1(hypo);
 		result->failure = replan(&result->before);
 		if (result->failure == NULL)
 			result->failure = replan(&result->after);
-		result->index_used = imagined->used != 0;
+		result->index_used = hypo->used != 0;
 		results = lappend(results, result);
 	}
 	return results;

@@ -1,5 +1,5 @@
 /*
- * Shows imagined indexes to the planner through its hooks.
+ * Shows hypothetical indexes to the planner through its hooks.
  *
  * The hooks are in place only during our own call.  A function that the
  * planner runs meanwhile may plan and run statements, and cache their plans;
@@ -29,10 +29,10 @@
 #include "utils/snapmgr.h"
 
 /* Below the first object that a user can make, and above any that initdb does. */
-#define LAST_IMAGINED_OID (FirstNormalObjectId - 1)
-#define MOST_IMAGINED 256
+#define LAST_HYPO_OID (FirstNormalObjectId - 1)
+#define MAX_HYPO_INDEXES 256
 
-typedef struct Imagining
+typedef struct HypoState
 {
 	ParamListInfo parameters; /* tells our planning from any inside it; the query may be copied */
 	List *indexes;
@@ -41,38 +41,38 @@ typedef struct Imagining
 	get_relation_info_hook_type next_info;
 	get_index_stats_hook_type next_statistics;
 	explain_get_index_name_hook_type next_name;
-} Imagining;
+} HypoState;
 
-static Imagining *now = NULL;
+static HypoState *now = NULL;
 
 /* Folds constants as the relation cache would, so the caller is a role that trusts the index. */
-Imagined *
-imagine(const TableFacts *table, const IndexParts *parts, const IndexDef *index)
+HypoIndex *
+hypo_index_make(const TableProfile *table, const IndexParts *parts, const IndexDef *index)
 {
-	Imagined *imagined = palloc0(sizeof(Imagined));
+	HypoIndex *hypo = palloc0(sizeof(HypoIndex));
 
-	imagined->relid = table->relid;
-	imagined->name = index->name;
-	imagined->index = index;
-	imagined->parts = *parts;
-	imagined->parts.columns = (List *) eval_const_expressions(NULL, (Node *) parts->columns);
+	hypo->relid = table->relid;
+	hypo->name = index->name;
+	hypo->index = index;
+	hypo->parts = *parts;
+	hypo->parts.columns = (List *) eval_const_expressions(NULL, (Node *) parts->columns);
 	if (parts->predicate != NULL)
-		imagined->parts.predicate = canonicalize_qual(
+		hypo->parts.predicate = canonicalize_qual(
 			(Expr *) eval_const_expressions(NULL, (Node *) parts->predicate), false);
-	fix_opfuncids((Node *) list_make2(imagined->parts.columns, imagined->parts.predicate));
-	imagined->bytes_per_row = index_bytes(&table->model, index) / Max(table->model.rows, 1);
-	return imagined;
+	fix_opfuncids((Node *) list_make2(hypo->parts.columns, hypo->parts.predicate));
+	hypo->bytes_per_row = index_bytes(&table->search, index) / Max(table->search.rows, 1);
+	return hypo;
 }
 
-static Imagined *
-imagined_with(Oid indexid)
+static HypoIndex *
+hypo_index_by_oid(Oid indexid)
 {
-	Oid number = LAST_IMAGINED_OID - indexid;
+	Oid number = LAST_HYPO_OID - indexid;
 
 	return number < (Oid) list_length(now->indexes) ? list_nth(now->indexes, (int) number) : NULL;
 }
 
-/* An expression on the indexed table, in terms of the one that is being planned. */
+/* An expression on the indexed table, in quals of the one that is being planned. */
 static List *
 translate(List *expressions, Oid from, Oid to, Index varno)
 {
@@ -152,9 +152,9 @@ estimate_generically(PlannerInfo *root, IndexPath *path, double loops, Cost *sta
 }
 
 static IndexOptInfo *
-show(const Imagined *imagined, Oid indexid, Oid relid, RelOptInfo *table)
+show(const HypoIndex *hypo, Oid indexid, Oid relid, RelOptInfo *table)
 {
-	const IndexParts *parts = &imagined->parts;
+	const IndexParts *parts = &hypo->parts;
 	const IndexAmRoutine *method = GetIndexAmRoutineByAmId(parts->method, false);
 	IndexOptInfo *info = makeNode(IndexOptInfo);
 
@@ -162,8 +162,8 @@ show(const Imagined *imagined, Oid indexid, Oid relid, RelOptInfo *table)
 	info->reltablespace = table->reltablespace;
 	info->rel = table;
 	info->relam = parts->method;
-	info->tuples = ceil(table->tuples * index_share_of_rows(imagined->index));
-	info->pages = (BlockNumber) Max(ceil(table->tuples * imagined->bytes_per_row / BLCKSZ), 2);
+	info->tuples = ceil(table->tuples * index_share_of_rows(hypo->index));
+	info->pages = (BlockNumber) Max(ceil(table->tuples * hypo->bytes_per_row / BLCKSZ), 2);
 	info->tree_height =
 		parts->method == BTREE_AM_OID ? (int) ceil(log(info->pages - 1.0) / log(INNER_FANOUT)) : -1;
 	info->unique = parts->unique;
@@ -181,9 +181,9 @@ show(const Imagined *imagined, Oid indexid, Oid relid, RelOptInfo *table)
 	info->amhasgettuple = method->amgettuple != NULL;
 	info->amhasgetbitmap = method->amgetbitmap != NULL;
 	info->amcanmarkpos = method->ammarkpos != NULL;
-	set_columns(info, parts, translate(parts->columns, imagined->relid, relid, table->relid));
+	set_columns(info, parts, translate(parts->columns, hypo->relid, relid, table->relid));
 	info->indpred =
-		translate(make_ands_implicit(parts->predicate), imagined->relid, relid, table->relid);
+		translate(make_ands_implicit(parts->predicate), hypo->relid, relid, table->relid);
 	return info;
 }
 
@@ -202,14 +202,14 @@ add_indexes(PlannerInfo *root, Oid relid, bool is_parent, RelOptInfo *table)
 
 	foreach (cell, now->indexes)
 	{
-		const Imagined *imagined = lfirst(cell);
+		const HypoIndex *hypo = lfirst(cell);
 
-		if (imagined->relid != relid && !list_member_oid(ancestors, imagined->relid))
+		if (hypo->relid != relid && !list_member_oid(ancestors, hypo->relid))
 			continue;
 
 		/* The newest index comes first, as it will once it is real. */
 		table->indexlist =
-			lcons(show(imagined, LAST_IMAGINED_OID - foreach_current_index(cell), relid, table),
+			lcons(show(hypo, LAST_HYPO_OID - foreach_current_index(cell), relid, table),
 				  table->indexlist);
 		now->shown = lappend(now->shown, linitial(table->indexlist));
 	}
@@ -219,23 +219,23 @@ add_indexes(PlannerInfo *root, Oid relid, bool is_parent, RelOptInfo *table)
 static bool
 give_statistics(PlannerInfo *root, Oid indexid, AttrNumber column, VariableStatData *data)
 {
-	const Imagined *imagined = imagined_with(indexid);
+	const HypoIndex *hypo = hypo_index_by_oid(indexid);
 
-	if (imagined == NULL)
+	if (hypo == NULL)
 		return now->next_statistics != NULL && now->next_statistics(root, indexid, column, data);
 
-	const KeyFacts *facts = imagined->index->keys[column - 1].facts;
+	const KeyStats *stats = hypo->index->keys[column - 1].stats;
 	Relation catalog = table_open(StatisticRelationId, AccessShareLock);
 	Datum values[Natts_pg_statistic] = {0};
 	bool nulls[Natts_pg_statistic] = {0};
 
 	/* Without a histogram, a range is taken to keep half of the values that are not null. */
-	double present = facts->range_share > 0 ? Min(2 * facts->range_share, 1) : 1;
+	double present = stats->range_share > 0 ? Min(2 * stats->range_share, 1) : 1;
 
-	values[Anum_pg_statistic_stawidth - 1] = Int32GetDatum((int32) facts->width);
+	values[Anum_pg_statistic_stawidth - 1] = Int32GetDatum((int32) stats->width);
 	values[Anum_pg_statistic_stanullfrac - 1] = Float4GetDatum((float4) (1 - present));
 	values[Anum_pg_statistic_stadistinct - 1] =
-		Float4GetDatum((float4) Max(present * facts->distinct, 1));
+		Float4GetDatum((float4) Max(present * stats->distinct, 1));
 	for (int i = Anum_pg_statistic_stanumbers1 - 1; i < Natts_pg_statistic; i++)
 		nulls[i] = true;
 	data->statsTuple = heap_form_tuple(RelationGetDescr(catalog), values, nulls);
@@ -248,27 +248,27 @@ give_statistics(PlannerInfo *root, Oid indexid, AttrNumber column, VariableStatD
 static const char *
 give_name(Oid indexid)
 {
-	const Imagined *imagined = imagined_with(indexid);
+	const HypoIndex *hypo = hypo_index_by_oid(indexid);
 
-	if (imagined != NULL)
-		return imagined->name;
+	if (hypo != NULL)
+		return hypo->name;
 	return now->next_name != NULL ? now->next_name(indexid) : NULL;
 }
 
 static void
-begin(Imagining *imagining, ParamListInfo parameters, List *indexes)
+begin(HypoState *hypo_state, ParamListInfo parameters, List *indexes)
 {
 	if (now != NULL)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("cannot ask for advice while a statement is being planned for advice"));
-	*imagining = (Imagining){parameters,
-							 list_truncate(list_copy(indexes), MOST_IMAGINED),
-							 NULL,
-							 NIL,
-							 get_relation_info_hook,
-							 get_index_stats_hook,
-							 explain_get_index_name_hook};
-	now = imagining;
+	*hypo_state = (HypoState){parameters,
+							  list_truncate(list_copy(indexes), MAX_HYPO_INDEXES),
+							  NULL,
+							  NIL,
+							  get_relation_info_hook,
+							  get_index_stats_hook,
+							  explain_get_index_name_hook};
+	now = hypo_state;
 	get_relation_info_hook = add_indexes;
 	get_index_stats_hook = give_statistics;
 	explain_get_index_name_hook = give_name;
@@ -310,13 +310,13 @@ note_use(Oid indexid, Modes mode, List *conditions)
 
 	if (has_outer_value((Node *) conditions, NULL))
 		mode |= MODE_JOINED;
-	if (imagined_with(indexid) != NULL)
-		imagined_with(indexid)->used |= mode;
+	if (hypo_index_by_oid(indexid) != NULL)
+		hypo_index_by_oid(indexid)->used |= mode;
 	else
 		foreach (cell, now->indexes)
-			if (OidIsValid(((Imagined *) lfirst(cell))->real) &&
-				((Imagined *) lfirst(cell))->real == partition_root(indexid))
-				((Imagined *) lfirst(cell))->used |= mode;
+			if (OidIsValid(((HypoIndex *) lfirst(cell))->real) &&
+				((HypoIndex *) lfirst(cell))->real == partition_root(indexid))
+				((HypoIndex *) lfirst(cell))->used |= mode;
 }
 
 /* "order" is MODE_ORDERED unless a node above reads all its input before a limit can stop it. */
@@ -372,30 +372,30 @@ note_tables(const PlannedStmt *plan)
 		Oid root = partition_root(relid);
 
 		foreach (cell, root != last ? now->indexes : NIL)
-			((Imagined *) lfirst(cell))->table_scanned |=
-				((Imagined *) lfirst(cell))->relid == root;
+			((HypoIndex *) lfirst(cell))->table_scanned |=
+				((HypoIndex *) lfirst(cell))->relid == root;
 		last = root;
 	}
 }
 
 /* Adds to each index what the plan says of it.  The plan must never be run. */
 PlannedStmt *
-imagine_plan(Query *query, const char *text, ParamListInfo parameters, List *indexes)
+hypo_plan(Query *query, const char *text, ParamListInfo parameters, List *indexes)
 {
 	PlannedStmt *volatile plan = NULL;
-	Imagining imagining;
+	HypoState hypo_state;
 
-	begin(&imagining, parameters ? parameters : makeParamList(0), indexes);
+	begin(&hypo_state, parameters ? parameters : makeParamList(0), indexes);
 	PG_TRY();
 	{
 		ListCell *cell;
 
-		plan = pg_plan_query(query, text, CURSOR_OPT_PARALLEL_OK, imagining.parameters);
+		plan = pg_plan_query(query, text, CURSOR_OPT_PARALLEL_OK, hypo_state.parameters);
 		note_uses(plan->planTree, MODE_ORDERED);
 		note_uses_in(plan->subplans, MODE_ORDERED);
 		note_tables(plan);
-		foreach (cell, imagining.shown)
-			imagined_with(((IndexOptInfo *) lfirst(cell))->indexoid)->provable |=
+		foreach (cell, hypo_state.shown)
+			hypo_index_by_oid(((IndexOptInfo *) lfirst(cell))->indexoid)->provable |=
 				((IndexOptInfo *) lfirst(cell))->predOK;
 	}
 	PG_FINALLY();
@@ -419,13 +419,13 @@ start_for_explain(PlannedStmt *plan, const char *text, ParamListInfo parameters)
 
 /* Prints a plan that was made with the same indexes. */
 void
-imagine_explain(PlannedStmt *plan, const char *text, ParamListInfo parameters, List *indexes,
-				ExplainState *state)
+hypo_explain(PlannedStmt *plan, const char *text, ParamListInfo parameters, List *indexes,
+			 ExplainState *state)
 {
 	QueryDesc *query = start_for_explain(plan, text, parameters);
-	Imagining imagining;
+	HypoState hypo_state;
 
-	begin(&imagining, NULL, indexes);
+	begin(&hypo_state, NULL, indexes);
 	PG_TRY();
 	{
 		ExplainPrintPlan(state, query);

@@ -5,9 +5,9 @@
 #include "profile/profile.h"
 #include "describe/indexes.h"
 
-typedef struct Imagined
+typedef struct HypoIndex
 {
-	Oid real; /* if valid, this is no imagined index: only the use of that one is asked */
+	Oid real; /* if valid, this is no hypothetical index: only the use of that one is asked */
 	Oid relid;
 	const char *name;
 	IndexParts parts;
@@ -18,13 +18,14 @@ typedef struct Imagined
 	Modes used;
 	bool table_scanned;
 	bool provable; /* the statement implies its predicate */
-} Imagined;
+} HypoIndex;
 
-extern Imagined *imagine(const TableFacts *table, const IndexParts *parts, const IndexDef *index);
-extern PlannedStmt *imagine_plan(Query *query, const char *text, ParamListInfo parameters,
-								 List *indexes);
+extern HypoIndex *hypo_index_make(const TableProfile *table, const IndexParts *parts,
+								  const IndexDef *index);
+extern PlannedStmt *hypo_plan(Query *query, const char *text, ParamListInfo parameters,
+							  List *indexes);
 extern QueryDesc *start_for_explain(PlannedStmt *plan, const char *text, ParamListInfo parameters);
-extern void imagine_explain(PlannedStmt *plan, const char *text, ParamListInfo parameters,
-							List *indexes, ExplainState *state);
+extern void hypo_explain(PlannedStmt *plan, const char *text, ParamListInfo parameters,
+						 List *indexes, ExplainState *state);
 
 #endif

@@ -14,14 +14,14 @@ planner_picks(const Statement *statement, List *indexes, double page_cost)
 
 	if (replan(&request) == NULL)
 		foreach (cell, indexes)
-			if (((Imagined *) lfirst(cell))->used != 0)
+			if (((HypoIndex *) lfirst(cell))->used != 0)
 				return true;
 	return false;
 }
 
 /* The setting under which the planner was seen to pick one of the indexes, or NULL. */
 const char *
-reluctance(const Statement *statement, List *indexes)
+page_cost_needed(const Statement *statement, List *indexes)
 {
 	Replan current = {.statement = statement};
 

@@ -8,6 +8,6 @@
 #define LOWEST_PAGE_COST 1.1
 
 extern bool planner_picks(const Statement *statement, List *indexes, double page_cost);
-extern const char *reluctance(const Statement *statement, List *indexes);
+extern const char *page_cost_needed(const Statement *statement, List *indexes);
 
 #endif

@@ -99,14 +99,13 @@ plan_example(void *argument)
 		if (lfirst_node(Query, cell)->commandType == CMD_UTILITY)
 			continue; /* a rule's NOTIFY */
 
-		PlannedStmt *plan = imagine_plan(lfirst(cell), statement->query,
-										 generic ? NULL : analyzed.parameters, request->indexes);
+		PlannedStmt *plan = hypo_plan(lfirst(cell), statement->query,
+									  generic ? NULL : analyzed.parameters, request->indexes);
 
 		plan_check_permissions(plan);
 		request->cost += plan->planTree->total_cost;
 		if (explained != NULL)
-			imagine_explain(plan, statement->query, analyzed.parameters, request->indexes,
-							explained);
+			hypo_explain(plan, statement->query, analyzed.parameters, request->indexes, explained);
 	}
 	if (explained != NULL)
 		request->plan = MemoryContextStrdup(planning->results, explained->str->data);
@@ -127,9 +126,9 @@ replan(Replan *request)
 		return "no example of it was kept";
 	foreach (cell, request->indexes)
 	{
-		((Imagined *) lfirst(cell))->used = 0;
-		((Imagined *) lfirst(cell))->provable = false;
-		((Imagined *) lfirst(cell))->table_scanned = false;
+		((HypoIndex *) lfirst(cell))->used = 0;
+		((HypoIndex *) lfirst(cell))->provable = false;
+		((HypoIndex *) lfirst(cell))->table_scanned = false;
 	}
 	request->cost = 0;
 

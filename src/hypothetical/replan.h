@@ -17,7 +17,7 @@ typedef struct Analyzed
 typedef struct Replan
 {
 	const Statement *statement;
-	List *indexes;           /* Imagined; each learns how it was used */
+	List *indexes;           /* HypoIndex; each learns how it was used */
 	bool generic;            /* even if the example was not */
 	bool unsorted;           /* it avoids sorts at any cost */
 	double random_page_cost; /* 0 for the example's own, which it is then set to */

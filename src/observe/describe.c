@@ -37,41 +37,41 @@ typedef struct Description
 } Description;
 
 static void
-add_term(Description *description, Expr *condition, const Clause *clause, int either, int arm)
+add_qual(Description *description, Expr *condition, const Clause *clause, int or_clause, int arm)
 {
 	TableScan *scan = description->scan;
-	Term term = term_describe(&description->subject, condition, &description->how);
+	Qual qual = qual_describe(&description->subject, condition, &description->how);
 
-	if (description->policy.restricts && term_searchable(&term) && !clause->indexed &&
-		contain_leaked_vars((Node *) condition) && !policy_has(&description->policy, &term))
-		term.obstacle = OBSTACLE_ROW_SECURITY;
-	if (description->names_vary && clause->has_names && term.key.is_expression && !clause->indexed)
-		term = (Term){.key.columns = term.key.columns, .obstacle = OBSTACLE_FORM};
-	term.indexed = clause->indexed;
-	term.join = clause->join;
-	term.either = either;
-	term.arm = arm;
-	term.varied = clause->varied && !term_is_flag(&term);
-	APPEND(scan->terms, scan->nterms) = term;
+	if (description->policy.restricts && qual_searchable(&qual) && !clause->indexed &&
+		contain_leaked_vars((Node *) condition) && !policy_has(&description->policy, &qual))
+		qual.obstacle = OBSTACLE_ROW_SECURITY;
+	if (description->names_vary && clause->has_names && qual.key.is_expression && !clause->indexed)
+		qual = (Qual){.key.columns = qual.key.columns, .obstacle = OBSTACLE_FORM};
+	qual.indexed = clause->indexed;
+	qual.join = clause->join;
+	qual.or_clause = or_clause;
+	qual.arm = arm;
+	qual.varied = clause->varied && !qual_is_test(&qual);
+	APPEND(scan->quals, scan->nquals) = qual;
 }
 
-/* Leaves a term for each clause that may follow. */
+/* Leaves a qual for each clause that may follow. */
 static bool
 fits_as_arms(const Description *description, const Clause *clause)
 {
-	int terms = description->scan->nterms;
+	int quals = description->scan->nquals;
 	ListCell *cell;
 
 	if (!is_orclause(clause->expression) || clause->join != 0 ||
 		list_length(((BoolExpr *) clause->expression)->args) > MAX_ARMS)
 		return false;
 	foreach (cell, ((BoolExpr *) clause->expression)->args)
-		terms += list_length(make_ands_implicit(lfirst(cell)));
-	return terms <= MAX_TERMS - MAX_CLAUSES;
+		quals += list_length(make_ands_implicit(lfirst(cell)));
+	return quals <= MAX_QUALS - MAX_CLAUSES;
 }
 
 static void
-add_clause_terms(Description *description, const Clause *clause)
+add_clause_quals(Description *description, const Clause *clause)
 {
 	Expr *condition = clause->expression;
 	ListCell *arm;
@@ -88,22 +88,23 @@ add_clause_terms(Description *description, const Clause *clause)
 	}
 	if (!fits_as_arms(description, clause))
 	{
-		add_term(description, condition, clause, 0, 0);
+		add_qual(description, condition, clause, 0, 0);
 		return;
 	}
 	description->ors++;
 	foreach (arm, ((BoolExpr *) condition)->args)
 		foreach (part, make_ands_implicit(lfirst(arm)))
-			add_term(description, lfirst(part), clause, description->ors,
+			add_qual(description, lfirst(part), clause, description->ors,
 					 foreach_current_index(arm));
 }
 
 static bool
-is_pinned(const TableScan *scan, const Key *key)
+is_fixed_by_qual(const TableScan *scan, const Key *key)
 {
-	for (int t = 0; t < scan->nterms; t++)
-		if (scan->terms[t].either == 0 && scan->terms[t].join == 0 && term_pins(&scan->terms[t]) &&
-			scan->terms[t].kind != TERM_NULL && key_same(&scan->terms[t].key, key))
+	for (int t = 0; t < scan->nquals; t++)
+		if (scan->quals[t].or_clause == 0 && scan->quals[t].join == 0 &&
+			qual_fixes_key(&scan->quals[t]) && scan->quals[t].kind != QUAL_NULL &&
+			key_same(&scan->quals[t].key, key))
 			return true;
 	return false;
 }
@@ -155,7 +156,7 @@ add_index_order(Description *description, const SeenScan *seen, const IndexDef *
 				sorted |= strcmp(key_describe(&description->subject, item, InvalidOid).name,
 								 key.name) == 0;
 		}
-		if (is_pinned(scan, &key))
+		if (is_fixed_by_qual(scan, &key))
 			continue;
 		if (!sorted)
 			return;
@@ -176,11 +177,11 @@ add_index(Description *description, const SeenScan *seen)
 		add_index_order(description, seen, &index);
 
 	/* The plan leaves out the conditions that the index's predicate proves; a bitmap's does not. */
-	for (int p = 0; p < index.npredicate && scan->nterms < MAX_TERMS && seen->type != SCAN_BITMAP;
+	for (int p = 0; p < index.npredicate && scan->nquals < MAX_QUALS && seen->type != SCAN_BITMAP;
 		 p++)
 	{
 		index.predicate[p].indexed = true;
-		APPEND(scan->terms, scan->nterms) = index.predicate[p];
+		APPEND(scan->quals, scan->nquals) = index.predicate[p];
 	}
 }
 
@@ -251,7 +252,7 @@ describe_scan(const SeenScan *seen, const Execution *execution)
 		scan.partition = get_rel_name(seen->relid);
 	}
 	for (int c = 0; c < seen->nclauses; c++)
-		add_clause_terms(&description, &seen->clauses[c]);
+		add_clause_quals(&description, &seen->clauses[c]);
 	if (seen->limited)
 		add_sorted_order(&description, seen);
 	if (OidIsValid(seen->indexid))
@@ -277,10 +278,10 @@ clipped(Span text, int most)
 Statement *
 describe_statement(Execution *execution)
 {
-	Statement *statement = MODEL_NEW(Statement, 1);
+	Statement *statement = NEW_ARRAY(Statement, 1);
 	Setting *settings;
 	int nsettings = describe_settings(execution, &settings);
-	int level = guard_pin_spelling();
+	int level = guard_fix_deparsing();
 
 	execution_take_parameters(execution);
 	statement->statement_id = execution->identity.statement_id;

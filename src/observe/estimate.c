@@ -65,15 +65,15 @@ estimate_node(PlanState *node, const Estimate *above)
 Statement *
 estimate_statement(QueryDesc *query)
 {
-	Watch watch = {.query = query,
-				   .role = GetUserId(),
-				   .search_path = namespace_search_path,
-				   .scans = probes_attach(query->planstate)};
+	Observation observation = {.query = query,
+							   .role = GetUserId(),
+							   .search_path = namespace_search_path,
+							   .scans = probes_attach(query->planstate)};
 	Estimate whole = {NULL, 1, 1};
 
 	estimate_node(query->planstate, &whole);
 
-	Execution *execution = execution_collect(&watch, false);
+	Execution *execution = execution_collect(&observation, false);
 
 	if (execution == NULL || !execution_group(execution, true) || execution->nscans == 0)
 		return NULL;

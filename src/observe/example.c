@@ -56,7 +56,7 @@ Example *
 describe_example(Execution *execution, int nsettings, Setting *settings)
 {
 	ParamListInfo bound = execution->how.parameters;
-	Example *example = MODEL_NEW(Example, 1);
+	Example *example = NEW_ARRAY(Example, 1);
 	size_t bytes = execution->text.end - execution->text.start;
 
 	if (forget_large_parameters(&execution->how) || bytes == 0 || bytes > MAX_EXAMPLE_BYTES)

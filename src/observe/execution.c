@@ -76,40 +76,40 @@ statement_text(const QueryDesc *query, const Execution *execution)
  * call, when the row that held its arguments may have been freed.
  */
 static bool
-outlived_arguments(const Watch *watch)
+outlived_arguments(const Observation *observation)
 {
-	return watch->function_call != NULL && watch->function_call != error_context_stack;
+	return observation->function_call != NULL && observation->function_call != error_context_stack;
 }
 
 /* NULL if it cannot have wasted enough.  It points into the executor's state. */
 Execution *
-execution_collect(const Watch *watch, bool cancelled)
+execution_collect(const Observation *observation, bool cancelled)
 {
-	if (!could_have_wasted(watch->scans))
+	if (!could_have_wasted(observation->scans))
 		return NULL;
 
 	Execution *execution = palloc(sizeof(Execution));
 
-	*execution = (Execution){.role = watch->role,
+	*execution = (Execution){.role = observation->role,
 							 .backslashes = !standard_conforming_strings,
-							 .search_path = watch->search_path,
-							 .parent = watch->nested ? debug_query_string : NULL,
+							 .search_path = observation->search_path,
+							 .parent = observation->nested ? debug_query_string : NULL,
 							 .parent_role = GetOuterUserId(),
-							 .queryid = (int64) watch->query->plannedstmt->queryId,
+							 .queryid = (int64) observation->query->plannedstmt->queryId,
 							 .cancelled = cancelled,
-							 .microseconds = (int64) INSTR_TIME_GET_MICROSEC(watch->time),
-							 .pages = watch->pages,
-							 .plan = watch->query->plannedstmt,
-							 .bound = watch->query->params};
-	if (execution->bound != NULL && outlived_arguments(watch))
+							 .microseconds = (int64) INSTR_TIME_GET_MICROSEC(observation->time),
+							 .pages = observation->pages,
+							 .plan = observation->query->plannedstmt,
+							 .bound = observation->query->params};
+	if (execution->bound != NULL && outlived_arguments(observation))
 	{
 		execution->bound = NULL;
 		execution->how.unknown_parameters = true;
 	}
-	waste_collect(execution, watch);
+	waste_collect(execution, observation);
 	if (execution->nscans == 0)
 		return NULL;
-	execution->text = statement_text(watch->query, execution);
+	execution->text = statement_text(observation->query, execution);
 	return execution;
 }
 

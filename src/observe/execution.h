@@ -17,7 +17,7 @@
 #define ROWS_PER_WASTED_PAGE 20
 
 /* A running statement that has probes.  It lives in the executor's memory. */
-typedef struct Watch
+typedef struct Observation
 {
 	dlist_node link;
 	MemoryContextCallback forget;
@@ -30,11 +30,11 @@ typedef struct Watch
 	instr_time time;
 	int64 pages;
 	bool collected;
-} Watch;
+} Observation;
 
 typedef struct Clause
 {
-	Expr *expression; /* in terms of SUBJECT_VARNO and JOINED_PARAMETER */
+	Expr *expression; /* in quals of SUBJECT_VARNO and JOINED_PARAMETER */
 	bool indexed;
 	int join;
 	uint64 values;  /* a hash of its constants */
@@ -104,10 +104,10 @@ rows_removed(const SeenScan *scan)
 }
 
 /* waste.c */
-extern void waste_collect(Execution *execution, const Watch *watch);
+extern void waste_collect(Execution *execution, const Observation *observation);
 
 /* execution.c */
-extern Execution *execution_collect(const Watch *watch, bool cancelled);
+extern Execution *execution_collect(const Observation *observation, bool cancelled);
 extern int64 execution_rows_removed(const Execution *execution);
 extern void execution_take_parameters(Execution *execution);
 extern Execution *execution_copy(const Execution *execution);

@@ -4,15 +4,15 @@
 #include "access/xact.h"
 #include "miscadmin.h"
 
-typedef struct Aside
+typedef struct GuardedCall
 {
 	GuardedWork work;
 	void *argument;
-} Aside;
+} GuardedCall;
 
 /* It takes a subtransaction. */
 bool
-aside_possible(void)
+can_observe_guarded(void)
 {
 	return IsTransactionState() && !IsInParallelMode();
 }
@@ -21,18 +21,18 @@ aside_possible(void)
 static void
 run_impatiently(void *argument)
 {
-	const Aside *aside = argument;
+	const GuardedCall *call = argument;
 
 	guard_forgo_lock_waits();
-	aside->work(aside->argument);
+	call->work(call->argument);
 	CHECK_FOR_INTERRUPTS(); /* a timeout that came as its lock was granted is ours too */
 }
 
 /* An error is only logged.  The subject is what the work records. */
 void
-aside_run(GuardedWork work, void *argument, const char *subject)
+observe_guarded(GuardedWork work, void *argument, const char *subject)
 {
-	const ErrorData *error = guard_try(run_impatiently, &(Aside){work, argument});
+	const ErrorData *error = guard_try(run_impatiently, &(GuardedCall){work, argument});
 
 	if (error != NULL)
 		ereport(DEBUG1, errmsg("pg_idxadvise could not record %s: %s", subject, error->message));

@@ -4,7 +4,7 @@
 
 #include "guard/guard.h"
 
-extern bool aside_possible(void);
-extern void aside_run(GuardedWork work, void *argument, const char *subject);
+extern bool can_observe_guarded(void);
+extern void observe_guarded(GuardedWork work, void *argument, const char *subject);
 
 #endif

@@ -37,7 +37,7 @@ static ExecutorRun_hook_type next_run;
 static ExecutorFinish_hook_type next_finish;
 static ExecutorEnd_hook_type next_end;
 
-static dlist_head watches = DLIST_STATIC_INIT(watches);
+static dlist_head observations = DLIST_STATIC_INIT(observations);
 static bool observing = false;
 static int statements_seen = 0;
 static int statements_checked = 0; /* those seen with min_rows = 0 */
@@ -102,9 +102,9 @@ start_observing(void)
 }
 
 static void
-forget_watch(void *watch)
+forget_observation(void *observation)
 {
-	dlist_delete(&((Watch *) watch)->link);
+	dlist_delete(&((Observation *) observation)->link);
 }
 
 /* A client's own statement runs in a portal that has its text; SPI names its cursors itself. */
@@ -116,33 +116,33 @@ is_nested(const QueryDesc *query)
 }
 
 static void
-watch_plan(QueryDesc *query, Probe *scans)
+observe_plan(QueryDesc *query, Probe *scans)
 {
 	MemoryContext memory = query->estate->es_query_cxt;
-	Watch *watch = MemoryContextAllocZero(memory, sizeof(Watch));
+	Observation *observation = MemoryContextAllocZero(memory, sizeof(Observation));
 
-	watch->query = query;
-	watch->scans = scans;
-	watch->role = GetUserId();
-	watch->search_path = MemoryContextStrdup(memory, namespace_search_path);
-	watch->nested = is_nested(query);
-	watch->forget = (MemoryContextCallback){.func = forget_watch, .arg = watch};
-	MemoryContextRegisterResetCallback(memory, &watch->forget);
-	dlist_push_head(&watches, &watch->link);
+	observation->query = query;
+	observation->scans = scans;
+	observation->role = GetUserId();
+	observation->search_path = MemoryContextStrdup(memory, namespace_search_path);
+	observation->nested = is_nested(query);
+	observation->forget = (MemoryContextCallback){.func = forget_observation, .arg = observation};
+	MemoryContextRegisterResetCallback(memory, &observation->forget);
+	dlist_push_head(&observations, &observation->link);
 }
 
 /* The plan, not the QueryDesc: that of a failed statement is freed before its executor is. */
-static Watch *
-watch_of(const QueryDesc *query)
+static Observation *
+observation_of(const QueryDesc *query)
 {
 	dlist_iter position;
 
-	dlist_foreach (position, &watches)
+	dlist_foreach (position, &observations)
 	{
-		Watch *watch = dlist_container(Watch, link, position.cur);
+		Observation *observation = dlist_container(Observation, link, position.cur);
 
-		if (watch->scans->node->state == query->estate)
-			return watch;
+		if (observation->scans->node->state == query->estate)
+			return observation;
 	}
 	return NULL;
 }
@@ -162,16 +162,17 @@ on_start(QueryDesc *query, int flags)
 	Probe *scans = probes_attach(query->planstate);
 
 	if (scans != NULL)
-		watch_plan(query, scans);
+		observe_plan(query, scans);
 }
 
 static void
-collect(Watch *watch, bool cancelled)
+collect(Observation *observation, bool cancelled)
 {
-	MemoryContext callers = MemoryContextSwitchTo(watch->query->estate->es_query_cxt);
-	Execution *execution = watch->collected ? NULL : execution_collect(watch, cancelled);
+	MemoryContext callers = MemoryContextSwitchTo(observation->query->estate->es_query_cxt);
+	Execution *execution =
+		observation->collected ? NULL : execution_collect(observation, cancelled);
 
-	watch->collected = true;
+	observation->collected = true;
 	if (execution != NULL)
 		recorder_take(execution);
 	MemoryContextSwitchTo(callers);
@@ -196,27 +197,27 @@ start_stopwatch(void)
 }
 
 static inline void
-stop_stopwatch(Watch *watch, const Stopwatch *started)
+stop_stopwatch(Observation *observation, const Stopwatch *started)
 {
 	Stopwatch now = start_stopwatch();
 
-	INSTR_TIME_ACCUM_DIFF(watch->time, now.time, started->time);
-	watch->pages += now.pages - started->pages;
+	INSTR_TIME_ACCUM_DIFF(observation->time, now.time, started->time);
+	observation->pages += now.pages - started->pages;
 	pages_charged += now.pages - started->pages;
 }
 
 /* A cancelled statement never reaches ExecutorEnd, and is often the worst. */
 static void
-on_error(Watch *watch, const Stopwatch *started)
+on_error(Observation *observation, const Stopwatch *started)
 {
 	if (geterrcode() != ERRCODE_QUERY_CANCELED)
 		return;
-	stop_stopwatch(watch, started);
-	collect(watch, true);
+	stop_stopwatch(observation, started);
+	collect(observation, true);
 }
 
 /* Runs a call of the executor under a watch. */
-#define WATCHED(watch, call)                                                                       \
+#define OBSERVED(observation, call)                                                                \
 	do                                                                                             \
 	{                                                                                              \
 		Stopwatch started = start_stopwatch();                                                     \
@@ -226,27 +227,27 @@ on_error(Watch *watch, const Stopwatch *started)
 		}                                                                                          \
 		PG_CATCH();                                                                                \
 		{                                                                                          \
-			on_error(watch, &started);                                                             \
+			on_error(observation, &started);                                                       \
 			PG_RE_THROW();                                                                         \
 		}                                                                                          \
 		PG_END_TRY();                                                                              \
-		stop_stopwatch(watch, &started);                                                           \
+		stop_stopwatch(observation, &started);                                                     \
 	} while (0)
 
 static void
 on_run(EXECUTOR_RUN_PARAMETERS)
 {
 	ExecutorRun_hook_type run = next_run ? next_run : standard_ExecutorRun;
-	Watch *watch = watch_of(query);
+	Observation *observation = observation_of(query);
 
-	if (watch == NULL)
+	if (observation == NULL)
 	{
 		run(EXECUTOR_RUN_ARGUMENTS);
 		return;
 	}
 	if (query->dest->mydest == DestSQLFunction)
-		watch->function_call = error_context_stack;
-	WATCHED(watch, run(EXECUTOR_RUN_ARGUMENTS));
+		observation->function_call = error_context_stack;
+	OBSERVED(observation, run(EXECUTOR_RUN_ARGUMENTS));
 }
 
 static void
@@ -254,22 +255,22 @@ on_finish(QueryDesc *query)
 {
 	ExecutorFinish_hook_type finish = next_finish ? next_finish : standard_ExecutorFinish;
 	bool writes = query->operation != CMD_SELECT || query->plannedstmt->hasModifyingCTE;
-	Watch *watch = writes ? watch_of(query) : NULL;
+	Observation *observation = writes ? observation_of(query) : NULL;
 
-	if (watch == NULL)
+	if (observation == NULL)
 		finish(query);
 	else
-		WATCHED(watch, finish(query));
+		OBSERVED(observation, finish(query));
 }
 
 /* After a late load this can come without its ExecutorStart. */
 static void
 on_end(QueryDesc *query)
 {
-	Watch *watch = watch_of(query);
+	Observation *observation = observation_of(query);
 
-	if (watch != NULL)
-		collect(watch, false);
+	if (observation != NULL)
+		collect(observation, false);
 	if (observing && setting_enabled && guard_depth == 0)
 	{
 		MemoryContext callers = MemoryContextSwitchTo(query->estate->es_query_cxt);

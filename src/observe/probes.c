@@ -185,21 +185,21 @@ typedef enum Lookup
 static Lookup
 kind_of_lookup(IndexKeys search)
 {
-	int pinned = 0;
+	int fixed = 0;
 	bool single = true;
 
 	if (search.index == NULL || search.index->rd_rel->relam != BTREE_AM_OID)
 		return LOOKUP_PLAIN;
 	for (ScanKey key = search.keys; key < search.keys + search.count; key++)
 	{
-		if (key->sk_attno > pinned + 1)
+		if (key->sk_attno > fixed + 1)
 			return LOOKUP_SKIPPING;
 		if (key->sk_strategy == BTEqualStrategyNumber || key->sk_flags & SK_SEARCHNULL)
-			pinned = key->sk_attno;
+			fixed = key->sk_attno;
 		single &= !(key->sk_flags & (SK_SEARCHARRAY | SK_SEARCHNULL));
 	}
 	return single && search.index->rd_index->indisunique &&
-				   pinned == search.index->rd_index->indnkeyatts
+				   fixed == search.index->rd_index->indnkeyatts
 			   ? LOOKUP_UNIQUE
 			   : LOOKUP_PLAIN;
 }

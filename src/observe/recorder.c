@@ -210,8 +210,8 @@ take_news(Statement *stored, const Statement *fresh, bool worst)
 
 		if (scan_compare(old, &newer) != 0)
 			continue;
-		newer.terms =
-			memcpy(palloc(sizeof(Term) * newer.nterms), newer.terms, sizeof(Term) * newer.nterms);
+		newer.quals =
+			memcpy(palloc(sizeof(Qual) * newer.nquals), newer.quals, sizeof(Qual) * newer.nquals);
 		scan_merge(worst ? &newer : old, worst ? old : &newer);
 		if (worst)
 			*old = newer;
@@ -250,8 +250,8 @@ has_expression_key(const Statement *statement)
 	for (const TableScan *scan = statement->scans; scan < statement->scans + statement->nscans;
 		 scan++)
 	{
-		for (int t = 0; t < scan->nterms; t++)
-			found |= scan->terms[t].key.is_expression;
+		for (int t = 0; t < scan->nquals; t++)
+			found |= scan->quals[t].key.is_expression;
 		for (int k = 0; k < scan->norder; k++)
 			found |= scan->order[k].is_expression;
 	}
@@ -307,7 +307,7 @@ record(Execution *execution)
 		if (update.counted && !has_news(&update))
 			return;
 	}
-	aside_run(record_with_catalog, &update, "a statement");
+	observe_guarded(record_with_catalog, &update, "a statement");
 }
 
 static void
@@ -329,7 +329,7 @@ put_off(const Execution *execution)
 void
 recorder_take(Execution *execution)
 {
-	if (!execution->cancelled && aside_possible())
+	if (!execution->cancelled && can_observe_guarded())
 		record(execution);
 	else
 		put_off(execution);
@@ -338,7 +338,7 @@ recorder_take(Execution *execution)
 void
 recorder_catch_up(void)
 {
-	if (!recorder_behind || !aside_possible())
+	if (!recorder_behind || !can_observe_guarded())
 		return;
 
 	MemoryContext callers = CurrentMemoryContext;

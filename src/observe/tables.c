@@ -203,7 +203,7 @@ create_record(const KnownTable *table, Relation relation)
 {
 	Oid root = partition_root(table->relid);
 	TupleDesc columns = RelationGetDescr(relation);
-	int level = guard_pin_spelling();
+	int level = guard_fix_deparsing();
 	TableNote note = {.schema = get_namespace_name(get_rel_namespace(root)),
 					  .name = get_rel_name(root),
 					  .partitioned = get_rel_relkind(root) == RELKIND_PARTITIONED_TABLE};
@@ -281,9 +281,9 @@ noted_table(const RangeTblEntry *entry)
 
 	if (table != NULL && table->noted)
 		return table;
-	if (!aside_possible() || !is_lasting(relid))
+	if (!can_observe_guarded() || !is_lasting(relid))
 		return NULL;
-	aside_run(note_guarded, &relid, "a table");
+	observe_guarded(note_guarded, &relid, "a table");
 	return table_known(relid, false);
 }
 

@@ -19,7 +19,7 @@
 typedef struct Walk
 {
 	Execution *execution;
-	const Watch *watch;
+	const Observation *observation;
 	const Ancestry *above;
 	Bitmapset **visited;
 	const Index *parents; /* by range table index; NULL if no table has children */
@@ -406,7 +406,7 @@ find_parents(const PlannedStmt *plan)
 static void
 add_table(SeenScan *seen, const Walk *walk, Index number)
 {
-	const PlannedStmt *plan = walk->watch->query->plannedstmt;
+	const PlannedStmt *plan = walk->observation->query->plannedstmt;
 
 	seen->relid = rt_fetch(number, plan->rtable)->relid;
 	while (walk->parents != NULL && walk->parents[number] != 0)
@@ -482,10 +482,11 @@ visit(PlanState *node, const Walk *above)
 }
 
 void
-waste_collect(Execution *execution, const Watch *watch)
+waste_collect(Execution *execution, const Observation *observation)
 {
 	Bitmapset *visited = NULL;
-	Walk walk = {execution, watch, NULL, &visited, find_parents(watch->query->plannedstmt)};
+	Walk walk = {execution, observation, NULL, &visited,
+				 find_parents(observation->query->plannedstmt)};
 
-	visit(watch->query->planstate, &walk);
+	visit(observation->query->planstate, &walk);
 }

@@ -42,7 +42,7 @@
 typedef struct KeyTest
 {
 	const Key *key;
-	KnownKey *known;
+	KeyProfile *known;
 	bool measure;    /* its values could be wide */
 	bool every_row;  /* or a cast could reject one */
 	int sample_rows; /* otherwise, it is still to be tried on so many */
@@ -51,7 +51,7 @@ typedef struct KeyTest
 
 typedef struct Inspection
 {
-	TableFacts *table;
+	TableProfile *table;
 	bool readable; /* by the caller */
 	List *tests;
 	KeyTest *current; /* the one to blame for an error */
@@ -133,22 +133,22 @@ may_be_in_btree(const Table *table, const Key *key)
 	{
 		const TableScan *scan = &demand->scan;
 
-		for (int t = 0; t < scan->nterms; t++)
-			if (scan->terms[t].key.facts == key->facts && scan->terms[t].kind != TERM_MATCH)
+		for (int t = 0; t < scan->nquals; t++)
+			if (scan->quals[t].key.stats == key->stats && scan->quals[t].kind != QUAL_MATCH)
 				return true;
 		for (int k = 0; k < scan->norder; k++)
-			if (scan->order[k].facts == key->facts)
+			if (scan->order[k].stats == key->stats)
 				return true;
 	}
 	return !key->is_expression;
 }
 
 static void
-become_builder(const TableFacts *table)
+become_builder(const TableProfile *table)
 {
 	guard_become(table->owner);
 	guard_limit_lock_waits();
-	guard_pin_spelling();
+	guard_fix_deparsing();
 }
 
 /*
@@ -168,7 +168,7 @@ plan_test(void *argument)
 	Relation sample = table_open(inspection->table->sample, AccessShareLock);
 	Node *expression = (Node *) rebuild_key(sample, test->key);
 	bool width_matters = get_typlen(exprType(expression)) == -1 &&
-						 may_be_in_btree(&inspection->table->model, test->key);
+						 may_be_in_btree(&inspection->table->search, test->key);
 
 	table_close(sample, NoLock);
 	test->known->failure = search_path_reliance(expression);
@@ -182,7 +182,7 @@ plan_test(void *argument)
 	test->every_row = test->measure || has_cast(expression, NULL);
 	if (test->key->is_expression && !inspection->readable)
 	{
-		test->known->facts.unchecked = test->every_row;
+		test->known->stats.unchecked = test->every_row;
 		test->every_row = false;
 	}
 	else if (has_users_function(expression, NULL))
@@ -339,9 +339,9 @@ blame_key(const Inspection *inspection, const ErrorData *error)
 static void
 add_test(Inspection *inspection, const Key *key)
 {
-	KnownKey *known = facts_find(inspection->table, key);
+	KeyProfile *known = profile_find_key(inspection->table, key);
 
-	if (known->inspected || (!key->is_expression && known->facts.alignment > 1))
+	if (known->inspected || (!key->is_expression && known->stats.alignment > 1))
 		return;
 	known->inspected = true;
 	inspection->current = palloc(sizeof(KeyTest));
@@ -352,7 +352,7 @@ add_test(Inspection *inspection, const Key *key)
 	if (error == NULL)
 		inspection->tests = lappend(inspection->tests, inspection->current);
 	else if (!blame_key(inspection, error))
-		known->facts.unchecked = true;
+		known->stats.unchecked = true;
 	inspection->current = NULL;
 }
 
@@ -360,9 +360,9 @@ add_test(Inspection *inspection, const Key *key)
 static void
 add_tests_of(Inspection *inspection, const Demand *demand)
 {
-	for (int t = 0; t < demand->scan.nterms; t++)
-		if (term_searchable(&demand->scan.terms[t]))
-			add_test(inspection, &demand->scan.terms[t].key);
+	for (int t = 0; t < demand->scan.nquals; t++)
+		if (qual_searchable(&demand->scan.quals[t]))
+			add_test(inspection, &demand->scan.quals[t].key);
 	for (int k = 0; k < demand->scan.norder; k++)
 		add_test(inspection, &demand->scan.order[k]);
 	for (int k = 0; k < demand->ncolumn_keys; k++)
@@ -371,7 +371,7 @@ add_tests_of(Inspection *inspection, const Demand *demand)
 
 /* Afterwards, the KnownKey of each of the Keys has its failure, its widest value or "unchecked". */
 void
-inspect_keys(TableFacts *table, const List *keys)
+inspect_keys(TableProfile *table, const List *keys)
 {
 	Inspection inspection = {.table = table, .readable = table_is_readable(table)};
 	const ErrorData *error;
@@ -381,14 +381,14 @@ inspect_keys(TableFacts *table, const List *keys)
 		add_test(&inspection, lfirst(cell));
 	if (!wants_rows(&inspection))
 		return;
-	for (int d = 0; d < table->model.ndemands; d++)
-		add_tests_of(&inspection, &table->model.demands[d]);
+	for (int d = 0; d < table->search.ndemands; d++)
+		add_tests_of(&inspection, &table->search.demands[d]);
 	inspection.last_touch = pages_touched() + MOST_PAGES_TOUCHED;
 	while ((error = guard_try_and_undo(read_table, &inspection)) != NULL &&
 		   blame_key(&inspection, error))
 		inspection.current = NULL;
 	foreach (cell, inspection.tests)
 		if (((KeyTest *) lfirst(cell))->every_row)
-			((KeyTest *) lfirst(cell))->known->facts.unchecked =
+			((KeyTest *) lfirst(cell))->known->stats.unchecked =
 				inspection.skipped || error != NULL;
 }

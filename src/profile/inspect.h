@@ -7,6 +7,6 @@
 /* An entry holds 2,704 bytes; this leaves some for its header and its narrow keys. */
 #define WIDEST_ENTRY 2500
 
-extern void inspect_keys(TableFacts *table, const List *keys);
+extern void inspect_keys(TableProfile *table, const List *keys);
 
 #endif

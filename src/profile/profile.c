@@ -53,7 +53,7 @@ table_named(const char *schema, const char *name)
 
 /* InvalidOid for one that only a partition has. */
 Oid
-table_index_named(const TableFacts *table, const char *name)
+table_index_named(const TableProfile *table, const char *name)
 {
 	Oid indexid = get_relname_relid(name, get_rel_namespace(table->relid));
 
@@ -66,7 +66,7 @@ free_index_name(const IndexDef *index, const char *table, Oid relid, List **take
 {
 	for (int attempt = 0;; attempt++)
 	{
-		char *name = spell_index_name(index, table, attempt);
+		char *name = choose_index_name(index, table, attempt);
 		bool in_use =
 			OidIsValid(relid) && OidIsValid(get_relname_relid(name, get_rel_namespace(relid)));
 		ListCell *cell;
@@ -101,7 +101,7 @@ leaf_size(Relation leaf)
 
 /* Holds one partition's lock at a time: all of them at once could fill the server's lock table. */
 static void
-add_leaf(TableFacts *table, Oid relid)
+add_leaf(TableProfile *table, Oid relid)
 {
 	Relation leaf = try_table_open(relid, AccessShareLock);
 
@@ -113,31 +113,31 @@ add_leaf(TableFacts *table, Oid relid)
 
 	table_close(leaf, AccessShareLock);
 	table->leaves = lappend_oid(table->leaves, relid);
-	table->model.rows += size.rows;
-	table->model.partitions++;
+	table->search.rows += size.rows;
+	table->search.partitions++;
 	group->count++;
 	group->pages += size.pages;
-	if (size.rows > table->model.sample_rows)
+	if (size.rows > table->search.sample_rows)
 	{
-		table->model.sample_rows = size.rows;
+		table->search.sample_rows = size.rows;
 		table->sample = relid;
 	}
 }
 
 /* Locks the table, but none of its partitions. */
-TableFacts *
-facts_of_table(Oid relid)
+TableProfile *
+profile_of_table(Oid relid)
 {
 	Relation root = table_open(relid, AccessShareLock);
-	TableFacts *table = palloc0(sizeof(TableFacts));
+	TableProfile *table = palloc0(sizeof(TableProfile));
 	ListCell *cell;
 
 	table->relid = table->sample = relid;
 	table->owner = root->rd_rel->relowner;
 	table->partitioned = root->rd_rel->relkind == RELKIND_PARTITIONED_TABLE;
-	table->model = (Table){.schema = get_namespace_name(RelationGetNamespace(root)),
-						   .name = get_rel_name(relid),
-						   .facts = table};
+	table->search = (Table){.schema = get_namespace_name(RelationGetNamespace(root)),
+							.name = get_rel_name(relid),
+							.profile = table};
 	foreach (cell,
 			 table->partitioned ? find_all_inheritors(relid, NoLock, NULL) : list_make1_oid(relid))
 		if (RELKIND_HAS_STORAGE(get_rel_relkind(lfirst_oid(cell))))
@@ -147,14 +147,14 @@ facts_of_table(Oid relid)
 }
 
 static void
-describe_type(KeyFacts *facts, Oid type)
+describe_type(KeyStats *stats, Oid type)
 {
 	TypeCacheEntry *entry = lookup_type_cache(getBaseType(type), TYPECACHE_BTREE_OPFAMILY);
 
-	facts->width = get_typavgwidth(type, -1);
-	facts->alignment = entry->typlen < 0 ? 1 : (int) att_align_nominal(1, entry->typalign);
-	facts->categorical = entry->typtype == TYPTYPE_ENUM;
-	facts->deduplicates = OidIsValid(entry->btree_opf) &&
+	stats->width = get_typavgwidth(type, -1);
+	stats->alignment = entry->typlen < 0 ? 1 : (int) att_align_nominal(1, entry->typalign);
+	stats->categorical = entry->typtype == TYPTYPE_ENUM;
+	stats->deduplicates = OidIsValid(entry->btree_opf) &&
 						  OidIsValid(get_opfamily_proc(entry->btree_opf, entry->btree_opintype,
 													   entry->btree_opintype, BTEQUALIMAGE_PROC));
 }
@@ -174,7 +174,7 @@ is_foreign_key(Oid relid, AttrNumber column)
 }
 
 static bool
-read_statistics(KeyFacts *facts, const TableFacts *table, AttrNumber column)
+read_statistics(KeyStats *stats, const TableProfile *table, AttrNumber column)
 {
 	HeapTuple tuple = SearchSysCache3(STATRELATTINH, ObjectIdGetDatum(table->sample),
 									  Int16GetDatum(column), BoolGetDatum(false));
@@ -187,18 +187,18 @@ read_statistics(KeyFacts *facts, const TableFacts *table, AttrNumber column)
 	Form_pg_statistic form = (Form_pg_statistic) GETSTRUCT(tuple);
 
 	if (form->stawidth > 0)
-		facts->width = form->stawidth;
-	facts->null_share = form->stanullfrac;
-	facts->distinct = Max(form->stadistinct < 0 ? -form->stadistinct * table->model.sample_rows
+		stats->width = form->stawidth;
+	stats->null_share = form->stanullfrac;
+	stats->distinct = Max(form->stadistinct < 0 ? -form->stadistinct * table->search.sample_rows
 												: form->stadistinct,
 						  1);
-	facts->top_share = Max(facts->null_share, 1 / facts->distinct);
+	stats->top_share = Max(stats->null_share, 1 / stats->distinct);
 	if (get_attstatsslot(&slot, tuple, STATISTIC_KIND_MCV, InvalidOid, ATTSTATSSLOT_NUMBERS))
 	{
-		facts->top_share = Max(facts->top_share, slot.numbers[0]);
+		stats->top_share = Max(stats->top_share, slot.numbers[0]);
 		for (int i = 0; i < slot.nnumbers; i++)
 			ties += slot.numbers[i] * slot.numbers[i];
-		facts->usual_share = ties;
+		stats->usual_share = ties;
 		free_attstatsslot(&slot);
 	}
 
@@ -206,23 +206,23 @@ read_statistics(KeyFacts *facts, const TableFacts *table, AttrNumber column)
 	if (get_attstatsslot(&slot, tuple, STATISTIC_KIND_CORRELATION, InvalidOid,
 						 ATTSTATSSLOT_NUMBERS))
 	{
-		facts->correlation = clamp((fabs(slot.numbers[0]) - ties) / (1 - ties), 0, 1);
+		stats->correlation = clamp((fabs(slot.numbers[0]) - ties) / (1 - ties), 0, 1);
 		free_attstatsslot(&slot);
 	}
 	ReleaseSysCache(tuple);
-	facts->categorical |= facts->distinct <= HANDFUL && !is_foreign_key(table->sample, column);
+	stats->categorical |= stats->distinct <= HANDFUL && !is_foreign_key(table->sample, column);
 	return true;
 }
 
 /* NULL if the key has had no facts attached. */
-KnownKey *
-facts_find(const TableFacts *table, const Key *key)
+KeyProfile *
+profile_find_key(const TableProfile *table, const Key *key)
 {
 	ListCell *cell;
 
 	foreach (cell, table->keys)
 	{
-		KnownKey *known = lfirst(cell);
+		KeyProfile *known = lfirst(cell);
 
 		if (known->is_expression == key->is_expression && strcmp(known->name, key->name) == 0)
 			return known;
@@ -231,59 +231,59 @@ facts_find(const TableFacts *table, const Key *key)
 }
 
 /* The type is that of an expression, or InvalidOid if it is not known. */
-KnownKey *
-facts_attach(TableFacts *table, Key *key, Oid type)
+KeyProfile *
+profile_attach_key(TableProfile *table, Key *key, Oid type)
 {
-	KnownKey *known = facts_find(table, key);
+	KeyProfile *known = profile_find_key(table, key);
 
 	if (known == NULL)
 	{
-		double rows = Max(table->model.sample_rows, 1);
+		double rows = Max(table->search.sample_rows, 1);
 
-		known = palloc(sizeof(KnownKey));
-		*known = (KnownKey){.name = key->name,
-							.is_expression = key->is_expression,
-							.facts = {.distinct = rows, .top_share = 1 / rows}};
+		known = palloc(sizeof(KeyProfile));
+		*known = (KeyProfile){.name = key->name,
+							  .is_expression = key->is_expression,
+							  .stats = {.distinct = rows, .top_share = 1 / rows}};
 		if (key->is_expression)
 		{
 			type = OidIsValid(type) ? type : TEXTOID;
-			describe_type(&known->facts, type);
+			describe_type(&known->stats, type);
 			if (get_typlen(type) < 0 && key->columns.count == 1)
 			{
 				Key column = {.name = key->columns.items[0]};
 
-				known->facts.width =
-					Min(facts_attach(table, &column, InvalidOid)->facts.width, EXPRESSION_WIDTH);
+				known->stats.width = Min(
+					profile_attach_key(table, &column, InvalidOid)->stats.width, EXPRESSION_WIDTH);
 			}
 		}
 		else
 		{
 			Var *column = (Var *) named_column(table->sample, key->name);
 
-			describe_type(&known->facts, column->vartype);
-			known->has_statistics = read_statistics(&known->facts, table, column->varattno);
+			describe_type(&known->stats, column->vartype);
+			known->has_statistics = read_statistics(&known->stats, table, column->varattno);
 		}
 		table->keys = lappend(table->keys, known);
 	}
-	key->facts = &known->facts;
+	key->stats = &known->stats;
 	return known;
 }
 
-/* For an index that was not made from a demand's terms. */
+/* For an index that was not made from a demand's quals. */
 void
-facts_attach_index(TableFacts *table, IndexDef *index)
+profile_attach_index(TableProfile *table, IndexDef *index)
 {
 	for (int k = 0; k < index->nkeys; k++)
-		facts_attach(table, &index->keys[k], InvalidOid);
+		profile_attach_key(table, &index->keys[k], InvalidOid);
 	for (int k = 0; k < index->nincluded; k++)
-		facts_attach(table, &index->included[k], InvalidOid);
+		profile_attach_key(table, &index->included[k], InvalidOid);
 	for (int p = 0; p < index->npredicate; p++)
 		index->predicate[p].selectivity = UNKNOWN_PREDICATE_SHARE;
 }
 
 /* Could the current role select every row and column? */
 bool
-table_is_readable(const TableFacts *table)
+table_is_readable(const TableProfile *table)
 {
 	return pg_class_aclcheck(table->relid, GetUserId(), ACL_SELECT) == ACLCHECK_OK &&
 		   check_enable_rls(table->relid, InvalidOid, true) != RLS_ENABLED;
@@ -291,7 +291,7 @@ table_is_readable(const TableFacts *table)
 
 /* Estimating shows an operator some of the table's values, and its errors could give them away. */
 bool
-may_estimate(const TableFacts *table, Node *condition)
+may_estimate(const TableProfile *table, Node *condition)
 {
 	return !contain_leaked_vars(condition) || table_is_readable(table);
 }

@@ -12,7 +12,7 @@
  */
 #define INSPECTION_SNAPSHOT SnapshotSelf
 
-typedef struct KnownKey
+typedef struct KeyProfile
 {
 	const char *name;
 	bool is_expression;
@@ -21,8 +21,8 @@ typedef struct KnownKey
 	bool inspected;      /* for values that would fail a build */
 	double widest;       /* of its stored values, where any can be wide */
 	const char *failure; /* the error that it raises on some row */
-	KeyFacts facts;
-} KnownKey;
+	KeyStats stats;
+} KeyProfile;
 
 /* Reading so few pages takes no longer than walking an index, and the planner knows it. */
 #define SMALL_TABLE_PAGES 8
@@ -34,7 +34,7 @@ typedef struct LeafGroup
 	double pages;
 } LeafGroup;
 
-typedef struct TableFacts
+typedef struct TableProfile
 {
 	Oid relid;
 	Oid owner;
@@ -44,8 +44,8 @@ typedef struct TableFacts
 	LeafGroup small; /* those of at most SMALL_TABLE_PAGES */
 	LeafGroup large;
 	List *keys;
-	Table model;
-} TableFacts;
+	Table search;
+} TableProfile;
 
 typedef struct LeafSize
 {
@@ -55,16 +55,16 @@ typedef struct LeafSize
 } LeafSize;
 
 extern Oid table_named(const char *schema, const char *name);
-extern Oid table_index_named(const TableFacts *table, const char *name);
+extern Oid table_index_named(const TableProfile *table, const char *name);
 extern const char *free_index_name(const IndexDef *index, const char *table, Oid relid,
 								   List **taken);
 extern LeafSize leaf_size(Relation leaf);
-extern TableFacts *facts_of_table(Oid relid);
-extern KnownKey *facts_attach(TableFacts *table, Key *key, Oid type);
-extern KnownKey *facts_find(const TableFacts *table, const Key *key);
-extern void facts_attach_index(TableFacts *table, IndexDef *index);
-extern bool table_is_readable(const TableFacts *table);
-extern bool may_estimate(const TableFacts *table, Node *condition);
+extern TableProfile *profile_of_table(Oid relid);
+extern KeyProfile *profile_attach_key(TableProfile *table, Key *key, Oid type);
+extern KeyProfile *profile_find_key(const TableProfile *table, const Key *key);
+extern void profile_attach_index(TableProfile *table, IndexDef *index);
+extern bool table_is_readable(const TableProfile *table);
+extern bool may_estimate(const TableProfile *table, Node *condition);
 extern double leaf_selectivity(Relation leaf, List *conditions);
 
 #endif

@@ -82,20 +82,20 @@ compare_neighbours(Oid relid, const char *column)
 
 /* Sets "together" in the facts of a column that is compared for equality, once. */
 void
-measure_runs(const TableFacts *table, KnownKey *known)
+measure_runs(const TableProfile *table, KeyProfile *known)
 {
-	KeyFacts *facts = &known->facts;
+	KeyStats *stats = &known->stats;
 
-	if (known->runs_measured || !known->has_statistics || facts->correlation > CLUSTERED ||
-		2 * facts->distinct > table->model.sample_rows)
+	if (known->runs_measured || !known->has_statistics || stats->correlation > CLUSTERED ||
+		2 * stats->distinct > table->search.sample_rows)
 		return;
 
 	Neighbours neighbours = compare_neighbours(table->sample, known->name);
-	double present = 1 - facts->null_share;
-	double by_chance = Max(facts->usual_share / (present * present), 1 / facts->distinct);
+	double present = 1 - stats->null_share;
+	double by_chance = Max(stats->usual_share / (present * present), 1 / stats->distinct);
 
 	known->runs_measured = true;
 	if (neighbours.pairs >= MIN_PAIRS && by_chance < 1)
-		facts->together =
+		stats->together =
 			clamp((neighbours.equal / neighbours.pairs - by_chance) / (1 - by_chance), 0, 1);
 }

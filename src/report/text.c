@@ -152,39 +152,40 @@ put_paragraph(Sheet *sheet, const char *text)
 static const char *
 counted(double count, const char *one, const char *many)
 {
-	return psprintf("%s %s", spell_count(count), count == 1 ? one : many);
+	return psprintf("%s %s", format_count(count), count == 1 ? one : many);
 }
 
 /* In a statement of many tables, this is the part that the index is for. */
 static const char *
 wanted_by(const TableScan *scan)
 {
-	const char *conditions = scan->nterms > 0 ? spell_conditions(scan) : "any row";
+	const char *conditions = scan->nquals > 0 ? deparse_quals(scan) : "any row";
 
 	if (scan->norder == 0)
 		return conditions;
 	return psprintf("%s, the first by %s", conditions,
-					spell_keys(scan->order, scan->norder, false));
+					deparse_keys(scan->order, scan->norder, false));
 }
 
 static void
 put_advice(Sheet *sheet, const Advice *advice, int rank)
 {
-	const Table *table = &advice->table->model;
+	const Table *table = &advice->table->search;
 	const char *number = psprintf("%d. ", rank);
-	int others = list_length(advice->cases) - STATEMENTS_SHOWN;
+	int others = list_length(advice->statements) - STATEMENTS_SHOWN;
 	ListCell *cell;
 
 	end_line(sheet);
 	start_line(sheet, number, (int) strlen(number), INT_MAX);
-	put_text(sheet, psprintf("%s (%s)%s", spell_name(table->schema, table->name),
-							 spell_keys(advice->index.keys, advice->index.nkeys, true),
+	put_text(sheet, psprintf("%s (%s)%s", quote_name(table->schema, table->name),
+							 deparse_keys(advice->index.keys, advice->index.nkeys, true),
 							 advice->ready ? "" : " -- not ready"));
 	end_line(sheet);
-	for (int i = 0; i < Min(list_length(advice->cases), STATEMENTS_SHOWN); i++)
+	for (int i = 0; i < Min(list_length(advice->statements), STATEMENTS_SHOWN); i++)
 		put_field(
 			sheet, "Statement",
-			statement_abridged(((Case *) list_nth(advice->cases, i))->record->statement->query),
+			statement_abridged(
+				((StatementInfo *) list_nth(advice->statements, i))->record->statement->query),
 			STATEMENT_LINES);
 	if (others > 0)
 		put_field(sheet, "", psprintf("and %s", counted(others, "other", "others")), INT_MAX);
@@ -198,9 +199,9 @@ put_advice(Sheet *sheet, const Advice *advice, int rank)
 	put_field(sheet, "Gain",
 			  psprintf("about %s times fewer pages; would have saved %s ms",
 					   advice->speedup < 10 ? psprintf("%g", advice->speedup)
-											: spell_count(advice->speedup),
+											: format_count(advice->speedup),
 					   advice->saved_ms < 10 ? psprintf("%g", advice->saved_ms)
-											 : spell_count(advice->saved_ms)),
+											 : format_count(advice->saved_ms)),
 			  INT_MAX);
 	put_field(sheet, "Size",
 			  psprintf("about %s", TextDatumGetCString(DirectFunctionCall1(
@@ -226,8 +227,8 @@ put_silence(Sheet *sheet, const Advising *advising)
 	StringInfoData list;
 
 	initStringInfo(&list);
-	for (int c = 0; c < advising->ncases; c++)
-		counts[advising->cases[c].verdict]++;
+	for (int c = 0; c < advising->nstatements; c++)
+		counts[advising->statements[c].verdict]++;
 	for (Verdict verdict = VERDICT_ADVISED + 1; verdict < VERDICTS; verdict++)
 		if (counts[verdict] > 0)
 		{
@@ -251,18 +252,18 @@ report_lines(const Advising *advising)
 	ListCell *cell;
 
 	initStringInfo(&sheet.line);
-	put_paragraph(&sheet,
-				  psprintf("%s advised for database %s, from %s.",
-						   advising->advice
-							   ? counted(list_length(advising->advice), "index", "indexes")
-							   : "No index",
-						   spell_name(NULL, evidence_database()),
-						   counted(advising->ncases, "wasteful statement", "wasteful statements")));
-	if (advising->ncases == 0)
+	put_paragraph(
+		&sheet,
+		psprintf("%s advised for database %s, from %s.",
+				 advising->advice ? counted(list_length(advising->advice), "index", "indexes")
+								  : "No index",
+				 quote_name(NULL, evidence_database()),
+				 counted(advising->nstatements, "wasteful statement", "wasteful statements")));
+	if (advising->nstatements == 0)
 		put_paragraph(&sheet,
 					  "Run the slow statements in this connection, or call idx_advice_watch() and "
 					  "reconnect the application; then ask again.");
-	if (advising->ncases == 0 && !sees_every_role())
+	if (advising->nstatements == 0 && !sees_every_role())
 		put_paragraph(&sheet, ONLY_OWN_STATEMENTS);
 	foreach (cell, advising->advice)
 		put_advice(&sheet, lfirst(cell), foreach_current_index(cell) + 1);

@@ -26,7 +26,7 @@ by_name(const ListCell *a, const ListCell *b)
 
 /* Of DefElems, in order of name. */
 const char *
-spell_options(List *options)
+deparse_options(List *options)
 {
 	List *sorted = list_copy(options);
 	StringInfoData sql;
@@ -77,11 +77,11 @@ finish(Definition *definition, bool nulls_not_distinct, List *options)
 
 	definition->tuning = "";
 	foreach (cell, index_is_btree(index) ? NIL : options)
-		definition->tuning = psprintf("%s(%s)", definition->tuning, spell_options(lfirst(cell)));
+		definition->tuning = psprintf("%s(%s)", definition->tuning, deparse_options(lfirst(cell)));
 	definition->signature =
 		psprintf("%d %d %s (%s) (%s) %s %s", index->unique, nulls_not_distinct, index->method,
-				 spell_keys(index->keys, index->nkeys, true),
-				 spell_keys(index->included, index->nincluded, false), definition->tuning,
+				 deparse_keys(index->keys, index->nkeys, true),
+				 deparse_keys(index->included, index->nincluded, false), definition->tuning,
 				 definition->predicate ? definition->predicate : "");
 }
 

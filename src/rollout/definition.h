@@ -17,6 +17,6 @@ extern Definition definition_of_index(const Subject *subject, Oid indexid);
 extern Definition definition_of_statement(const Subject *subject, const IndexStmt *raw,
 										  const IndexParts *parts);
 extern List *storage_options(Oid indexid);
-extern const char *spell_options(List *options);
+extern const char *deparse_options(List *options);
 
 #endif

@@ -190,5 +190,5 @@ why_not_leftover(Oid indexid)
 const char *
 qualified_name(Oid relid)
 {
-	return spell_name(get_namespace_name(get_rel_namespace(relid)), get_rel_name(relid));
+	return quote_name(get_namespace_name(get_rel_namespace(relid)), get_rel_name(relid));
 }

@@ -1,5 +1,5 @@
 /*
- * Keeps another role's objects from standing in for the catalog's in a pasted index.
+ * Keeps another role's objects from standing in for the catalog's in a user's index.
  *
  * A person's CREATE INDEX means what it would mean in that session, as with an
  * extension's operators in public.  But advice is deparsed for a search path of
@@ -90,7 +90,7 @@ read_as_caller(void *argument)
 static void
 read_with_catalog_alone(void *reading)
 {
-	guard_pin_spelling();
+	guard_fix_deparsing();
 	read_as_caller(reading);
 }
 

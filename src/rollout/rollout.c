@@ -236,7 +236,7 @@ choose_name(const Rollout *rollout, Oid relid, Oid replaced)
 	}
 	for (int attempt = 0;; attempt++)
 	{
-		const char *name = spell_index_name(&definition->index, table, attempt);
+		const char *name = choose_index_name(&definition->index, table, attempt);
 
 		if (strlen(name) >= LONG_NAME || !is_plain(&definition->index))
 		{

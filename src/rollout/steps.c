@@ -62,7 +62,7 @@ briefly_throughout(Oid table, const char *statements)
 static const char *
 identifier(const Named *index)
 {
-	return spell_name(get_namespace_name(get_rel_namespace(index->table)), index->name);
+	return quote_name(get_namespace_name(get_rel_namespace(index->table)), index->name);
 }
 
 /* The name of something in a relation's schema, as a string. */
@@ -84,14 +84,14 @@ create(const Wanted *wanted, const Named *index, const char *how, const char *sc
 {
 	const Storage *storage = &index->storage;
 	const char *with =
-		storage->options != NIL ? psprintf(" WITH (%s)", spell_options(storage->options)) : "";
+		storage->options != NIL ? psprintf(" WITH (%s)", deparse_options(storage->options)) : "";
 	const char *tablespace = storage->tablespace
-								 ? psprintf(" TABLESPACE %s", spell_name(NULL, storage->tablespace))
+								 ? psprintf(" TABLESPACE %s", quote_name(NULL, storage->tablespace))
 								 : "";
 
 	return sql_on_one_line(
 		psprintf("CREATE %sINDEX %s%s ON %s%s %s%s%s%s", wanted->raw->unique ? "UNIQUE " : "", how,
-				 spell_name(NULL, index->name), scope, qualified_name(index->table),
+				 quote_name(NULL, index->name), scope, qualified_name(index->table),
 				 wanted->columns, with, tablespace, wanted->where));
 }
 

@@ -105,17 +105,17 @@ columns_of(const Wanted *wanted, const IndexParts *parts)
 
 		if (options != NIL)
 			key.opclass = psprintf("%s (%s)", generate_opclass_name(parts->classes[k]),
-								   spell_options(options));
+								   deparse_options(options));
 		if (key.is_expression)
 			key.name = qualify_expression(key.name);
 		key.collation = qualify_name(key.collation);
 		key.opclass = qualify_name(key.opclass);
-		appendStringInfo(&sql, "%s%s", k == 0 ? "(" : ", ", spell_keys(&key, 1, true));
+		appendStringInfo(&sql, "%s%s", k == 0 ? "(" : ", ", deparse_keys(&key, 1, true));
 	}
 	appendStringInfoChar(&sql, ')');
 	if (index->nincluded > 0)
 		appendStringInfo(&sql, " INCLUDE (%s)",
-						 spell_keys(index->included, index->nincluded, false));
+						 deparse_keys(index->included, index->nincluded, false));
 	if (raw->nulls_not_distinct)
 		appendStringInfoString(&sql, " NULLS NOT DISTINCT");
 	return sql_on_one_line(sql.data);
@@ -134,7 +134,7 @@ static void
 qualify_raw(Wanted *wanted)
 {
 	const IndexStmt *qualified =
-		pasted_index(psprintf("CREATE INDEX ON t %s%s", wanted->columns, wanted->where));
+		parse_user_index(psprintf("CREATE INDEX ON t %s%s", wanted->columns, wanted->where));
 
 	wanted->raw->indexParams = qualified->indexParams;
 	wanted->raw->whereClause = qualified->whereClause;
@@ -147,7 +147,7 @@ qualify_raw(Wanted *wanted)
 Wanted
 wanted_index(const char *ddl, bool must_own)
 {
-	Wanted wanted = {.raw = pasted_index(ddl)};
+	Wanted wanted = {.raw = parse_user_index(ddl)};
 	ListCell *cell;
 
 	wanted.relid = RangeVarGetRelidExtended(wanted.raw->relation, AccessShareLock, 0,
@@ -161,12 +161,12 @@ wanted_index(const char *ddl, bool must_own)
 
 	List *tables = with_partitions(wanted.relid);
 	bool misled = search_path_misleads(wanted.relid, wanted.raw, ddl);
-	int level = misled ? guard_pin_spelling() : NewGUCNestLevel();
-	IndexParts parts = pasted_index_parts(wanted.relid, wanted.raw, ddl);
+	int level = misled ? guard_fix_deparsing() : NewGUCNestLevel();
+	IndexParts parts = analyze_user_index(wanted.relid, wanted.raw, ddl);
 	const IndexDef *index = &wanted.definition.index;
 
 	check_definition(wanted.raw, &parts);
-	guard_pin_spelling();
+	guard_fix_deparsing();
 	wanted.definition = definition_of_statement(&subject, wanted.raw, &parts);
 	wanted.columns = columns_of(&wanted, &parts);
 	wanted.where = where_of(&wanted);
@@ -188,7 +188,7 @@ wanted_matches(const Wanted *wanted, Oid indexid)
 	IndexFlags flags = index_flags(indexid);
 	Relation table = table_open(flags.table, NoLock);
 	Subject subject = subject_of(table);
-	int level = guard_pin_spelling();
+	int level = guard_fix_deparsing();
 	Definition definition = definition_of_index(&subject, indexid);
 
 	AtEOXact_GUC(true, level);

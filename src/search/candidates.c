@@ -11,8 +11,8 @@
 
 #include "search/workload.h"
 
-#define MAX_HEAD_TERMS 5 /* every subset of these is tried */
-#define MAX_TAIL_TERMS 4
+#define MAX_HEAD_QUALS 5 /* every subset of these is tried */
+#define MAX_TAIL_QUALS 4
 #define MAX_KEYS 8
 #define MAX_KEPT 10
 
@@ -45,25 +45,25 @@ typedef struct Builder
 	Scored *scored;
 } Builder;
 
-typedef struct TermList
+typedef struct QualList
 {
 	int count;
-	const Term *terms[MAX_TERMS];
-} TermList;
+	const Qual *quals[MAX_QUALS];
+} QualList;
 
 static double
 work_with(const Builder *builder, const IndexDef *index)
 {
 	return prediction_work(predict(builder->demand, index, builder->arm, MODE_ANY)) +
-		   demand_slack(builder->demand);
+		   demand_fixed_work(builder->demand);
 }
 
 static bool
 is_buildable(const IndexDef *index)
 {
 	for (int k = 0; k < index->nkeys; k++)
-		if (index->keys[k].facts->fails ||
-			(index->keys[k].facts->too_wide && index_is_btree(index)))
+		if (index->keys[k].stats->fails ||
+			(index->keys[k].stats->too_wide && index_is_btree(index)))
 			return false;
 	return index->nkeys > 0 && index->nkeys <= MAX_KEYS;
 }
@@ -72,11 +72,11 @@ static bool
 predicate_pays(const Table *table, const IndexDef *index, double bytes)
 {
 	IndexDef whole = *index;
-	TermKind kind = index->predicate[0].kind;
+	QualKind kind = index->predicate[0].kind;
 
 	/* A flag has no other values to come, and no key can search an exception. */
-	if (kind >= TERM_EXCEPT &&
-		!(kind == TERM_NOT_NULL && key_same(index->keys, &index->predicate[0].key)))
+	if (kind >= QUAL_EXCEPT &&
+		!(kind == QUAL_NOT_NULL && key_same(index->keys, &index->predicate[0].key)))
 		return true;
 	whole.npredicate = 0;
 	return index_bytes(table, &whole) - bytes >= PARTIAL_MIN_SAVING;
@@ -93,23 +93,23 @@ consider(Builder *builder, const IndexDef *index)
 
 	if (!isinf(work) && (index->npredicate == 0 || predicate_pays(builder->table, index, bytes)))
 		APPEND(builder->scored, builder->nscored) =
-			(Scored){*index, work * index_burden(index, bytes)};
+			(Scored){*index, work * index_size_penalty(index, bytes)};
 }
 
 /* Considers the index with one more key, and returns it. */
 static IndexDef
-extend(Builder *builder, IndexDef index, const Term *term)
+extend(Builder *builder, IndexDef index, const Qual *qual)
 {
 	int before = index.nkeys;
 
-	index_add_key(&index, &term->key);
+	index_add_key(&index, &qual->key);
 	if (index.nkeys > before)
 		consider(builder, &index);
 	return index;
 }
 
 static void
-extend_by_order(Builder *builder, IndexDef index, const TermList *tail)
+extend_by_order(Builder *builder, IndexDef index, const QualList *tail)
 {
 	int before = index.nkeys;
 
@@ -117,33 +117,33 @@ extend_by_order(Builder *builder, IndexDef index, const TermList *tail)
 	for (IndexDef part = index; part.nkeys > before; part.nkeys--)
 		consider(builder, &part);
 	for (int i = 0; i < tail->count && index.nkeys > before; i++)
-		index = extend(builder, index, tail->terms[i]);
+		index = extend(builder, index, tail->quals[i]);
 }
 
 static void
-add_tails(Builder *builder, const IndexDef *head, const TermList *tail)
+add_tails(Builder *builder, const IndexDef *head, const QualList *tail)
 {
 	consider(builder, head);
 	if (builder->arm == WHOLE_SCAN)
 		extend_by_order(builder, *head, tail);
 	for (int first = 0; first < tail->count; first++)
 	{
-		IndexDef index = extend(builder, *head, tail->terms[first]);
+		IndexDef index = extend(builder, *head, tail->quals[first]);
 
 		if (builder->arm == WHOLE_SCAN)
 			extend_by_order(builder, index, tail);
 		for (int i = 0; i < tail->count; i++)
-			index = extend(builder, index, tail->terms[i]);
+			index = extend(builder, index, tail->quals[i]);
 	}
 }
 
 /* NULL if the scan has none. */
-static const Term *
-term_pinning(const TableScan *scan, const Key *key)
+static const Qual *
+qual_fixing_key(const TableScan *scan, const Key *key)
 {
-	for (int t = 0; t < scan->nterms; t++)
-		if (term_pins(&scan->terms[t]) && key_same(&scan->terms[t].key, key))
-			return &scan->terms[t];
+	for (int t = 0; t < scan->nquals; t++)
+		if (qual_fixes_key(&scan->quals[t]) && key_same(&scan->quals[t].key, key))
+			return &scan->quals[t];
 	return NULL;
 }
 
@@ -154,57 +154,57 @@ sharers(const Table *table, const Key *key)
 	int count = 0;
 
 	for (int d = 0; d < table->ndemands; d++)
-		count += term_pinning(&table->demands[d].scan, key) != NULL;
+		count += qual_fixing_key(&table->demands[d].scan, key) != NULL;
 	return count;
 }
 
 static int
 by_selectivity(const void *left, const void *right)
 {
-	const Term *a = *(const Term *const *) left;
-	const Term *b = *(const Term *const *) right;
+	const Qual *a = *(const Qual *const *) left;
+	const Qual *b = *(const Qual *const *) right;
 
 	ORDER_BY(COMPARE(a->selectivity, b->selectivity));
-	return term_compare(a, b);
+	return qual_compare(a, b);
 }
 
-/* Keeps the most selective terms, one for each key. */
+/* Keeps the most selective quals, one for each key. */
 static void
-keep_best(TermList *list, int most)
+keep_best(QualList *list, int most)
 {
 	int kept = 0;
 
-	qsort(list->terms, (size_t) list->count, sizeof(Term *), by_selectivity);
+	qsort(list->quals, (size_t) list->count, sizeof(Qual *), by_selectivity);
 	for (int i = 0; i < list->count && kept < most; i++)
 	{
 		int same = 0;
 
-		while (same < kept && !key_same(&list->terms[same]->key, &list->terms[i]->key))
+		while (same < kept && !key_same(&list->quals[same]->key, &list->quals[i]->key))
 			same++;
 		if (same == kept)
-			list->terms[kept++] = list->terms[i];
+			list->quals[kept++] = list->quals[i];
 	}
 	list->count = kept;
 }
 
 static void
-put_shared_first(const Table *table, TermList *list)
+put_shared_first(const Table *table, QualList *list)
 {
-	int counts[MAX_HEAD_TERMS];
+	int counts[MAX_HEAD_QUALS];
 
 	for (int i = 0; i < list->count; i++)
 	{
-		const Term *term = list->terms[i];
-		int count = list->count > 1 ? sharers(table, &term->key) : 0;
+		const Qual *qual = list->quals[i];
+		int count = list->count > 1 ? sharers(table, &qual->key) : 0;
 		int at = i;
 
 		for (; at > 0 && counts[at - 1] < count; at--)
 		{
 			counts[at] = counts[at - 1];
-			list->terms[at] = list->terms[at - 1];
+			list->quals[at] = list->quals[at - 1];
 		}
 		counts[at] = count;
-		list->terms[at] = term;
+		list->quals[at] = qual;
 	}
 }
 
@@ -214,7 +214,7 @@ put_shared_first(const Table *table, TermList *list)
  * purpose, so they stay there.
  */
 static IndexDef
-tenant_key(const Table *table, const TermList *head, IndexDef empty)
+tenant_key(const Table *table, const QualList *head, IndexDef empty)
 {
 	IndexDef best = empty;
 
@@ -225,9 +225,9 @@ tenant_key(const Table *table, const TermList *head, IndexDef empty)
 
 		for (int k = 0; k < existing->nkeys && k == run.nkeys && index_is_btree(existing); k++)
 			for (int t = 0; t < head->count; t++)
-				if (head->terms[t]->kind == TERM_EQUAL && head->terms[t]->source != SOURCE_JOIN &&
-					existing->npredicate == 0 && key_searches(&existing->keys[k], head->terms[t]))
-					index_add_key(&run, &head->terms[t]->key);
+				if (head->quals[t]->kind == QUAL_EQUAL && head->quals[t]->source != SOURCE_JOIN &&
+					existing->npredicate == 0 && key_searches(&existing->keys[k], head->quals[t]))
+					index_add_key(&run, &head->quals[t]->key);
 		if (run.nkeys > best.nkeys)
 			best = run;
 	}
@@ -235,31 +235,31 @@ tenant_key(const Table *table, const TermList *head, IndexDef empty)
 }
 
 static void
-add_btrees(Builder *builder, TermSet terms, IndexDef empty)
+add_btrees(Builder *builder, QualSet quals, IndexDef empty)
 {
 	const TableScan *scan = &builder->demand->scan;
-	TermList head = {0};
-	TermList tail = {0};
+	QualList head = {0};
+	QualList tail = {0};
 
-	for (int t = 0; t < scan->nterms; t++)
+	for (int t = 0; t < scan->nquals; t++)
 	{
-		const Term *term = &scan->terms[t];
-		TermList *list = term_pins(term) ? &head : &tail;
+		const Qual *qual = &scan->quals[t];
+		QualList *list = qual_fixes_key(qual) ? &head : &tail;
 
-		if (terms & TERM_BIT(t) && term_searchable(term) && term->kind != TERM_MATCH &&
-			term->families.count > 0)
-			list->terms[list->count++] = term;
+		if (quals & QUAL_BIT(t) && qual_searchable(qual) && qual->kind != QUAL_MATCH &&
+			qual->families.count > 0)
+			list->quals[list->count++] = qual;
 	}
 
 	IndexDef tenant = tenant_key(builder->table, &head, empty);
-	int free_terms = 0;
+	int free_quals = 0;
 
 	for (int i = 0; i < head.count; i++)
-		if (head.terms[i]->key.is_expression || !index_returns(&tenant, head.terms[i]->key.name))
-			head.terms[free_terms++] = head.terms[i];
-	head.count = free_terms;
-	keep_best(&head, MAX_HEAD_TERMS);
-	keep_best(&tail, MAX_TAIL_TERMS);
+		if (head.quals[i]->key.is_expression || !index_returns(&tenant, head.quals[i]->key.name))
+			head.quals[free_quals++] = head.quals[i];
+	head.count = free_quals;
+	keep_best(&head, MAX_HEAD_QUALS);
+	keep_best(&tail, MAX_TAIL_QUALS);
 	put_shared_first(builder->table, &head);
 	for (int subset = 0; subset < 1 << head.count; subset++)
 	{
@@ -267,24 +267,24 @@ add_btrees(Builder *builder, TermSet terms, IndexDef empty)
 
 		for (int i = 0; i < head.count; i++)
 			if (subset & 1 << i)
-				index_add_key(&index, &head.terms[i]->key);
+				index_add_key(&index, &head.quals[i]->key);
 		add_tails(builder, &index, &tail);
 	}
 }
 
 /* Does any statement compare the key with other values? */
 static bool
-varies_across_demands(const Table *table, const Term *term)
+varies_across_demands(const Table *table, const Qual *qual)
 {
 	for (int d = 0; d < table->ndemands; d++)
-		for (int t = 0; t < table->demands[d].scan.nterms; t++)
+		for (int t = 0; t < table->demands[d].scan.nquals; t++)
 		{
-			const Term *other = &table->demands[d].scan.terms[t];
+			const Qual *other = &table->demands[d].scan.quals[t];
 
-			if (!term_is_flag(other) &&
-				(other->kind == TERM_EXCEPT) == (term->kind == TERM_EXCEPT) &&
-				key_same(&other->key, &term->key) && !term_implies(other, term) &&
-				!term_implies(term, other))
+			if (!qual_is_test(other) &&
+				(other->kind == QUAL_EXCEPT) == (qual->kind == QUAL_EXCEPT) &&
+				key_same(&other->key, &qual->key) && !qual_implies(other, qual) &&
+				!qual_implies(qual, other))
 				return true;
 		}
 	return false;
@@ -292,64 +292,64 @@ varies_across_demands(const Table *table, const Term *term)
 
 /* A predicate must hold for values not yet seen, and in a generic plan. */
 static bool
-fits_predicate(const Table *table, const Term *term)
+fits_predicate(const Table *table, const Qual *qual)
 {
-	if (!term_searchable(term) || term->key.is_expression || term->source != SOURCE_CONSTANT ||
-		term->varied || term->selectivity > PARTIAL_MAX_SHARE)
+	if (!qual_searchable(qual) || qual->key.is_expression || qual->source != SOURCE_CONSTANT ||
+		qual->varied || qual->selectivity > PARTIAL_MAX_SHARE)
 		return false;
-	if (term_is_flag(term))
+	if (qual_is_test(qual))
 		return true;
-	if (term->values.count == 0 || !term->key.facts->categorical || term->key.opclass != NULL ||
-		varies_across_demands(table, term))
+	if (qual->values.count == 0 || !qual->key.stats->categorical || qual->key.opclass != NULL ||
+		varies_across_demands(table, qual))
 		return false;
 
 	/* A rare state, not one of several equal shares. */
-	return term->kind == TERM_EXCEPT ||
-		   ((term->kind == TERM_EQUAL || term->kind == TERM_LIST) &&
-			2 * term->selectivity * term->key.facts->distinct < term->values.count);
+	return qual->kind == QUAL_EXCEPT ||
+		   ((qual->kind == QUAL_EQUAL || qual->kind == QUAL_LIST) &&
+			2 * qual->selectivity * qual->key.stats->distinct < qual->values.count);
 }
 
 static void
-add_partial_btrees(Builder *builder, TermSet terms)
+add_partial_btrees(Builder *builder, QualSet quals)
 {
 	const TableScan *scan = &builder->demand->scan;
 
-	for (int t = 0; t < scan->nterms; t++)
+	for (int t = 0; t < scan->nquals; t++)
 	{
-		const Term *term = &scan->terms[t];
+		const Qual *qual = &scan->quals[t];
 
-		if (!(terms & TERM_BIT(t)) || term->either != 0 || !term_searchable(term))
+		if (!(quals & QUAL_BIT(t)) || qual->or_clause != 0 || !qual_searchable(qual))
 			continue;
 
-		IndexDef empty = {.method = "btree", .npredicate = 1, .predicate = MODEL_NEW(Term, 1)};
+		IndexDef empty = {.method = "btree", .npredicate = 1, .predicate = NEW_ARRAY(Qual, 1)};
 
-		if (fits_predicate(builder->table, term))
+		if (fits_predicate(builder->table, qual))
 		{
-			*empty.predicate = *term;
-			add_btrees(builder, terms & ~TERM_BIT(t), empty);
-			extend(builder, empty, term);
+			*empty.predicate = *qual;
+			add_btrees(builder, quals & ~QUAL_BIT(t), empty);
+			extend(builder, empty, qual);
 		}
-		else if (!term_is_flag(term) && !term->key.is_expression &&
-				 1 - term->key.facts->null_share <= PARTIAL_MAX_SHARE)
+		else if (!qual_is_test(qual) && !qual->key.is_expression &&
+				 1 - qual->key.stats->null_share <= PARTIAL_MAX_SHARE)
 		{
 			/* No comparison finds a null, so a column that is mostly null need not index them. */
-			*empty.predicate = (Term){.key = term->key,
-									  .kind = TERM_NOT_NULL,
-									  .selectivity = 1 - term->key.facts->null_share};
-			add_btrees(builder, terms, empty);
+			*empty.predicate = (Qual){.key = qual->key,
+									  .kind = QUAL_NOT_NULL,
+									  .selectivity = 1 - qual->key.stats->null_share};
+			add_btrees(builder, quals, empty);
 		}
 	}
 }
 
 static void
-add_inverted(Builder *builder, TermSet terms)
+add_inverted(Builder *builder, QualSet quals)
 {
 	const TableScan *scan = &builder->demand->scan;
 
-	for (int t = 0; t < scan->nterms; t++)
-		if (terms & TERM_BIT(t) && term_searchable(&scan->terms[t]) &&
-			scan->terms[t].kind == TERM_MATCH)
-			extend(builder, (IndexDef){.method = scan->terms[t].method}, &scan->terms[t]);
+	for (int t = 0; t < scan->nquals; t++)
+		if (quals & QUAL_BIT(t) && qual_searchable(&scan->quals[t]) &&
+			scan->quals[t].kind == QUAL_MATCH)
+			extend(builder, (IndexDef){.method = scan->quals[t].method}, &scan->quals[t]);
 }
 
 /* As a key a column takes no more room, and serves a demand that pins it after the other keys. */
@@ -359,14 +359,14 @@ carry_column(const Table *table, IndexDef *index, const Key *column)
 	for (int d = 0; d < table->ndemands; d++)
 	{
 		const TableScan *scan = &table->demands[d].scan;
-		const Term *term = term_pinning(scan, column);
-		int pinned = 0;
+		const Qual *qual = qual_fixing_key(scan, column);
+		int fixed = 0;
 
-		while (pinned < index->nkeys && term_pinning(scan, &index->keys[pinned]) != NULL)
-			pinned++;
-		if (term != NULL && term_searchable(term) && pinned == index->nkeys)
+		while (fixed < index->nkeys && qual_fixing_key(scan, &index->keys[fixed]) != NULL)
+			fixed++;
+		if (qual != NULL && qual_searchable(qual) && fixed == index->nkeys)
 		{
-			index_add_key(index, &term->key);
+			index_add_key(index, &qual->key);
 			return;
 		}
 	}
@@ -386,11 +386,11 @@ add_covering(Builder *builder, IndexDef plain)
 
 		if (index_returns(&index, column->name))
 			continue;
-		if (column->facts->too_wide || column->facts->fails ||
+		if (column->stats->too_wide || column->stats->fails ||
 			index.nkeys - plain.nkeys + index.nincluded == COVERING_MAX_COLUMNS)
 			return;
 		carry_column(builder->table, &index, column);
-		width += column->facts->width;
+		width += column->stats->width;
 	}
 
 	double before = work_with(builder, &plain);
@@ -455,26 +455,26 @@ int
 demand_candidates(const Table *table, const Demand *demand, int arm, IndexDef **found)
 {
 	Builder builder = {table, demand, arm, 0, NULL};
-	TermSet own = demand_terms(demand, 0, 0, 0);
+	QualSet own = demand_quals(demand, 0, 0, 0);
 
 	if (arm != WHOLE_SCAN)
-		own |= demand_terms(demand, 0, demand->either, arm);
+		own |= demand_quals(demand, 0, demand->or_clause, arm);
 	for (int join = 0; join <= (arm == WHOLE_SCAN ? MAX_JOINS : 0); join++)
 	{
-		TermSet terms = own | demand_terms(demand, join, 0, 0);
+		QualSet quals = own | demand_quals(demand, join, 0, 0);
 
-		if (join > 0 && (terms == own || demand->shunned_joins & 1 << (join - 1)))
+		if (join > 0 && (quals == own || demand->declined_joins & 1 << (join - 1)))
 			continue;
-		add_btrees(&builder, terms, (IndexDef){.method = "btree"});
-		add_partial_btrees(&builder, terms);
-		add_inverted(&builder, terms);
+		add_btrees(&builder, quals, (IndexDef){.method = "btree"});
+		add_partial_btrees(&builder, quals);
+		add_inverted(&builder, quals);
 	}
 	keep_best_scored(&builder);
 	for (int i = 0, plain = builder.nscored; i < plain && arm == WHOLE_SCAN; i++)
 		add_covering(&builder, builder.scored[i].index);
 	keep_best_scored(&builder);
 
-	*found = MODEL_NEW(IndexDef, builder.nscored);
+	*found = NEW_ARRAY(IndexDef, builder.nscored);
 	for (int i = 0; i < builder.nscored; i++)
 		(*found)[i] = builder.scored[i].index;
 	return builder.nscored;

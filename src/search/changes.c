@@ -18,8 +18,8 @@ chooser_of(Table *table)
 {
 	return (Chooser){.selection = selection_of(table),
 					 .steps_left = STEPS_PER_DEMAND * table->ndemands,
-					 .hopes = MODEL_NEW(double, table->ncandidates),
-					 .given_up = MODEL_NEW(bool, table->ncandidates)};
+					 .last_priority = NEW_ARRAY(double, table->ncandidates),
+					 .given_up = NEW_ARRAY(bool, table->ncandidates)};
 }
 
 /* Makes the change in chooser->next. */
@@ -95,7 +95,7 @@ unchanged_work(Chooser *chooser, const Change *change)
 
 		if (work == old->services[s].work &&
 			work == selection_work_after(&chooser->selection, d, change))
-			sum += work + chooser->selection.demands[d].slack;
+			sum += work + chooser->selection.demands[d].fixed_work;
 	}
 	return sum;
 }
@@ -112,9 +112,10 @@ try_exchange(Chooser *chooser, Candidate *newer, Candidate *old, const Budget *b
 		return;
 
 	double same = unchanged_work(chooser, &change);
-	double before = (effect.before + same + old->upkeep) * index_burden(&old->index, old->bytes);
+	double before =
+		(effect.before + same + old->upkeep) * index_size_penalty(&old->index, old->bytes);
 	double after =
-		(effect.after + same + newer->upkeep) * index_burden(&newer->index, newer->bytes);
+		(effect.after + same + newer->upkeep) * index_size_penalty(&newer->index, newer->bytes);
 
 	/* Widening for a demand that would earn an index of its own is always the cheaper way. */
 	if (after < before ||
@@ -157,15 +158,15 @@ find_rivals(const Chooser *chooser, const Candidate *candidate, Candidate *rival
 	for (int s = 0; s < candidate->nservices; s++)
 	{
 		const Offers *offers = &chooser->selection.demands[candidate->services[s].demand];
-		double slack = offers->slack;
+		double fixed_work = offers->fixed_work;
 
 		for (int i = 0; i < offers->count && count < MAX_RIVALS; i++)
 		{
 			int known = 0;
 
 			if (!is_best(offers, &offers->offers[i]) ||
-				candidate->services[s].work + slack >
-					MERGE_LOSS * (offers->offers[i].service->work + slack))
+				candidate->services[s].work + fixed_work >
+					MERGE_LOSS * (offers->offers[i].service->work + fixed_work))
 				continue;
 			while (known < count && rivals[known] != offers->offers[i].candidate)
 				known++;
@@ -248,8 +249,8 @@ try_arms(Chooser *chooser, int d, const Budget *budget)
 			if (service == NULL || candidate->banned)
 				continue;
 
-			double work = service->work + demand_slack(demand) / demand->narms;
-			double score = work * index_burden(&candidate->index, candidate->bytes);
+			double work = service->work + demand_fixed_work(demand) / demand->narms;
+			double score = work * index_size_penalty(&candidate->index, candidate->bytes);
 			bool taken = candidate->chosen;
 
 			for (int i = 0; i < change.nadded; i++)
@@ -284,11 +285,11 @@ try_candidates(Chooser *chooser, const Budget *budget, bool all)
 		Candidate *candidate = &table->candidates[c];
 
 		if (candidate->chosen || candidate->banned ||
-			(!all && chooser->hopes[c] <= chooser->next.priority))
+			(!all && chooser->last_priority[c] <= chooser->next.priority))
 			continue;
 		chooser->best_tried = 0;
 		try_candidate(chooser, candidate, budget);
-		chooser->hopes[c] = chooser->best_tried;
+		chooser->last_priority[c] = chooser->best_tried;
 	}
 }
 

@@ -15,9 +15,9 @@ typedef struct Chooser
 {
 	Selection selection;
 	int steps_left;
-	double *hopes;     /* the priority of each candidate's best change, when last tried */
-	bool *given_up;    /* whether each candidate was ever dropped */
-	double best_tried; /* priority, of the candidate that is being tried */
+	double *last_priority; /* the priority of each candidate's best change, when last tried */
+	bool *given_up;        /* whether each candidate was ever dropped */
+	double best_tried;     /* priority, of the candidate that is being tried */
 	Change next;
 } Chooser;
 

@@ -21,7 +21,7 @@ apply_next(Chooser *chooser, Budget *budget)
 static double
 choose_within(Table *tables, int ntables, Budget *budget)
 {
-	Chooser *choosers = MODEL_NEW(Chooser, ntables);
+	Chooser *choosers = NEW_ARRAY(Chooser, ntables);
 	double benefit = 0;
 
 	for (int t = 0; t < ntables; t++)

@@ -1,6 +1,6 @@
 /*
- * A scan is missing an index when it has a searchable term, other than a
- * boolean or a null test, and no index leads with any such term.  An OR is
+ * A scan is missing an index when it has a searchable qual, other than a
+ * boolean or a null test, and no index leads with any such qual.  An OR is
  * served when each of its arms is.
  */
 #include <string.h>
@@ -8,76 +8,77 @@
 #include "search/missing.h"
 
 static bool
-counts(const Term *term, int either, int arm)
+counts(const Qual *qual, int or_clause, int arm)
 {
-	return term->either == either && term->arm == arm && term_searchable(term) &&
-		   !term_is_flag(term) && term->kind != TERM_EXCEPT;
+	return qual->or_clause == or_clause && qual->arm == arm && qual_searchable(qual) &&
+		   !qual_is_test(qual) && qual->kind != QUAL_EXCEPT;
 }
 
 static bool
-has_terms(const TableScan *scan, int either, int arm)
+has_quals(const TableScan *scan, int or_clause, int arm)
 {
-	for (int t = 0; t < scan->nterms; t++)
-		if (counts(&scan->terms[t], either, arm))
+	for (int t = 0; t < scan->nquals; t++)
+		if (counts(&scan->quals[t], or_clause, arm))
 			return true;
 	return false;
 }
 
 /* A partial index is a way in by its predicate, too. */
 static bool
-finds(const IndexDef *index, const Term *term)
+finds(const IndexDef *index, const Qual *qual)
 {
 	for (int i = 0; i < index->npredicate; i++)
-		if (index->predicate[i].kind != TERM_NOT_NULL && term_implies(term, &index->predicate[i]))
+		if (index->predicate[i].kind != QUAL_NOT_NULL && qual_implies(qual, &index->predicate[i]))
 			return true;
-	return index_leads_with(index, term);
+	return index_leads_with(index, qual);
 }
 
 static bool
-is_served(const TableScan *scan, const TableNote *table, int either, int arm)
+is_served(const TableScan *scan, const TableNote *table, int or_clause, int arm)
 {
 	for (int i = 0; i < table->nindexes; i++)
-		for (int t = 0; t < scan->nterms && index_applies(&table->indexes[i], scan); t++)
-			if (counts(&scan->terms[t], either, arm) && finds(&table->indexes[i], &scan->terms[t]))
+		for (int t = 0; t < scan->nquals && index_applies(&table->indexes[i], scan); t++)
+			if (counts(&scan->quals[t], or_clause, arm) &&
+				finds(&table->indexes[i], &scan->quals[t]))
 				return true;
 	return false;
 }
 
-/* Adds the keys of terms of one kind.  Join terms count only where there are no others. */
+/* Adds the keys of quals of one kind.  Join quals count only where there are no others. */
 static void
-add_keys(IndexDef *index, const TableScan *scan, int either, int arm, TermKind kind, bool joins)
+add_keys(IndexDef *index, const TableScan *scan, int or_clause, int arm, QualKind kind, bool joins)
 {
-	for (int t = 0; t < scan->nterms; t++)
+	for (int t = 0; t < scan->nquals; t++)
 	{
-		const Term *term = &scan->terms[t];
+		const Qual *qual = &scan->quals[t];
 
-		if (!counts(term, either, arm) || term->kind != kind || (term->join != 0) != joins)
+		if (!counts(qual, or_clause, arm) || qual->kind != kind || (qual->join != 0) != joins)
 			continue;
 		if (index->nkeys == 0)
-			index->method = term->method;
-		if (strcmp(index->method, term->method) == 0)
-			index_add_key(index, &term->key);
-		if (kind != TERM_EQUAL || joins)
+			index->method = qual->method;
+		if (strcmp(index->method, qual->method) == 0)
+			index_add_key(index, &qual->key);
+		if (kind != QUAL_EQUAL || joins)
 			return;
 	}
 }
 
-/* Equalities, then the order or else one more term: all that is known without statistics. */
+/* Equalities, then the order or else one more qual: all that is known without statistics. */
 static IndexDef
-textbook_index(const TableScan *scan, int either, int arm)
+textbook_index(const TableScan *scan, int or_clause, int arm)
 {
 	IndexDef index = {0};
 
 	for (int joins = 0; joins <= 1 && index.nkeys == 0; joins++)
 	{
-		add_keys(&index, scan, either, arm, TERM_EQUAL, joins);
+		add_keys(&index, scan, or_clause, arm, QUAL_EQUAL, joins);
 
 		int equalities = index.nkeys;
 
-		if (equalities > 0 && either == 0 && index_is_btree(&index))
+		if (equalities > 0 && or_clause == 0 && index_is_btree(&index))
 			index_add_order(&index, scan);
-		for (TermKind kind = TERM_LIST; kind <= TERM_MATCH && index.nkeys == equalities; kind++)
-			add_keys(&index, scan, either, arm, kind, joins);
+		for (QualKind kind = QUAL_LIST; kind <= QUAL_MATCH && index.nkeys == equalities; kind++)
+			add_keys(&index, scan, or_clause, arm, kind, joins);
 	}
 	return index;
 }
@@ -90,25 +91,25 @@ missing_indexes(const TableScan *scan, const TableNote *table, IndexDef missing[
 
 	if (is_served(scan, table, 0, 0))
 		return 0;
-	for (int either = 1, arms; (arms = scan_arms(scan, either)) > 0; either++)
+	for (int or_clause = 1, arms; (arms = scan_arms(scan, or_clause)) > 0; or_clause++)
 	{
 		int searchable = 0;
 		int served = 0;
 
 		for (int arm = 0; arm < arms; arm++)
 		{
-			searchable += has_terms(scan, either, arm);
-			served += is_served(scan, table, either, arm);
+			searchable += has_quals(scan, or_clause, arm);
+			served += is_served(scan, table, or_clause, arm);
 		}
 		if (served == arms)
 			return 0;
 		if (searchable < arms || count > 0)
 			continue;
 		for (int arm = 0; arm < arms; arm++)
-			if (!is_served(scan, table, either, arm))
-				missing[count++] = textbook_index(scan, either, arm);
+			if (!is_served(scan, table, or_clause, arm))
+				missing[count++] = textbook_index(scan, or_clause, arm);
 	}
-	if (!has_terms(scan, 0, 0))
+	if (!has_quals(scan, 0, 0))
 		return count;
 	missing[0] = textbook_index(scan, 0, 0);
 	return 1;

@@ -18,25 +18,25 @@
 #define UNEVEN_WALK 2.0
 
 /* Pages a call, so few that differences below them are noise. */
-#define SLACK_PAGES 10.0
+#define NOISE_PAGES 10.0
 
 /* One way to run the scan. */
 typedef struct Access
 {
 	double loops;
-	TermSet terms;
+	QualSet quals;
 	double passing; /* rows a loop that pass all conditions */
 	double wanted;  /* of those, rows a loop before it may stop; infinite if never */
 	bool in_order;  /* those must be the first in the scan's order */
 	double extra;   /* pages a loop that it costs elsewhere in the plan */
 } Access;
 
-/* What an index does with an access's terms. */
+/* What an index does with an access's quals. */
 typedef struct Search
 {
-	TermSet held;    /* true of all rows in the index */
-	TermSet bounds;  /* that limit the walk */
-	TermSet applied; /* bounds, and those tested on each entry */
+	QualSet held;    /* true of all rows in the index */
+	QualSet bounds;  /* that limit the walk */
+	QualSet applied; /* bounds, and those tested on each entry */
 	double descents;
 	int ordered_keys; /* leading keys of the scan's order that the walk follows */
 } Search;
@@ -63,36 +63,36 @@ demand_other_pages(const Demand *demand)
 
 /* The work of the demand's statement that no index on this table can save. */
 double
-demand_slack(const Demand *demand)
+demand_fixed_work(const Demand *demand)
 {
-	return SLACK_PAGES * (double) demand->scan.counts.calls + demand_other_pages(demand);
+	return NOISE_PAGES * (double) demand->scan.counts.calls + demand_other_pages(demand);
 }
 
-static TermSet
-held_by_predicate(const TableScan *scan, const IndexDef *index, TermSet terms)
+static QualSet
+held_by_predicate(const TableScan *scan, const IndexDef *index, QualSet quals)
 {
-	TermSet held = 0;
+	QualSet held = 0;
 
-	for (int t = 0; t < scan->nterms; t++)
+	for (int t = 0; t < scan->nquals; t++)
 		for (int p = 0; p < index->npredicate; p++)
-			if (terms & TERM_BIT(t) && term_implies(&index->predicate[p], &scan->terms[t]))
-				held |= TERM_BIT(t);
+			if (quals & QUAL_BIT(t) && qual_implies(&index->predicate[p], &scan->quals[t]))
+				held |= QUAL_BIT(t);
 	return held;
 }
 
 /* The planner drops a key from an order when it equals a value, but not when it is null. */
 static bool
-is_constant(const TableScan *scan, TermSet terms, const Key *key)
+is_constant(const TableScan *scan, QualSet quals, const Key *key)
 {
-	for (int t = 0; t < scan->nterms; t++)
-		if (terms & TERM_BIT(t) && term_pins(&scan->terms[t]) && scan->terms[t].kind != TERM_NULL &&
-			key_same(&scan->terms[t].key, key))
+	for (int t = 0; t < scan->nquals; t++)
+		if (quals & QUAL_BIT(t) && qual_fixes_key(&scan->quals[t]) &&
+			scan->quals[t].kind != QUAL_NULL && key_same(&scan->quals[t].key, key))
 			return true;
 	return false;
 }
 
 static int
-count_ordered_keys(const TableScan *scan, const IndexDef *index, TermSet terms)
+count_ordered_keys(const TableScan *scan, const IndexDef *index, QualSet quals)
 {
 	int matched = 0;
 	int backwards = -1;
@@ -104,7 +104,7 @@ count_ordered_keys(const TableScan *scan, const IndexDef *index, TermSet terms)
 
 		if (!key_same(key, wanted))
 		{
-			if (is_constant(scan, terms, key))
+			if (is_constant(scan, quals, key))
 				continue;
 			break;
 		}
@@ -121,68 +121,68 @@ count_ordered_keys(const TableScan *scan, const IndexDef *index, TermSet terms)
 
 /* To keep a walk in order, a list on a key after the first is left to the filter. */
 static Search
-plan_search(const TableScan *scan, const IndexDef *index, TermSet terms, bool in_order)
+plan_search(const TableScan *scan, const IndexDef *index, QualSet quals, bool in_order)
 {
-	Search search = {.held = held_by_predicate(scan, index, terms), .descents = 1};
+	Search search = {.held = held_by_predicate(scan, index, quals), .descents = 1};
 	bool btree = index_is_btree(index);
 	bool bounding = true;
 
 	for (int k = 0; k < index->nkeys; k++)
 	{
-		bool pinned = false;
+		bool fixed = false;
 		double values = 0;
 
-		for (int t = 0; t < scan->nterms; t++)
+		for (int t = 0; t < scan->nquals; t++)
 		{
-			const Term *term = &scan->terms[t];
+			const Qual *qual = &scan->quals[t];
 
-			if (!(terms & TERM_BIT(t)) || !key_searches(&index->keys[k], term) ||
-				(in_order && k > 0 && term->kind == TERM_LIST))
+			if (!(quals & QUAL_BIT(t)) || !key_searches(&index->keys[k], qual) ||
+				(in_order && k > 0 && qual->kind == QUAL_LIST))
 				continue;
-			search.applied |= TERM_BIT(t);
+			search.applied |= QUAL_BIT(t);
 			if (bounding)
-				search.bounds |= TERM_BIT(t);
-			pinned |= term_pins(term);
-			if (term->kind == TERM_LIST)
-				values = term->list_length > 0 ? term->list_length : UNKNOWN_LIST_LENGTH;
+				search.bounds |= QUAL_BIT(t);
+			fixed |= qual_fixes_key(qual);
+			if (qual->kind == QUAL_LIST)
+				values = qual->list_length > 0 ? qual->list_length : UNKNOWN_LIST_LENGTH;
 		}
-		if (values > 0 && !pinned)
+		if (values > 0 && !fixed)
 			search.descents *= values;
-		bounding &= !btree || pinned || values > 0;
+		bounding &= !btree || fixed || values > 0;
 	}
 	if (btree && in_order)
-		search.ordered_keys = count_ordered_keys(scan, index, terms);
+		search.ordered_keys = count_ordered_keys(scan, index, quals);
 	return search;
 }
 
-/* Of the table, that the term's rows are spread over. */
+/* Of the table, that the qual's rows are spread over. */
 static double
-share_of_pages(const Demand *demand, const Term *term)
+share_of_pages(const Demand *demand, const Qual *qual)
 {
-	const KeyFacts *facts = term->key.facts;
-	double in_order = 1 - facts->correlation * facts->correlation * (1 - term->selectivity);
+	const KeyStats *stats = qual->key.stats;
+	double in_order = 1 - stats->correlation * stats->correlation * (1 - qual->selectivity);
 
-	if (facts->together <= CLUSTERED || (term->kind != TERM_EQUAL && term->kind != TERM_LIST))
+	if (stats->together <= CLUSTERED || (qual->kind != QUAL_EQUAL && qual->kind != QUAL_LIST))
 		return in_order;
 
 	/* A run has the nulls between its rows too, and starts on a page of its own. */
 	return fmin(in_order,
-				term->selectivity * (1 / (1 - facts->null_share) +
-									 (1 - facts->together) * demand->rows / demand->pages));
+				qual->selectivity * (1 / (1 - stats->null_share) +
+									 (1 - stats->together) * demand->rows / demand->pages));
 }
 
-/* The table pages that hold rows found by these terms, each counted once. */
+/* The table pages that hold rows found by these quals, each counted once. */
 static double
-distinct_pages(const Demand *demand, TermSet terms, double rows, double runs)
+distinct_pages(const Demand *demand, QualSet quals, double rows, double runs)
 {
 	double span = 1;
 
-	for (int t = 0; t < demand->scan.nterms; t++)
+	for (int t = 0; t < demand->scan.nquals; t++)
 	{
-		const Term *term = &demand->scan.terms[t];
+		const Qual *qual = &demand->scan.quals[t];
 
-		if (terms & TERM_BIT(t) && term->kind != TERM_MATCH && term->key.facts != NULL)
-			span = fmin(span, share_of_pages(demand, term));
+		if (quals & QUAL_BIT(t) && qual->kind != QUAL_MATCH && qual->key.stats != NULL)
+			span = fmin(span, share_of_pages(demand, qual));
 	}
 
 	double pages =
@@ -193,21 +193,21 @@ distinct_pages(const Demand *demand, TermSet terms, double rows, double runs)
 
 /* How nearly a walk follows the table's order: 1 if it never returns to a page. */
 static double
-walk_locality(const TableScan *scan, const IndexDef *index, TermSet terms)
+walk_locality(const TableScan *scan, const IndexDef *index, QualSet quals)
 {
 	for (int k = 0; k < index->nkeys; k++)
 	{
-		const KeyFacts *facts = index->keys[k].facts;
+		const KeyStats *stats = index->keys[k].stats;
 
 		/* Entries with equal keys are in the table's order. */
-		if (!is_constant(scan, terms, &index->keys[k]))
-			return facts->correlation * facts->correlation;
+		if (!is_constant(scan, quals, &index->keys[k]))
+			return stats->correlation * stats->correlation;
 	}
 	return 1;
 }
 
 static bool
-is_index_only(const Demand *demand, const IndexDef *index, TermSet held)
+is_index_only(const Demand *demand, const IndexDef *index, QualSet held)
 {
 	const TableScan *scan = &demand->scan;
 
@@ -216,11 +216,11 @@ is_index_only(const Demand *demand, const IndexDef *index, TermSet held)
 	for (int c = 0; c < scan->columns.count; c++)
 		if (!index_returns(index, scan->columns.items[c]))
 			return false;
-	for (int t = 0; t < scan->nterms; t++)
+	for (int t = 0; t < scan->nquals; t++)
 	{
-		const Key *key = &scan->terms[t].key;
+		const Key *key = &scan->quals[t].key;
 
-		if (held & TERM_BIT(t))
+		if (held & QUAL_BIT(t))
 			continue;
 		if (key->name != NULL && !key->is_expression && !index_returns(index, key->name))
 			return false;
@@ -236,7 +236,7 @@ static double
 ties(const TableScan *scan, int ordered_keys, double rows)
 {
 	for (int k = 0; k < ordered_keys; k++)
-		rows *= scan->order[k].facts->top_share;
+		rows *= scan->order[k].stats->top_share;
 	return ordered_keys < scan->norder ? rows + 1 : 0;
 }
 
@@ -261,20 +261,20 @@ share_walked(const Demand *demand, const Access *access, const Search *search, d
 
 	/* Most entries fail.  Those that pass may lie together, at the far end. */
 	share *= UNEVEN_WALK;
-	for (int t = 0; t < scan->nterms && access->in_order; t++)
+	for (int t = 0; t < scan->nquals && access->in_order; t++)
 	{
-		const Term *term = &scan->terms[t];
+		const Qual *qual = &scan->quals[t];
 
-		if (access->terms & ~search->bounds & ~search->held & TERM_BIT(t) &&
-			term->key.facts != NULL &&
-			fmax(term->key.facts->correlation, term->key.facts->together) > CLUSTERED &&
-			scan->order[0].facts->correlation > CLUSTERED)
-			share = fmax(share, (1 - term->selectivity) / 2);
+		if (access->quals & ~search->bounds & ~search->held & QUAL_BIT(t) &&
+			qual->key.stats != NULL &&
+			fmax(qual->key.stats->correlation, qual->key.stats->together) > CLUSTERED &&
+			scan->order[0].stats->correlation > CLUSTERED)
+			share = fmax(share, (1 - qual->selectivity) / 2);
 	}
 	return fmin(share, 1);
 }
 
-/* A scan that walked this order has seen how far in its rows lie, unless a term leads there. */
+/* A scan that walked this order has seen how far in its rows lie, unless a qual leads there. */
 static double
 share_seen_walked(const Demand *demand, const Access *access, const Search *search, double entries)
 {
@@ -282,9 +282,9 @@ share_seen_walked(const Demand *demand, const Access *access, const Search *sear
 
 	if (!access->in_order || !scan_walks_index(scan) || !demand_stops_early(demand))
 		return 0;
-	for (int t = 0; t < scan->nterms; t++)
-		if ((search->bounds | search->held) & TERM_BIT(t) &&
-			!(scan->terms[t].indexed && scan->terms[t].kind == TERM_NOT_NULL))
+	for (int t = 0; t < scan->nquals; t++)
+		if ((search->bounds | search->held) & QUAL_BIT(t) &&
+			!(scan->quals[t].indexed && scan->quals[t].kind == QUAL_NOT_NULL))
 			return 0;
 	return fmin((double) scan->counts.rows_read / access->loops / entries, 1);
 }
@@ -318,7 +318,7 @@ predict_search(const Demand *demand, const IndexDef *index, const Access *access
 		return best;
 
 	double rows = demand->rows * index_share_of_rows(index);
-	TermSet found_by = search.applied | search.held;
+	QualSet found_by = search.applied | search.held;
 	double found = clamp(demand->rows * demand_selectivity(demand, found_by), access->passing,
 						 fmax(rows, access->passing));
 	double entries = clamp(demand->rows * demand_selectivity(demand, search.bounds | search.held),
@@ -327,7 +327,7 @@ predict_search(const Demand *demand, const IndexDef *index, const Access *access
 	double share = fmax(share_walked(demand, access, &search, entries),
 						share_seen_walked(demand, access, &search, entries));
 	double walk = index_pages(index, rows, search.descents, share * entries);
-	double locality = walk_locality(scan, index, access->terms);
+	double locality = walk_locality(scan, index, access->quals);
 	double fetches = share * (locality * pages + (1 - locality) * found);
 
 	if (modes & MODE_BITMAP || !index_is_btree(index))
@@ -350,20 +350,20 @@ static Prediction
 predict_access(const Demand *demand, const IndexDef *index, const Access *access, Modes modes)
 {
 	Prediction best = predict_search(
-		demand, index, access, plan_search(&demand->scan, index, access->terms, false), modes);
+		demand, index, access, plan_search(&demand->scan, index, access->quals, false), modes);
 
 	if (access->in_order && modes & MODE_ORDERED)
 		best = cheaper(best, predict_search(demand, index, access,
-											plan_search(&demand->scan, index, access->terms, true),
+											plan_search(&demand->scan, index, access->quals, true),
 											modes));
 	return best;
 }
 
 static Access
-access_by(const Demand *demand, double loops, TermSet terms, double selectivity)
+access_by(const Demand *demand, double loops, QualSet quals, double selectivity)
 {
 	return (Access){.loops = fmax(loops, 1),
-					.terms = terms,
+					.quals = quals,
 					.passing = demand->rows * selectivity,
 					.wanted = INFINITY};
 }
@@ -373,7 +373,7 @@ static Access
 measured_access(const Demand *demand)
 {
 	const TableScan *scan = &demand->scan;
-	Access access = access_by(demand, (double) scan->counts.loops, demand_terms(demand, 0, 0, 0),
+	Access access = access_by(demand, (double) scan->counts.loops, demand_quals(demand, 0, 0, 0),
 							  demand->passing);
 
 	if (scan->limited || demand_stops_early(demand))
@@ -388,14 +388,14 @@ measured_access(const Demand *demand)
 static Access
 turned_access(const Demand *demand)
 {
-	TermSet terms = demand_terms(demand, 0, 0, 0);
+	QualSet quals = demand_quals(demand, 0, 0, 0);
 
-	for (int t = 0; t < demand->scan.nterms; t++)
-		if (demand->scan.terms[t].source == SOURCE_JOIN)
-			terms &= ~TERM_BIT(t);
+	for (int t = 0; t < demand->scan.nquals; t++)
+		if (demand->scan.quals[t].source == SOURCE_JOIN)
+			quals &= ~QUAL_BIT(t);
 
-	Access access = access_by(demand, (double) demand->scan.counts.calls, terms,
-							  demand_selectivity(demand, terms));
+	Access access = access_by(demand, (double) demand->scan.counts.calls, quals,
+							  demand_selectivity(demand, quals));
 
 	access.extra = PARTNER_LOOKUP * access.passing;
 	return access;
@@ -406,9 +406,9 @@ static Access
 join_access(const Demand *demand, int join)
 {
 	const ScanCounts *counts = &demand->scan.counts;
-	TermSet keys = demand_terms(demand, join, 0, 0);
+	QualSet keys = demand_quals(demand, join, 0, 0);
 	Access access =
-		access_by(demand, (double) counts->probes[join - 1], demand_terms(demand, 0, 0, 0) | keys,
+		access_by(demand, (double) counts->probes[join - 1], demand_quals(demand, 0, 0, 0) | keys,
 				  demand->passing * demand_selectivity(demand, keys));
 
 	if (demand->scan.semi_joins & 1 << (join - 1))
@@ -429,11 +429,11 @@ predict(const Demand *demand, const IndexDef *index, int arm, Modes modes)
 		return no_use;
 	if (arm != WHOLE_SCAN)
 	{
-		TermSet terms = demand_terms(demand, 0, demand->either, arm);
-		Access access = access_by(demand, measured.loops, measured.terms | terms,
+		QualSet quals = demand_quals(demand, 0, demand->or_clause, arm);
+		Access access = access_by(demand, measured.loops, measured.quals | quals,
 								  demand->passing / demand->narms);
 
-		if ((plan_search(scan, index, access.terms, false).applied & terms) == 0)
+		if ((plan_search(scan, index, access.quals, false).applied & quals) == 0)
 			return no_use;
 		return predict_access(demand, index, &access, modes & MODE_BITMAP);
 	}
@@ -441,15 +441,15 @@ predict(const Demand *demand, const IndexDef *index, int arm, Modes modes)
 	Prediction best = predict_access(demand, index, &measured, modes);
 	Access turned = turned_access(demand);
 
-	if (turned.terms != measured.terms)
+	if (turned.quals != measured.quals)
 		best = cheaper(best, predict_access(demand, index, &turned, modes));
 	for (int join = 1; join <= MAX_JOINS && modes & MODE_JOINED; join++)
-		if (demand_terms(demand, join, 0, 0) != 0 && !(demand->shunned_joins & 1 << (join - 1)))
+		if (demand_quals(demand, join, 0, 0) != 0 && !(demand->declined_joins & 1 << (join - 1)))
 		{
 			Access access = join_access(demand, join);
 
-			if (plan_search(scan, index, access.terms, false).bounds &
-				demand_terms(demand, join, 0, 0))
+			if (plan_search(scan, index, access.quals, false).bounds &
+				demand_quals(demand, join, 0, 0))
 				best = cheaper(best, predict_access(demand, index, &access, modes));
 		}
 	return best;

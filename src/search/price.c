@@ -27,7 +27,7 @@
  * deduplication, takes about a third fewer.  So must each further key.
  */
 #define SIZE_EXPONENT 0.27
-#define KEY_BURDEN 1.08
+#define KEY_PENALTY 1.08
 #define NEGLIGIBLE_BYTES (256.0 * 1024)
 
 static double
@@ -45,7 +45,7 @@ entry_bytes(const IndexDef *index)
 	{
 		const Key *key = k < index->nkeys ? &index->keys[k] : &index->included[k - index->nkeys];
 
-		bytes = align(bytes, key->facts->alignment) + key->facts->width;
+		bytes = align(bytes, key->stats->alignment) + key->stats->width;
 	}
 	return align(bytes, ENTRY_HEADER);
 }
@@ -61,11 +61,11 @@ bytes_per_row(const IndexDef *index, double rows)
 
 	for (int k = 0; k < index->nkeys; k++)
 	{
-		const KeyFacts *facts = index->keys[k].facts;
+		const KeyStats *stats = index->keys[k].stats;
 
-		deduplicates &= facts->deduplicates;
-		combinations *= facts->distinct;
-		most = fmax(most, facts->distinct);
+		deduplicates &= stats->deduplicates;
+		combinations *= stats->distinct;
+		most = fmax(most, stats->distinct);
 	}
 	if (!deduplicates)
 		return entry + LINE_POINTER;
@@ -145,8 +145,8 @@ index_upkeep(const Table *table, const IndexDef *index)
 
 /* Of two indexes for the same demands, the better has the lower work times burden. */
 double
-index_burden(const IndexDef *index, double bytes)
+index_size_penalty(const IndexDef *index, double bytes)
 {
 	return pow(bytes + NEGLIGIBLE_BYTES, SIZE_EXPONENT) *
-		   pow(KEY_BURDEN, index->nkeys + index->nincluded);
+		   pow(KEY_PENALTY, index->nkeys + index->nincluded);
 }

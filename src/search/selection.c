@@ -64,20 +64,20 @@ add_effect(Selection *selection, const Change *change, const Candidate *candidat
 		Outcome then;
 		double before = now->work;
 		double after = outcome_after(&then, selection, d, change);
-		double slack = selection->demands[d].slack;
+		double fixed_work = selection->demands[d].fixed_work;
 
 		if (before == after)
 			continue;
-		effect->before += before + slack;
-		effect->after += after + slack;
-		effect->worst_loss = fmax(effect->worst_loss, (after + slack) / (before + slack));
+		effect->before += before + fixed_work;
+		effect->after += after + fixed_work;
+		effect->worst_loss = fmax(effect->worst_loss, (after + fixed_work) / (before + fixed_work));
 		effect->earns_index |= before >= demand->measured
-								   ? before + slack >= STATEMENT_GAIN * (after + slack)
-								   : before + slack >= SECOND_GAIN * (after + slack) &&
+								   ? before + fixed_work >= STATEMENT_GAIN * (after + fixed_work)
+								   : before + fixed_work >= SECOND_GAIN * (after + fixed_work) &&
 										 still_wastes(demand, now, &then);
 		effect->needed |=
-			after >= demand->measured ||
-			(after + slack > MERGE_LOSS * (before + slack) && still_wastes(demand, &then, now));
+			after >= demand->measured || (after + fixed_work > MERGE_LOSS * (before + fixed_work) &&
+										  still_wastes(demand, &then, now));
 	}
 }
 
@@ -135,16 +135,16 @@ Selection
 selection_of(Table *table)
 {
 	Selection selection = {.table = table,
-						   .demands = MODEL_NEW(Offers, table->ndemands),
-						   .chosen = MODEL_NEW(Candidate *, table->ncandidates)};
+						   .demands = NEW_ARRAY(Offers, table->ndemands),
+						   .chosen = NEW_ARRAY(Candidate *, table->ncandidates)};
 
 	for (int c = 0; c < table->ncandidates; c++)
 		for (int s = 0; s < table->candidates[c].nservices; s++)
 			selection.demands[table->candidates[c].services[s].demand].count++;
 	for (int d = 0; d < table->ndemands; d++)
 	{
-		selection.demands[d].offers = MODEL_NEW(Offer, selection.demands[d].count);
-		selection.demands[d].slack = demand_slack(&table->demands[d]);
+		selection.demands[d].offers = NEW_ARRAY(Offer, selection.demands[d].count);
+		selection.demands[d].fixed_work = demand_fixed_work(&table->demands[d]);
 	}
 	list_offers(&selection);
 	return selection;

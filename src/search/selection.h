@@ -41,7 +41,7 @@ typedef struct Offers
 	int count;
 	Offer *offers;
 	Outcome now;
-	double slack;
+	double fixed_work;
 	int visit; /* the last evaluation that counted this demand */
 } Offers;
 

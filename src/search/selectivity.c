@@ -1,38 +1,38 @@
 /*
- * How many rows a set of terms keeps.
+ * How many rows a set of quals keeps.
  *
- * The statistics know each term alone; the scan measured them together.  An
+ * The statistics know each qual alone; the scan measured them together.  An
  * index applies some of them, so the answer lies between the two.
  */
 #include <math.h>
 
 #include "search/workload.h"
 
-/* The example's values are one sample of those that a varying term sees. */
+/* The example's values are one sample of those that a varying qual sees. */
 #define VARIED_ALLOWANCE 3.0
 
 /* A bound that could be anywhere keeps half of the rows. */
 #define WIDEST_MOVING_RANGE 0.5
 
-/* For a term that nothing is known about. */
+/* For a qual that nothing is known about. */
 #define GUESS 0.05
 #define JOIN_FILTER_GUESS 0.5
 
-/* Of the unexplained filtering, an unsearchable term is credited with this share. */
+/* Of the unexplained filtering, an unsearchable qual is credited with this share. */
 #define OTHER_WEIGHT 0.25
 
-/* The terms tested at one join, in one arm of an OR; zeros give the scan's own plain terms. */
-TermSet
-demand_terms(const Demand *demand, int join, int either, int arm)
+/* The quals tested at one join, in one arm of an OR; zeros give the scan's own plain quals. */
+QualSet
+demand_quals(const Demand *demand, int join, int or_clause, int arm)
 {
-	TermSet set = 0;
+	QualSet set = 0;
 
-	for (int t = 0; t < demand->scan.nterms; t++)
+	for (int t = 0; t < demand->scan.nquals; t++)
 	{
-		const Term *term = &demand->scan.terms[t];
+		const Qual *qual = &demand->scan.quals[t];
 
-		if (term->join == join && term->either == either && term->arm == arm)
-			set |= TERM_BIT(t);
+		if (qual->join == join && qual->or_clause == or_clause && qual->arm == arm)
+			set |= QUAL_BIT(t);
 	}
 	return set;
 }
@@ -45,64 +45,64 @@ demand_stops_early(const Demand *demand)
 }
 
 static double
-product(const Demand *demand, TermSet set)
+product(const Demand *demand, QualSet set)
 {
 	double result = 1;
 
-	for (int t = 0; t < demand->scan.nterms; t++)
-		if (set & TERM_BIT(t) && demand->scan.terms[t].selectivity >= 0)
-			result *= demand->scan.terms[t].selectivity;
+	for (int t = 0; t < demand->scan.nquals; t++)
+		if (set & QUAL_BIT(t) && demand->scan.quals[t].selectivity >= 0)
+			result *= demand->scan.quals[t].selectivity;
 	return result;
 }
 
-/* Of the terms taken as independent, with each OR as the sum of its arms. */
+/* Of the quals taken as independent, with each OR as the sum of its arms. */
 static double
-combined(const Demand *demand, TermSet set)
+combined(const Demand *demand, QualSet set)
 {
-	double result = product(demand, set & demand_terms(demand, 0, 0, 0));
+	double result = product(demand, set & demand_quals(demand, 0, 0, 0));
 
-	for (int either = 1, arms; (arms = scan_arms(&demand->scan, either)) > 0; either++)
+	for (int or_clause = 1, arms; (arms = scan_arms(&demand->scan, or_clause)) > 0; or_clause++)
 	{
 		double sum = 0;
 
 		for (int arm = 0; arm < arms; arm++)
-			sum += product(demand, set & demand_terms(demand, 0, either, arm));
+			sum += product(demand, set & demand_quals(demand, 0, or_clause, arm));
 		result *= fmin(sum, 1);
 	}
 	return result;
 }
 
 static double
-unknown_weight(const Demand *demand, TermSet set, int t)
+unknown_weight(const Demand *demand, QualSet set, int t)
 {
-	const Term *term = &demand->scan.terms[t];
+	const Qual *qual = &demand->scan.quals[t];
 
-	if (!(set & TERM_BIT(t)) || term->selectivity >= 0)
+	if (!(set & QUAL_BIT(t)) || qual->selectivity >= 0)
 		return 0;
-	return term_searchable(term) && !term_is_flag(term) ? 1 : OTHER_WEIGHT;
+	return qual_searchable(qual) && !qual_is_test(qual) ? 1 : OTHER_WEIGHT;
 }
 
-/* Terms without statistics share the filtering that the others do not explain. */
+/* Quals without statistics share the filtering that the others do not explain. */
 static void
-explain_by_unknown_terms(Demand *demand, TermSet set, double observed)
+explain_by_unknown_quals(Demand *demand, QualSet set, double observed)
 {
 	TableScan *scan = &demand->scan;
 	double unexplained = clamp(observed / combined(demand, set), 0, 1);
 	double weights = 0;
 
-	for (int t = 0; t < scan->nterms; t++)
+	for (int t = 0; t < scan->nquals; t++)
 	{
-		int arms = scan->terms[t].either ? scan_arms(scan, scan->terms[t].either) : 1;
+		int arms = scan->quals[t].or_clause ? scan_arms(scan, scan->quals[t].or_clause) : 1;
 
 		weights += unknown_weight(demand, set, t) / arms;
 	}
-	for (int t = 0; t < scan->nterms; t++)
+	for (int t = 0; t < scan->nquals; t++)
 	{
 		double weight = unknown_weight(demand, set, t);
-		int arms = scan->terms[t].either ? scan_arms(scan, scan->terms[t].either) : 1;
+		int arms = scan->quals[t].or_clause ? scan_arms(scan, scan->quals[t].or_clause) : 1;
 
 		if (weight > 0)
-			scan->terms[t].selectivity = pow(unexplained, fmin(weight / weights, 1)) / arms;
+			scan->quals[t].selectivity = pow(unexplained, fmin(weight / weights, 1)) / arms;
 	}
 }
 
@@ -111,25 +111,25 @@ static void
 explain_join(Demand *demand, int join)
 {
 	TableScan *scan = &demand->scan;
-	TermSet set = demand_terms(demand, join, 0, 0);
+	QualSet set = demand_quals(demand, join, 0, 0);
 	double pairs = fmax((double) scan->counts.probes[join - 1], 1) * demand->rows * demand->passing;
 	double unexplained = clamp(fmax((double) scan->counts.matches[join - 1], 1) / pairs, 0, 1);
 	bool by_equality = false;
 
-	for (int t = 0; t < scan->nterms; t++)
-		by_equality |= set & TERM_BIT(t) && term_searchable(&scan->terms[t]) &&
-					   scan->terms[t].kind == TERM_EQUAL;
-	for (int t = 0; t < scan->nterms; t++)
+	for (int t = 0; t < scan->nquals; t++)
+		by_equality |= set & QUAL_BIT(t) && qual_searchable(&scan->quals[t]) &&
+					   scan->quals[t].kind == QUAL_EQUAL;
+	for (int t = 0; t < scan->nquals; t++)
 	{
-		Term *term = &scan->terms[t];
+		Qual *qual = &scan->quals[t];
 
-		if (term->join != join || term->selectivity >= 0)
+		if (qual->join != join || qual->selectivity >= 0)
 			continue;
-		if (!term_searchable(term) || (by_equality && term->kind != TERM_EQUAL))
-			term->selectivity = JOIN_FILTER_GUESS;
+		if (!qual_searchable(qual) || (by_equality && qual->kind != QUAL_EQUAL))
+			qual->selectivity = JOIN_FILTER_GUESS;
 		else
 		{
-			term->selectivity = unexplained;
+			qual->selectivity = unexplained;
 			unexplained = 1;
 		}
 	}
@@ -141,15 +141,15 @@ explain_join(Demand *demand, int join)
  * cause: it can keep anything from none of the rows to all.
  */
 static void
-widen_moving_range(Demand *demand, TermSet own)
+widen_moving_range(Demand *demand, QualSet own)
 {
 	double excess = demand->passing / combined(demand, own);
-	Term *narrowest = NULL;
+	Qual *narrowest = NULL;
 
-	for (Term *term = demand->scan.terms; term < demand->scan.terms + demand->scan.nterms; term++)
-		if (term->join == 0 && term->either == 0 && term->kind == TERM_RANGE && term->varied &&
-			(narrowest == NULL || term->selectivity < narrowest->selectivity))
-			narrowest = term;
+	for (Qual *qual = demand->scan.quals; qual < demand->scan.quals + demand->scan.nquals; qual++)
+		if (qual->join == 0 && qual->or_clause == 0 && qual->kind == QUAL_RANGE && qual->varied &&
+			(narrowest == NULL || qual->selectivity < narrowest->selectivity))
+			narrowest = qual;
 	if (narrowest != NULL && excess > 1)
 		narrowest->selectivity = clamp(narrowest->selectivity * excess, 0,
 									   fmax(narrowest->selectivity, WIDEST_MOVING_RANGE));
@@ -161,39 +161,39 @@ exponent_for(double expected, double observed)
 	return expected < 1 && observed > 0 ? log(fmin(observed, 1)) / log(expected) : 1;
 }
 
-/* The OR that keeps fewest rows, of those with a searchable term in every arm. */
+/* The OR that keeps fewest rows, of those with a searchable qual in every arm. */
 static void
-pick_either(Demand *demand)
+pick_or_clause(Demand *demand)
 {
 	double best = 1;
 
-	for (int either = 1, arms; (arms = scan_arms(&demand->scan, either)) > 0; either++)
+	for (int or_clause = 1, arms; (arms = scan_arms(&demand->scan, or_clause)) > 0; or_clause++)
 	{
 		double sum = 0;
 
 		for (int arm = 0; arm < arms; arm++)
 		{
-			TermSet set = demand_terms(demand, 0, either, arm);
+			QualSet set = demand_quals(demand, 0, or_clause, arm);
 
-			for (int t = 0; t < demand->scan.nterms; t++)
-				if (!term_searchable(&demand->scan.terms[t]))
-					set &= ~TERM_BIT(t);
+			for (int t = 0; t < demand->scan.nquals; t++)
+				if (!qual_searchable(&demand->scan.quals[t]))
+					set &= ~QUAL_BIT(t);
 			sum += product(demand, set);
 		}
 		if (sum < best)
 		{
 			best = sum;
-			demand->either = either;
+			demand->or_clause = or_clause;
 			demand->narms = arms;
 		}
 	}
 }
 
 static bool
-equals_a_value(const Term *term)
+equals_a_value(const Qual *qual)
 {
-	return term->kind == TERM_EQUAL && term_searchable(term) && term->selectivity >= 0 &&
-		   term->source != SOURCE_JOIN;
+	return qual->kind == QUAL_EQUAL && qual_searchable(qual) && qual->selectivity >= 0 &&
+		   qual->source != SOURCE_JOIN;
 }
 
 /*
@@ -201,13 +201,13 @@ equals_a_value(const Term *term)
  * meets the values that most rows have, as far as the rows that passed allow.
  */
 static void
-widen_varied_equalities(Demand *demand, TermSet own, double observed)
+widen_varied_equalities(Demand *demand, QualSet own, double observed)
 {
-	for (Term *term = demand->scan.terms; term < demand->scan.terms + demand->scan.nterms; term++)
-		if (term->join == 0 && term->varied && equals_a_value(term))
-			term->selectivity =
-				clamp(term->selectivity * observed / combined(demand, own), term->selectivity,
-					  fmax(term->selectivity, term->key.facts->usual_share));
+	for (Qual *qual = demand->scan.quals; qual < demand->scan.quals + demand->scan.nquals; qual++)
+		if (qual->join == 0 && qual->varied && equals_a_value(qual))
+			qual->selectivity =
+				clamp(qual->selectivity * observed / combined(demand, own), qual->selectivity,
+					  fmax(qual->selectivity, qual->key.stats->usual_share));
 }
 
 void
@@ -219,26 +219,26 @@ demand_calibrate(Demand *demand)
 	double passed = fmax((double) counts->rows_passed, 0.5);
 	double read = fmax((double) counts->rows_read, passed);
 	bool complete = !demand_stops_early(demand);
-	TermSet own = 0;
-	TermSet indexed = 0;
+	QualSet own = 0;
+	QualSet indexed = 0;
 
-	for (int t = 0; t < scan->nterms; t++)
+	for (int t = 0; t < scan->nquals; t++)
 	{
-		Term *term = &scan->terms[t];
+		Qual *qual = &scan->quals[t];
 
 		/* With neither a value nor a count to go by, expect the values that most rows have. */
-		if (!complete && term->values.count == 0 && equals_a_value(term))
-			term->selectivity = fmax(term->selectivity, term->key.facts->usual_share);
-		if (term->selectivity >= 0)
-			term->selectivity = clamp(term->selectivity, 0.5 / demand->rows, 1);
-		if (term->join == 0)
-			own |= TERM_BIT(t);
-		if (term->join == 0 && term->indexed)
-			indexed |= TERM_BIT(t);
+		if (!complete && qual->values.count == 0 && equals_a_value(qual))
+			qual->selectivity = fmax(qual->selectivity, qual->key.stats->usual_share);
+		if (qual->selectivity >= 0)
+			qual->selectivity = clamp(qual->selectivity, 0.5 / demand->rows, 1);
+		if (qual->join == 0)
+			own |= QUAL_BIT(t);
+		if (qual->join == 0 && qual->indexed)
+			indexed |= QUAL_BIT(t);
 	}
 
-	explain_by_unknown_terms(demand, indexed, complete ? read / offered : GUESS);
-	explain_by_unknown_terms(demand, own & ~indexed, passed / read);
+	explain_by_unknown_quals(demand, indexed, complete ? read / offered : GUESS);
+	explain_by_unknown_quals(demand, own & ~indexed, passed / read);
 
 	double observed = complete ? passed / offered : fmax(combined(demand, own), passed / offered);
 
@@ -248,23 +248,23 @@ demand_calibrate(Demand *demand)
 	demand->exponent = exponent_for(combined(demand, own), observed);
 	for (int join = 1; join <= MAX_JOINS; join++)
 		explain_join(demand, join);
-	pick_either(demand);
+	pick_or_clause(demand);
 }
 
 /* However its values vary, an equality keeps no more rows than its key's commonest value has. */
 static double
-most_kept_by(const Term *term)
+most_kept_by(const Qual *qual)
 {
-	double most = term->selectivity * (term->varied ? VARIED_ALLOWANCE : 1);
+	double most = qual->selectivity * (qual->varied ? VARIED_ALLOWANCE : 1);
 
-	if (term->kind != TERM_EQUAL || !term_searchable(term))
+	if (qual->kind != QUAL_EQUAL || !qual_searchable(qual))
 		return most;
-	return clamp(term->key.facts->top_share, term->selectivity, most);
+	return clamp(qual->key.stats->top_share, qual->selectivity, most);
 }
 
-/* The share of the rows that pass all of the terms, none of them in two arms of an OR. */
+/* The share of the rows that pass all of the quals, none of them in two arms of an OR. */
 double
-demand_selectivity(const Demand *demand, TermSet terms)
+demand_selectivity(const Demand *demand, QualSet quals)
 {
 	double own = 1;
 	double joins = 1;
@@ -272,23 +272,23 @@ demand_selectivity(const Demand *demand, TermSet terms)
 	bool narrowed = false; /* by an arm: fewer rows than the whole OR passes */
 	bool whole = true;
 
-	for (int t = 0; t < demand->scan.nterms; t++)
+	for (int t = 0; t < demand->scan.nquals; t++)
 	{
-		const Term *term = &demand->scan.terms[t];
+		const Qual *qual = &demand->scan.quals[t];
 
-		if (!(terms & TERM_BIT(t)))
-			whole &= term->join != 0 || term->selectivity >= 1;
-		else if (term->join != 0)
-			joins *= term->selectivity;
+		if (!(quals & QUAL_BIT(t)))
+			whole &= qual->join != 0 || qual->selectivity >= 1;
+		else if (qual->join != 0)
+			joins *= qual->selectivity;
 		else
 		{
-			own *= term->selectivity;
-			tightest = fmin(tightest, most_kept_by(term));
-			narrowed |= term->either != 0;
+			own *= qual->selectivity;
+			tightest = fmin(tightest, most_kept_by(qual));
+			narrowed |= qual->or_clause != 0;
 		}
 	}
 
-	/* Terms that are rare together may each be common: only the whole set is known to be. */
+	/* Quals that are rare together may each be common: only the whole set is known to be. */
 	if (whole)
 		own = demand->passing;
 	else if (demand->exponent < 1)

@@ -85,10 +85,10 @@ joins_searching(const IndexDef *index, const TableScan *scan)
 {
 	int joins = 0;
 
-	for (const Term *term = scan->terms; term < scan->terms + scan->nterms; term++)
-		for (int k = 0; k < index->nkeys && term->join != 0; k++)
-			if (key_searches(&index->keys[k], term))
-				joins |= 1 << (term->join - 1);
+	for (const Qual *qual = scan->quals; qual < scan->quals + scan->nquals; qual++)
+		for (int k = 0; k < index->nkeys && qual->join != 0; k++)
+			if (key_searches(&index->keys[k], qual))
+				joins |= 1 << (qual->join - 1);
 	return joins;
 }
 
@@ -119,13 +119,13 @@ propose(Pool *pool, const Table *table, Demand *demand, int arm)
 			continue;
 
 		/* The planner could have joined that way, and did not.  The scan may have other ways in. */
-		int joins = joins_searching(&found[i], &demand->scan) & ~demand->shunned_joins;
+		int joins = joins_searching(&found[i], &demand->scan) & ~demand->declined_joins;
 
 		if (joins != 0 && arm == WHOLE_SCAN && demand->built == NULL)
 		{
 			int proposed = pool->count;
 
-			demand->shunned_joins |= joins;
+			demand->declined_joins |= joins;
 
 			const IndexDef *other = propose(pool, table, demand, arm);
 
@@ -228,7 +228,7 @@ table_prepare(Table *table)
 		demand->baseline_entries = INFINITY;
 		demand->baseline = demand->measured;
 		demand->built = NULL;
-		demand->shunned_joins = 0;
+		demand->declined_joins = 0;
 		demand->has_candidates = false;
 		credit_new_indexes(table, demand);
 
@@ -241,7 +241,7 @@ table_prepare(Table *table)
 	trim(&pool);
 	table->settled = false;
 	table->ncandidates = pool.count;
-	table->candidates = MODEL_NEW(Candidate, pool.count);
+	table->candidates = NEW_ARRAY(Candidate, pool.count);
 	for (int c = 0; c < pool.count; c++)
 	{
 		Candidate *candidate = &table->candidates[c];

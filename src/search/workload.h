@@ -22,9 +22,9 @@
 /* From this correlation, or this chance that neighbours are equal, values lie together. */
 #define CLUSTERED 0.9
 
-typedef uint64_t TermSet;
+typedef uint64_t QualSet;
 
-#define TERM_BIT(n) ((TermSet) 1 << (n))
+#define QUAL_BIT(n) ((QualSet) 1 << (n))
 
 /* The ways in which the planner can use an index. */
 typedef enum Modes
@@ -45,15 +45,15 @@ typedef struct Demand
 	double pages;
 	double visible;     /* share of those pages that are all-visible */
 	double other_pages; /* that its statement touches besides */
-	struct Case *statement;
+	struct StatementInfo *statement;
 	int64_t statement_id;
 	int ncolumn_keys;
 	Key *column_keys; /* scan.columns, with their facts */
 
 	/* Set by demand_calibrate */
-	double passing;  /* share of the rows that pass the scan's own terms */
-	double exponent; /* corrects products of selectivities; below 1 for related terms */
-	int either;      /* the OR that indexes could serve arm by arm, or 0 */
+	double passing;  /* share of the rows that pass the scan's own quals */
+	double exponent; /* corrects products of selectivities; below 1 for related quals */
+	int or_clause;   /* the OR that indexes could serve arm by arm, or 0 */
 	int narms;
 
 	/* Set by table_prepare */
@@ -63,7 +63,7 @@ typedef struct Demand
 	const IndexDef *built;         /* the index built since that helps */
 	const IndexDef *ignored;       /* the right index, which the planner had and did not use */
 	double arm_baseline[MAX_ARMS]; /* work of each arm with existing indexes */
-	int shunned_joins;   /* bit n - 1: it had the right index for join n, and did not search it */
+	int declined_joins;  /* bit n - 1: it had the right index for join n, and did not search it */
 	bool has_candidates; /* some index would help it enough */
 } Demand;
 
@@ -80,8 +80,8 @@ typedef struct Service
 	int demand;
 	int arm; /* WHOLE_SCAN, or an arm */
 	Prediction prediction;
-	double work;    /* infinite once the planner has declined it */
-	bool reluctant; /* the planner takes it only under another setting */
+	double work;        /* infinite once the planner has declined it */
+	bool needs_setting; /* the planner takes it only under another setting */
 } Service;
 
 #define WHOLE_SCAN (-1)
@@ -97,7 +97,7 @@ typedef struct Candidate
 	int64_t harms; /* the statement that it would slow, if that is why */
 	bool chosen;
 	bool chosen_freely; /* were there no limits */
-	struct Imagined *imagined;
+	struct HypoIndex *hypo;
 	struct ErrorData *refusal; /* why the server would not take its DDL */
 } Candidate;
 
@@ -116,7 +116,7 @@ typedef struct Table
 	int ncandidates;
 	Candidate *candidates;
 	bool settled; /* whoever changes a candidate or a service clears this */
-	struct TableFacts *facts;
+	struct TableProfile *profile;
 } Table;
 
 typedef struct Limits
@@ -127,22 +127,22 @@ typedef struct Limits
 
 /* selectivity.c */
 extern void demand_calibrate(Demand *demand);
-extern TermSet demand_terms(const Demand *demand, int join, int either, int arm);
-extern double demand_selectivity(const Demand *demand, TermSet terms);
+extern QualSet demand_quals(const Demand *demand, int join, int or_clause, int arm);
+extern double demand_selectivity(const Demand *demand, QualSet quals);
 extern bool demand_stops_early(const Demand *demand);
 
 /* predict.c */
 extern Prediction predict(const Demand *demand, const IndexDef *index, int arm, Modes modes);
 extern double prediction_work(Prediction prediction);
 extern double demand_other_pages(const Demand *demand);
-extern double demand_slack(const Demand *demand);
+extern double demand_fixed_work(const Demand *demand);
 
 /* price.c */
 extern double index_entries_per_page(const IndexDef *index, double rows);
 extern double index_share_of_rows(const IndexDef *index);
 extern double index_bytes(const Table *table, const IndexDef *index);
 extern double index_upkeep(const Table *table, const IndexDef *index);
-extern double index_burden(const IndexDef *index, double bytes);
+extern double index_size_penalty(const IndexDef *index, double bytes);
 
 /* candidates.c */
 extern int demand_candidates(const Table *table, const Demand *demand, int arm, IndexDef **found);

@@ -94,7 +94,7 @@ sql_on_one_line(const char *sql)
 	if (!has_control(tokens.rest))
 		return sql;
 
-	char *line = model_alloc(MAX_GROWTH * strlen(sql) + 1);
+	char *line = host_alloc(MAX_GROWTH * strlen(sql) + 1);
 	char *to = line;
 	const char *last_end = sql;
 

@@ -134,7 +134,7 @@ statement_normalize(Span text, bool backslashes)
 	Token last = {TOKEN_OPERATOR, {mark, mark}, false};
 	Output out;
 
-	out.text = model_alloc(2 * (size_t) (text.end - text.start) + 1);
+	out.text = host_alloc(2 * (size_t) (text.end - text.start) + 1);
 	out.length = 0;
 	out.glued = true;
 	out.depth = 0;

@@ -14,7 +14,7 @@ span_text(Span span)
 {
 	size_t length = (size_t) (span.end - span.start);
 
-	return memcpy(model_alloc(length + 1), span.start, length);
+	return memcpy(host_alloc(length + 1), span.start, length);
 }
 
 static inline bool

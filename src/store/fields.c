@@ -9,15 +9,13 @@
 #include "evidence/record.h"
 #include "sqltext/sql_text.h"
 
-#define FIELD(owner, member, ...)                                                                  \
-	{                                                                                              \
-#member, offsetof(owner, member), __VA_ARGS__                                              \
-	}
-#define ARRAY(owner, member, item, item_fields, most)                                              \
-	FIELD(owner, member, FIELD_ARRAY, .fields = (item_fields), .size = sizeof(item),               \
+/* clang-format off */
+/* The name in JSON is given apart from the member's, so that a member can be renamed. */
+#define FIELD(name, owner, member, ...) {name, offsetof(owner, member), __VA_ARGS__}
+#define ARRAY(name, owner, member, item, item_fields, most)                                        \
+	FIELD(name, owner, member, FIELD_ARRAY, .fields = (item_fields), .size = sizeof(item),         \
 		  .count_offset = offsetof(owner, n##member), .limit = (most))
 
-/* clang-format off */
 static const char *const kinds[] = {"other", "equal", "list", "range", "prefix", "match", "except",
 									"null", "not_null", "true", "false", NULL};
 static const char *const obstacles[] = {"none", "form", "operator", "volatile", "row_security",
@@ -26,140 +24,140 @@ static const char *const sources[] = {"constant", "parameter", "join", NULL};
 static const char *const scan_types[] = {"sequential", "index", "index_only", "bitmap", NULL};
 
 static const Field key_fields[] = {
-	FIELD(Key, name, FIELD_TEXT),
-	FIELD(Key, is_expression, FIELD_BOOL),
-	FIELD(Key, columns, FIELD_STRINGS),
-	FIELD(Key, collation, FIELD_SQL_NAME),
-	FIELD(Key, opclass, FIELD_SQL_NAME),
-	FIELD(Key, family, FIELD_TEXT),
-	FIELD(Key, descending, FIELD_BOOL),
-	FIELD(Key, nulls_first, FIELD_BOOL),
+	FIELD("name", Key, name, FIELD_TEXT),
+	FIELD("is_expression", Key, is_expression, FIELD_BOOL),
+	FIELD("columns", Key, columns, FIELD_STRINGS),
+	FIELD("collation", Key, collation, FIELD_SQL_NAME),
+	FIELD("opclass", Key, opclass, FIELD_SQL_NAME),
+	FIELD("family", Key, family, FIELD_TEXT),
+	FIELD("descending", Key, descending, FIELD_BOOL),
+	FIELD("nulls_first", Key, nulls_first, FIELD_BOOL),
 	{0}};
 
-static const Field term_fields[] = {
-	FIELD(Term, key, FIELD_INLINE, .fields = key_fields),
-	FIELD(Term, kind, FIELD_ENUM, .labels = kinds),
-	FIELD(Term, obstacle, FIELD_ENUM, .labels = obstacles),
-	FIELD(Term, method, FIELD_NAME),
-	FIELD(Term, families, FIELD_STRINGS),
-	{"operator", offsetof(Term, op), FIELD_TEXT},
-	FIELD(Term, type, FIELD_TEXT),
-	FIELD(Term, values, FIELD_STRINGS),
-	FIELD(Term, list_length, FIELD_INT, .limit = INT_MAX),
-	FIELD(Term, text, FIELD_TEXT),
-	FIELD(Term, source, FIELD_ENUM, .labels = sources),
-	FIELD(Term, varied, FIELD_BOOL),
-	FIELD(Term, indexed, FIELD_BOOL),
-	FIELD(Term, join, FIELD_INT, .limit = MAX_JOINS),
-	FIELD(Term, either, FIELD_INT, .limit = MAX_TERMS),
-	FIELD(Term, arm, FIELD_INT, .limit = MAX_ARMS - 1),
+static const Field qual_fields[] = {
+	FIELD("key", Qual, key, FIELD_INLINE, .fields = key_fields),
+	FIELD("kind", Qual, kind, FIELD_ENUM, .labels = kinds),
+	FIELD("obstacle", Qual, obstacle, FIELD_ENUM, .labels = obstacles),
+	FIELD("method", Qual, method, FIELD_NAME),
+	FIELD("families", Qual, families, FIELD_STRINGS),
+	FIELD("operator", Qual, op, FIELD_TEXT),
+	FIELD("type", Qual, type, FIELD_TEXT),
+	FIELD("values", Qual, values, FIELD_STRINGS),
+	FIELD("list_length", Qual, list_length, FIELD_INT, .limit = INT_MAX),
+	FIELD("text", Qual, text, FIELD_TEXT),
+	FIELD("source", Qual, source, FIELD_ENUM, .labels = sources),
+	FIELD("varied", Qual, varied, FIELD_BOOL),
+	FIELD("indexed", Qual, indexed, FIELD_BOOL),
+	FIELD("join", Qual, join, FIELD_INT, .limit = MAX_JOINS),
+	FIELD("either", Qual, or_clause, FIELD_INT, .limit = MAX_QUALS),
+	FIELD("arm", Qual, arm, FIELD_INT, .limit = MAX_ARMS - 1),
 	{0}};
 
 static const Field count_fields[] = {
-	FIELD(ScanCounts, calls, FIELD_COUNT),
-	FIELD(ScanCounts, loops, FIELD_COUNT),
-	FIELD(ScanCounts, finished, FIELD_COUNT),
-	FIELD(ScanCounts, rows_read, FIELD_COUNT),
-	FIELD(ScanCounts, rows_passed, FIELD_COUNT),
-	FIELD(ScanCounts, rows_wanted, FIELD_COUNT),
-	FIELD(ScanCounts, rows_kept, FIELD_COUNT),
-	FIELD(ScanCounts, pages, FIELD_COUNT),
-	FIELD(ScanCounts, probes, FIELD_COUNTS, .limit = MAX_JOINS),
-	FIELD(ScanCounts, matches, FIELD_COUNTS, .limit = MAX_JOINS),
+	FIELD("calls", ScanCounts, calls, FIELD_COUNT),
+	FIELD("loops", ScanCounts, loops, FIELD_COUNT),
+	FIELD("finished", ScanCounts, finished, FIELD_COUNT),
+	FIELD("rows_read", ScanCounts, rows_read, FIELD_COUNT),
+	FIELD("rows_passed", ScanCounts, rows_passed, FIELD_COUNT),
+	FIELD("rows_wanted", ScanCounts, rows_wanted, FIELD_COUNT),
+	FIELD("rows_kept", ScanCounts, rows_kept, FIELD_COUNT),
+	FIELD("pages", ScanCounts, pages, FIELD_COUNT),
+	FIELD("probes", ScanCounts, probes, FIELD_COUNTS, .limit = MAX_JOINS),
+	FIELD("matches", ScanCounts, matches, FIELD_COUNTS, .limit = MAX_JOINS),
 	{0}};
 
 static const Field scan_fields[] = {
-	FIELD(TableScan, schema, FIELD_NAME, .required = true),
-	FIELD(TableScan, table, FIELD_NAME, .required = true),
-	FIELD(TableScan, partition_schema, FIELD_NAME),
-	FIELD(TableScan, partition, FIELD_NAME),
-	FIELD(TableScan, type, FIELD_ENUM, .labels = scan_types),
-	FIELD(TableScan, index_name, FIELD_NAME),
-	FIELD(TableScan, indexes, FIELD_STRINGS),
-	ARRAY(TableScan, terms, Term, term_fields, MAX_TERMS),
-	ARRAY(TableScan, order, Key, key_fields, MAX_ORDER_KEYS),
-	FIELD(TableScan, limited, FIELD_BOOL),
-	FIELD(TableScan, semi_joins, FIELD_INT, .limit = (1 << MAX_JOINS) - 1),
-	FIELD(TableScan, columns, FIELD_STRINGS),
-	FIELD(TableScan, needs_table, FIELD_BOOL),
-	FIELD(TableScan, counts, FIELD_INLINE, .fields = count_fields),
+	FIELD("schema", TableScan, schema, FIELD_NAME, .required = true),
+	FIELD("table", TableScan, table, FIELD_NAME, .required = true),
+	FIELD("partition_schema", TableScan, partition_schema, FIELD_NAME),
+	FIELD("partition", TableScan, partition, FIELD_NAME),
+	FIELD("type", TableScan, type, FIELD_ENUM, .labels = scan_types),
+	FIELD("index_name", TableScan, index_name, FIELD_NAME),
+	FIELD("indexes", TableScan, indexes, FIELD_STRINGS),
+	ARRAY("terms", TableScan, quals, Qual, qual_fields, MAX_QUALS),
+	ARRAY("order", TableScan, order, Key, key_fields, MAX_ORDER_KEYS),
+	FIELD("limited", TableScan, limited, FIELD_BOOL),
+	FIELD("semi_joins", TableScan, semi_joins, FIELD_INT, .limit = (1 << MAX_JOINS) - 1),
+	FIELD("columns", TableScan, columns, FIELD_STRINGS),
+	FIELD("needs_table", TableScan, needs_table, FIELD_BOOL),
+	FIELD("counts", TableScan, counts, FIELD_INLINE, .fields = count_fields),
 	{0}};
 
 static const Field parameter_fields[] = {
-	FIELD(Parameter, type, FIELD_TEXT),
-	FIELD(Parameter, value, FIELD_TEXT),
+	FIELD("type", Parameter, type, FIELD_TEXT),
+	FIELD("value", Parameter, value, FIELD_TEXT),
 	{0}};
 
 static const Field setting_fields[] = {
-	FIELD(Setting, name, FIELD_TEXT, .required = true),
-	FIELD(Setting, value, FIELD_TEXT, .required = true),
+	FIELD("name", Setting, name, FIELD_TEXT, .required = true),
+	FIELD("value", Setting, value, FIELD_TEXT, .required = true),
 	{0}};
 
 static const Field example_fields[] = {
-	FIELD(Example, rows_removed, FIELD_COUNT),
-	FIELD(Example, generic, FIELD_BOOL),
-	ARRAY(Example, parameters, Parameter, parameter_fields, MAX_ITEMS),
-	ARRAY(Example, settings, Setting, setting_fields, MAX_ITEMS),
+	FIELD("rows_removed", Example, rows_removed, FIELD_COUNT),
+	FIELD("generic", Example, generic, FIELD_BOOL),
+	ARRAY("parameters", Example, parameters, Parameter, parameter_fields, MAX_ITEMS),
+	ARRAY("settings", Example, settings, Setting, setting_fields, MAX_ITEMS),
 	{0}};
 
 static const Field statement_fields[] = {
-	FIELD(Statement, statement_id, FIELD_COUNT, .required = true),
-	FIELD(Statement, queryid, FIELD_BITS),
-	FIELD(Statement, role, FIELD_NAME, .required = true),
-	FIELD(Statement, query, FIELD_TEXT, .required = true),
-	FIELD(Statement, parent, FIELD_TEXT),
-	FIELD(Statement, parent_role, FIELD_NAME),
-	FIELD(Statement, callers, FIELD_STRINGS, .limit = MAX_CALLERS),
-	FIELD(Statement, inert, FIELD_BOOL),
-	FIELD(Statement, code_run, FIELD_STRINGS),
-	FIELD(Statement, cancelled, FIELD_COUNT),
-	FIELD(Statement, microseconds, FIELD_COUNT),
-	FIELD(Statement, pages, FIELD_COUNT),
-	ARRAY(Statement, scans, TableScan, scan_fields, MAX_SCANS),
-	FIELD(Statement, example, FIELD_OBJECT, .fields = example_fields, .size = sizeof(Example)),
+	FIELD("statement_id", Statement, statement_id, FIELD_COUNT, .required = true),
+	FIELD("queryid", Statement, queryid, FIELD_BITS),
+	FIELD("role", Statement, role, FIELD_NAME, .required = true),
+	FIELD("query", Statement, query, FIELD_TEXT, .required = true),
+	FIELD("parent", Statement, parent, FIELD_TEXT),
+	FIELD("parent_role", Statement, parent_role, FIELD_NAME),
+	FIELD("callers", Statement, callers, FIELD_STRINGS, .limit = MAX_CALLERS),
+	FIELD("inert", Statement, inert, FIELD_BOOL),
+	FIELD("code_run", Statement, code_run, FIELD_STRINGS),
+	FIELD("cancelled", Statement, cancelled, FIELD_COUNT),
+	FIELD("microseconds", Statement, microseconds, FIELD_COUNT),
+	FIELD("pages", Statement, pages, FIELD_COUNT),
+	ARRAY("scans", Statement, scans, TableScan, scan_fields, MAX_SCANS),
+	FIELD("example", Statement, example, FIELD_OBJECT, .fields = example_fields, .size = sizeof(Example)),
 	{0}};
 
 static const Field index_fields[] = {
-	FIELD(IndexDef, name, FIELD_NAME, .required = true),
-	FIELD(IndexDef, method, FIELD_NAME, .required = true),
-	ARRAY(IndexDef, keys, Key, key_fields, INDEX_MAX_KEYS),
-	ARRAY(IndexDef, predicate, Term, term_fields, MAX_ITEMS),
+	FIELD("name", IndexDef, name, FIELD_NAME, .required = true),
+	FIELD("method", IndexDef, method, FIELD_NAME, .required = true),
+	ARRAY("keys", IndexDef, keys, Key, key_fields, INDEX_MAX_KEYS),
+	ARRAY("predicate", IndexDef, predicate, Qual, qual_fields, MAX_ITEMS),
 	{0}};
 
 static const Field column_fields[] = {
-	FIELD(ColumnWrites, name, FIELD_NAME, .required = true),
-	FIELD(ColumnWrites, updated, FIELD_COUNT),
+	FIELD("name", ColumnWrites, name, FIELD_NAME, .required = true),
+	FIELD("updated", ColumnWrites, updated, FIELD_COUNT),
 	{0}};
 
 static const Field table_fields[] = {
-	FIELD(TableNote, schema, FIELD_NAME, .required = true),
-	FIELD(TableNote, name, FIELD_NAME, .required = true),
-	FIELD(TableNote, partitioned, FIELD_BOOL),
-	ARRAY(TableNote, indexes, IndexDef, index_fields, MAX_ITEMS),
-	FIELD(TableNote, inserted, FIELD_COUNT),
-	FIELD(TableNote, updated, FIELD_COUNT),
-	FIELD(TableNote, deleted, FIELD_COUNT),
-	ARRAY(TableNote, columns, ColumnWrites, column_fields, MAX_ITEMS),
+	FIELD("schema", TableNote, schema, FIELD_NAME, .required = true),
+	FIELD("name", TableNote, name, FIELD_NAME, .required = true),
+	FIELD("partitioned", TableNote, partitioned, FIELD_BOOL),
+	ARRAY("indexes", TableNote, indexes, IndexDef, index_fields, MAX_ITEMS),
+	FIELD("inserted", TableNote, inserted, FIELD_COUNT),
+	FIELD("updated", TableNote, updated, FIELD_COUNT),
+	FIELD("deleted", TableNote, deleted, FIELD_COUNT),
+	ARRAY("columns", TableNote, columns, ColumnWrites, column_fields, MAX_ITEMS),
 	{0}};
 
 const Field record_fields[] = {
-	FIELD(Record, id, FIELD_COUNT, .required = true),
-	FIELD(Record, database, FIELD_NAME, .required = true),
-	FIELD(Record, calls, FIELD_COUNT),
-	FIELD(Record, first_seen, FIELD_COUNT),
-	FIELD(Record, last_seen, FIELD_COUNT),
-	FIELD(Record, statement, FIELD_OBJECT, .fields = statement_fields, .size = sizeof(Statement)),
-	FIELD(Record, table, FIELD_OBJECT, .fields = table_fields, .size = sizeof(TableNote)),
+	FIELD("id", Record, id, FIELD_COUNT, .required = true),
+	FIELD("database", Record, database, FIELD_NAME, .required = true),
+	FIELD("calls", Record, calls, FIELD_COUNT),
+	FIELD("first_seen", Record, first_seen, FIELD_COUNT),
+	FIELD("last_seen", Record, last_seen, FIELD_COUNT),
+	FIELD("statement", Record, statement, FIELD_OBJECT, .fields = statement_fields, .size = sizeof(Statement)),
+	FIELD("table", Record, table, FIELD_OBJECT, .fields = table_fields, .size = sizeof(TableNote)),
 	{0}};
 /* clang-format on */
 
 static const char *
-term_flaw(const Term *term)
+qual_flaw(const Qual *qual)
 {
-	bool needs_method = term_searchable(term) && term->kind != TERM_EXCEPT;
+	bool needs_method = qual_searchable(qual) && qual->kind != QUAL_EXCEPT;
 
-	if (term->kind != TERM_OTHER &&
-		(term->key.name == NULL || (needs_method && term->method == NULL)))
+	if (qual->kind != QUAL_OTHER &&
+		(qual->key.name == NULL || (needs_method && qual->method == NULL)))
 		return "\"terms\" has one without a name or a method";
 	return NULL;
 }
@@ -180,8 +178,8 @@ fields_flaw(const Field *fields, const void *object)
 	const Key *key = object;
 	const Record *record = object;
 
-	if (fields == term_fields)
-		return term_flaw(object);
+	if (fields == qual_fields)
+		return qual_flaw(object);
 	if (fields == scan_fields)
 		return scan_flaw(object);
 	if (fields == key_fields && key->is_expression &&

@@ -85,10 +85,10 @@ read_array(const JsonbValue *value, const Field *field, void *object)
 
 	insist(count <= (field->limit > 0 ? field->limit : MAX_ITEMS), field->name, "is too long");
 	if (field->type == FIELD_STRINGS)
-		MEMBER(Strings, member, 0) = (Strings){count, MODEL_NEW(const char *, count)};
+		MEMBER(Strings, member, 0) = (Strings){count, NEW_ARRAY(const char *, count)};
 	else if (field->type == FIELD_ARRAY)
 	{
-		MEMBER(char *, member, 0) = model_alloc(field->size * count);
+		MEMBER(char *, member, 0) = host_alloc(field->size * count);
 		MEMBER(int, object, field->count_offset) = count;
 	}
 	for (int i = 0; i < count; i++)
@@ -141,7 +141,7 @@ read_value(const JsonbValue *value, const Field *field, void *object)
 			MEMBER(unsigned, object, field->offset) = read_label(value, field);
 			break;
 		case FIELD_OBJECT:
-			MEMBER(void *, object, field->offset) = model_alloc(field->size);
+			MEMBER(void *, object, field->offset) = host_alloc(field->size);
 			read_fields(read_container(value, field->name, false), field->fields,
 						MEMBER(void *, object, field->offset));
 			break;

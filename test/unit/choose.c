@@ -94,16 +94,16 @@ START_TEST(no_statement_pays_dearly_for_a_smaller_index)
 }
 
 /* Its other way in needs another order of joins, which the planner may never take. */
-START_TEST(an_index_for_a_join_does_not_silence_the_scans_own_terms)
+START_TEST(an_index_for_a_join_does_not_silence_the_scans_own_quals)
 {
 	Table table = empty_table();
 	Demand demand = demand_of("day=", 1);
 
 	APPEND(table.indexes, table.nindexes) = index_of("id");
-	demand.scan.terms = scan_of("day= id=").terms;
-	demand.scan.nterms = 2;
-	demand.scan.terms[1].join = 1;
-	demand.scan.terms[1].source = SOURCE_JOIN;
+	demand.scan.quals = scan_of("day= id=").quals;
+	demand.scan.nquals = 2;
+	demand.scan.quals[1].join = 1;
+	demand.scan.quals[1].source = SOURCE_JOIN;
 	demand.scan.counts.probes[0] = demand.scan.counts.matches[0] = 1;
 	demand_calibrate(&demand);
 	add_demand(&table, demand);
@@ -180,7 +180,7 @@ add_choose_tests(TCase *tests)
 	tcase_add_test(tests, an_index_built_since_ends_the_advice);
 	tcase_add_test(tests, an_index_that_the_planner_ignored_is_not_advised_again);
 	tcase_add_test(tests, no_statement_pays_dearly_for_a_smaller_index);
-	tcase_add_test(tests, an_index_for_a_join_does_not_silence_the_scans_own_terms);
+	tcase_add_test(tests, an_index_for_a_join_does_not_silence_the_scans_own_quals);
 	tcase_add_test(tests, a_candidate_without_the_order_is_always_kept);
 	ADD_CASES(tests, a_budget_buys_the_most_benefit, budgets);
 	tcase_add_test(tests, half_of_an_or_is_not_bought);

@@ -15,7 +15,7 @@
 static const struct
 {
 	const char *name;
-	KeyFacts facts;
+	KeyStats stats;
 } columns[] = {
 	{"id", {NUMBER(TABLE_ROWS), .correlation = 1}},
 	{"score", {NUMBER(TABLE_ROWS)}},
@@ -44,7 +44,7 @@ key_of(const char *word)
 							 strcmp(word, "tags") == 0 ? "gin/array_ops" : "btree/integer_ops",
 						 .descending = descending,
 						 .nulls_first = descending,
-						 .facts = &columns[i].facts};
+						 .stats = &columns[i].stats};
 	ck_abort_msg("the fixtures have no column \"%s\"", word);
 	abort();
 }
@@ -52,51 +52,51 @@ key_of(const char *word)
 static const struct
 {
 	char sign;
-	TermKind kind;
+	QualKind kind;
 	const char *op;
 } signs[] = {
-	{'=', TERM_EQUAL, "="},      {':', TERM_LIST, "="},
-	{'!', TERM_EXCEPT, "<>"},    {'<', TERM_RANGE, "<"},
-	{'@', TERM_MATCH, "@>"},     {'?', TERM_NULL, "IS NULL"},
-	{'.', TERM_TRUE, "IS TRUE"}, {'+', TERM_NOT_NULL, "IS NOT NULL"},
-	{'~', TERM_OTHER, NULL},
+	{'=', QUAL_EQUAL, "="},      {':', QUAL_LIST, "="},
+	{'!', QUAL_EXCEPT, "<>"},    {'<', QUAL_RANGE, "<"},
+	{'@', QUAL_MATCH, "@>"},     {'?', QUAL_NULL, "IS NULL"},
+	{'.', QUAL_TRUE, "IS TRUE"}, {'+', QUAL_NOT_NULL, "IS NOT NULL"},
+	{'~', QUAL_OTHER, NULL},
 };
 
-Term
-term_of(const char *word)
+Qual
+qual_of(const char *word)
 {
-	Term term = {.either = word[1] == '|'};
+	Qual qual = {.or_clause = word[1] == '|'};
 
-	if (term.either)
+	if (qual.or_clause)
 	{
-		term.arm = word[0] - '0';
+		qual.arm = word[0] - '0';
 		word += 2;
 	}
 
 	int length = (int) strcspn(word, "=:!<@?.+~");
 
-	term.key = key_of(format("%.*s", length, word));
+	qual.key = key_of(format("%.*s", length, word));
 	for (int i = 0; i < LENGTH(signs); i++)
 		if (signs[i].sign == word[length])
 		{
-			term.kind = signs[i].kind;
-			term.op = signs[i].op;
+			qual.kind = signs[i].kind;
+			qual.op = signs[i].op;
 		}
 	for (const char *value = word + length + 1; *value != '\0'; value++)
-		strings_add(&term.values, format("%c", *value));
-	term.list_length = term.kind == TERM_LIST ? term.values.count : 0;
-	term.source = term.values.count > 0 || term_is_flag(&term) ? SOURCE_CONSTANT : SOURCE_PARAMETER;
-	term.obstacle = term.kind == TERM_OTHER ? OBSTACLE_FORM : OBSTACLE_NONE;
-	term.method = term.kind == TERM_MATCH ? "gin" : "btree";
-	if (term.kind != TERM_OTHER && term.kind != TERM_EXCEPT)
-		strings_add(&term.families, term.key.family);
-	term.selectivity = term.kind == TERM_RANGE ? RANGE_SHARE : RARE_SHARE;
-	if (term.kind == TERM_EQUAL || term.kind == TERM_LIST)
-		term.selectivity =
-			fmax(term.list_length, 1) * (term.values.count > 0 && term.key.facts->categorical
+		strings_add(&qual.values, format("%c", *value));
+	qual.list_length = qual.kind == QUAL_LIST ? qual.values.count : 0;
+	qual.source = qual.values.count > 0 || qual_is_test(&qual) ? SOURCE_CONSTANT : SOURCE_PARAMETER;
+	qual.obstacle = qual.kind == QUAL_OTHER ? OBSTACLE_FORM : OBSTACLE_NONE;
+	qual.method = qual.kind == QUAL_MATCH ? "gin" : "btree";
+	if (qual.kind != QUAL_OTHER && qual.kind != QUAL_EXCEPT)
+		strings_add(&qual.families, qual.key.family);
+	qual.selectivity = qual.kind == QUAL_RANGE ? RANGE_SHARE : RARE_SHARE;
+	if (qual.kind == QUAL_EQUAL || qual.kind == QUAL_LIST)
+		qual.selectivity =
+			fmax(qual.list_length, 1) * (qual.values.count > 0 && qual.key.stats->categorical
 											 ? RARE_SHARE
-											 : 1 / term.key.facts->distinct);
-	return term;
+											 : 1 / qual.key.stats->distinct);
+	return qual;
 }
 
 /* The words from a keyword to the next; or, with "", those before the first keyword. */
@@ -118,18 +118,18 @@ clause(const char *words, const char *keyword)
 static int
 read_keys(Strings words, Key **keys)
 {
-	*keys = MODEL_NEW(Key, words.count);
+	*keys = NEW_ARRAY(Key, words.count);
 	for (int i = 0; i < words.count; i++)
 		(*keys)[i] = key_of(words.items[i]);
 	return words.count;
 }
 
 static int
-read_terms(Strings words, Term **terms)
+read_quals(Strings words, Qual **quals)
 {
-	*terms = MODEL_NEW(Term, words.count);
+	*quals = NEW_ARRAY(Qual, words.count);
 	for (int i = 0; i < words.count; i++)
-		(*terms)[i] = term_of(words.items[i]);
+		(*quals)[i] = qual_of(words.items[i]);
 	return words.count;
 }
 
@@ -138,7 +138,7 @@ scan_of(const char *words)
 {
 	TableScan scan = {.schema = "public", .table = "t", .columns = clause(words, "reads")};
 
-	scan.nterms = read_terms(clause(words, ""), &scan.terms);
+	scan.nquals = read_quals(clause(words, ""), &scan.quals);
 	scan.norder = read_keys(clause(words, "order"), &scan.order);
 	scan.limited = clause(words, "limit").count > 0;
 	if (scan.columns.count == 0)
@@ -154,20 +154,20 @@ index_of(const char *words)
 
 	index.nkeys = read_keys(clause(words + (inverted ? strlen("gin ") : 0), ""), &index.keys);
 	index.nincluded = read_keys(clause(words, "include"), &index.included);
-	index.npredicate = read_terms(clause(words, "where"), &index.predicate);
+	index.npredicate = read_quals(clause(words, "where"), &index.predicate);
 	return index;
 }
 
 static const char *
-term_word(const Term *term)
+qual_word(const Qual *qual)
 {
-	const char *word = term->key.name;
+	const char *word = qual->key.name;
 
 	for (int i = 0; i < LENGTH(signs); i++)
-		if (signs[i].kind == term->kind)
+		if (signs[i].kind == qual->kind)
 			word = format("%s%c", word, signs[i].sign);
-	for (int i = 0; i < term->values.count; i++)
-		word = format("%s%s", word, term->values.items[i]);
+	for (int i = 0; i < qual->values.count; i++)
+		word = format("%s%s", word, qual->values.items[i]);
 	return word;
 }
 
@@ -181,7 +181,7 @@ index_words(const IndexDef *index)
 	for (int i = 0; i < index->nincluded; i++)
 		words = format("%s%s %s", words, i == 0 ? " include" : "", index->included[i].name);
 	for (int i = 0; i < index->npredicate; i++)
-		words = format("%s%s %s", words, i == 0 ? " where" : "", term_word(&index->predicate[i]));
+		words = format("%s%s %s", words, i == 0 ? " where" : "", qual_word(&index->predicate[i]));
 	return words + 1;
 }
 
@@ -191,8 +191,8 @@ rows_passing(const TableScan *scan)
 	double share = 1;
 	double arms[2] = {1, 1};
 
-	for (const Term *term = scan->terms; term < scan->terms + scan->nterms; term++)
-		*(term->either ? &arms[term->arm] : &share) *= term->selectivity;
+	for (const Qual *qual = scan->quals; qual < scan->quals + scan->nquals; qual++)
+		*(qual->or_clause ? &arms[qual->arm] : &share) *= qual->selectivity;
 	return ceil(TABLE_ROWS * share * fmin(arms[0] + arms[1], 1));
 }
 

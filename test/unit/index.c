@@ -94,7 +94,7 @@ START_TEST(a_value_seen_to_vary_proves_no_predicate)
 	IndexDef index = index_of("shop where state=a");
 	TableScan scan = scan_of("state=a");
 
-	scan.terms->varied = true;
+	scan.quals->varied = true;
 	ck_assert(!index_serves(&index, &scan));
 }
 

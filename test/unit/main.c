@@ -10,7 +10,7 @@
 
 /* Each test runs in a process of its own, whose end frees everything. */
 void *
-model_alloc(size_t size)
+host_alloc(size_t size)
 {
 	void *memory = calloc(1, size > 0 ? size : 1);
 
@@ -27,7 +27,7 @@ format(const char *pattern, ...)
 	va_start(arguments, pattern);
 
 	size_t size = (size_t) vsnprintf(NULL, 0, pattern, arguments) + 1;
-	char *text = model_alloc(size);
+	char *text = host_alloc(size);
 
 	va_end(arguments);
 	va_start(arguments, pattern);

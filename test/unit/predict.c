@@ -85,7 +85,7 @@ START_TEST(covering_needs_the_visibility_map)
 	ck_assert_double_gt(pages(&demand, "day include score", MODE_ANY), 900);
 }
 
-/* The statistics expect 10 rows of the two terms together. */
+/* The statistics expect 10 rows of the two quals together. */
 START_TEST(the_measured_rows_overrule_the_statistics)
 {
 	Demand demand = demand_of("shop= day=", 1);
@@ -96,28 +96,28 @@ START_TEST(the_measured_rows_overrule_the_statistics)
 	ck_assert_double_eq_tol(pages(&demand, "shop day", MODE_ANY), 1000, 100);
 }
 
-START_TEST(a_term_without_statistics_gets_its_measured_share)
+START_TEST(a_qual_without_statistics_gets_its_measured_share)
 {
 	Demand demand = demand_of("user=", 1);
 
-	demand.scan.terms->selectivity = -1;
+	demand.scan.quals->selectivity = -1;
 	demand_calibrate(&demand);
-	ck_assert_double_eq_tol(TABLE_ROWS * demand.scan.terms->selectivity, 20, 0.1);
+	ck_assert_double_eq_tol(TABLE_ROWS * demand.scan.quals->selectivity, 20, 0.1);
 }
 
 /* The example's user has 20 rows, and that of a row taken at random 1,000. */
 START_TEST(a_value_that_varies_is_expected_to_be_a_usual_one)
 {
 	Demand demand = demand_of("user= score=", 1);
-	KeyFacts skewed = *demand.scan.terms->key.facts;
+	KeyStats skewed = *demand.scan.quals->key.stats;
 	double for_the_example = pages(&demand, "user", MODE_ANY);
 
 	skewed.usual_share = 1000 / TABLE_ROWS;
 	skewed.top_share = 0.03;
-	demand.scan.terms->key.facts = &skewed;
+	demand.scan.quals->key.stats = &skewed;
 	demand_calibrate(&demand);
 	ck_assert_double_eq(pages(&demand, "user", MODE_ANY), for_the_example);
-	demand.scan.terms->varied = true;
+	demand.scan.quals->varied = true;
 	demand_calibrate(&demand);
 	ck_assert_double_gt(pages(&demand, "user", MODE_ANY), 10 * for_the_example);
 }
@@ -126,14 +126,14 @@ START_TEST(a_value_that_varies_is_expected_to_be_a_usual_one)
 START_TEST(unless_the_rows_that_passed_say_otherwise)
 {
 	Demand demand = demand_of("user= shop=", 1000);
-	KeyFacts skewed = *demand.scan.terms->key.facts;
+	KeyStats skewed = *demand.scan.quals->key.stats;
 
 	skewed.usual_share = 1000 / TABLE_ROWS;
-	demand.scan.terms->key.facts = &skewed;
-	demand.scan.terms->varied = true;
+	demand.scan.quals->key.stats = &skewed;
+	demand.scan.quals->varied = true;
 	demand.scan.counts.rows_passed = 200;
 	demand_calibrate(&demand);
-	ck_assert_double_eq_tol(TABLE_ROWS * demand.scan.terms->selectivity, 20, 0.1);
+	ck_assert_double_eq_tol(TABLE_ROWS * demand.scan.quals->selectivity, 20, 0.1);
 }
 
 /* The join's one row would find its partner at once, but only a nested loop asks that way. */
@@ -141,8 +141,8 @@ START_TEST(a_join_counts_only_in_a_plan_that_searches_by_it)
 {
 	Demand demand = demand_of("day= id=", 1);
 
-	demand.scan.terms[1].join = 1;
-	demand.scan.terms[1].source = SOURCE_JOIN;
+	demand.scan.quals[1].join = 1;
+	demand.scan.quals[1].source = SOURCE_JOIN;
 	demand.scan.counts.rows_passed = 1000;
 	demand.scan.counts.probes[0] = demand.scan.counts.matches[0] = 1;
 	demand_calibrate(&demand);
@@ -154,12 +154,12 @@ START_TEST(a_join_counts_only_in_a_plan_that_searches_by_it)
 START_TEST(equal_values_that_lie_together_share_pages)
 {
 	Demand demand = demand_of("day=", 1);
-	KeyFacts facts = *demand.scan.terms->key.facts;
+	KeyStats stats = *demand.scan.quals->key.stats;
 
-	demand.scan.terms->key.facts = &facts;
-	facts.together = 0.999;
+	demand.scan.quals->key.stats = &stats;
+	stats.together = 0.999;
 	ck_assert_double_eq_tol(pages(&demand, "day", MODE_ANY), 25, 5);
-	facts.null_share = 0.9;
+	stats.null_share = 0.9;
 	ck_assert_double_eq_tol(pages(&demand, "day", MODE_ANY), 205, 5);
 }
 
@@ -167,7 +167,7 @@ START_TEST(equal_values_that_lie_together_share_pages)
 START_TEST(a_moving_bound_explains_more_rows_than_the_examples)
 {
 	Demand demand = demand_of("shop= day<", 1);
-	Term *range = &demand.scan.terms[1];
+	Qual *range = &demand.scan.quals[1];
 
 	range->varied = true;
 	demand.scan.counts.rows_passed *= 20;
@@ -175,12 +175,12 @@ START_TEST(a_moving_bound_explains_more_rows_than_the_examples)
 	ck_assert_double_eq_tol(range->selectivity, 0.2, 0.001);
 }
 
-/* A nested loop ran the scan for each of 1,000 rows, though its own term keeps one row in all. */
+/* A nested loop ran the scan for each of 1,000 rows, though its own qual keeps one row in all. */
 START_TEST(a_join_can_be_turned_round)
 {
 	Demand demand = demand_of("score= shop=", 1);
 
-	demand.scan.terms[1].source = SOURCE_JOIN;
+	demand.scan.quals[1].source = SOURCE_JOIN;
 	demand.scan.counts.loops = demand.scan.counts.finished = 1000;
 	demand_calibrate(&demand);
 	ck_assert_double_lt(pages(&demand, "score", MODE_ANY), 20);
@@ -196,7 +196,7 @@ add_predict_tests(TCase *tests)
 	tcase_add_test(tests, a_bitmap_gives_no_order);
 	tcase_add_test(tests, covering_needs_the_visibility_map);
 	tcase_add_test(tests, the_measured_rows_overrule_the_statistics);
-	tcase_add_test(tests, a_term_without_statistics_gets_its_measured_share);
+	tcase_add_test(tests, a_qual_without_statistics_gets_its_measured_share);
 	tcase_add_test(tests, unless_the_rows_that_passed_say_otherwise);
 	tcase_add_test(tests, a_join_counts_only_in_a_plan_that_searches_by_it);
 	tcase_add_test(tests, equal_values_that_lie_together_share_pages);

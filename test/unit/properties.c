@@ -20,18 +20,18 @@ typedef struct Workload
 static const char *
 random_scan(uint64_t *seed)
 {
-	static const char *const terms[] = {"user=",    "shop=",  "city=",   "day=",     "batch=",
+	static const char *const quals[] = {"user=",    "shop=",  "city=",   "day=",     "batch=",
 										"email=",   "state=", "state=a", "state:ab", "state!c",
 										"shop:abc", "day<",   "score<",  "id<",      "rare.",
 										"city?",    "tags@",  "ratio~"};
-	static const char *const eithers[] = {"", "", "", "", "0|user= 1|score=", "0|day= 1|email="};
+	static const char *const or_clauses[] = {"", "", "", "", "0|user= 1|score=", "0|day= 1|email="};
 	static const char *const orders[] = {
 		"", "", "", "order score limit 10", "order -id limit 50", "order day -score limit 1"};
 	static const char *const reads[] = {"", "", "reads score", "reads id day"};
-	const char *words = PICK(seed, eithers);
+	const char *words = PICK(seed, or_clauses);
 
 	for (int n = random_below(seed, 3); n >= 0; n--)
-		words = format("%s %s", words, PICK(seed, terms));
+		words = format("%s %s", words, PICK(seed, quals));
 	words = format("%s %s", words, PICK(seed, orders));
 	return format("%s %s", words, PICK(seed, reads));
 }
@@ -42,7 +42,7 @@ random_table(uint64_t *seed)
 	static const char *const existing[] = {"id", "shop id", "user", "day score"};
 	static const int calls[] = {1, 1, 1, 7, 100, 5000};
 	Table table = empty_table();
-	TableNote *writes = MODEL_NEW(TableNote, 1);
+	TableNote *writes = NEW_ARRAY(TableNote, 1);
 
 	APPEND(table.indexes, table.nindexes) = index_of(PICK(seed, existing));
 	writes->inserted = random_below(seed, 2) * INT64_C(20000);

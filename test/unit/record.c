@@ -5,7 +5,7 @@
 static Record
 statement_record(const char *scan, int calls, int64_t time)
 {
-	Statement *statement = MODEL_NEW(Statement, 1);
+	Statement *statement = NEW_ARRAY(Statement, 1);
 
 	*statement = (Statement){.statement_id = 1,
 							 .role = "app",
@@ -13,7 +13,7 @@ statement_record(const char *scan, int calls, int64_t time)
 							 .microseconds = 100,
 							 .pages = 10,
 							 .cancelled = 1,
-							 .example = MODEL_NEW(Example, 1)};
+							 .example = NEW_ARRAY(Example, 1)};
 	APPEND(statement->scans, statement->nscans) = demand_of(scan, calls).scan;
 	return (Record){.id = time,
 					.database = "shop",
@@ -26,7 +26,7 @@ statement_record(const char *scan, int calls, int64_t time)
 static Record
 table_record(const char *index, const char *updated, int64_t time)
 {
-	TableNote *table = MODEL_NEW(TableNote, 1);
+	TableNote *table = NEW_ARRAY(TableNote, 1);
 
 	*table =
 		(TableNote){.schema = "public", .name = "t", .inserted = 1, .updated = 2, .deleted = 3};
@@ -58,18 +58,18 @@ START_TEST(one_statement_is_summed)
 	ck_assert_int_eq(sum->nscans, 1);
 	ck_assert_int_eq(sum->scans->counts.loops, 5);
 	ck_assert_int_eq(scan_rows_removed(sum->scans), 5 * (1000000 - 20));
-	ck_assert(!sum->scans->terms->varied);
+	ck_assert(!sum->scans->quals->varied);
 }
 
-START_TEST(another_value_marks_its_term)
+START_TEST(another_value_marks_its_qual)
 {
 	Record records[] = {statement_record("state=a shop=a", 1, 10),
 						statement_record("state=b shop=a", 1, 20)};
-	const Term *terms =
-		evidence_merge(records, LENGTH(records)).statements->statement->scans->terms;
+	const Qual *quals =
+		evidence_merge(records, LENGTH(records)).statements->statement->scans->quals;
 
-	ck_assert(terms[0].varied);
-	ck_assert(!terms[1].varied);
+	ck_assert(quals[0].varied);
+	ck_assert(!quals[1].varied);
 }
 
 START_TEST(another_plan_keeps_its_own_scan)
@@ -138,13 +138,13 @@ START_TEST(forgetting_leaves_no_value)
 	Record record = statement_record("user=a", 1, 42);
 	Statement *statement = record.statement;
 
-	statement->scans->terms->text = "user = 'a'";
+	statement->scans->quals->text = "user = 'a'";
 	strings_add(&statement->callers, "/* a */");
 	record_forget_values(&record);
 	ck_assert_str_eq(statement->query, "select ?");
 	ck_assert_ptr_null(statement->example);
-	ck_assert_ptr_null(statement->scans->terms->text);
-	ck_assert_int_eq(statement->scans->terms->values.count + statement->callers.count, 0);
+	ck_assert_ptr_null(statement->scans->quals->text);
+	ck_assert_int_eq(statement->scans->quals->values.count + statement->callers.count, 0);
 }
 
 /* What merging makes of the same random records, in the order that the second seed gives. */
@@ -178,7 +178,7 @@ merged_in_order(uint64_t content, uint64_t order)
 		words = format("%s; %s", words, statement->query);
 		for (const TableScan *scan = statement->scans; scan < statement->scans + statement->nscans;
 			 scan++)
-			words = format("%s %s/%d/%d", words, scan->terms->key.name, scan->terms->varied,
+			words = format("%s %s/%d/%d", words, scan->quals->key.name, scan->quals->varied,
 						   (int) scan->counts.calls);
 	}
 	return words;
@@ -194,7 +194,7 @@ void
 add_record_tests(TCase *tests)
 {
 	tcase_add_test(tests, one_statement_is_summed);
-	tcase_add_test(tests, another_value_marks_its_term);
+	tcase_add_test(tests, another_value_marks_its_qual);
 	tcase_add_test(tests, another_plan_keeps_its_own_scan);
 	tcase_add_test(tests, subjects_stay_apart);
 	ADD_CASES(tests, the_example_is_the_latest_unless_another_was_much_worse, examples);

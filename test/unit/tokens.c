@@ -88,7 +88,7 @@ START_TEST(any_text_is_read_within_its_bounds)
 			sql = format("%s%s", sql, pieces[random_below(&seed, LENGTH(pieces))]);
 
 		size_t length = strlen(sql);
-		const char *copy = memmove(model_alloc(length), sql, length);
+		const char *copy = memmove(host_alloc(length), sql, length);
 		Span text = {copy, copy + length};
 		Tokens tokens = {text, round % 2};
 		bool sound = lies_within(statement_unwrap(text, false), text) &&
