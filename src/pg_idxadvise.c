@@ -1,12 +1,10 @@
-/* The module's entry, and what the model needs from its host. */
+/* The module's entry point. */
 #include "compat.h"
 
 #include "fmgr.h"
-#include "miscadmin.h"
 
-#include "base/base.h"
-#include "observe/hooks.h"
 #include "config/settings.h"
+#include "observe/hooks.h"
 
 PG_MODULE_MAGIC;
 
@@ -16,11 +14,4 @@ _PG_init(void)
 {
 	settings_define();
 	hooks_install();
-}
-
-void *
-host_alloc(size_t size)
-{
-	CHECK_FOR_INTERRUPTS();
-	return palloc_extended(size, MCXT_ALLOC_ZERO | MCXT_ALLOC_HUGE);
 }

@@ -1,15 +1,19 @@
 /* The advising pipeline, for recorded evidence or for one statement that is not run. */
-#include "advise/advising.h"
+#include "advise/advise.h"
 
 #include <math.h>
 
-#include "catalog/namespace.h"
 #include "miscadmin.h"
 #include "parser/parser.h"
 
-#include "hypothetical/replan.h"
-#include "guard/guard.h"
+#include "advise/check.h"
+#include "advise/gather.h"
+#include "advise/summary.h"
+#include "advise/verdicts.h"
+#include "catalog/namespace.h"
 #include "describe/user_sql.h"
+#include "guard/guard.h"
+#include "hypothetical/replan.h"
 #include "observe/estimate.h"
 #include "store/evidence.h"
 

@@ -76,32 +76,4 @@ typedef struct Advising
 	List *advice; /* best first */
 } Advising;
 
-/* advise.c */
-extern Advising *advise(const Evidence *evidence, Limits limits, bool estimated);
-extern Advising *advise_query(const char *query);
-
-/* gather.c */
-extern void gather_demands(Advising *advising, const Evidence *evidence);
-
-/* check.c */
-extern void choose_and_check(Advising *advising);
-
-/* summary.c */
-extern void summarize(Advising *advising);
-extern const char *scan_type_name(ScanType type);
-extern double rounded(double value);
-
-/* caveats.c */
-extern void advice_add_caveat(Advice *advice, const char *caveat);
-extern void advice_add_build_caveats(Advice *advice);
-
-/* verdicts.c */
-extern const char *const verdict_codes[VERDICTS];
-extern void give_verdict(StatementInfo *statement, Verdict verdict, const char *detail);
-extern void give_error_verdict(StatementInfo *statement, const char *table, const ErrorData *error);
-extern void give_verdicts(Advising *advising);
-
-/* report.c */
-extern List *report_lines(const Advising *advising);
-
 #endif

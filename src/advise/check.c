@@ -5,17 +5,22 @@
  * The planner is asked only that, and how.  What the use would be worth is
  * still predicted from the measurements.
  */
-#include "advise/advising.h"
+#include "advise/check.h"
 
 #include <math.h>
 
 #include "storage/lmgr.h"
 
-#include "hypothetical/page_cost.h"
+#include "advise/advise.h"
 #include "advise/unbuildable.h"
-#include "guard/guard.h"
-#include "describe/user_sql.h"
 #include "describe/deparse.h"
+#include "describe/user_sql.h"
+#include "guard/guard.h"
+#include "hypothetical/page_cost.h"
+#include "search/choose.h"
+#include "search/outcome.h"
+#include "search/predict.h"
+#include "search/services.h"
 
 /* Each answer of the planner can lead to a new choice.  After so many on one table, only to fewer
  * indexes.

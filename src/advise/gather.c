@@ -1,14 +1,17 @@
 /* Sorts the evidence's scans by table, and makes demands of those that still fit theirs. */
-#include "advise/advising.h"
+#include "advise/gather.h"
 
 #include "access/table.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "utils/lsyscache.h"
 
+#include "advise/advise.h"
 #include "advise/rebuild.h"
-#include "guard/guard.h"
+#include "advise/verdicts.h"
 #include "describe/deparse.h"
+#include "guard/guard.h"
+#include "search/services.h"
 
 /* A recorded scan, on its way to being a demand. */
 typedef struct Pending

@@ -8,10 +8,11 @@
 #include "access/table.h"
 #include "utils/lsyscache.h"
 
-#include "profile/profile.h"
-#include "guard/guard.h"
-#include "describe/indexes.h"
+#include "advise/advise.h"
 #include "describe/deparse.h"
+#include "describe/indexes.h"
+#include "guard/guard.h"
+#include "profile/profile.h"
 #include "search/missing.h"
 #include "store/evidence.h"
 

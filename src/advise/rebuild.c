@@ -11,9 +11,6 @@
 #include <math.h>
 
 #include "access/table.h"
-#include "catalog/namespace.h"
-#include "catalog/pg_am.h"
-#include "catalog/pg_type.h"
 #include "commands/defrem.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -27,9 +24,14 @@
 #include "utils/lsyscache.h"
 #include "utils/varlena.h"
 
-#include "profile/runs.h"
+#include "advise/advise.h"
+#include "catalog/namespace.h"
+#include "catalog/pg_am.h"
+#include "catalog/pg_type.h"
 #include "describe/quals.h"
 #include "guard/trust.h"
+#include "profile/runs.h"
+#include "search/selectivity.h"
 
 /* A stored value has a header of up to this many bytes besides its text. */
 #define VALUE_HEADER 4

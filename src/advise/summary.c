@@ -1,12 +1,18 @@
 /* Turns the chosen candidates into advice: names, figures and order. */
-#include "advise/advising.h"
+#include "advise/summary.h"
 
 #include <math.h>
 
 #include "utils/lsyscache.h"
 
-#include "hypothetical/page_cost.h"
+#include "advise/advise.h"
+#include "advise/caveats.h"
+#include "advise/verdicts.h"
 #include "describe/deparse.h"
+#include "hypothetical/page_cost.h"
+#include "search/outcome.h"
+#include "search/predict.h"
+#include "search/services.h"
 
 /* What one index does for one statement. */
 typedef struct Gain

@@ -6,17 +6,18 @@
 #include "advise/unbuildable.h"
 
 #include "access/table.h"
-#include "catalog/namespace.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/builtins.h"
 #include "utils/varlena.h"
 
-#include "profile/inspect.h"
+#include "advise/advise.h"
 #include "advise/rebuild.h"
-#include "guard/guard.h"
+#include "catalog/namespace.h"
 #include "describe/search_path.h"
 #include "describe/trigrams.h"
+#include "guard/guard.h"
+#include "profile/inspect.h"
 
 /* The quals of the table's demands that have this key. */
 static List *

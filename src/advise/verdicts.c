@@ -1,14 +1,17 @@
 /* Explains silence: why a statement got no advice. */
-#include "advise/advising.h"
+#include "advise/verdicts.h"
 
 #include <math.h>
 
 #include "utils/lsyscache.h"
 
-#include "hypothetical/page_cost.h"
+#include "advise/advise.h"
+#include "advise/summary.h"
 #include "advise/unbuildable.h"
-#include "guard/guard.h"
 #include "describe/deparse.h"
+#include "guard/guard.h"
+#include "hypothetical/page_cost.h"
+#include "search/services.h"
 
 const char *const verdict_codes[VERDICTS] = {
 	[VERDICT_ADVISED] = "advised",

@@ -3,14 +3,15 @@
 
 #include <math.h>
 
-#include "catalog/pg_type.h"
 #include "utils/timestamp.h"
 
+#include "catalog/pg_type.h"
 #include "drops/drop_json.h"
 #include "prove/prove.h"
 #include "rollout/rollout.h"
-#include "store/visible.h"
+#include "search/price.h"
 #include "store/evidence.h"
+#include "store/visible.h"
 
 SQL_FUNCTION(idx_advice_prove_1_0);
 SQL_FUNCTION(idx_advice_rollout_1_0);

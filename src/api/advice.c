@@ -3,18 +3,21 @@
 
 #include <math.h>
 
-#include "catalog/pg_type.h"
 #include "lib/qunique.h"
 #include "utils/timestamp.h"
 
+#include "advise/advise.h"
 #include "advise/advising.h"
 #include "advise/missing.h"
-#include "store/visible.h"
-#include "hypothetical/explain.h"
-#include "guard/guard.h"
-#include "describe/deparse.h"
+#include "advise/verdicts.h"
+#include "catalog/pg_type.h"
 #include "config/settings.h"
+#include "describe/deparse.h"
+#include "guard/guard.h"
+#include "hypothetical/explain.h"
+#include "report/text.h"
 #include "store/evidence.h"
+#include "store/visible.h"
 
 SQL_FUNCTION(idx_advice_1_0);
 SQL_FUNCTION(idx_advice_report_1_0);

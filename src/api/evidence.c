@@ -5,9 +5,9 @@
 #include "miscadmin.h"
 
 #include "config/watch.h"
-#include "store/visible.h"
 #include "observe/tables.h"
 #include "store/evidence.h"
+#include "store/visible.h"
 
 SQL_FUNCTION(idx_advice_export_1_0);
 SQL_FUNCTION(idx_advice_import_1_0);

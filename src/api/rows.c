@@ -1,11 +1,11 @@
 /* What all the SQL functions share. */
 #include "api/rows.h"
 
-#include "catalog/pg_type.h"
 #include "utils/array.h"
 #include "utils/lsyscache.h"
 #include "utils/tuplestore.h"
 
+#include "catalog/pg_type.h"
 #include "guard/guard.h"
 #include "observe/hooks.h"
 #include "store/file.h"

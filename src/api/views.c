@@ -5,15 +5,17 @@
 #include "storage/procarray.h"
 #include "utils/timestamp.h"
 
+#include "advise/advise.h"
 #include "advise/advising.h"
-#include "store/visible.h"
+#include "advise/summary.h"
+#include "config/settings.h"
 #include "config/watch.h"
 #include "describe/deparse.h"
 #include "observe/hooks.h"
-#include "config/settings.h"
 #include "store/evidence.h"
 #include "store/saver.h"
 #include "store/segment.h"
+#include "store/visible.h"
 
 SQL_FUNCTION(idx_advice_scans_1_0);
 SQL_FUNCTION(idx_advice_statements_1_0);

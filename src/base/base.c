@@ -1,8 +1,8 @@
 /* Growing arrays and sets of strings. */
+#include "base/base.h"
+
 #include <stdlib.h>
 #include <string.h>
-
-#include "base/base.h"
 
 /* Makes room for one more item.  The capacity is the next power of two. */
 void *

@@ -2,6 +2,7 @@
 #include "cli/client.h"
 
 #include "cli/files.h"
+#include "advise/advise.h"
 
 #define REPLICA_HELP "      --replica=CONNINFO   add the evidence of this standby; repeatable\n"
 

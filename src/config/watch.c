@@ -8,7 +8,6 @@
 #include "config/watch.h"
 
 #include "access/xlog.h"
-#include "catalog/pg_authid.h"
 #include "commands/dbcommands.h"
 #include "executor/spi.h"
 #include "miscadmin.h"
@@ -16,8 +15,9 @@
 #include "utils/guc.h"
 #include "utils/varlena.h"
 
-#include "guard/guard.h"
+#include "catalog/pg_authid.h"
 #include "config/settings.h"
+#include "guard/guard.h"
 #include "store/evidence.h"
 
 #define SETTING "session_preload_libraries"

@@ -3,8 +3,6 @@
 
 #include "access/amapi.h"
 #include "access/sysattr.h"
-#include "catalog/namespace.h"
-#include "catalog/pg_index.h"
 #include "commands/defrem.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
@@ -15,8 +13,10 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
-#include "sqltext/statement_text.h"
+#include "catalog/namespace.h"
+#include "catalog/pg_index.h"
 #include "guard/guard.h"
+#include "sqltext/statement_text.h"
 
 /* Without this, a syntax error would point into the caller's own statement. */
 static void

@@ -9,8 +9,8 @@
 #include "miscadmin.h"
 #include "utils/timestamp.h"
 
-#include "drops/counters.h"
 #include "config/settings.h"
+#include "drops/counters.h"
 
 /* Rounded up. */
 int64

@@ -9,11 +9,6 @@
 #include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/table.h"
-#include "catalog/catalog.h"
-#include "catalog/dependency.h"
-#include "catalog/partition.h"
-#include "catalog/pg_depend.h"
-#include "catalog/pg_inherits.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
@@ -21,13 +16,18 @@
 #include "utils/memutils.h"
 #include "utils/syscache.h"
 
+#include "catalog/catalog.h"
+#include "catalog/dependency.h"
+#include "catalog/partition.h"
+#include "catalog/pg_depend.h"
+#include "catalog/pg_inherits.h"
 #include "drops/counters.h"
-#include "rollout/definition.h"
-#include "rollout/existing.h"
 #include "drops/managed.h"
 #include "drops/restore.h"
-#include "rollout/steps.h"
 #include "guard/guard.h"
+#include "rollout/definition.h"
+#include "rollout/existing.h"
+#include "rollout/steps.h"
 
 /* An index that is not part of another.  A partitioned one is summed over its parts. */
 typedef struct Judged

@@ -1,7 +1,7 @@
 /* Which scans an index serves, and which indexes it makes redundant. */
-#include <string.h>
-
 #include "evidence/index.h"
+
+#include <string.h>
 
 bool
 index_is_btree(const IndexDef *index)

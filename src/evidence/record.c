@@ -1,8 +1,9 @@
 /* Summing records by their subject, and stripping them of values. */
+#include "evidence/record.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-#include "evidence/record.h"
 #include "sqltext/statement_text.h"
 
 /* An example gives way to a later one unless it wasted this much more. */

@@ -1,7 +1,7 @@
 /* Comparing and merging keys, quals and scans. */
-#include <string.h>
-
 #include "evidence/scan.h"
+
+#include <string.h>
 
 /* The same value under the same collation, whatever the class and direction. */
 bool

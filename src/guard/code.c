@@ -15,13 +15,6 @@
 #include "access/htup_details.h"
 #include "access/relation.h"
 #include "access/table.h"
-#include "catalog/pg_aggregate.h"
-#include "catalog/pg_constraint.h"
-#include "catalog/pg_language.h"
-#include "catalog/pg_operator.h"
-#include "catalog/pg_policy.h"
-#include "catalog/pg_proc.h"
-#include "catalog/pg_type.h"
 #include "foreign/foreign.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
@@ -39,8 +32,15 @@
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
-#include "guard/guard.h"
+#include "catalog/pg_aggregate.h"
+#include "catalog/pg_constraint.h"
+#include "catalog/pg_language.h"
+#include "catalog/pg_operator.h"
+#include "catalog/pg_policy.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
 #include "describe/indexes.h"
+#include "guard/guard.h"
 
 /* Half of a SHA-256 digest is still too long to forge. */
 #define DIGEST_BYTES 16

@@ -16,9 +16,6 @@
  */
 #include "guard/trust.h"
 
-#include "catalog/objectaccess.h"
-#include "catalog/pg_inherits.h"
-#include "catalog/pg_proc.h"
 #include "miscadmin.h"
 #include "parser/analyze.h"
 #include "utils/guc.h"
@@ -26,6 +23,9 @@
 #include "utils/plancache.h"
 #include "utils/regproc.h"
 
+#include "catalog/objectaccess.h"
+#include "catalog/pg_inherits.h"
+#include "catalog/pg_proc.h"
 #include "guard/code.h"
 
 Trust current_trust = {InvalidOid};

@@ -3,16 +3,16 @@
 #include "hypothetical/explain.h"
 
 #include "access/table.h"
-#include "catalog/namespace.h"
 #include "nodes/makefuncs.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
 
-#include "store/visible.h"
-#include "guard/guard.h"
+#include "catalog/namespace.h"
 #include "catalog/partition.h"
-#include "describe/user_sql.h"
 #include "describe/deparse.h"
+#include "describe/user_sql.h"
+#include "guard/guard.h"
+#include "store/visible.h"
 
 /* Only trusted operators may see the statistics; other predicates keep the default share. */
 static void

@@ -12,10 +12,6 @@
 #include "access/amapi.h"
 #include "access/htup_details.h"
 #include "access/table.h"
-#include "catalog/partition.h"
-#include "catalog/pg_am.h"
-#include "catalog/pg_index.h"
-#include "catalog/pg_statistic.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -27,6 +23,12 @@
 #include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 #include "utils/snapmgr.h"
+
+#include "catalog/partition.h"
+#include "catalog/pg_am.h"
+#include "catalog/pg_index.h"
+#include "catalog/pg_statistic.h"
+#include "search/price.h"
 
 /* Below the first object that a user can make, and above any that initdb does. */
 #define LAST_HYPO_OID (FirstNormalObjectId - 1)

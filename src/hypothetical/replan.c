@@ -9,8 +9,8 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
-#include "guard/guard.h"
 #include "describe/user_sql.h"
+#include "guard/guard.h"
 #include "guard/trust.h"
 
 typedef struct Planning

@@ -3,23 +3,23 @@
 
 #include "access/relation.h"
 #include "access/sysattr.h"
-#include "catalog/pg_aggregate.h"
-#include "catalog/pg_am.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "utils/guc.h"
 #include "optimizer/clauses.h"
+#include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/rls.h"
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
+#include "catalog/pg_aggregate.h"
+#include "catalog/pg_am.h"
+#include "describe/indexes.h"
+#include "describe/policies.h"
 #include "guard/code.h"
 #include "guard/guard.h"
-#include "describe/policies.h"
-#include "describe/indexes.h"
 #include "observe/tables.h"
 
 /* Of a text that is kept only to be read. */

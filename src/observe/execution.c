@@ -6,7 +6,6 @@
  */
 #include "observe/execution.h"
 
-#include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parser.h"
@@ -14,6 +13,7 @@
 #include "utils/datum.h"
 #include "utils/uuid.h"
 
+#include "catalog/pg_type.h"
 #include "config/settings.h"
 
 static bool

@@ -9,7 +9,6 @@
 
 #include "access/parallel.h"
 #include "access/xact.h"
-#include "catalog/namespace.h"
 #include "miscadmin.h"
 #include "storage/ipc.h"
 #include "tcop/pquery.h"
@@ -17,10 +16,11 @@
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
+#include "catalog/namespace.h"
+#include "config/settings.h"
 #include "guard/guard.h"
 #include "observe/recorder.h"
 #include "observe/tables.h"
-#include "config/settings.h"
 #include "store/saver.h"
 #include "store/segment.h"
 

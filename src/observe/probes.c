@@ -10,11 +10,12 @@
 #include "access/heapam.h"
 #include "access/htup_details.h"
 #include "access/nbtree.h"
-#include "catalog/pg_aggregate.h"
-#include "catalog/pg_am.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/syscache.h"
+
+#include "catalog/pg_aggregate.h"
+#include "catalog/pg_am.h"
 
 /* Pages of one descent, which are no waste. */
 #define DESCENT_PAGES 4

@@ -15,16 +15,16 @@
 #include "observe/recorder.h"
 
 #include "common/hashfn.h"
-#include "optimizer/optimizer.h"
 #include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
 #include "port/pg_bitutils.h"
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
-#include "observe/guarded.h"
-#include "observe/describe.h"
-#include "observe/tables.h"
 #include "config/settings.h"
+#include "observe/describe.h"
+#include "observe/guarded.h"
+#include "observe/tables.h"
 #include "store/evidence.h"
 
 #define MAX_WAITING 16

@@ -13,14 +13,14 @@
  */
 #include "observe/execution.h"
 
-#include "catalog/pg_type.h"
 #include "common/hashfn.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "utils/datum.h"
 
-#include "observe/tables.h"
+#include "catalog/pg_type.h"
 #include "config/settings.h"
+#include "observe/tables.h"
 
 typedef struct Hashes
 {

@@ -19,8 +19,8 @@
 #include "utils/syscache.h"
 #include "utils/timestamp.h"
 
-#include "guard/guard.h"
 #include "describe/indexes.h"
+#include "guard/guard.h"
 #include "observe/guarded.h"
 #include "store/evidence.h"
 

@@ -8,12 +8,12 @@
 
 #include <math.h>
 
-#include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "nodes/pathnodes.h"
 #include "optimizer/optimizer.h"
 
+#include "catalog/pg_type.h"
 #include "config/settings.h"
 
 typedef struct Walk

@@ -15,7 +15,6 @@
 #include "access/tableam.h"
 #include "access/toast_compression.h"
 #include "access/toast_internals.h"
-#include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "storage/bufmgr.h"
@@ -23,9 +22,11 @@
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 
+#include "advise/advise.h"
 #include "advise/rebuild.h"
-#include "guard/guard.h"
+#include "catalog/pg_type.h"
 #include "describe/search_path.h"
+#include "guard/guard.h"
 #include "observe/probes.h"
 
 /* 32 MB, in runs spread from the first page to the last.  More would make advice a load itself. */

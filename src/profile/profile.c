@@ -10,11 +10,6 @@
 #include "access/nbtree.h"
 #include "access/table.h"
 #include "access/xlog.h"
-#include "catalog/index.h"
-#include "catalog/namespace.h"
-#include "catalog/pg_inherits.h"
-#include "catalog/pg_statistic.h"
-#include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
@@ -25,8 +20,13 @@
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
-#include "describe/keys.h"
+#include "catalog/index.h"
+#include "catalog/namespace.h"
+#include "catalog/pg_inherits.h"
+#include "catalog/pg_statistic.h"
+#include "catalog/pg_type.h"
 #include "describe/deparse.h"
+#include "describe/keys.h"
 
 /* At most so many values are a set of states. */
 #define HANDFUL 12

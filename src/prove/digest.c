@@ -8,8 +8,8 @@
 #include "utils/memutils.h"
 #include "utils/syscache.h"
 
-#include "prove/repeatable.h"
 #include "describe/quals.h"
+#include "prove/repeatable.h"
 
 typedef struct Digester
 {

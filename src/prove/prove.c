@@ -9,8 +9,6 @@
 #include "access/table.h"
 #include "access/xact.h"
 #include "access/xlog.h"
-#include "catalog/indexing.h"
-#include "catalog/pg_trigger.h"
 #include "commands/trigger.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
@@ -22,10 +20,13 @@
 #include "utils/syscache.h"
 #include "utils/timestamp.h"
 
+#include "catalog/indexing.h"
+#include "catalog/pg_trigger.h"
+#include "guard/guard.h"
 #include "rollout/existing.h"
 #include "rollout/wanted.h"
+#include "search/price.h"
 #include "store/visible.h"
-#include "guard/guard.h"
 
 /* After this long without a word, a person starts to wonder. */
 #define QUIET_MS 2000

@@ -16,10 +16,10 @@
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
-#include "prove/deadline.h"
-#include "hypothetical/replan.h"
 #include "guard/guard.h"
+#include "hypothetical/replan.h"
 #include "observe/probes.h"
+#include "prove/deadline.h"
 
 /* After one run to warm the caches, the best of this many counts. */
 #define MEASURED_RUNS 3

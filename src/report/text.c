@@ -1,13 +1,15 @@
 /* The advice as text for a terminal. */
-#include "advise/advising.h"
+#include "report/text.h"
 
 #include "mb/pg_wchar.h"
 #include "utils/builtins.h"
 
-#include "store/visible.h"
+#include "advise/advise.h"
+#include "advise/verdicts.h"
 #include "describe/deparse.h"
 #include "sqltext/statement_text.h"
 #include "store/evidence.h"
+#include "store/visible.h"
 
 #define WIDTH 78 /* psql adds a column on each side */
 #define INDENT "   "

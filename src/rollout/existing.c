@@ -10,9 +10,6 @@
 #include "access/htup_details.h"
 #include "access/relation.h"
 #include "access/xlog.h"
-#include "catalog/dependency.h"
-#include "catalog/pg_index.h"
-#include "catalog/pg_inherits.h"
 #include "miscadmin.h"
 #include "storage/bufmgr.h"
 #include "storage/lmgr.h"
@@ -23,6 +20,9 @@
 #include "utils/snapmgr.h"
 #include "utils/syscache.h"
 
+#include "catalog/dependency.h"
+#include "catalog/pg_index.h"
+#include "catalog/pg_inherits.h"
 #include "describe/deparse.h"
 
 /* False if it was dropped before the lock was granted. */

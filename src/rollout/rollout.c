@@ -16,8 +16,6 @@
 
 #include "access/genam.h"
 #include "access/table.h"
-#include "catalog/partition.h"
-#include "catalog/pg_inherits.h"
 #include "commands/defrem.h"
 #include "commands/tablespace.h"
 #include "common/hashfn.h"
@@ -26,9 +24,11 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
+#include "catalog/partition.h"
+#include "catalog/pg_inherits.h"
+#include "describe/deparse.h"
 #include "rollout/existing.h"
 #include "rollout/steps.h"
-#include "describe/deparse.h"
 
 /* A name this long may have been cut, at a character of up to four bytes. */
 #define LONG_NAME (NAMEDATALEN - MAX_MULTIBYTE_CHAR_LEN)

@@ -14,9 +14,9 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
-#include "rollout/existing.h"
-#include "guard/guard.h"
 #include "describe/deparse.h"
+#include "guard/guard.h"
+#include "rollout/existing.h"
 #include "sqltext/sql_text.h"
 
 /* Under the default deadlock_timeout, so that in a deadlock the step gives way, not a writer. */

@@ -11,8 +11,6 @@
 #include "access/reloptions.h"
 #include "access/sysattr.h"
 #include "access/table.h"
-#include "catalog/catalog.h"
-#include "catalog/namespace.h"
 #include "commands/tablecmds.h"
 #include "commands/tablespace.h"
 #include "optimizer/optimizer.h"
@@ -22,11 +20,13 @@
 #include "utils/partcache.h"
 #include "utils/ruleutils.h"
 
+#include "catalog/catalog.h"
+#include "catalog/namespace.h"
+#include "describe/deparse.h"
+#include "guard/guard.h"
 #include "rollout/existing.h"
 #include "rollout/qualify.h"
 #include "rollout/resolve.h"
-#include "guard/guard.h"
-#include "describe/deparse.h"
 #include "sqltext/sql_text.h"
 
 static void

@@ -5,11 +5,15 @@
  * range or the order, and keys that are only tested.  All sensible heads and
  * tails are predicted, and the best few kept.
  */
+#include "search/candidates.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "search/workload.h"
+#include "search/predict.h"
+#include "search/price.h"
+#include "search/selectivity.h"
 
 #define MAX_HEAD_QUALS 5 /* every subset of these is tried */
 #define MAX_TAIL_QUALS 4

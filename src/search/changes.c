@@ -3,9 +3,13 @@
  * better, merges several into one, or drops one that later choices made
  * needless.
  */
+#include "search/changes.h"
+
 #include <math.h>
 
-#include "search/changes.h"
+#include "search/predict.h"
+#include "search/price.h"
+#include "search/services.h"
 
 /* Chosen indexes that one candidate is tried against; bounds the time that a step takes. */
 #define MAX_RIVALS (4 * MAX_DROPPED)

@@ -4,6 +4,8 @@
  * Greedy, in the manner of the Extend algorithm: each step makes the change,
  * to any table, with most benefit for its bytes.
  */
+#include "search/choose.h"
+
 #include <math.h>
 
 #include "search/changes.h"

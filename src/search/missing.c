@@ -3,9 +3,9 @@
  * boolean or a null test, and no index leads with any such qual.  An OR is
  * served when each of its arms is.
  */
-#include <string.h>
-
 #include "search/missing.h"
+
+#include <string.h>
 
 static bool
 counts(const Qual *qual, int or_clause, int arm)

@@ -1,6 +1,8 @@
 /* A demand uses its best index as a whole or, if that is less work, the best for each arm. */
 #include "search/outcome.h"
 
+#include "search/services.h"
+
 void
 outcome_start(Outcome *outcome, const Demand *demand)
 {

@@ -4,10 +4,13 @@
  * Loops, rows wanted and rows passed are as measured.  The planner's costs
  * play no part: they are wrong just where an index is missing.
  */
+#include "search/predict.h"
+
 #include <math.h>
 #include <string.h>
 
-#include "search/workload.h"
+#include "search/price.h"
+#include "search/selectivity.h"
 
 #define INVERTED_PROBE 10.0 /* pages to look up the several keys of one GIN or GiST search */
 #define POSTINGS_PER_PAGE 500.0

@@ -1,8 +1,8 @@
 /* What an index costs: its size, and the work that it adds to writes. */
+#include "search/price.h"
+
 #include <math.h>
 #include <string.h>
-
-#include "search/workload.h"
 
 /* The layout of a B-tree leaf, as nbtree builds it. */
 #define LEAF_BYTES (0.9 * (PAGE_BYTES - 40))

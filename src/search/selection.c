@@ -1,7 +1,9 @@
 /* A change is evaluated only for the demands that its candidates serve. */
+#include "search/selection.h"
+
 #include <math.h>
 
-#include "search/selection.h"
+#include "search/predict.h"
 
 /* A scan that is a small part of its statement earns no index, however wasteful. */
 #define STATEMENT_GAIN 1.25

@@ -4,9 +4,9 @@
  * The statistics know each qual alone; the scan measured them together.  An
  * index applies some of them, so the answer lies between the two.
  */
-#include <math.h>
+#include "search/selectivity.h"
 
-#include "search/workload.h"
+#include <math.h>
 
 /* The example's values are one sample of those that a varying qual sees. */
 #define VARIED_ALLOWANCE 3.0

@@ -1,8 +1,12 @@
 /* Pools the candidates of a table's demands, and works out what each does for every demand. */
+#include "search/services.h"
+
 #include <math.h>
 #include <stdlib.h>
 
-#include "search/workload.h"
+#include "search/candidates.h"
+#include "search/predict.h"
+#include "search/price.h"
 
 /* Bounds the time that a table with very many statements takes. */
 #define MAX_CANDIDATES 400

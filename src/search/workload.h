@@ -125,38 +125,4 @@ typedef struct Limits
 	double bytes;
 } Limits;
 
-/* selectivity.c */
-extern void demand_calibrate(Demand *demand);
-extern QualSet demand_quals(const Demand *demand, int join, int or_clause, int arm);
-extern double demand_selectivity(const Demand *demand, QualSet quals);
-extern bool demand_stops_early(const Demand *demand);
-
-/* predict.c */
-extern Prediction predict(const Demand *demand, const IndexDef *index, int arm, Modes modes);
-extern double prediction_work(Prediction prediction);
-extern double demand_other_pages(const Demand *demand);
-extern double demand_fixed_work(const Demand *demand);
-
-/* price.c */
-extern double index_entries_per_page(const IndexDef *index, double rows);
-extern double index_share_of_rows(const IndexDef *index);
-extern double index_bytes(const Table *table, const IndexDef *index);
-extern double index_upkeep(const Table *table, const IndexDef *index);
-extern double index_size_penalty(const IndexDef *index, double bytes);
-
-/* candidates.c */
-extern int demand_candidates(const Table *table, const Demand *demand, int arm, IndexDef **found);
-
-/* services.c */
-extern bool helps_enough(const Demand *demand, Prediction prediction);
-extern void table_prepare(Table *table);
-extern Service *candidate_service(const Candidate *candidate, int demand, int arm);
-
-/* choose.c */
-extern void choose_indexes(Table *tables, int ntables, Limits limits);
-
-/* outcome.c */
-extern Candidate *table_serving(const Table *table, int demand, int arm);
-extern double table_demand_work(const Table *table, int demand);
-
 #endif

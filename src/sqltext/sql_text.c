@@ -1,8 +1,8 @@
 /* Checks and rewrites of SQL that need only its tokens. */
+#include "sqltext/sql_text.h"
+
 #include <stdio.h>
 #include <string.h>
-
-#include "sqltext/sql_text.h"
 
 /* An identifier, or several joined by dots. */
 bool

@@ -2,9 +2,9 @@
  * Statement identity.  The normal form is part of the evidence format: a
  * change to it would give stored statements new ids.
  */
-#include <string.h>
-
 #include "sqltext/statement_text.h"
+
+#include <string.h>
 
 #define MAX_LIST_DEPTH 32   /* deeper lists are not collapsed */
 #define LONG_COLUMN_LIST 60 /* bytes */

@@ -1,7 +1,7 @@
 /* The SQL tokenizer; see tokens.h. */
-#include <string.h>
-
 #include "sqltext/tokens.h"
+
+#include <string.h>
 
 Span
 text_span(const char *text)

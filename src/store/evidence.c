@@ -7,7 +7,6 @@
  */
 #include "store/evidence.h"
 
-#include "catalog/namespace.h"
 #include "commands/dbcommands.h"
 #include "common/hashfn.h"
 #include "common/string.h"
@@ -18,6 +17,7 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
+#include "catalog/namespace.h"
 #include "config/settings.h"
 #include "store/saver.h"
 

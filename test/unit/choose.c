@@ -3,6 +3,9 @@
 #include <math.h>
 
 #include "unit.h"
+#include "search/selectivity.h"
+#include "search/services.h"
+#include "search/choose.h"
 
 #define MEGABYTE (1024.0 * 1024)
 

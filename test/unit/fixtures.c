@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "unit.h"
+#include "search/selectivity.h"
 
 #define RANGE_SHARE 0.01
 #define RARE_SHARE 0.001 /* of a flag, a null, a literal or a containment */

@@ -2,6 +2,8 @@
 #include <math.h>
 
 #include "unit.h"
+#include "search/selectivity.h"
+#include "search/predict.h"
 
 static double
 pages(const Demand *demand, const char *words, Modes modes)

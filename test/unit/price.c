@@ -1,5 +1,6 @@
 /* The size of an index, and what it adds to writes. */
 #include "unit.h"
+#include "search/price.h"
 
 /* Pages that PostgreSQL 15 built for a million rows like the fixtures'. */
 static const struct

@@ -4,6 +4,10 @@
 
 #include "search/changes.h"
 #include "unit.h"
+#include "search/outcome.h"
+#include "search/price.h"
+#include "search/services.h"
+#include "search/choose.h"
 
 #define SEEDS 100
 #define TABLES 3

@@ -1,0 +1,10 @@
+/* Gives advice for recorded evidence, or for one statement that is not run. */
+#ifndef IDXADVISE_ADVISE_ADVISE_H
+#define IDXADVISE_ADVISE_ADVISE_H
+
+#include "advise/advising.h"
+
+extern Advising *advise(const Evidence *evidence, Limits limits, bool estimated);
+extern Advising *advise_query(const char *query);
+
+#endif

@@ -1,0 +1,9 @@
+/* Makes demands of the recorded scans. */
+#ifndef IDXADVISE_ADVISE_GATHER_H
+#define IDXADVISE_ADVISE_GATHER_H
+
+#include "advise/advising.h"
+
+extern void gather_demands(Advising *advising, const Evidence *evidence);
+
+#endif

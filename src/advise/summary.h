@@ -1,0 +1,11 @@
+/* Turns the chosen candidates into advice. */
+#ifndef IDXADVISE_ADVISE_SUMMARY_H
+#define IDXADVISE_ADVISE_SUMMARY_H
+
+#include "advise/advising.h"
+
+extern void summarize(Advising *advising);
+extern const char *scan_type_name(ScanType type);
+extern double rounded(double value);
+
+#endif

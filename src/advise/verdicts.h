@@ -1,0 +1,12 @@
+/* Says for each statement why it got an index or none. */
+#ifndef IDXADVISE_ADVISE_VERDICTS_H
+#define IDXADVISE_ADVISE_VERDICTS_H
+
+#include "advise/advising.h"
+
+extern const char *const verdict_codes[VERDICTS];
+extern void give_verdict(StatementInfo *statement, Verdict verdict, const char *detail);
+extern void give_error_verdict(StatementInfo *statement, const char *table, const ErrorData *error);
+extern void give_verdicts(Advising *advising);
+
+#endif

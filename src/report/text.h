@@ -1,0 +1,9 @@
+/* The advice as text for a terminal. */
+#ifndef IDXADVISE_REPORT_TEXT_H
+#define IDXADVISE_REPORT_TEXT_H
+
+#include "advise/advising.h"
+
+extern List *report_lines(const Advising *advising);
+
+#endif
