@@ -2,7 +2,6 @@
 #include "cli/client.h"
 
 #include "cli/files.h"
-#include "advise/advise.h"
 
 #define REPLICA_HELP "      --replica=CONNINFO   add the evidence of this standby; repeatable\n"
 

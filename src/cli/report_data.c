@@ -7,7 +7,6 @@
 #include "cli/messages.h"
 #include "cli/report.h"
 #include "cli/text.h"
-#include "search/price.h"
 
 #define ADVICE_SQL                                                                                 \
 	"SELECT coalesce(jsonb_agg(to_jsonb(a) - 'ordinality' || jsonb_build_object('rank',"           \

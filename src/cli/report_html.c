@@ -3,7 +3,6 @@
 
 #include "cli/report.h"
 #include "cli/text.h"
-#include "search/price.h"
 
 /* Longer lists of statements start folded. */
 #define STATEMENTS_UNFOLDED 3

@@ -3,7 +3,6 @@
 
 #include "cli/report.h"
 #include "cli/text.h"
-#include "search/price.h"
 
 static char *
 statement_block(Row row, const char *column)

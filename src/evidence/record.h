@@ -6,6 +6,7 @@
 
 #define MAX_SCANS 64
 #define MAX_CALLERS 8
+#define MAX_OTHER_EXAMPLES 2
 
 typedef struct Parameter
 {
@@ -19,9 +20,11 @@ typedef struct Setting
 	const char *value;
 } Setting;
 
-/* The worst execution, whose text is the statement's query. */
+/* One execution, with what it takes to plan it again. */
 typedef struct Example
 {
+	const char *query;    /* the text to plan, where that is not the statement's query */
+	int64_t rows_fetched; /* from a cursor that was not read to its end; else 0 */
 	int64_t rows_removed;
 	bool generic; /* planned without its parameters' values */
 	int nparameters;
@@ -46,7 +49,10 @@ typedef struct Statement
 	int64_t pages;
 	int nscans;
 	TableScan *scans;
-	Example *example;
+	Example *example; /* the worst execution, whose text is the statement's query */
+	int nother_examples;
+	Example *other_examples; /* with other values */
+	bool at_risk; /* it wastes nothing, but a new index could attract it and make it slower */
 } Statement;
 
 typedef struct ColumnWrites

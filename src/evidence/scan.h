@@ -143,6 +143,8 @@ typedef struct TableScan
 	int norder;
 	Key *order;
 	bool limited;     /* only the first rows are wanted */
+	bool grouped;     /* all rows are wanted, but are sorted or grouped by "order" */
+	Qual *nearest;    /* the first rows by this key's distance from a value are wanted, or NULL */
 	int semi_joins;   /* bit n - 1: join n stops at the first partner */
 	Strings columns;  /* all that it reads */
 	bool needs_table; /* reads system columns or whole rows */

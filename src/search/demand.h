@@ -1,0 +1,71 @@
+/* Demand: a recorded scan, with what it takes to predict it under another index. */
+#ifndef IDXADVISE_SEARCH_DEMAND_H
+#define IDXADVISE_SEARCH_DEMAND_H
+
+#include "evidence/record.h"
+
+#define PAGE_BYTES 8192
+#define INNER_FANOUT 250.0 /* children of a B-tree's inner page */
+
+/* Testing a row takes about a fiftieth as long as fetching a page that is cached. */
+#define ROW_WORK 0.02
+
+/* An index must cut a scan's work by this much to be worth having. */
+#define MIN_GAIN 2.0
+
+/* From this correlation, or this chance that neighbours are equal, values lie together. */
+#define CLUSTERED 0.9
+
+typedef uint64_t QualSet;
+
+#define QUAL_BIT(n) ((QualSet) 1 << (n))
+
+/* The ways in which the planner can use an index. */
+typedef enum Modes
+{
+	MODE_INDEX = 1,
+	MODE_INDEX_ONLY = 2,
+	MODE_BITMAP = 4,
+	MODE_JOINED = 8,   /* with one of those: searched for each row of another table */
+	MODE_ORDERED = 16, /* or walked for its order, which nothing above it undoes */
+	MODE_ANY = 31
+} Modes;
+
+/* A scan, with the facts needed to predict it under another index. */
+typedef struct Demand
+{
+	TableScan scan;
+	double rows; /* of the table or partition that it reads */
+	double pages;
+	double visible;     /* share of those pages that are all-visible */
+	double other_pages; /* that its statement touches besides */
+	struct StatementInfo *statement;
+	int64_t statement_id;
+	int ncolumn_keys;
+	Key *column_keys; /* scan.columns, with their facts */
+
+	/* Set by demand_calibrate */
+	double passing;  /* share of the rows that pass the scan's own quals */
+	double exponent; /* corrects products of selectivities; below 1 for related quals */
+	int or_clause;   /* the OR that indexes could serve arm by arm, or 0 */
+	int narms;
+
+	/* Set by table_prepare */
+	double measured; /* work */
+	double baseline; /* work, after indexes built since */
+	double baseline_entries;
+	const IndexDef *built;         /* the index built since that helps */
+	const IndexDef *ignored;       /* the right index, which the planner had and did not use */
+	double arm_baseline[MAX_ARMS]; /* work of each arm with existing indexes */
+	int declined_joins;  /* bit n - 1: it had the right index for join n, and did not search it */
+	bool has_candidates; /* some index would help it enough */
+} Demand;
+
+typedef struct Prediction
+{
+	double pages; /* over all calls; infinite if the index is of no use */
+	double rows;
+	double entries; /* of the index, walked to find them */
+} Prediction;
+
+#endif
