@@ -55,6 +55,10 @@ typedef struct Advice
 	int64 calls;
 	int64 rows_removed;
 	TimestampTz last_seen;
+	double pages_before; /* of the statements that it serves, over all their recorded calls */
+	double pages_after;  /* of the same, once all the advised indexes exist */
+	double own_pages;    /* that this index saves, once all the others exist */
+	List *needs;         /* the other Advice without which it does little */
 	double speedup;
 	double saved_work;
 	double saved_ms;

@@ -181,6 +181,9 @@ add_gains(Advice *advice, const List *gains)
 		if (gain->needs_setting && needs_setting == NULL)
 			needs_setting = gain;
 	}
+	advice->pages_before = pages_before;
+	advice->pages_after = pages_after;
+	advice->own_pages = pages_before - pages_after;
 	advice->speedup = rounded(pages_before / Max(pages_after, 1));
 	advice->saved_ms = rounded(advice->saved_ms);
 
