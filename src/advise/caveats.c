@@ -98,7 +98,7 @@ advice_add_build_caveats(Advice *advice)
 		advice_add_caveat(advice,
 						  "on a partitioned table this statement blocks writes while it runs, "
 						  "and the steps of idx_advice_rollout(ddl) do not");
-	if (index_is_btree(&advice->index) && index_has_expression(&advice->index))
+	if (index_method(&advice->index)->can_order && index_has_expression(&advice->index))
 		advice_add_caveat(
 			advice,
 			psprintf("run ANALYZE %s after the build, so that the planner knows the expression",

@@ -13,6 +13,7 @@
 #include "describe/indexes.h"
 #include "guard/guard.h"
 #include "profile/profile.h"
+#include "search/matching.h"
 #include "search/missing.h"
 #include "store/evidence.h"
 

@@ -156,7 +156,7 @@ keys_that_could_fail(const IndexDef *index)
 	ListCell *cell;
 
 	foreach (cell, keys_of(index))
-		if (((Key *) lfirst(cell))->is_expression || index_is_btree(index))
+		if (((Key *) lfirst(cell))->is_expression || index_method(index)->can_return)
 			result = lappend(result, lfirst(cell));
 	return result;
 }
@@ -186,7 +186,7 @@ rule_out_unbuildable(TableProfile *table, const IndexDef *index)
 		if (widest == NULL || known->widest >= widest->widest)
 			widest = known;
 	}
-	if (widest == NULL || total <= WIDEST_ENTRY || !index_is_btree(index))
+	if (widest == NULL || total <= WIDEST_ENTRY || !index_method(index)->can_return)
 		return false;
 	return widest->stats.too_wide = true;
 }

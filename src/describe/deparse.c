@@ -4,6 +4,7 @@
 #include "commands/defrem.h"
 #include "utils/builtins.h"
 
+#include "search/methods/method.h"
 #include "sqltext/sql_text.h"
 
 /* The schema may be NULL. */
@@ -225,7 +226,7 @@ deparse_index(const IndexDef *index, const char *schema, const char *table, bool
 	initStringInfo(&sql);
 	appendStringInfo(&sql, "CREATE INDEX %s%s ON %s", concurrently ? "CONCURRENTLY " : "",
 					 quote_name(NULL, index->name), quote_name(schema, table));
-	if (!index_is_btree(index))
+	if (strcmp(index->method, DEFAULT_METHOD) != 0)
 		appendStringInfo(&sql, " USING %s", quote_name(NULL, index->method));
 	appendStringInfo(&sql, " (%s)", deparse_keys(index->keys, index->nkeys, true));
 	if (index->nincluded > 0)

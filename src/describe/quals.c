@@ -26,6 +26,7 @@
 #include "catalog/pg_operator.h"
 #include "catalog/pg_opfamily.h"
 #include "catalog/pg_type.h"
+#include "search/methods/method.h"
 
 /* "key operator value", however it was written. */
 typedef struct Comparison
@@ -252,7 +253,7 @@ use_class(Qual *qual, QualKind kind, Oid type, Oid method, Oid opclass)
 	if (!OidIsValid(opclass))
 		return false;
 	qual->kind = kind;
-	qual->method = method == BTREE_AM_OID ? "btree" : method == GIN_AM_OID ? "gin" : "gist";
+	qual->method = get_am_name(method);
 	key_set_class(&qual->key, type, method, opclass);
 	strings_add(&qual->families, qual->key.family);
 	return true;
@@ -276,6 +277,21 @@ use_prefix_class(Qual *qual, const Comparison *comparison, Oid type)
 			qual, QUAL_PREFIX, type, BTREE_AM_OID,
 			class_for_operator(type, padded ? BpcharLessOperator : TextLessOperator, BTREE_AM_OID));
 	return true;
+}
+
+/* Takes the first method that is advised for such operators and has a class for this one. */
+static bool
+use_match_class(Qual *qual, Oid type, Oid op)
+{
+	for (const IndexMethod *const *each = index_methods; *each != NULL; each++)
+	{
+		Oid method = (*each)->for_matches ? get_index_am_oid((*each)->name, true) : InvalidOid;
+
+		if (OidIsValid(method) &&
+			use_class(qual, QUAL_MATCH, type, method, class_for_operator(type, op, method)))
+			return true;
+	}
+	return false;
 }
 
 /* The planner makes a range of it, as it does of a pattern's prefix. */
@@ -316,8 +332,7 @@ choose_class(Qual *qual, const Comparison *comparison, bool has_prefix)
 		(is_subnet_test(op) && !comparison->is_list &&
 		 use_class(qual, QUAL_PREFIX, type, BTREE_AM_OID, GetDefaultOpClass(type, BTREE_AM_OID))) ||
 		(!comparison->is_list && has_prefix && use_prefix_class(qual, comparison, type)) ||
-		use_class(qual, QUAL_MATCH, type, GIN_AM_OID, class_for_operator(type, op, GIN_AM_OID)) ||
-		use_class(qual, QUAL_MATCH, type, GIST_AM_OID, class_for_operator(type, op, GIST_AM_OID)))
+		use_match_class(qual, type, op))
 		return OBSTACLE_NONE;
 	qual->kind = QUAL_MATCH;
 	return wildcards != WILDCARDS_NONE && IsBinaryCoercible(type, TEXTOID) ? OBSTACLE_TRIGRAMS
@@ -425,7 +440,7 @@ describe_test(Qual *qual, const Subject *subject, Expr *key, QualKind kind,
 	if (type_is_rowtype(type) || !describe_key(qual, subject, key, InvalidOid, how))
 		return;
 	qual->kind = kind;
-	qual->method = "btree";
+	qual->method = DEFAULT_METHOD;
 	key_set_class(&qual->key, type, BTREE_AM_OID, InvalidOid);
 	/* Any array has a class, but not any can be compared. */
 	if (qual->key.family != NULL &&

@@ -28,6 +28,7 @@
 #include "rollout/definition.h"
 #include "rollout/existing.h"
 #include "rollout/steps.h"
+#include "search/matching.h"
 
 /* An index that is not part of another.  A partitioned one is summed over its parts. */
 typedef struct Judged
@@ -281,7 +282,7 @@ support(const Judged *judged, const ForeignKey *key, bool surely)
 	const IndexDef *index = &judged->index;
 	int count = 0;
 
-	if (!reaches(judged, key->table, key->ancestors) || (surely && !index_is_btree(index)))
+	if (!reaches(judged, key->table, key->ancestors) || (surely && !index_method(index)->can_order))
 		return 0;
 	for (int p = 0; p < index->npredicate; p++)
 		if (index->predicate[p].kind != QUAL_NOT_NULL ||
@@ -292,7 +293,7 @@ support(const Judged *judged, const ForeignKey *key, bool surely)
 		if (!k->is_expression && strings_have(&key->columns, k->name) &&
 			(!surely || (k->opclass == NULL && k->collation == NULL)))
 			count++;
-		else if (index_is_btree(index))
+		else if (index_method(index)->can_order)
 			break;
 	}
 	return count;

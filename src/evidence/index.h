@@ -17,15 +17,8 @@ typedef struct IndexDef
 	bool unique;
 } IndexDef;
 
-extern bool index_is_btree(const IndexDef *index);
 extern int index_compare(const IndexDef *a, const IndexDef *b);
 extern bool index_reads(const IndexDef *index, const char *column);
-extern bool index_returns(const IndexDef *index, const char *column);
-extern bool key_searches(const Key *key, const Qual *qual);
-extern bool index_applies(const IndexDef *index, const TableScan *scan);
-extern bool index_leads_with(const IndexDef *index, const Qual *qual);
-extern bool index_serves(const IndexDef *index, const TableScan *scan);
-extern bool index_covers(const IndexDef *index, const IndexDef *other);
 extern bool index_has_key(const IndexDef *index, const Key *key);
 extern bool index_has_expression(const IndexDef *index);
 extern void index_add_key(IndexDef *index, const Key *key);

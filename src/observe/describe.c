@@ -21,6 +21,7 @@
 #include "guard/code.h"
 #include "guard/guard.h"
 #include "observe/tables.h"
+#include "search/methods/method.h"
 
 /* Of a text that is kept only to be read. */
 #define MAX_LABEL_BYTES 4096
@@ -173,7 +174,8 @@ add_index(Description *description, const SeenScan *seen)
 	IndexDef index = index_describe(&description->subject, seen->indexid);
 
 	scan->index_name = index.name;
-	if (seen->norder > 0 && !seen->limited && index_is_btree(&index) && seen->type != SCAN_BITMAP)
+	if (seen->norder > 0 && !seen->limited && index_method(&index)->can_order &&
+		seen->type != SCAN_BITMAP)
 		add_index_order(description, seen, &index);
 
 	/* The plan leaves out the conditions that the index's predicate proves; a bitmap's does not. */

@@ -114,6 +114,7 @@ add_leaf(TableProfile *table, Oid relid)
 	table_close(leaf, AccessShareLock);
 	table->leaves = lappend_oid(table->leaves, relid);
 	table->search.rows += size.rows;
+	table->search.pages += size.pages;
 	table->search.partitions++;
 	group->count++;
 	group->pages += size.pages;

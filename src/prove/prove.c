@@ -25,6 +25,7 @@
 #include "guard/guard.h"
 #include "rollout/existing.h"
 #include "rollout/wanted.h"
+#include "search/matching.h"
 #include "search/price.h"
 #include "store/visible.h"
 

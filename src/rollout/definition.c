@@ -17,6 +17,7 @@
 
 #include "catalog/pg_index.h"
 #include "describe/deparse.h"
+#include "search/methods/method.h"
 
 static int
 by_name(const ListCell *a, const ListCell *b)
@@ -76,7 +77,7 @@ finish(Definition *definition, bool nulls_not_distinct, List *options)
 	ListCell *cell;
 
 	definition->tuning = "";
-	foreach (cell, index_is_btree(index) ? NIL : options)
+	foreach (cell, index_method(index) == &btree_method ? NIL : options)
 		definition->tuning = psprintf("%s(%s)", definition->tuning, deparse_options(lfirst(cell)));
 	definition->signature =
 		psprintf("%d %d %s (%s) (%s) %s %s", index->unique, nulls_not_distinct, index->method,

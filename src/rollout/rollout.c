@@ -29,6 +29,7 @@
 #include "describe/deparse.h"
 #include "rollout/existing.h"
 #include "rollout/steps.h"
+#include "search/matching.h"
 
 /* A name this long may have been cut, at a character of up to four bytes. */
 #define LONG_NAME (NAMEDATALEN - MAX_MULTIBYTE_CHAR_LEN)
@@ -211,7 +212,8 @@ is_plain(const IndexDef *index)
 		if (key->is_expression || key->collation != NULL || key->opclass != NULL ||
 			key->descending || key->nulls_first)
 			return false;
-	return index_is_btree(index) && index->nincluded == 0 && index->npredicate == 0;
+	return strcmp(index->method, DEFAULT_METHOD) == 0 && index->nincluded == 0 &&
+		   index->npredicate == 0;
 }
 
 /*

@@ -27,6 +27,7 @@
 #include "rollout/existing.h"
 #include "rollout/qualify.h"
 #include "rollout/resolve.h"
+#include "search/methods/method.h"
 #include "sqltext/sql_text.h"
 
 static void
@@ -96,7 +97,7 @@ columns_of(const Wanted *wanted, const IndexParts *parts)
 	StringInfoData sql;
 
 	initStringInfo(&sql);
-	if (!index_is_btree(index))
+	if (strcmp(index->method, DEFAULT_METHOD) != 0)
 		appendStringInfo(&sql, "USING %s ", quote_identifier(index->method));
 	for (int k = 0; k < index->nkeys; k++)
 	{

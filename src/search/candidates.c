@@ -23,17 +23,6 @@
 /* The few best with one first key must leave room for others, should the planner refuse them. */
 #define MAX_KEPT_PER_LEAD 6
 
-/* A predicate narrows an index's use, so it must leave out nearly all of a sizeable index. */
-#define PARTIAL_MAX_SHARE 0.1
-#define PARTIAL_MIN_SAVING (512.0 * 1024)
-
-/* Included columns widen every entry, so they must save most of many pages. */
-#define COVERING_MAX_COLUMNS 3
-#define COVERING_MAX_WIDTH 48.0
-#define COVERING_MIN_DENSITY 2.0 /* entries a page over rows a page: it is no copy of the table */
-#define COVERING_MIN_GAIN 3.0
-#define COVERING_MIN_PAGES 50.0
-
 typedef struct Scored
 {
 	IndexDef index;
@@ -67,7 +56,7 @@ is_buildable(const IndexDef *index)
 {
 	for (int k = 0; k < index->nkeys; k++)
 		if (index->keys[k].stats->fails ||
-			(index->keys[k].stats->too_wide && index_is_btree(index)))
+			(index->keys[k].stats->too_wide && index_method(index)->can_return))
 			return false;
 	return index->nkeys > 0 && index->nkeys <= MAX_KEYS;
 }
@@ -227,7 +216,8 @@ tenant_key(const Table *table, const QualList *head, IndexDef empty)
 		const IndexDef *existing = &table->indexes[i];
 		IndexDef run = empty;
 
-		for (int k = 0; k < existing->nkeys && k == run.nkeys && index_is_btree(existing); k++)
+		for (int k = 0; k < existing->nkeys && k == run.nkeys && index_method(existing)->can_order;
+			 k++)
 			for (int t = 0; t < head->count; t++)
 				if (head->quals[t]->kind == QUAL_EQUAL && head->quals[t]->source != SOURCE_JOIN &&
 					existing->npredicate == 0 && key_searches(&existing->keys[k], head->quals[t]))
@@ -310,7 +300,7 @@ fits_predicate(const Table *table, const Qual *qual)
 	/* A rare state, not one of several equal shares. */
 	return qual->kind == QUAL_EXCEPT ||
 		   ((qual->kind == QUAL_EQUAL || qual->kind == QUAL_LIST) &&
-			2 * qual->selectivity * qual->key.stats->distinct < qual->values.count);
+			qual->selectivity * qual->key.stats->distinct < RARE_STATE * qual->values.count);
 }
 
 static void
@@ -325,7 +315,8 @@ add_partial_btrees(Builder *builder, QualSet quals)
 		if (!(quals & QUAL_BIT(t)) || qual->or_clause != 0 || !qual_searchable(qual))
 			continue;
 
-		IndexDef empty = {.method = "btree", .npredicate = 1, .predicate = NEW_ARRAY(Qual, 1)};
+		IndexDef empty = {
+			.method = DEFAULT_METHOD, .npredicate = 1, .predicate = NEW_ARRAY(Qual, 1)};
 
 		if (fits_predicate(builder->table, qual))
 		{
@@ -384,7 +375,7 @@ add_covering(Builder *builder, IndexDef plain)
 	IndexDef index = plain;
 	double width = 0;
 
-	for (int c = 0; c < demand->ncolumn_keys && index_is_btree(&index); c++)
+	for (int c = 0; c < demand->ncolumn_keys && index_method(&index)->can_return; c++)
 	{
 		const Key *column = &demand->column_keys[c];
 
@@ -401,8 +392,8 @@ add_covering(Builder *builder, IndexDef plain)
 	double after = work_with(builder, &index);
 
 	if (width <= COVERING_MAX_WIDTH &&
-		index_entries_per_page(&index, demand->rows) >=
-			COVERING_MIN_DENSITY * demand->rows / demand->pages &&
+		COVERING_MIN_DENSITY * index_size(&index, demand->rows, demand->pages).pages <=
+			demand->pages * index_share_of_rows(&index) &&
 		before >= COVERING_MIN_GAIN * after &&
 		before - after >= COVERING_MIN_PAGES * (double) demand->scan.counts.calls)
 		consider(builder, &index);
@@ -469,7 +460,7 @@ demand_candidates(const Table *table, const Demand *demand, int arm, IndexDef **
 
 		if (join > 0 && (quals == own || demand->declined_joins & 1 << (join - 1)))
 			continue;
-		add_btrees(&builder, quals, (IndexDef){.method = "btree"});
+		add_btrees(&builder, quals, (IndexDef){.method = DEFAULT_METHOD});
 		add_partial_btrees(&builder, quals);
 		add_inverted(&builder, quals);
 	}

@@ -3,18 +3,8 @@
 #define IDXADVISE_SEARCH_DEMAND_H
 
 #include "evidence/record.h"
-
-#define PAGE_BYTES 8192
-#define INNER_FANOUT 250.0 /* children of a B-tree's inner page */
-
-/* Testing a row takes about a fiftieth as long as fetching a page that is cached. */
-#define ROW_WORK 0.02
-
-/* An index must cut a scan's work by this much to be worth having. */
-#define MIN_GAIN 2.0
-
-/* From this correlation, or this chance that neighbours are equal, values lie together. */
-#define CLUSTERED 0.9
+#include "search/constants.h"
+#include "search/matching.h"
 
 typedef uint64_t QualSet;
 

@@ -7,6 +7,8 @@
 
 #include <string.h>
 
+#include "search/matching.h"
+
 static bool
 counts(const Qual *qual, int or_clause, int arm)
 {
@@ -37,7 +39,7 @@ static bool
 is_served(const TableScan *scan, const TableNote *table, int or_clause, int arm)
 {
 	for (int i = 0; i < table->nindexes; i++)
-		for (int t = 0; t < scan->nquals && index_applies(&table->indexes[i], scan); t++)
+		for (int t = 0; t < scan->nquals && index_serves(&table->indexes[i], scan); t++)
 			if (counts(&scan->quals[t], or_clause, arm) &&
 				finds(&table->indexes[i], &scan->quals[t]))
 				return true;
@@ -75,7 +77,7 @@ textbook_index(const TableScan *scan, int or_clause, int arm)
 
 		int equalities = index.nkeys;
 
-		if (equalities > 0 && or_clause == 0 && index_is_btree(&index))
+		if (equalities > 0 && or_clause == 0 && index_method(&index)->can_order)
 			index_add_order(&index, scan);
 		for (QualKind kind = QUAL_LIST; kind <= QUAL_MATCH && index.nkeys == equalities; kind++)
 			add_keys(&index, scan, or_clause, arm, kind, joins);

@@ -12,17 +12,6 @@
 #include "search/price.h"
 #include "search/selectivity.h"
 
-#define INVERTED_PROBE 10.0 /* pages to look up the several keys of one GIN or GiST search */
-#define POSTINGS_PER_PAGE 500.0
-#define UNKNOWN_LIST_LENGTH 10 /* as the planner assumes */
-#define PARTNER_LOOKUP 3.0     /* pages to find a row's partner when a join is turned round */
-
-/* A walk in order that waits for matching rows takes longer when they are uneven. */
-#define UNEVEN_WALK 2.0
-
-/* Pages a call, so few that differences below them are noise. */
-#define NOISE_PAGES 10.0
-
 /* One way to run the scan. */
 typedef struct Access
 {
@@ -127,7 +116,7 @@ static Search
 plan_search(const TableScan *scan, const IndexDef *index, QualSet quals, bool in_order)
 {
 	Search search = {.held = held_by_predicate(scan, index, quals), .descents = 1};
-	bool btree = index_is_btree(index);
+	bool sorted = index_method(index)->can_order;
 	bool bounding = true;
 
 	for (int k = 0; k < index->nkeys; k++)
@@ -151,9 +140,9 @@ plan_search(const TableScan *scan, const IndexDef *index, QualSet quals, bool in
 		}
 		if (values > 0 && !fixed)
 			search.descents *= values;
-		bounding &= !btree || fixed || values > 0;
+		bounding &= !sorted || fixed || values > 0;
 	}
-	if (btree && in_order)
+	if (sorted && in_order)
 		search.ordered_keys = count_ordered_keys(scan, index, quals);
 	return search;
 }
@@ -214,7 +203,7 @@ is_index_only(const Demand *demand, const IndexDef *index, QualSet held)
 {
 	const TableScan *scan = &demand->scan;
 
-	if (scan->needs_table || !index_is_btree(index))
+	if (scan->needs_table || !index_method(index)->can_return)
 		return false;
 	for (int c = 0; c < scan->columns.count; c++)
 		if (!index_returns(index, scan->columns.items[c]))
@@ -259,7 +248,7 @@ share_walked(const Demand *demand, const Access *access, const Search *search, d
 
 	double share = wanted / access->passing;
 
-	if (2 * access->passing > entries)
+	if (access->passing > DENSE_MATCHES * entries)
 		return fmin(share, 1);
 
 	/* Most entries fail.  Those that pass may lie together, at the far end. */
@@ -292,16 +281,27 @@ share_seen_walked(const Demand *demand, const Access *access, const Search *sear
 	return fmin((double) scan->counts.rows_read / access->loops / entries, 1);
 }
 
+/*
+ * The table pages read through an index that finds ranges of them.  In a table
+ * that is in the key's order, the matches are one stretch, rounded out to whole
+ * ranges.  But about 1 - correlation of the rows are out of place, and one such
+ * row makes its range match nearly any search.
+ */
 static double
-index_pages(const IndexDef *index, double rows, double descents, double entries)
+range_pages(const Demand *demand, const Search *search, int pages_per_range)
 {
-	if (!index_is_btree(index))
-		return descents * INVERTED_PROBE + entries / POSTINGS_PER_PAGE;
+	double rows_per_range = pages_per_range * demand->rows / demand->pages;
+	double share = 1;
 
-	double per_page = index_entries_per_page(index, rows);
-	double height = ceil(log(fmax(rows / per_page, 1)) / log(INNER_FANOUT));
+	for (int t = 0; t < demand->scan.nquals; t++)
+	{
+		const Qual *qual = &demand->scan.quals[t];
 
-	return descents * (height + 1) + entries / per_page;
+		if (search->bounds & QUAL_BIT(t))
+			share = fmin(share, demand_selectivity(demand, QUAL_BIT(t)) -
+									expm1((qual->key.stats->correlation - 1) * rows_per_range));
+	}
+	return fmin(share * demand->pages + search->descents * pages_per_range, demand->pages);
 }
 
 static Prediction
@@ -320,7 +320,9 @@ predict_search(const Demand *demand, const IndexDef *index, const Access *access
 	if ((search.bounds | search.held) == 0 && !(access->in_order && search.ordered_keys > 0))
 		return best;
 
-	double rows = demand->rows * index_share_of_rows(index);
+	const IndexMethod *method = index_method(index);
+	IndexSize size = index_size(index, demand->rows, demand->pages);
+	double rows = size.entries;
 	QualSet found_by = search.applied | search.held;
 	double found = clamp(demand->rows * demand_selectivity(demand, found_by), access->passing,
 						 fmax(rows, access->passing));
@@ -329,18 +331,23 @@ predict_search(const Demand *demand, const IndexDef *index, const Access *access
 	double pages = distinct_pages(demand, found_by, found, search.descents);
 	double share = fmax(share_walked(demand, access, &search, entries),
 						share_seen_walked(demand, access, &search, entries));
-	double walk = index_pages(index, rows, search.descents, share * entries);
+	double walk = method->search_pages(size, search.descents, share * entries);
 	double locality = walk_locality(scan, index, access->quals);
 	double fetches = share * (locality * pages + (1 - locality) * found);
 
-	if (modes & MODE_BITMAP || !index_is_btree(index))
+	if (method->pages_per_range > 0)
+	{
+		pages = range_pages(demand, &search, method->pages_per_range);
+		found = pages * demand->rows / demand->pages;
+	}
+	if (modes & MODE_BITMAP || !method->can_order)
 	{
 		double fetched = access->in_order ? 1 : share;
 
-		best = (Prediction){index_pages(index, rows, search.descents, entries) + fetched * pages,
+		best = (Prediction){method->search_pages(size, search.descents, entries) + fetched * pages,
 							fetched * found, entries};
 	}
-	if (modes & MODE_INDEX && index_is_btree(index))
+	if (modes & MODE_INDEX && method->can_order)
 		best = cheaper(best, (Prediction){walk + fetches, share * found, share * entries});
 	if (modes & MODE_INDEX_ONLY && is_index_only(demand, index, search.held))
 		best = cheaper(best, (Prediction){walk + (1 - demand->visible) * fetches, share * found,

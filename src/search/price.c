@@ -2,88 +2,8 @@
 #include "search/price.h"
 
 #include <math.h>
-#include <string.h>
 
-/* The layout of a B-tree leaf, as nbtree builds it. */
-#define LEAF_BYTES (0.9 * (PAGE_BYTES - 40))
-#define ENTRY_HEADER 8
-#define LINE_POINTER 4
-#define ROW_POINTER 6
-#define MAX_POSTING_BYTES 800.0
-#define INNER_PAGES 1.01
-
-/* An inverted index takes about this many bytes for each byte of a row's value. */
-#define INVERTED_GROWTH 1.5
-
-/* Pages that one new entry touches; GIN adds several entries a row. */
-#define BTREE_WRITE 3.0
-#define INVERTED_WRITE 10.0
-
-/* A deleted row's entry is removed later, in bulk. */
-#define DELETE_SHARE 0.1
-
-/*
- * A larger index must save pages: three times the bytes, or the end of
- * deduplication, takes about a third fewer.  So must each further key.
- */
-#define SIZE_EXPONENT 0.27
-#define KEY_PENALTY 1.08
-#define NEGLIGIBLE_BYTES (256.0 * 1024)
-
-static double
-align(double offset, int alignment)
-{
-	return ceil(offset / alignment) * alignment;
-}
-
-static double
-entry_bytes(const IndexDef *index)
-{
-	double bytes = ENTRY_HEADER;
-
-	for (int k = 0; k < index->nkeys + index->nincluded; k++)
-	{
-		const Key *key = k < index->nkeys ? &index->keys[k] : &index->included[k - index->nkeys];
-
-		bytes = align(bytes, key->stats->alignment) + key->stats->width;
-	}
-	return align(bytes, ENTRY_HEADER);
-}
-
-/* Rows with equal keys share an entry, where the types and the lack of INCLUDE allow. */
-static double
-bytes_per_row(const IndexDef *index, double rows)
-{
-	double entry = entry_bytes(index);
-	double combinations = 1;
-	double most = 1;
-	bool deduplicates = index->nincluded == 0;
-
-	for (int k = 0; k < index->nkeys; k++)
-	{
-		const KeyStats *stats = index->keys[k].stats;
-
-		deduplicates &= stats->deduplicates;
-		combinations *= stats->distinct;
-		most = fmax(most, stats->distinct);
-	}
-	if (!deduplicates)
-		return entry + LINE_POINTER;
-
-	double groups = clamp(-combinations * expm1(-rows / combinations), fmin(most, rows), rows);
-	double per_entry = clamp(rows / groups, 1, fmax((MAX_POSTING_BYTES - entry) / ROW_POINTER, 1));
-	double postings = per_entry < 2 ? 2 * ROW_POINTER * (per_entry - 1) : ROW_POINTER * per_entry;
-
-	return (entry + LINE_POINTER + postings) / per_entry;
-}
-
-double
-index_entries_per_page(const IndexDef *index, double rows)
-{
-	return fmax(LEAF_BYTES / bytes_per_row(index, fmax(rows, 1)), 1);
-}
-
-/* Those that its predicate keeps. */
+/* The share of the table's rows that the index's predicate keeps. */
 double
 index_share_of_rows(const IndexDef *index)
 {
@@ -94,20 +14,27 @@ index_share_of_rows(const IndexDef *index)
 	return share;
 }
 
+/* On a table or partition of so many rows and pages. */
+IndexSize
+index_size(const IndexDef *index, double rows, double pages)
+{
+	double entries = rows * index_share_of_rows(index);
+
+	return (IndexSize){index_method(index)->pages(index, entries, pages), entries};
+}
+
+/* The statistics describe one partition, so the index is sized on that and scaled up. */
 double
 index_bytes(const Table *table, const IndexDef *index)
 {
-	double share = index_share_of_rows(index);
-	double rows = table->rows * share;
-	double pages = rows * entry_bytes(index) * INVERTED_GROWTH / PAGE_BYTES;
-
-	if (index_is_btree(index))
-		pages = INNER_PAGES * rows / index_entries_per_page(index, table->sample_rows * share);
+	double scale = fmax(table->rows, 1) / fmax(table->sample_rows, 1);
+	double pages = scale * index_size(index, table->sample_rows, table->pages / scale).pages;
 
 	/* Each partition has a metapage, and a last page that is half empty. */
 	return PAGE_BYTES * ceil(pages + 1.5 * table->partitions);
 }
 
+/* The work that the index would have added to the table's recorded writes. */
 double
 index_upkeep(const Table *table, const IndexDef *index)
 {
@@ -138,12 +65,11 @@ index_upkeep(const Table *table, const IndexDef *index)
 					 DELETE_SHARE * (double) writes->deleted;
 
 	/* An update that is no longer heap-only adds an entry to every other index as well. */
-	return entries * index_share_of_rows(index) *
-			   (index_is_btree(index) ? BTREE_WRITE : INVERTED_WRITE) +
-		   newly_moved * table->nindexes * BTREE_WRITE;
+	return entries * index_share_of_rows(index) * index_method(index)->write_pages +
+		   newly_moved * table->nindexes * TREE_WRITE_PAGES;
 }
 
-/* Of two indexes for the same demands, the better has the lower work times burden. */
+/* Of two indexes for the same demands, the better has the lower work times this. */
 double
 index_size_penalty(const IndexDef *index, double bytes)
 {

@@ -4,8 +4,8 @@
 
 #include "search/workload.h"
 
-extern double index_entries_per_page(const IndexDef *index, double rows);
 extern double index_share_of_rows(const IndexDef *index);
+extern IndexSize index_size(const IndexDef *index, double rows, double pages);
 extern double index_bytes(const Table *table, const IndexDef *index);
 extern double index_upkeep(const Table *table, const IndexDef *index);
 extern double index_size_penalty(const IndexDef *index, double bytes);

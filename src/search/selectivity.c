@@ -8,19 +8,6 @@
 
 #include <math.h>
 
-/* The example's values are one sample of those that a varying qual sees. */
-#define VARIED_ALLOWANCE 3.0
-
-/* A bound that could be anywhere keeps half of the rows. */
-#define WIDEST_MOVING_RANGE 0.5
-
-/* For a qual that nothing is known about. */
-#define GUESS 0.05
-#define JOIN_FILTER_GUESS 0.5
-
-/* Of the unexplained filtering, an unsearchable qual is credited with this share. */
-#define OTHER_WEIGHT 0.25
-
 /* The quals tested at one join, in one arm of an OR; zeros give the scan's own plain quals. */
 QualSet
 demand_quals(const Demand *demand, int join, int or_clause, int arm)
@@ -41,7 +28,8 @@ demand_quals(const Demand *demand, int join, int or_clause, int arm)
 bool
 demand_stops_early(const Demand *demand)
 {
-	return 2 * demand->scan.counts.finished < demand->scan.counts.loops;
+	return (double) demand->scan.counts.finished <
+		   MIN_FINISHED_SHARE * (double) demand->scan.counts.loops;
 }
 
 static double
@@ -79,7 +67,7 @@ unknown_weight(const Demand *demand, QualSet set, int t)
 
 	if (!(set & QUAL_BIT(t)) || qual->selectivity >= 0)
 		return 0;
-	return qual_searchable(qual) && !qual_is_test(qual) ? 1 : OTHER_WEIGHT;
+	return qual_searchable(qual) && !qual_is_test(qual) ? 1 : UNSEARCHABLE_WEIGHT;
 }
 
 /* Quals without statistics share the filtering that the others do not explain. */
@@ -126,7 +114,7 @@ explain_join(Demand *demand, int join)
 		if (qual->join != join || qual->selectivity >= 0)
 			continue;
 		if (!qual_searchable(qual) || (by_equality && qual->kind != QUAL_EQUAL))
-			qual->selectivity = JOIN_FILTER_GUESS;
+			qual->selectivity = JOIN_FILTER_SELECTIVITY;
 		else
 		{
 			qual->selectivity = unexplained;
@@ -216,7 +204,7 @@ demand_calibrate(Demand *demand)
 	TableScan *scan = &demand->scan;
 	const ScanCounts *counts = &scan->counts;
 	double offered = demand->rows * fmax((double) counts->loops, 1);
-	double passed = fmax((double) counts->rows_passed, 0.5);
+	double passed = fmax((double) counts->rows_passed, NO_ROW);
 	double read = fmax((double) counts->rows_read, passed);
 	bool complete = !demand_stops_early(demand);
 	QualSet own = 0;
@@ -230,19 +218,19 @@ demand_calibrate(Demand *demand)
 		if (!complete && qual->values.count == 0 && equals_a_value(qual))
 			qual->selectivity = fmax(qual->selectivity, qual->key.stats->usual_share);
 		if (qual->selectivity >= 0)
-			qual->selectivity = clamp(qual->selectivity, 0.5 / demand->rows, 1);
+			qual->selectivity = clamp(qual->selectivity, NO_ROW / demand->rows, 1);
 		if (qual->join == 0)
 			own |= QUAL_BIT(t);
 		if (qual->join == 0 && qual->indexed)
 			indexed |= QUAL_BIT(t);
 	}
 
-	explain_by_unknown_quals(demand, indexed, complete ? read / offered : GUESS);
+	explain_by_unknown_quals(demand, indexed, complete ? read / offered : UNKNOWN_SELECTIVITY);
 	explain_by_unknown_quals(demand, own & ~indexed, passed / read);
 
 	double observed = complete ? passed / offered : fmax(combined(demand, own), passed / offered);
 
-	demand->passing = clamp(observed, 0.1 / demand->rows, 1);
+	demand->passing = clamp(observed, FEWEST_ROWS / demand->rows, 1);
 	widen_varied_equalities(demand, own, observed);
 	widen_moving_range(demand, own);
 	demand->exponent = exponent_for(combined(demand, own), observed);

@@ -42,6 +42,7 @@ typedef struct Table
 	const char *schema;
 	const char *name;
 	double rows;        /* of all partitions */
+	double pages;       /* of all partitions */
 	double sample_rows; /* of the partition that the keys' facts describe */
 	int partitions;
 	int nindexes;

@@ -175,7 +175,7 @@ qual_word(const Qual *qual)
 const char *
 index_words(const IndexDef *index)
 {
-	const char *words = index_is_btree(index) ? "" : " gin";
+	const char *words = index_method(index) == &btree_method ? "" : format(" %s", index->method);
 
 	for (int i = 0; i < index->nkeys; i++)
 		words = format("%s %s%s", words, index->keys[i].descending ? "-" : "", index->keys[i].name);
@@ -225,6 +225,7 @@ empty_table(void)
 	return (Table){.schema = "public",
 				   .name = "t",
 				   .rows = TABLE_ROWS,
+				   .pages = TABLE_PAGES,
 				   .sample_rows = TABLE_ROWS,
 				   .partitions = 1};
 }

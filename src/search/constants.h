@@ -1,0 +1,130 @@
+/*
+ * The cost model's judgement, in one place: every number that could reasonably
+ * have another value, with the reason for this one.  docs/cost-model.md shows
+ * the formulas that use them.
+ *
+ * Facts about a page's layout are with their index method, and bounds on the
+ * time of a search are with that search.
+ */
+#ifndef IDXADVISE_SEARCH_CONSTANTS_H
+#define IDXADVISE_SEARCH_CONSTANTS_H
+
+/*
+ * Work
+ */
+
+/* Testing a row takes about a fiftieth as long as fetching a page that is cached. */
+#define ROW_WORK 0.02
+
+/* Predictions can be off by about this factor, so a smaller gain may be none. */
+#define MIN_GAIN 2.0
+
+/* A call costs as much as this many pages just to be parsed, planned and answered. */
+#define NOISE_PAGES 10.0
+
+/*
+ * Selectivity
+ */
+
+/* A scan whose loops mostly stopped early has counted its first rows, not the table. */
+#define MIN_FINISHED_SHARE 0.5
+
+/* No row passed: that is taken for half a row, since a share of zero has no logarithm. */
+#define NO_ROW 0.5
+
+/* Over many calls, fewer rows than this a call are not told apart. */
+#define FEWEST_ROWS 0.1
+
+/* The example is one execution.  A qual whose value varies may keep this many times more. */
+#define VARIED_ALLOWANCE 3.0
+
+/* A bound that could be anywhere keeps half of the rows on average. */
+#define WIDEST_MOVING_RANGE 0.5
+
+/* An index qual with neither statistics nor a complete count: selective, or it had no index. */
+#define UNKNOWN_SELECTIVITY 0.05
+
+/* A join's other conditions compare two rows, and either may be the greater. */
+#define JOIN_FILTER_SELECTIVITY 0.5
+
+/* People write the selective condition so that it can be searched; the rest count a quarter. */
+#define UNSEARCHABLE_WEIGHT 0.25
+
+/* The length of a list that cannot be seen, as the planner's estimate_array_length() has it. */
+#define UNKNOWN_LIST_LENGTH 10
+
+/*
+ * Prediction
+ */
+
+/* From this correlation, or this chance that neighbours are equal, equal values share pages. */
+#define CLUSTERED 0.9
+
+/* When a join is turned round, each row finds its partner by one descent of a unique index. */
+#define PARTNER_LOOKUP 3.0
+
+/* Where at least this share of the entries pass, a walk cannot wait long for the next. */
+#define DENSE_MATCHES 0.5
+
+/* Sparser matches come in bunches, so the wait is longer than an even spread would give. */
+#define UNEVEN_WALK 2.0
+
+/*
+ * Size and writes
+ */
+
+/*
+ * Candidates are ranked by work * bytes ^ SIZE_EXPONENT.  Ending deduplication
+ * makes a B-tree three times as large, and 3 ^ 0.27 = 1.35: the key that does
+ * so must save a quarter of the work.
+ */
+#define SIZE_EXPONENT 0.27
+
+/* Of two indexes that are about as good, the one with fewer keys is easier to understand. */
+#define KEY_PENALTY 1.08
+
+/* Nobody minds this many bytes, so they are added to every size before sizes are compared. */
+#define NEGLIGIBLE_BYTES (256.0 * 1024)
+
+/* A new entry descends a tree of the usual height. */
+#define TREE_WRITE_PAGES 3.0
+
+/* A deleted row's entry is removed later by VACUUM, with many others on its page. */
+#define DELETE_SHARE 0.1
+
+/*
+ * GIN, GiST and SP-GiST, whose entries the statistics do not describe
+ */
+
+/* One search looks up several keys, or descends several overlapping branches. */
+#define BRANCHING_SEARCH_PAGES 10.0
+
+/* One row adds several keys, or widens the entries above its own. */
+#define BRANCHING_WRITE_PAGES 10.0
+
+/* Their pages are filled by splitting, to about two thirds. */
+#define SPLIT_GROWTH 1.5
+
+/*
+ * Candidates
+ */
+
+/* A predicate narrows an index's use, so it must leave out nearly all of a sizeable index. */
+#define PARTIAL_MAX_SHARE 0.1
+#define PARTIAL_MIN_SAVING (512.0 * 1024)
+
+/* A literal names a rare state if it has under this part of an equal share of the rows. */
+#define RARE_STATE 0.5
+
+/* Included columns widen every entry and end heap-only updates, so they are few and narrow. */
+#define COVERING_MAX_COLUMNS 3
+#define COVERING_MAX_WIDTH 48.0
+
+/* Entries a page, over rows a page.  Below this the index is a copy of the table. */
+#define COVERING_MIN_DENSITY 2.0
+
+/* Writes clear the visibility map and take some of the gain back, so it must be large. */
+#define COVERING_MIN_GAIN 3.0
+#define COVERING_MIN_PAGES 50.0
+
+#endif

@@ -1,0 +1,138 @@
+/*
+ * Which scans an index serves, and which indexes it makes redundant.
+ *
+ * This goes by names and operator families alone, so it needs neither the
+ * catalog nor statistics.
+ */
+#include "search/matching.h"
+
+#include <string.h>
+
+/* Could an index-only scan fetch the column? */
+bool
+index_returns(const IndexDef *index, const char *column)
+{
+	for (int i = 0; i < index->nincluded; i++)
+		if (key_reads(&index->included[i], column))
+			return true;
+	for (int i = 0; i < index->nkeys && index_method(index)->can_return; i++)
+		if (!index->keys[i].is_expression && key_reads(&index->keys[i], column))
+			return true;
+	return false;
+}
+
+/* Can an index search the qual by this key of its own? */
+bool
+key_searches(const Key *key, const Qual *qual)
+{
+	return key_same(key, &qual->key) && qual_searchable(qual) &&
+		   strings_have(&qual->families, key->family);
+}
+
+static bool
+implied_by(const Qual *quals, int count, const Qual *implied)
+{
+	for (int i = 0; i < count; i++)
+		if (qual_implies(&quals[i], implied))
+			return true;
+	return false;
+}
+
+/* Does the index hold every row that the scan could want? */
+bool
+index_applies(const IndexDef *index, const TableScan *scan)
+{
+	for (int i = 0; i < index->npredicate; i++)
+		if (!implied_by(scan->quals, scan->nquals, &index->predicate[i]))
+			return false;
+	return true;
+}
+
+/* Can a search of the index start with the qual?  Only sorted entries make the first key special.
+ */
+bool
+index_leads_with(const IndexDef *index, const Qual *qual)
+{
+	int leading = index_method(index)->can_order ? 1 : index->nkeys;
+
+	for (int i = 0; i < leading; i++)
+		if (key_searches(&index->keys[i], qual))
+			return true;
+	return false;
+}
+
+/* Does the index give the scan a way in: by a qual, by its order or by its predicate? */
+bool
+index_serves(const IndexDef *index, const TableScan *scan)
+{
+	if (!index_method(index)->known || !index_applies(index, scan))
+		return false;
+	for (int i = 0; i < scan->nquals; i++)
+		if (index_leads_with(index, &scan->quals[i]))
+			return true;
+	return index->npredicate > 0 || (scan->norder > 0 && index_method(index)->can_order &&
+									 key_same(index->keys, scan->order));
+}
+
+/* Conditions that are not understood are alike only if they read alike. */
+static bool
+same_condition(const Qual *a, const Qual *b)
+{
+	if (qual_compare(a, b) != 0 || strings_compare(&a->values, &b->values) != 0)
+		return false;
+	return text_compare(a->text, b->text) == 0 &&
+		   (a->text != NULL || qual_is_test(a) || a->values.count > 0);
+}
+
+static bool
+holds_rows_of(const IndexDef *index, const IndexDef *other)
+{
+	bool identical = index->npredicate == other->npredicate;
+
+	for (int i = 0; identical && i < index->npredicate; i++)
+		identical = same_condition(&index->predicate[i], &other->predicate[i]);
+	if (identical)
+		return true;
+
+	/*
+	 * A partial index is worth its predicate: it finds those rows, which one
+	 * with a wider predicate does not.  So each must imply the other.
+	 */
+	for (int i = 0; i < index->npredicate; i++)
+		if (!implied_by(other->predicate, other->npredicate, &index->predicate[i]))
+			return false;
+	for (int i = 0; i < other->npredicate; i++)
+		if (!implied_by(index->predicate, index->npredicate, &other->predicate[i]))
+			return false;
+	return true;
+}
+
+/*
+ * Can the index do every search, order and index-only scan that the other can?
+ * What a unique index enforces is the caller's concern.
+ */
+bool
+index_covers(const IndexDef *index, const IndexDef *other)
+{
+	if (strcmp(index->method, other->method) != 0 || other->nkeys > index->nkeys ||
+		(!index_method(index)->can_order && other->nkeys != index->nkeys))
+		return false;
+
+	/* A B-tree reads as well backwards, with every key reversed. */
+	bool backwards = index->keys[0].descending != other->keys[0].descending;
+
+	for (int i = 0; i < other->nkeys; i++)
+	{
+		const Key *a = &index->keys[i];
+		const Key *b = &other->keys[i];
+
+		if (!key_same(a, b) || text_compare(a->family, b->family) != 0 ||
+			(a->descending != b->descending) != backwards ||
+			(a->nulls_first != b->nulls_first) != backwards)
+			return false;
+	}
+	for (int i = 0; i < other->nincluded; i++)
+		if (!index_returns(index, other->included[i].name))
+			return false;
+	return holds_rows_of(index, other);
+}
