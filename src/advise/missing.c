@@ -1,5 +1,5 @@
 /*
- * Collects the model's missing indexes, one for the statements that can share
+ * Collects the indexes that scans lack, one for the statements that can share
  * it.  Only for this database's tables is there a catalog to ask, and then its
  * indexes count, not those last seen.
  */
@@ -17,6 +17,17 @@
 #include "search/missing.h"
 #include "store/evidence.h"
 
+/* Only an index of page ranges is judged by statistics, and only if its table has some. */
+static void
+attach_statistics(Oid relid, IndexDef *index)
+{
+	TableProfile *table = profile_of_table(relid);
+
+	for (Key *key = index->keys; key < index->keys + index->nkeys; key++)
+		if (key->is_expression || !profile_attach_key(table, key, InvalidOid)->has_statistics)
+			key->stats = NULL;
+}
+
 /* A partition can have indexes of its own, so there those last seen count as well. */
 static void
 read_indexes(void *argument)
@@ -30,6 +41,9 @@ read_indexes(void *argument)
 	Relation relation = table_open(table_named(note->schema, note->name), AccessShareLock);
 	int count = describe_valid_indexes(relation, &indexes);
 
+	for (int i = 0; i < count; i++)
+		if (index_method(&indexes[i])->pages_per_range > 0)
+			attach_statistics(RelationGetRelid(relation), &indexes[i]);
 	for (int i = 0; i < note->nindexes && note->partitioned; i++)
 		APPEND(indexes, count) = note->indexes[i];
 	note->indexes = indexes;
@@ -47,6 +61,7 @@ refresh_tables(const Evidence *evidence)
 			guard_try_and_undo(read_indexes, record->table);
 }
 
+/* False if a column has been dropped or renamed since the scan was recorded. */
 static bool
 has_columns(const TableNote *table, const IndexDef *index)
 {
@@ -76,6 +91,7 @@ widest_first(const ListCell *left, const ListCell *right)
 				   ((Statement *) linitial(b->statements))->statement_id);
 }
 
+/* One Missing for each scan and index, with the indexes that could cover others first. */
 static List *
 list_each(const Evidence *evidence)
 {

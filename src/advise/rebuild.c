@@ -1,4 +1,6 @@
 /*
+ * Makes a demand of a recorded scan, against the catalog as it is now.
+ *
  * Each qual is rebuilt as an expression and classified anew.  So evidence that
  * is old, or imported and untrusted, reaches DDL only as the server prints it,
  * and only if it is still true.
@@ -16,9 +18,6 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parse_coerce.h"
-#include "parser/parse_collate.h"
-#include "parser/parse_expr.h"
-#include "parser/parser.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
@@ -28,6 +27,7 @@
 #include "catalog/namespace.h"
 #include "catalog/pg_am.h"
 #include "catalog/pg_type.h"
+#include "describe/keys.h"
 #include "describe/quals.h"
 #include "guard/trust.h"
 #include "profile/runs.h"
@@ -43,29 +43,6 @@ typedef struct Rebuilder
 	Subject subject;
 	bool may_parse;
 } Rebuilder;
-
-Expr *
-rebuild_key(Relation relation, const Key *key)
-{
-	if (!key->is_expression)
-		return named_column(RelationGetRelid(relation), key->name);
-
-	/* The format has checked that the text cannot leave its parentheses. */
-	RawStmt *raw = linitial(raw_parser(psprintf("SELECT (%s)", key->name), RAW_PARSE_DEFAULT));
-	ResTarget *target = linitial(castNode(SelectStmt, raw->stmt)->targetList);
-	ParseState *state = make_parsestate(NULL);
-
-	addNSItemToQuery(
-		state, addRangeTableEntryForRelation(state, relation, AccessShareLock, NULL, false, true),
-		false, true, true);
-	trust_begin_parsing();
-
-	Node *expression = transformExpr(state, target->val, EXPR_KIND_INDEX_EXPRESSION);
-
-	trust_end_parsing();
-	assign_expr_collations(state, expression);
-	return (Expr *) expression;
-}
 
 static Oid
 collation_of(const Key *key, Expr *expression)

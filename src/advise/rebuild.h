@@ -4,7 +4,6 @@
 
 #include "profile/profile.h"
 
-extern Expr *rebuild_key(Relation relation, const Key *key);
 extern Demand rebuild_demand(TableProfile *table, Oid leaf, const TableScan *scan, bool may_parse);
 
 #endif

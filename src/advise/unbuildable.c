@@ -12,8 +12,8 @@
 #include "utils/varlena.h"
 
 #include "advise/advise.h"
-#include "advise/rebuild.h"
 #include "catalog/namespace.h"
+#include "describe/keys.h"
 #include "describe/search_path.h"
 #include "describe/trigrams.h"
 #include "guard/guard.h"
@@ -45,6 +45,7 @@ typedef struct Question
 	const char *hazard;
 } Question;
 
+/* A question that cannot be answered is a hazard too. */
 static const char *
 ask(GuardedWork work, Question question)
 {
@@ -181,14 +182,18 @@ rule_out_unbuildable(TableProfile *table, const IndexDef *index)
 		KeyProfile *known = profile_find_key(table, lfirst(cell));
 
 		if (known->failure != NULL)
-			return known->stats.fails = true;
+		{
+			known->stats.fails = true;
+			return true;
+		}
 		total += known->widest;
 		if (widest == NULL || known->widest >= widest->widest)
 			widest = known;
 	}
 	if (widest == NULL || total <= WIDEST_ENTRY || !index_method(index)->can_return)
 		return false;
-	return widest->stats.too_wide = true;
+	widest->stats.too_wide = true;
+	return true;
 }
 
 /* Could a value that was not read still fail its build? */

@@ -1,4 +1,5 @@
-/* SQL from names.  Every result is one line with no control character in it. */
+/* Writes keys, quals and indexes as SQL.  Every result is one line with no control character in it.
+ */
 #include "describe/deparse.h"
 
 #include "commands/defrem.h"
@@ -128,7 +129,7 @@ put_comparison(StringInfo sql, const Qual *qual)
 		appendStringInfoChar(sql, ')');
 }
 
-/* Valid SQL if the qual is a flag or has its values; otherwise for people only. */
+/* Valid SQL if the qual is a boolean or null test, or has its values; otherwise for people only. */
 const char *
 deparse_qual(const Qual *qual)
 {
@@ -197,7 +198,7 @@ array_literal(const Strings *values)
 
 /* An operator outside pg_catalog keeps its schema, so that no search_path can pick another. */
 static const char *
-spell_predicate(const Qual *qual)
+deparse_predicate(const Qual *qual)
 {
 	Tokens tokens = {text_span(qual->op ? qual->op : ""), false};
 	Token schema = token_next(&tokens);
@@ -234,7 +235,7 @@ deparse_index(const IndexDef *index, const char *schema, const char *table, bool
 						 deparse_keys(index->included, index->nincluded, false));
 	for (int p = 0; p < index->npredicate; p++)
 		appendStringInfo(&sql, " %s %s", p == 0 ? "WHERE" : "AND",
-						 spell_predicate(&index->predicate[p]));
+						 deparse_predicate(&index->predicate[p]));
 	return sql.data;
 }
 

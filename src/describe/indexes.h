@@ -6,7 +6,7 @@
 
 #include "evidence/index.h"
 
-/* An index in the server's quals, whether it exists or not. */
+/* An index as OIDs and expression trees, whether it exists or not. */
 typedef struct IndexParts
 {
 	Oid method;

@@ -1,4 +1,8 @@
-/* Keys by name.  Callers have fixed deparsing: see guard_fix_deparsing. */
+/*
+ * Turns columns and expressions into keys, which go by name, and back.
+ *
+ * Callers have fixed the settings that deparsing depends on: see guard_fix_deparsing().
+ */
 #include "describe/keys.h"
 
 #include "access/detoast.h"
@@ -11,6 +15,9 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parse_coerce.h"
+#include "parser/parse_collate.h"
+#include "parser/parse_expr.h"
+#include "parser/parser.h"
 #include "rewrite/rewriteHandler.h"
 #include "utils/builtins.h"
 #include "utils/catcache.h"
@@ -25,6 +32,7 @@
 #include "catalog/pg_opfamily.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
+#include "guard/trust.h"
 
 /* Far more than the text of a value that is kept, and still printed in no time. */
 #define HUGE_CONSTANT_BYTES (64 * 1024)
@@ -104,29 +112,31 @@ constant_is_huge(const Const *constant)
 		   toast_raw_datum_size(constant->constvalue) > HUGE_CONSTANT_BYTES;
 }
 
-typedef struct Inspection
+/* The state of a walk that decides whether an expression may be advised as a key. */
+typedef struct KeyCheck
 {
 	const Subject *subject;
 	Obstacle obstacle;
 	bool declared; /* the table's definition has it, so its constants do not vary */
 	bool in_case;  /* that picks among columns */
-} Inspection;
+} KeyCheck;
 
+/* Does the object belong to neither a superuser nor the table's owner? */
 static bool
-owner_is_stranger(const Inspection *inspection, int cache, AttrNumber owner_column, Oid object)
+owner_is_stranger(const KeyCheck *check, int cache, AttrNumber owner_column, Oid object)
 {
 	if (object < FirstNormalObjectId)
 		return false;
 
 	Oid owner = GetSysCacheOid1(cache, owner_column, ObjectIdGetDatum(object));
 
-	return owner != inspection->subject->owner && !superuser_arg(owner);
+	return owner != check->subject->owner && !superuser_arg(owner);
 }
 
 static bool
-function_is_strangers(Oid function, void *inspection)
+function_is_strangers(Oid function, void *check)
 {
-	return owner_is_stranger(inspection, PROCOID, Anum_pg_proc_proowner, function);
+	return owner_is_stranger(check, PROCOID, Anum_pg_proc_proowner, function);
 }
 
 static bool
@@ -182,22 +192,23 @@ picks_a_column(const CaseExpr *choice)
 	return contain_var_clause((Node *) choice->defresult);
 }
 
+/* May a key contain this node, whatever lies below it? */
 static bool
-fits_key(Node *node, const Inspection *inspection)
+fits_key(Node *node, const KeyCheck *check)
 {
 	switch (nodeTag(node))
 	{
 		case T_Var:
 			return ((Var *) node)->varattno > 0;
 		case T_OpExpr:
-			return !bakes_in_a_value(node, ((OpExpr *) node)->args) || inspection->declared ||
-				   (inspection->in_case && compares_with_word((OpExpr *) node));
+			return !bakes_in_a_value(node, ((OpExpr *) node)->args) || check->declared ||
+				   (check->in_case && compares_with_word((OpExpr *) node));
 		case T_DistinctExpr:
 			return !has_constant(((DistinctExpr *) node)->args);
 		case T_CaseExpr:
 			return picks_a_column((CaseExpr *) node);
 		case T_FuncExpr:
-			return !bakes_in_a_value(node, ((FuncExpr *) node)->args) || inspection->declared;
+			return !bakes_in_a_value(node, ((FuncExpr *) node)->args) || check->declared;
 		case T_Const:
 			return !constant_is_huge((Const *) node);
 		case T_RelabelType:
@@ -221,31 +232,31 @@ fits_key(Node *node, const Inspection *inspection)
 }
 
 static bool
-find_obstacle(Node *node, Inspection *inspection)
+find_obstacle(Node *node, KeyCheck *check)
 {
 	if (node == NULL)
 		return false;
 	if (IsA(node, List))
-		return expression_tree_walker(node, find_obstacle, inspection);
-	if (!fits_key(node, inspection))
-		inspection->obstacle = OBSTACLE_FORM;
-	else if (check_functions_in_node(node, function_is_strangers, inspection) ||
+		return expression_tree_walker(node, find_obstacle, check);
+	if (!fits_key(node, check))
+		check->obstacle = OBSTACLE_FORM;
+	else if (check_functions_in_node(node, function_is_strangers, check) ||
 			 ((IsA(node, OpExpr) || IsA(node, DistinctExpr) || IsA(node, NullIfExpr)) &&
-			  !operator_is_trusted(inspection->subject, ((OpExpr *) node)->opno)) ||
+			  !operator_is_trusted(check->subject, ((OpExpr *) node)->opno)) ||
 			 /* Reading a literal of a type can run the checks of a domain inside it. */
 			 (!IsA(node, Var) &&
-			  owner_is_stranger(inspection, TYPEOID, Anum_pg_type_typowner, exprType(node))))
-		inspection->obstacle = OBSTACLE_UNTRUSTED;
-	if (inspection->obstacle != OBSTACLE_NONE)
+			  owner_is_stranger(check, TYPEOID, Anum_pg_type_typowner, exprType(node))))
+		check->obstacle = OBSTACLE_UNTRUSTED;
+	if (check->obstacle != OBSTACLE_NONE)
 		return true;
 
-	bool outer = inspection->in_case;
+	bool outer = check->in_case;
 
-	inspection->in_case |= IsA(node, CaseExpr);
+	check->in_case |= IsA(node, CaseExpr);
 
-	bool found = expression_tree_walker(node, find_obstacle, inspection);
+	bool found = expression_tree_walker(node, find_obstacle, check);
 
-	inspection->in_case = outer;
+	check->in_case = outer;
 	return found;
 }
 
@@ -273,21 +284,21 @@ is_virtual_column(const Subject *subject, Node *expression)
 Obstacle
 expression_obstacle(const Subject *subject, Node *expression)
 {
-	Inspection inspection = {subject, OBSTACLE_NONE,
-							 !IsA(expression, Var) && is_virtual_column(subject, expression)};
+	KeyCheck check = {subject, OBSTACLE_NONE,
+					  !IsA(expression, Var) && is_virtual_column(subject, expression)};
 
-	if (!find_obstacle(expression, &inspection) && contain_mutable_functions(expression))
+	if (!find_obstacle(expression, &check) && contain_mutable_functions(expression))
 		return OBSTACLE_VOLATILE;
-	return inspection.obstacle;
+	return check.obstacle;
 }
 
 bool
 operator_is_trusted(const Subject *subject, Oid op)
 {
-	Inspection inspection = {subject, OBSTACLE_NONE};
+	KeyCheck check = {subject, OBSTACLE_NONE};
 
-	return !owner_is_stranger(&inspection, OPEROID, Anum_pg_operator_oprowner, op) &&
-		   !function_is_strangers(get_opcode(op), &inspection);
+	return !owner_is_stranger(&check, OPEROID, Anum_pg_operator_oprowner, op) &&
+		   !function_is_strangers(get_opcode(op), &check);
 }
 
 /* Printed without its outermost cast, the expression would be read back as another. */
@@ -304,6 +315,7 @@ with_cast_shown(Node *expression)
 	return expression;
 }
 
+/* The collation is the one that the key is compared under.  The caller sets its class. */
 Key
 key_describe(const Subject *subject, Expr *expression, Oid collation)
 {
@@ -323,6 +335,31 @@ key_describe(const Subject *subject, Expr *expression, Oid collation)
 	return key;
 }
 
+/* The reverse of key_describe().  Parsing an expression can run the checks of a domain. */
+Expr *
+rebuild_key(Relation relation, const Key *key)
+{
+	if (!key->is_expression)
+		return named_column(RelationGetRelid(relation), key->name);
+
+	/* The format has checked that the text cannot leave its parentheses. */
+	RawStmt *raw = linitial(raw_parser(psprintf("SELECT (%s)", key->name), RAW_PARSE_DEFAULT));
+	ResTarget *target = linitial(castNode(SelectStmt, raw->stmt)->targetList);
+	ParseState *state = make_parsestate(NULL);
+
+	addNSItemToQuery(
+		state, addRangeTableEntryForRelation(state, relation, AccessShareLock, NULL, false, true),
+		false, true, true);
+	trust_begin_parsing();
+
+	Node *expression = transformExpr(state, target->val, EXPR_KIND_INDEX_EXPRESSION);
+
+	trust_end_parsing();
+	assign_expr_collations(state, expression);
+	return (Expr *) expression;
+}
+
+/* As Key.family has it. */
 const char *
 family_name(Oid family)
 {

@@ -26,6 +26,7 @@ extern bool constant_is_huge(const Const *constant);
 extern Obstacle expression_obstacle(const Subject *subject, Node *expression);
 extern bool operator_is_trusted(const Subject *subject, Oid op);
 extern Key key_describe(const Subject *subject, Expr *expression, Oid collation);
+extern Expr *rebuild_key(Relation relation, const Key *key);
 extern const char *family_name(Oid family);
 extern void key_set_class(Key *key, Oid type, Oid method, Oid opclass);
 extern Oid class_for_operator(Oid type, Oid op, Oid method);

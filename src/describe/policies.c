@@ -1,4 +1,6 @@
 /*
+ * Describes the row security conditions that an index can search.
+ *
  * The planner tests a table's policies first, and lets nothing that may leak go
  * ahead of them into an index.  The first policy has nothing to go ahead of,
  * and one that is always true is dropped.

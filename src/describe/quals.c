@@ -202,7 +202,7 @@ has_parameters(const Circumstances *how)
 	return how->unknown_parameters;
 }
 
-/* A walker. */
+/* Does the expression use a column of a joined table?  An expression tree walker. */
 bool
 has_joined_column(Node *node, void *unused)
 {
@@ -232,6 +232,7 @@ source_of(const Qual *qual, const Comparison *comparison, const Circumstances *h
 	return SOURCE_CONSTANT;
 }
 
+/* Every family, of any method, that can search by the operator. */
 static void
 add_families(Qual *qual, Oid op)
 {
@@ -308,6 +309,7 @@ is_equality(Oid op, Oid opclass)
 		   get_op_opfamily_strategy(op, get_opclass_family(opclass)) == BTEqualStrategyNumber;
 }
 
+/* Sets the kind of the qual, and the method and class of the index that would search it. */
 static Obstacle
 choose_class(Qual *qual, const Comparison *comparison, bool has_prefix)
 {
@@ -384,6 +386,7 @@ read_comparison(Expr *condition, Comparison *comparison)
 	return false;
 }
 
+/* Might a constant in the expression be a parameter that a custom plan has filled in? */
 static bool
 find_folded_parameter(Node *node, const Circumstances *how)
 {

@@ -28,7 +28,7 @@ typedef enum Wildcards
 	WILDCARDS_CASELESS
 } Wildcards;
 
-/* A flag's operator, by BoolTestType up to IS_NOT_FALSE. */
+/* A boolean test's Qual.op, by BoolTestType up to IS_NOT_FALSE. */
 extern const char *const boolean_tests[];
 
 extern Wildcards operator_wildcards(Oid op);

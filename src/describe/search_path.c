@@ -429,7 +429,7 @@ visit_function(Oid function, void *context)
 	return false;
 }
 
-/* NULL, or which function in the expression relies on the path, and the remedy.  The spelling is
+/* NULL, or which function in the expression relies on the path, and the remedy.  Deparsing is
  * pinned. */
 const char *
 search_path_reliance(Node *expression)

@@ -1,4 +1,6 @@
 /*
+ * Tells whether a trigram index could change a statement's result.
+ *
  * pg_trgm folds case by the database's locale, whatever the collation of its
  * index, while the operators follow the collation.  Where the two disagree, an
  * index scan misses rows.  The names of locales do not tell whether they do, so

@@ -1,7 +1,10 @@
 /* Comparing and merging keys, quals and scans. */
 #include "evidence/scan.h"
 
+#include <assert.h>
 #include <string.h>
+
+static_assert(MAX_QUALS <= 64, "a set of quals is a 64-bit mask");
 
 /* The same value under the same collation, whatever the class and direction. */
 bool
@@ -11,6 +14,7 @@ key_same(const Key *a, const Key *b)
 		   text_compare(a->name, b->name) == 0 && text_compare(a->collation, b->collation) == 0;
 }
 
+/* A total order.  The operator class does not count, since its family says what it can do. */
 int
 key_compare(const Key *a, const Key *b)
 {
@@ -30,6 +34,7 @@ key_reads(const Key *key, const char *column)
 	return strings_have(&key->columns, column);
 }
 
+/* Could some index find its rows, by a key or by its predicate? */
 bool
 qual_searchable(const Qual *qual)
 {
@@ -40,10 +45,11 @@ qual_searchable(const Qual *qual)
 bool
 qual_is_test(const Qual *qual)
 {
-	return qual->kind >= QUAL_NULL;
+	return qual->kind == QUAL_NULL || qual->kind == QUAL_NOT_NULL || qual->kind == QUAL_TRUE ||
+		   qual->kind == QUAL_FALSE;
 }
 
-/* It leaves its key one value, so that the next key of a B-tree is in order. */
+/* Does the qual leave its key one value?  Then a B-tree's matches are sorted by the next key. */
 bool
 qual_fixes_key(const Qual *qual)
 {
@@ -119,7 +125,7 @@ scan_arms(const TableScan *scan, int or_clause)
 	return arms;
 }
 
-/* In the index's order, as a bitmap scan does not. */
+/* Does the scan return rows in its index's order?  A bitmap scan does not. */
 bool
 scan_walks_index(const TableScan *scan)
 {
@@ -150,7 +156,9 @@ scan_merge(TableScan *into, const TableScan *from)
 		const Qual *other = &from->quals[i];
 
 		qual->varied |= other->varied || strings_compare(&qual->values, &other->values) != 0;
-		if (other->source > qual->source)
+
+		/* A value is only as fixed as it was in the execution where it was least so. */
+		if (qual->source == SOURCE_CONSTANT || other->source == SOURCE_JOIN)
 			qual->source = other->source;
 	}
 }

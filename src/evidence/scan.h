@@ -49,10 +49,10 @@ typedef struct Key
 
 typedef enum QualKind
 {
-	QUAL_OTHER,
+	QUAL_OTHER, /* not understood */
 	QUAL_EQUAL,
-	QUAL_LIST,
-	QUAL_RANGE,
+	QUAL_LIST,   /* IN, or = ANY */
+	QUAL_RANGE,  /* one bound; BETWEEN is two quals */
 	QUAL_PREFIX, /* a pattern that starts with fixed text */
 	QUAL_MATCH,  /* containment, overlap, search: not for a B-tree */
 	QUAL_EXCEPT, /* <> or NOT IN: only a partial index finds the rest */
@@ -62,6 +62,7 @@ typedef enum QualKind
 	QUAL_FALSE
 } QualKind;
 
+/* Where the value that a qual compares with comes from. */
 typedef enum QualSource
 {
 	SOURCE_CONSTANT,

@@ -1,4 +1,6 @@
 /*
+ * Tries keys on the rows of their table.
+ *
  * A few values can make CREATE INDEX fail: those too wide for a B-tree entry,
  * and those that a cast rejects.  The statistics miss them, so the table is
  * read, but only once a key that could have such is about to be advised.  That
@@ -22,9 +24,8 @@
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 
-#include "advise/advise.h"
-#include "advise/rebuild.h"
 #include "catalog/pg_type.h"
+#include "describe/keys.h"
 #include "describe/search_path.h"
 #include "guard/guard.h"
 #include "observe/probes.h"
@@ -370,7 +371,8 @@ add_tests_of(Inspection *inspection, const Demand *demand)
 		add_test(inspection, &demand->column_keys[k]);
 }
 
-/* Afterwards, the KnownKey of each of the Keys has its failure, its widest value or "unchecked". */
+/* Afterwards, the KeyProfile of each of the Keys has its failure, its widest value or "unchecked".
+ */
 void
 inspect_keys(TableProfile *table, const List *keys)
 {

@@ -65,11 +65,14 @@ static bool
 predicate_pays(const Table *table, const IndexDef *index, double bytes)
 {
 	IndexDef whole = *index;
-	QualKind kind = index->predicate[0].kind;
+	const Qual *qual = index->predicate;
 
-	/* A flag has no other values to come, and no key can search an exception. */
-	if (kind >= QUAL_EXCEPT &&
-		!(kind == QUAL_NOT_NULL && key_same(index->keys, &index->predicate[0].key)))
+	/*
+	 * A test has no other values that later statements could ask for, and no key
+	 * can search an exception.  But leaving out a key's own nulls only saves space.
+	 */
+	if ((qual_is_test(qual) || qual->kind == QUAL_EXCEPT) &&
+		!(qual->kind == QUAL_NOT_NULL && key_same(index->keys, &qual->key)))
 		return true;
 	whole.npredicate = 0;
 	return index_bytes(table, &whole) - bytes >= PARTIAL_MIN_SAVING;
@@ -347,7 +350,7 @@ add_inverted(Builder *builder, QualSet quals)
 			extend(builder, (IndexDef){.method = scan->quals[t].method}, &scan->quals[t]);
 }
 
-/* As a key a column takes no more room, and serves a demand that pins it after the other keys. */
+/* As a key a column takes no more room, and serves a demand that fixes it after the other keys. */
 static void
 carry_column(const Table *table, IndexDef *index, const Key *column)
 {

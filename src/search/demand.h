@@ -6,6 +6,7 @@
 #include "search/constants.h"
 #include "search/matching.h"
 
+/* Bit t stands for scan.quals[t]. */
 typedef uint64_t QualSet;
 
 #define QUAL_BIT(n) ((QualSet) 1 << (n))
@@ -21,7 +22,7 @@ typedef enum Modes
 	MODE_ANY = 31
 } Modes;
 
-/* A scan, with the facts needed to predict it under another index. */
+/* A scan, with the sizes and statistics needed to predict it under another index. */
 typedef struct Demand
 {
 	TableScan scan;
@@ -32,7 +33,7 @@ typedef struct Demand
 	struct StatementInfo *statement;
 	int64_t statement_id;
 	int ncolumn_keys;
-	Key *column_keys; /* scan.columns, with their facts */
+	Key *column_keys; /* scan.columns, with their statistics */
 
 	/* Set by demand_calibrate */
 	double passing;  /* share of the rows that pass the scan's own quals */

@@ -1,4 +1,6 @@
 /*
+ * Finds the scans that lack an index, without counts: for a test suite's small tables.
+ *
  * A scan is missing an index when it has a searchable qual, other than a
  * boolean or a null test, and no index leads with any such qual.  An OR is
  * served when each of its arms is.
@@ -7,8 +9,10 @@
 
 #include <string.h>
 
+#include "search/constants.h"
 #include "search/matching.h"
 
+/* Is the qual in that arm, and of a kind that calls for an index whatever the data? */
 static bool
 counts(const Qual *qual, int or_clause, int arm)
 {
@@ -32,6 +36,12 @@ finds(const IndexDef *index, const Qual *qual)
 	for (int i = 0; i < index->npredicate; i++)
 		if (index->predicate[i].kind != QUAL_NOT_NULL && qual_implies(qual, &index->predicate[i]))
 			return true;
+
+	/* Page ranges find nothing on a key that the statistics show to be out of order. */
+	for (int k = 0; k < index->nkeys && index_method(index)->pages_per_range > 0; k++)
+		if (key_same(&index->keys[k], &qual->key) && index->keys[k].stats != NULL &&
+			index->keys[k].stats->correlation < CLUSTERED)
+			return false;
 	return index_leads_with(index, qual);
 }
 
@@ -69,6 +79,8 @@ add_keys(IndexDef *index, const TableScan *scan, int or_clause, int arm, QualKin
 static IndexDef
 textbook_index(const TableScan *scan, int or_clause, int arm)
 {
+	static const QualKind last[] = {QUAL_LIST, QUAL_RANGE, QUAL_PREFIX,
+									QUAL_MATCH}; /* best first */
 	IndexDef index = {0};
 
 	for (int joins = 0; joins <= 1 && index.nkeys == 0; joins++)
@@ -79,8 +91,8 @@ textbook_index(const TableScan *scan, int or_clause, int arm)
 
 		if (equalities > 0 && or_clause == 0 && index_method(&index)->can_order)
 			index_add_order(&index, scan);
-		for (QualKind kind = QUAL_LIST; kind <= QUAL_MATCH && index.nkeys == equalities; kind++)
-			add_keys(&index, scan, or_clause, arm, kind, joins);
+		for (size_t i = 0; i < sizeof(last) / sizeof(*last) && index.nkeys == equalities; i++)
+			add_keys(&index, scan, or_clause, arm, last[i], joins);
 	}
 	return index;
 }

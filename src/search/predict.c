@@ -60,6 +60,7 @@ demand_fixed_work(const Demand *demand)
 	return NOISE_PAGES * (double) demand->scan.counts.calls + demand_other_pages(demand);
 }
 
+/* The quals that every row of a partial index passes, and that need no test. */
 static QualSet
 held_by_predicate(const TableScan *scan, const IndexDef *index, QualSet quals)
 {
@@ -83,6 +84,7 @@ is_constant(const TableScan *scan, QualSet quals, const Key *key)
 	return false;
 }
 
+/* How many leading keys of the scan's order a walk follows, forwards or backwards. */
 static int
 count_ordered_keys(const TableScan *scan, const IndexDef *index, QualSet quals)
 {
@@ -111,7 +113,11 @@ count_ordered_keys(const TableScan *scan, const IndexDef *index, QualSet quals)
 	return matched;
 }
 
-/* To keep a walk in order, a list on a key after the first is left to the filter. */
+/*
+ * Sorts the quals by what the index does with them.  In a B-tree, quals bound the
+ * walk up to the first key that is not fixed.  To keep a walk in order, the planner
+ * leaves a list on a key after the first to the filter.
+ */
 static Search
 plan_search(const TableScan *scan, const IndexDef *index, QualSet quals, bool in_order)
 {
@@ -147,7 +153,11 @@ plan_search(const TableScan *scan, const IndexDef *index, QualSet quals, bool in
 	return search;
 }
 
-/* Of the table, that the qual's rows are spread over. */
+/*
+ * The share of the table's pages over which the qual's rows are spread.  As in
+ * cost_index(), the square of the correlation interpolates between all of the
+ * table and a stretch that holds just those rows.
+ */
 static double
 share_of_pages(const Demand *demand, const Qual *qual)
 {
@@ -157,13 +167,24 @@ share_of_pages(const Demand *demand, const Qual *qual)
 	if (stats->together <= CLUSTERED || (qual->kind != QUAL_EQUAL && qual->kind != QUAL_LIST))
 		return in_order;
 
-	/* A run has the nulls between its rows too, and starts on a page of its own. */
+	/*
+	 * Equal values can lie in runs without being in order.  Nulls between a run's
+	 * rows stretch it, and each row that starts a run takes one more page.
+	 */
 	return fmin(in_order,
 				qual->selectivity * (1 / (1 - stats->null_share) +
 									 (1 - stats->together) * demand->rows / demand->pages));
 }
 
-/* The table pages that hold rows found by these quals, each counted once. */
+/*
+ * The table pages that hold the rows found by these quals, each counted once.
+ *
+ * The rows lie within P pages: the span of the most clustered qual, and a partly
+ * filled page for each run of entries.  If n rows fall on those at random, a page
+ * gets none with probability (1 - 1/P)^n, which is about exp(-n/P).  So
+ * P * (1 - exp(-n/P)) pages are hit.  This is Cardenas's formula, which the
+ * planner's index_pages_fetched() approximates for a table that fits in the cache.
+ */
 static double
 distinct_pages(const Demand *demand, QualSet quals, double rows, double runs)
 {
@@ -310,6 +331,19 @@ cheaper(Prediction a, Prediction b)
 	return prediction_work(b) < prediction_work(a) ? b : a;
 }
 
+/*
+ * The cheapest of the allowed ways to run one search.  For one loop:
+ *
+ *   entries  rows that pass the bounds, which is the stretch of the index to walk
+ *   found    of those, rows that pass the quals on later keys too, and are fetched
+ *   pages    the table pages that hold them
+ *   share    how much of the walk is done before the statement has what it wants
+ *
+ * A bitmap scan walks all the entries and visits each page once.  An index scan
+ * can stop early, but touches a page again whenever the next entry is on another
+ * one: once for each row if the key is scattered, once for each page if it is in
+ * the table's order.  An index-only scan skips the pages that are all-visible.
+ */
 static Prediction
 predict_search(const Demand *demand, const IndexDef *index, const Access *access, Search search,
 			   Modes modes)
@@ -378,7 +412,7 @@ access_by(const Demand *demand, double loops, QualSet quals, double selectivity)
 					.wanted = INFINITY};
 }
 
-/* As the plan ran it. */
+/* The scan runs as often as it did, with the same quals. */
 static Access
 measured_access(const Demand *demand)
 {
@@ -394,7 +428,7 @@ measured_access(const Demand *demand)
 	return access;
 }
 
-/* Once a call, ahead of the table whose rows drove its loops. */
+/* The join is turned round: the scan runs once a call, and its rows look up their partners. */
 static Access
 turned_access(const Demand *demand)
 {
@@ -411,7 +445,7 @@ turned_access(const Demand *demand)
 	return access;
 }
 
-/* Once for each row on the other side of a join above it. */
+/* A join above the scan becomes a nested loop, which searches for each row of its other side. */
 static Access
 join_access(const Demand *demand, int join)
 {

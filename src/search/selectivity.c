@@ -6,6 +6,7 @@
  */
 #include "search/selectivity.h"
 
+#include <assert.h>
 #include <math.h>
 
 /* The quals tested at one join, in one arm of an OR; zeros give the scan's own plain quals. */
@@ -24,7 +25,7 @@ demand_quals(const Demand *demand, int join, int or_clause, int arm)
 	return set;
 }
 
-/* Then its counts say what came first, not what there is. */
+/* Did most loops stop before the end?  Then the counts describe only the rows that came first. */
 bool
 demand_stops_early(const Demand *demand)
 {
@@ -32,6 +33,7 @@ demand_stops_early(const Demand *demand)
 		   MIN_FINISHED_SHARE * (double) demand->scan.counts.loops;
 }
 
+/* Of the quals taken as independent.  Those with no selectivity yet are left out. */
 static double
 product(const Demand *demand, QualSet set)
 {
@@ -143,6 +145,7 @@ widen_moving_range(Demand *demand, QualSet own)
 									   fmax(narrowest->selectivity, WIDEST_MOVING_RANGE));
 }
 
+/* Solves expected ^ exponent = observed. */
 static double
 exponent_for(double expected, double observed)
 {
@@ -173,6 +176,7 @@ pick_or_clause(Demand *demand)
 			best = sum;
 			demand->or_clause = or_clause;
 			demand->narms = arms;
+			assert(arms <= MAX_ARMS);
 		}
 	}
 }
@@ -198,6 +202,7 @@ widen_varied_equalities(Demand *demand, QualSet own, double observed)
 					  fmax(qual->selectivity, qual->key.stats->usual_share));
 }
 
+/* Gives every qual a selectivity, and fits them to the scan's counts. */
 void
 demand_calibrate(Demand *demand)
 {

@@ -7,7 +7,7 @@
 #include "search/selectivity.h"
 
 #define RANGE_SHARE 0.01
-#define RARE_SHARE 0.001 /* of a flag, a null, a literal or a containment */
+#define RARE_SHARE 0.001 /* of a boolean, a null, a literal or a containment */
 
 #define NUMBER(values)                                                                             \
 	.width = 4, .alignment = 4, .distinct = (values), .top_share = 1.0 / (values),                 \
@@ -193,7 +193,10 @@ rows_passing(const TableScan *scan)
 	double arms[2] = {1, 1};
 
 	for (const Qual *qual = scan->quals; qual < scan->quals + scan->nquals; qual++)
-		*(qual->or_clause ? &arms[qual->arm] : &share) *= qual->selectivity;
+		if (qual->or_clause)
+			arms[qual->arm] *= qual->selectivity;
+		else
+			share *= qual->selectivity;
 	return ceil(TABLE_ROWS * share * fmin(arms[0] + arms[1], 1));
 }
 

@@ -1,4 +1,4 @@
-/* Hosts the model, and runs its tests.  CK_RUN_CASE=NAME runs one group. */
+/* Hosts the code that needs no server, and runs its tests.  CK_RUN_CASE=NAME runs one group. */
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-/* What the unit tests share: their suites, and short ways to write the model's types. */
+/* What the unit tests share: their suites, and short ways to write scans and indexes. */
 #ifndef IDXADVISE_TEST_UNIT_H
 #define IDXADVISE_TEST_UNIT_H
 

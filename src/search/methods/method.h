@@ -43,7 +43,15 @@ typedef struct IndexMethod
 } IndexMethod;
 
 /* In order of preference, where several could search one operator.  Each is NAME.c. */
-#define METHODS(each) each(btree) each(gin) each(gist) each(spgist) each(hash) each(brin)
+/* clang-format off */
+#define METHODS(each) \
+	each(btree) \
+	each(gin) \
+	each(gist) \
+	each(spgist) \
+	each(hash) \
+	each(brin)
+/* clang-format on */
 
 #define DECLARE_METHOD(name) extern const IndexMethod name##_method;
 METHODS(DECLARE_METHOD)
