@@ -8,10 +8,10 @@ CREATE TABLE t (id int, owner int, name text, tags int[], words tsvector);
 INSERT INTO t SELECT g, g % 10, 'Name ' || g FROM generate_series(1, 100) g;
 
 -- One build, however many batches are offered; and once built, nothing.
-SELECT * FROM idx_advice_rollout('CREATE INDEX ON t (owner)', 3);
+SELECT batch, step, sql FROM idx_advice_rollout('CREATE INDEX ON t (owner)', 3);
 SELECT sql FROM idx_advice_rollout('CREATE INDEX ON t (owner)') \gexec
-SELECT * FROM idx_advice_rollout('CREATE INDEX another_name ON t (owner ASC) WITH (fillfactor = 50)');
-SELECT * FROM idx_advice_rollout('CREATE INDEX ON t (owner) WHERE true');
+SELECT batch, step, sql FROM idx_advice_rollout('CREATE INDEX another_name ON t (owner ASC) WITH (fillfactor = 50)');
+SELECT batch, step, sql FROM idx_advice_rollout('CREATE INDEX ON t (owner) WHERE true');
 
 -- DDL as people paste it.
 SELECT sql FROM unnest(ARRAY[

@@ -31,7 +31,7 @@ CREATE TABLE definitions AS SELECT unnest(ARRAY[
     $$CREATE INDEX stuck ON roll.f (v)$$]) AS ddl;
 CREATE TABLE steps AS SELECT ddl, step, sql FROM definitions, idx_advice_rollout(ddl);
 CREATE TABLE guarded AS
-SELECT * FROM idx_advice_rollout($$CREATE INDEX i ON t ((CASE name WHEN 'x' THEN 1 END))$$);
+SELECT batch, step, sql FROM idx_advice_rollout($$CREATE INDEX i ON t ((CASE name WHEN 'x' THEN 1 END))$$);
 CREATE VIEW built AS
 SELECT pg_get_indexdef(indexrelid), indisvalid FROM pg_index
 WHERE indrelid IN ('t'::regclass, 'p'::regclass, 'f'::regclass) ORDER BY 1;

@@ -3,6 +3,29 @@
 -- Columns are added last and functions are replaced, never dropped, so that
 -- users' views and grants survive the update.
 
+-- Advice
+
+ALTER TYPE idx_advice_index
+    ADD ATTRIBUTE est_own_pages pg_catalog.int8,
+    ADD ATTRIBUTE needs pg_catalog.text[];
+
+CREATE FUNCTION idx_advice_document(max_indexes pg_catalog.int4 DEFAULT NULL,
+                                    max_size pg_catalog.text DEFAULT NULL,
+                                    prove pg_catalog.bool DEFAULT false)
+RETURNS pg_catalog.jsonb
+AS 'MODULE_PATHNAME', 'idx_advice_document_1_1' LANGUAGE C;
+COMMENT ON FUNCTION idx_advice_document IS
+    'One run of the advice with its statements, figures and verdicts; proofs block writes meanwhile';
+
+-- Rollouts
+
+ALTER TYPE idx_advice_step
+    ADD ATTRIBUTE action pg_catalog.text,
+    ADD ATTRIBUTE table_name pg_catalog.regclass,
+    ADD ATTRIBUTE index_name pg_catalog.text,
+    ADD ATTRIBUTE undo_sql pg_catalog.text,
+    ADD ATTRIBUTE rerun_sql pg_catalog.text[];
+
 -- Drops
 
 ALTER TYPE idx_advice_drop ADD ATTRIBUTE restore_steps pg_catalog.text[];

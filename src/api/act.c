@@ -5,7 +5,6 @@
 
 #include "utils/timestamp.h"
 
-#include "catalog/pg_type.h"
 #include "drops/drop_json.h"
 #include "prove/prove.h"
 #include "rollout/rollout.h"
@@ -18,7 +17,7 @@ SQL_FUNCTION(idx_advice_rollout_1_0);
 SQL_FUNCTION(idx_advice_drops_1_0);
 SQL_FUNCTION(idx_advice_drop_report_1_1);
 
-/* To the microsecond. */
+/* Adds the time in milliseconds, rounded to the microsecond. */
 static void
 add_time(Rows *rows, const Measurement *measurement)
 {
@@ -81,11 +80,17 @@ idx_advice_rollout_1_0(PG_FUNCTION_ARGS)
 		row_add(&rows, Int32GetDatum(step->batch), true);
 		row_add(&rows, Int32GetDatum(foreach_current_index(cell) + 1), true);
 		row_add_text(&rows, step->sql);
+		row_add_text(&rows, step->action);
+		row_add(&rows, ObjectIdGetDatum(step->table), OidIsValid(step->table));
+		row_add_text(&rows, step->index);
+		row_add_text(&rows, step->undo);
+		row_add_text_list(&rows, step->rerun);
 		row_end(&rows);
 	}
 	PG_RETURN_VOID();
 }
 
+/* Rows have no place for the report's remarks, so they become messages. */
 static void
 raise_messages(const DropReport *report)
 {
@@ -101,17 +106,6 @@ raise_messages(const DropReport *report)
 				errmsg("an index that is unused here may be in use on another node: %s",
 					   (const char *) lfirst(cell)),
 				errhint("Drop it only if idx_advice_drops() lists it on every node."));
-}
-
-static void
-add_texts(Rows *rows, const List *texts)
-{
-	Datum *items = palloc(sizeof(Datum) * list_length(texts));
-	ListCell *cell;
-
-	foreach (cell, texts)
-		items[foreach_current_index(cell)] = CStringGetTextDatum(lfirst(cell));
-	row_add_array(rows, items, list_length(texts), TEXTOID);
 }
 
 Datum
@@ -134,7 +128,7 @@ idx_advice_drops_1_0(PG_FUNCTION_ARGS)
 		row_add_text(&rows, drop->ddl);
 		row_add_text(&rows, drop->restore_ddl);
 		row_add(&rows, ObjectIdGetDatum(drop->covered_by), OidIsValid(drop->covered_by));
-		add_texts(&rows, drop->restore_steps);
+		row_add_text_list(&rows, drop->restore_steps);
 		row_end(&rows);
 	}
 	PG_RETURN_VOID();

@@ -15,12 +15,14 @@
 #include "describe/deparse.h"
 #include "guard/guard.h"
 #include "hypothetical/explain.h"
+#include "report/document.h"
 #include "report/text.h"
 #include "store/evidence.h"
 #include "store/visible.h"
 
 SQL_FUNCTION(idx_advice_1_0);
 SQL_FUNCTION(idx_advice_report_1_0);
+SQL_FUNCTION(idx_advice_document_1_1);
 SQL_FUNCTION(idx_advice_why_1_0);
 SQL_FUNCTION(idx_advice_missing_1_0);
 SQL_FUNCTION(idx_advice_for_1_0);
@@ -32,6 +34,7 @@ parse_size(void *size)
 	*(Datum *) size = DirectFunctionCall1(pg_size_bytes, *(Datum *) size);
 }
 
+/* Reads max_indexes and max_size, the first two arguments.  A null means no limit. */
 static Limits
 limits_of(FunctionCallInfo fcinfo)
 {
@@ -54,6 +57,7 @@ limits_of(FunctionCallInfo fcinfo)
 	return limits;
 }
 
+/* The evidence of this database that the caller may see. */
 static Evidence
 this_database(void)
 {
@@ -76,7 +80,7 @@ by_id(const void *a, const void *b)
 	return COMPARE(DatumGetInt64(*(const Datum *) a), DatumGetInt64(*(const Datum *) b));
 }
 
-/* Several roles can run one statement. */
+/* Adds the ids in order, each once: several roles can run one statement. */
 static void
 add_statement_ids(Rows *rows, const List *statements)
 {
@@ -97,6 +101,10 @@ as_numeric(double value)
 	return DirectFunctionCall1(float8_numeric, Float8GetDatum(value));
 }
 
+/*
+ * Adds a row of idx_advice_index.  Unless "measured", the statement was only planned, and
+ * counts are null.
+ */
 static void
 add_advice(Rows *rows, const Advice *advice, bool measured)
 {
@@ -122,6 +130,8 @@ add_advice(Rows *rows, const Advice *advice, bool measured)
 	row_add_text(rows, advice->caveat);
 	add_statement_ids(rows, statements);
 	row_add_text(rows, advice->ddl);
+	row_add_int64(rows, (int64) rint(advice->own_pages));
+	row_add_text_list(rows, needed_names(advice));
 	row_end(rows);
 }
 
@@ -135,6 +145,7 @@ return_advice(FunctionCallInfo fcinfo, const Advising *advising)
 		add_advice(&rows, lfirst(cell), !advising->estimated);
 }
 
+/* An empty result looks like a fault, so a notice says why there is no advice. */
 static void
 explain_silence(const Advising *advising)
 {
@@ -181,6 +192,19 @@ idx_advice_report_1_0(PG_FUNCTION_ARGS)
 		row_end(&rows);
 	}
 	PG_RETURN_VOID();
+}
+
+Datum
+idx_advice_document_1_1(PG_FUNCTION_ARGS)
+{
+	Limits limits = limits_of(fcinfo);
+	Evidence evidence = this_database();
+	Advising *advising = advise(&evidence, limits, false);
+	bool with_proofs = !PG_ARGISNULL(2) && PG_GETARG_BOOL(2);
+
+	give_verdicts(advising);
+	return DirectFunctionCall1(jsonb_in,
+							   CStringGetDatum(report_document(advising, &evidence, with_proofs)));
 }
 
 Datum

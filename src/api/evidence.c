@@ -40,7 +40,11 @@ idx_advice_export_1_0(PG_FUNCTION_ARGS)
 		jsonb_in, CStringGetDatum(evidence_dump(database_argument(fcinfo, 0), record_is_visible)));
 }
 
-/* The mark travels with the record, so that a later export and import cannot launder it. */
+/*
+ * Marks a statement as inert if the importer could not act as its role, so that it is never
+ * planned or run as that role.  The mark travels with the record, through any later export
+ * and import.
+ */
 static bool
 mark_if_foreign(Record *record)
 {

@@ -1,4 +1,10 @@
-/* What all the SQL functions share. */
+/*
+ * What all the SQL functions share: their start, their arguments and the rows that they
+ * return.
+ *
+ * A C entry point carries the release that introduced it in its name, so that a later script
+ * can bind the same SQL function to another.
+ */
 #include "api/rows.h"
 
 #include "utils/array.h"
@@ -12,7 +18,10 @@
 #include "store/saver.h"
 #include "store/segment.h"
 
-/* Afterwards the store holds the saved evidence, and all that this connection has seen. */
+/*
+ * Call this before reading the store.  It then holds the saved evidence, and all that this
+ * connection has seen.
+ */
 void
 api_begin(void)
 {
@@ -32,6 +41,7 @@ required_text(FunctionCallInfo fcinfo, int position, const char *name)
 	return text_to_cstring(PG_GETARG_TEXT_PP(position));
 }
 
+/* Starts a materialized result, of a composite type or of one scalar column. */
 Rows
 rows_begin(FunctionCallInfo fcinfo)
 {
@@ -84,6 +94,17 @@ row_add_texts(Rows *rows, const char *const *texts, int count)
 	for (int i = 0; i < count; i++)
 		items[i] = CStringGetTextDatum(texts[i]);
 	row_add_array(rows, items, count, TEXTOID);
+}
+
+void
+row_add_text_list(Rows *rows, const List *texts)
+{
+	Datum *items = palloc(sizeof(Datum) * list_length(texts));
+	ListCell *cell;
+
+	foreach (cell, texts)
+		items[foreach_current_index(cell)] = CStringGetTextDatum(lfirst(cell));
+	row_add_array(rows, items, list_length(texts), TEXTOID);
 }
 
 /*

@@ -26,6 +26,7 @@ extern void row_add_text(Rows *rows, const char *text);
 extern void row_add_int64(Rows *rows, int64 value);
 extern void row_add_array(Rows *rows, const Datum *items, int count, Oid type);
 extern void row_add_texts(Rows *rows, const char *const *texts, int count);
+extern void row_add_text_list(Rows *rows, const List *texts);
 extern void row_end(Rows *rows);
 
 #endif

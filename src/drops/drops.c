@@ -69,29 +69,6 @@ typedef struct Family
 
 static const char UNUSED[] = "unused";
 
-/* Would it take CASCADE to drop the index?  A view or a function can name one as a regclass. */
-static bool
-has_dependents(Oid index)
-{
-	Relation catalog = table_open(DependRelationId, AccessShareLock);
-	ScanKeyData keys[2];
-	bool found = false;
-
-	ScanKeyInit(&keys[0], Anum_pg_depend_refclassid, BTEqualStrategyNumber, F_OIDEQ,
-				ObjectIdGetDatum(RelationRelationId));
-	ScanKeyInit(&keys[1], Anum_pg_depend_refobjid, BTEqualStrategyNumber, F_OIDEQ,
-				ObjectIdGetDatum(index));
-
-	SysScanDesc scan =
-		systable_beginscan(catalog, DependReferenceIndexId, true, NULL, lengthof(keys), keys);
-
-	for (HeapTuple tuple; HeapTupleIsValid(tuple = systable_getnext(scan));)
-		found |= ((Form_pg_depend) GETSTRUCT(tuple))->deptype != DEPENDENCY_PARTITION_PRI;
-	systable_endscan(scan);
-	table_close(catalog, AccessShareLock);
-	return found;
-}
-
 /* Whoever set one wants the expression's statistics, which the planner reads without a scan. */
 static bool
 has_statistics_target(Oid index, int nkeys)
@@ -131,7 +108,7 @@ read_index(const Family *family, const Subject *subject, Oid oid, List *ancestor
 		bool valid = index_flags(part).valid;
 
 		judged->has_valid_part |= valid;
-		judged->fixed |= has_dependents(part) || is_managed(family->managed, part) ||
+		judged->fixed |= is_managed(family->managed, part) ||
 						 (valid && has_statistics_target(part, judged->index.nkeys));
 		judged->scans += index_scans(part);
 	}

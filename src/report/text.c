@@ -1,5 +1,12 @@
-/* The advice as text for a terminal. */
+/*
+ * Lays the advice out as lines of text for an 80-column terminal.
+ *
+ * Widths are counted in display columns, not bytes, since statements and names can have wide
+ * characters.  Long statements are cut short, but DDL never is.
+ */
 #include "report/text.h"
+
+#include <math.h>
 
 #include "mb/pg_wchar.h"
 #include "utils/builtins.h"
@@ -17,6 +24,7 @@
 #define STATEMENTS_SHOWN 3
 #define STATEMENT_LINES 5
 
+/* The lines so far, and the one being filled. */
 typedef struct Sheet
 {
 	List *lines;
@@ -45,6 +53,7 @@ continue_line(Sheet *sheet)
 	sheet->room--;
 }
 
+/* Starts a text that may take "room" lines, of which the later ones are indented by "margin". */
 static void
 start_line(Sheet *sheet, const char *prefix, int margin, int room)
 {
@@ -92,6 +101,7 @@ put_space(Sheet *sheet)
 	sheet->width++;
 }
 
+/* Fills lines with the words of a text, and ends with an ellipsis if it runs out of room. */
 static void
 put_text(Sheet *sheet, const char *text)
 {
@@ -114,7 +124,7 @@ put_text(Sheet *sheet, const char *text)
 	end_line(sheet);
 }
 
-/* Breaks only between tokens, so that what is pasted from the report still runs. */
+/* Breaks only between tokens, so that what is copied from the report still runs. */
 static void
 put_sql(Sheet *sheet, const char *sql)
 {
@@ -157,7 +167,10 @@ counted(double count, const char *one, const char *many)
 	return psprintf("%s %s", format_count(count), count == 1 ? one : many);
 }
 
-/* In a statement of many tables, this is the part that the index is for. */
+/*
+ * Deparses the scan's quals and order: in a statement of many tables, the part that the
+ * index is for.
+ */
 static const char *
 wanted_by(const TableScan *scan)
 {
@@ -167,6 +180,24 @@ wanted_by(const TableScan *scan)
 		return conditions;
 	return psprintf("%s, the first by %s", conditions,
 					deparse_keys(scan->order, scan->norder, false));
+}
+
+/* The names of the advised indexes without which this one does little. */
+List *
+needed_names(const Advice *advice)
+{
+	List *names = NIL;
+	ListCell *cell;
+
+	foreach (cell, advice->needs)
+	{
+		const Advice *other = lfirst(cell);
+
+		Assert(other != advice);
+		names =
+			lappend(names, pstrdup(quote_table(other->table->search.schema, other->index.name)));
+	}
+	return names;
 }
 
 static void
@@ -205,6 +236,12 @@ put_advice(Sheet *sheet, const Advice *advice, int rank)
 					   advice->saved_ms < 10 ? psprintf("%g", advice->saved_ms)
 											 : format_count(advice->saved_ms)),
 			  INT_MAX);
+	put_field(sheet, "Own gain",
+			  psprintf("about %s saved, once any other advised indexes exist",
+					   counted(rint(advice->own_pages), "page", "pages")),
+			  INT_MAX);
+	foreach (cell, needed_names(advice))
+		put_field(sheet, "Needs", lfirst(cell), INT_MAX);
 	put_field(sheet, "Size",
 			  psprintf("about %s", TextDatumGetCString(DirectFunctionCall1(
 									   pg_size_pretty, Int64GetDatum((int64) advice->bytes)))),
@@ -221,6 +258,7 @@ put_advice(Sheet *sheet, const Advice *advice, int rank)
 	put_sql(sheet, psprintf("%s;", advice->ddl));
 }
 
+/* Counts the statements that have no ready index, by verdict. */
 static void
 put_silence(Sheet *sheet, const Advising *advising)
 {
@@ -246,7 +284,7 @@ put_silence(Sheet *sheet, const Advising *advising)
 						   counted(silent, "statement", "statements"), list.data));
 }
 
-/* All statements have their verdicts. */
+/* Returns a list of strings.  The caller has called give_verdicts(). */
 List *
 report_lines(const Advising *advising)
 {

@@ -4,6 +4,7 @@
 
 #include "advise/advising.h"
 
+extern List *needed_names(const Advice *advice);
 extern List *report_lines(const Advising *advising);
 
 #endif

@@ -1,5 +1,5 @@
 /*
- * Adds to an IndexDef what advising has no use for.
+ * Describes an index exactly, which an IndexDef alone does not.
  *
  * Advising asks only which searches an index can do.  To drop one index for
  * another, or to take one for the index that a user asked for, more must agree.
@@ -25,7 +25,7 @@ by_name(const ListCell *a, const ListCell *b)
 	return strcmp(lfirst_node(DefElem, a)->defname, lfirst_node(DefElem, b)->defname);
 }
 
-/* Of DefElems, in order of name. */
+/* Deparses a list of DefElems, in order of name so that equal lists give equal text. */
 const char *
 deparse_options(List *options)
 {

@@ -12,7 +12,7 @@ typedef struct Definition
 	const char *signature; /* equal for equal indexes, on a table and on its partitions */
 } Definition;
 
-/* For both, the caller has pinned the spelling. */
+/* For both, the caller has called guard_fix_deparsing(). */
 extern Definition definition_of_index(const Subject *subject, Oid indexid);
 extern Definition definition_of_statement(const Subject *subject, const IndexStmt *raw,
 										  const IndexParts *parts);

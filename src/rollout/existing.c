@@ -9,23 +9,23 @@
 #include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/relation.h"
+#include "access/table.h"
 #include "access/xlog.h"
 #include "miscadmin.h"
-#include "storage/bufmgr.h"
 #include "storage/lmgr.h"
 #include "storage/procarray.h"
-#include "storage/smgr.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 #include "utils/syscache.h"
 
 #include "catalog/dependency.h"
+#include "catalog/pg_depend.h"
 #include "catalog/pg_index.h"
 #include "catalog/pg_inherits.h"
 #include "describe/deparse.h"
 
-/* False if it was dropped before the lock was granted. */
+/* Takes AccessShareLock.  Returns false if the relation was dropped before the lock was granted. */
 bool
 lock_if_exists(Oid relid)
 {
@@ -33,6 +33,7 @@ lock_if_exists(Oid relid)
 	return SearchSysCacheExists1(RELOID, ObjectIdGetDatum(relid));
 }
 
+/* The OIDs of all the table's rows in pg_index, unlocked. */
 static List *
 listed_indexes(Oid relid)
 {
@@ -80,23 +81,30 @@ with_partitions(Oid relid)
 	return find_all_inheritors(relid, AccessShareLock, NULL);
 }
 
-/* Of a table or an index, with its partitions, as pg_relation_size() counts. */
-int64
-stored_bytes(Oid relid)
+/*
+ * Would it take CASCADE to drop the index?  A foreign key depends on a unique index, and a
+ * view or a function can name any index as a regclass.
+ */
+static bool
+has_dependents(Oid index)
 {
-	int64 bytes = 0;
-	ListCell *cell;
+	Relation catalog = table_open(DependRelationId, AccessShareLock);
+	ScanKeyData keys[2];
+	bool found = false;
 
-	foreach (cell, with_partitions(relid))
-	{
-		Relation relation = relation_open(lfirst_oid(cell), AccessShareLock);
+	ScanKeyInit(&keys[0], Anum_pg_depend_refclassid, BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(RelationRelationId));
+	ScanKeyInit(&keys[1], Anum_pg_depend_refobjid, BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(index));
 
-		if (RELKIND_HAS_STORAGE(relation->rd_rel->relkind) &&
-			smgrexists(RelationGetSmgr(relation), MAIN_FORKNUM))
-			bytes += (int64) RelationGetNumberOfBlocks(relation) * BLCKSZ;
-		relation_close(relation, AccessShareLock);
-	}
-	return bytes;
+	SysScanDesc scan =
+		systable_beginscan(catalog, DependReferenceIndexId, true, NULL, lengthof(keys), keys);
+
+	for (HeapTuple tuple; HeapTupleIsValid(tuple = systable_getnext(scan));)
+		found |= ((Form_pg_depend) GETSTRUCT(tuple))->deptype != DEPENDENCY_PARTITION_PRI;
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+	return found;
 }
 
 /* Does something depend on this very index, or on a part of it? */
@@ -111,7 +119,7 @@ index_is_pinned(Oid indexid)
 		IndexFlags flags = index_flags(part);
 
 		if (flags.replica_identity || flags.clustered || OidIsValid(get_index_constraint(part)) ||
-			(flags.unique && get_index_ref_constraints(part) != NIL))
+			has_dependents(part))
 			return true;
 	}
 	return false;
@@ -148,8 +156,9 @@ index_builder(Oid relid)
 }
 
 /*
- * A concurrent build gives up its lock before it commits, and that commit can
- * wait long for a synchronous standby or an event trigger.
+ * Is the index valid in a transaction that has not committed?  A concurrent build gives up
+ * its lock before it commits, and that commit can wait long for a synchronous standby or an
+ * event trigger.
  */
 static bool
 is_becoming_valid(Oid indexid)
@@ -173,7 +182,10 @@ is_becoming_valid(Oid indexid)
 	return valid;
 }
 
-/* NULL for a failed build's leftover.  An index that is being built is just as invalid. */
+/*
+ * An index that is being built is just as invalid as a failed build's leftover.  Returns
+ * NULL for a leftover, and otherwise a sentence that says why it may not be one.
+ */
 const char *
 why_not_leftover(Oid indexid)
 {

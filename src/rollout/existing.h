@@ -3,11 +3,11 @@
 #define IDXADVISE_ROLLOUT_EXISTING_H
 
 #include "describe/indexes.h"
+#include "profile/stored.h"
 
 extern bool lock_if_exists(Oid relid);
 extern List *indexes_of(Oid relid);
 extern List *with_partitions(Oid relid);
-extern int64 stored_bytes(Oid relid);
 extern bool index_is_pinned(Oid indexid);
 extern const char *why_not_leftover(Oid indexid);
 extern const char *qualified_name(Oid relid);

@@ -1,4 +1,4 @@
-/* Decides under which search path the names in a pasted CREATE INDEX are looked up. */
+/* Decides under which search path the names in a user's CREATE INDEX are looked up. */
 #ifndef IDXADVISE_ROLLOUT_RESOLVE_H
 #define IDXADVISE_ROLLOUT_RESOLVE_H
 

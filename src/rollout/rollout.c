@@ -14,7 +14,6 @@
  */
 #include "rollout/rollout.h"
 
-#include "access/genam.h"
 #include "access/table.h"
 #include "commands/defrem.h"
 #include "commands/tablespace.h"
@@ -22,13 +21,11 @@
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "utils/lsyscache.h"
-#include "utils/syscache.h"
 
 #include "catalog/partition.h"
 #include "catalog/pg_inherits.h"
 #include "describe/deparse.h"
 #include "rollout/existing.h"
-#include "rollout/steps.h"
 #include "search/matching.h"
 
 /* A name this long may have been cut, at a character of up to four bytes. */
@@ -43,13 +40,14 @@ typedef struct Job
 	List *steps;
 } Job;
 
-/* At most one is set. */
+/* What a table already has of the wanted index.  At most one member is set. */
 typedef struct Found
 {
 	Oid index; /* to carry on with */
 	Oid stuck; /* to replace */
 } Found;
 
+/* The state of planning. */
 typedef struct Rollout
 {
 	Wanted wanted;
@@ -60,12 +58,6 @@ typedef struct Rollout
 	List *jobs;
 	List *closing;
 } Rollout;
-
-static void
-add_step(List **steps, const char *sql)
-{
-	*steps = lappend(*steps, unconstify(char *, sql));
-}
 
 static bool
 is_partitioned(Oid relid)
@@ -131,6 +123,7 @@ can_be_finished(Oid relid, Oid index)
 	return true;
 }
 
+/* Raises an error unless the invalid index is surely that of a build that has ended. */
 static void
 require_leftover(Oid index)
 {
@@ -147,11 +140,14 @@ static void
 drop_leftover(Rollout *rollout, Oid index)
 {
 	require_leftover(index);
-	add_step(&rollout->drops, step_drop(index));
+	rollout->drops = lappend(rollout->drops, step_drop_leftover(index));
 	rollout->dropped = lappend_oid(rollout->dropped, index);
 }
 
-/* What the table has of the wanted index.  Leftovers are dropped. */
+/*
+ * Finds what the table has of the wanted index, and plans to drop the leftovers of failed
+ * builds.  "attached" is its part of the parent index, if it has one.
+ */
 static Found
 find_index(Rollout *rollout, Oid relid, Oid attached)
 {
@@ -187,6 +183,10 @@ find_index(Rollout *rollout, Oid relid, Oid attached)
 	return (Found){.stuck = stuck};
 }
 
+/*
+ * Is the name in use in the table's schema when the step runs?  The index "replaced" gives
+ * up its own.
+ */
 static bool
 name_is_taken(const Rollout *rollout, Oid relid, const char *name, Oid replaced)
 {
@@ -252,20 +252,7 @@ choose_name(const Rollout *rollout, Oid relid, Oid replaced)
 	}
 }
 
-/* Of an expression index: has it entries, as its build counted them, and no statistics? */
-static bool
-lacks_statistics(const Wanted *wanted, Oid index)
-{
-	Relation relation = index_open(index, AccessShareLock);
-	bool lacks = relation->rd_rel->reltuples > 0;
-
-	index_close(relation, NoLock);
-	for (int k = 0; k < wanted->definition.index.nkeys; k++)
-		lacks &= !SearchSysCacheExists3(STATRELATTINH, ObjectIdGetDatum(index),
-										Int16GetDatum((int16) (k + 1)), BoolGetDatum(false));
-	return lacks;
-}
-
+/* Plans the steps for a table that holds rows.  "index" is the one to carry on with, if any. */
 static Job *
 plan_leaf(Rollout *rollout, const Named *named, Oid index)
 {
@@ -273,20 +260,20 @@ plan_leaf(Rollout *rollout, const Named *named, Oid index)
 	Job *job = palloc0(sizeof(Job));
 
 	if (!OidIsValid(index))
-		add_step(&job->steps, step_build(wanted, named));
+		job->steps = lappend(job->steps, step_build(wanted, named));
 	else if (!index_flags(index).valid)
 	{
 		/* It is attached, and so cannot be dropped. */
 		require_leftover(index);
-		add_step(&job->steps, psprintf("REINDEX INDEX CONCURRENTLY %s", qualified_name(index)));
+		job->steps = lappend(job->steps, step_reindex(named));
 	}
 
 	/* Even an empty table costs a build something. */
 	if (job->steps != NIL)
 		job->bytes = stored_bytes(named->table) + BLCKSZ;
 	if (index_has_expression(&wanted->definition.index) &&
-		(job->steps != NIL || lacks_statistics(wanted, index)))
-		add_step(&job->steps, psprintf("ANALYZE %s", qualified_name(named->table)));
+		(job->steps != NIL || index_lacks_statistics(index)))
+		job->steps = lappend(job->steps, step_analyze(named->table));
 	job->position = list_length(rollout->jobs);
 	rollout->jobs = lappend(rollout->jobs, job);
 	return job;
@@ -310,20 +297,21 @@ has_option(const List *options, const char *name)
 static Storage
 choose_storage(const IndexStmt *raw, Found found, const Named *parent)
 {
-	Oid model = OidIsValid(found.index) ? found.index : found.stuck;
+	Oid source = OidIsValid(found.index) ? found.index : found.stuck;
 	Storage storage = {list_copy(raw->options), raw->tableSpace};
 	ListCell *cell;
 
-	if (!OidIsValid(model))
+	if (!OidIsValid(source))
 		return parent != NULL ? parent->storage : storage;
-	foreach (cell, storage_options(model))
+	foreach (cell, storage_options(source))
 		if (!has_option(raw->options, lfirst_node(DefElem, cell)->defname))
 			storage.options = lappend(storage.options, lfirst(cell));
-	if (storage.tablespace == NULL && OidIsValid(get_rel_tablespace(model)))
-		storage.tablespace = get_tablespace_name(get_rel_tablespace(model));
+	if (storage.tablespace == NULL && OidIsValid(get_rel_tablespace(source)))
+		storage.tablespace = get_tablespace_name(get_rel_tablespace(source));
 	return storage;
 }
 
+/* Returns the index that was found, or else chooses a name for a new one and reserves it. */
 static Named *
 name_index(Rollout *rollout, Oid relid, Found found, const Named *parent)
 {
@@ -340,9 +328,12 @@ name_index(Rollout *rollout, Oid relid, Found found, const Named *parent)
 	return named;
 }
 
+/* Plans the steps for a partitioned table and, recursively, for its partitions. */
 static void
 plan_partitioned(Rollout *rollout, const Named *named, Found own)
 {
+	Assert(!OidIsValid(own.index) || !OidIsValid(own.stuck));
+
 	Oid index = own.index;
 	bool adopts =
 		!OidIsValid(index) && (OidIsValid(own.stuck) || has_foreign_partition(named->table));
@@ -352,7 +343,7 @@ plan_partitioned(Rollout *rollout, const Named *named, Found own)
 
 	check_stack_depth();
 	if (!OidIsValid(index) && !adopts)
-		add_step(&rollout->opening, step_declare(&rollout->wanted, named));
+		rollout->opening = lappend(rollout->opening, step_declare(&rollout->wanted, named));
 	foreach (cell, partitions_of(named->table))
 	{
 		Oid partition = lfirst_oid(cell);
@@ -373,16 +364,17 @@ plan_partitioned(Rollout *rollout, const Named *named, Found own)
 		parts = lappend(parts, part);
 		if (!adopts && !(OidIsValid(attached) && index_flags(attached).valid))
 		{
-			add_step(steps, step_attach(named, part));
+			*steps = lappend(*steps, step_attach(named, part));
 			attaches = true;
 		}
 	}
 	if (adopts)
-		add_step(&rollout->closing, step_adopt(&rollout->wanted, named, parts, own.stuck));
+		rollout->closing =
+			lappend(rollout->closing, step_adopt(&rollout->wanted, named, parts, own.stuck));
 
 	/* The partitions that lacked a part are gone.  Attaching again makes the server count anew. */
 	if (OidIsValid(index) && !index_flags(index).valid && !attaches && parts != NIL)
-		add_step(&rollout->closing, step_attach(named, linitial(parts)));
+		rollout->closing = lappend(rollout->closing, step_attach(named, linitial(parts)));
 }
 
 static int
@@ -422,17 +414,13 @@ spread(List *jobs, int batches)
 }
 
 static void
-add_to_batch(List **steps, int batch, List *statements)
+add_to_batch(List **steps, int batch, List *more)
 {
 	ListCell *cell;
 
-	foreach (cell, statements)
-	{
-		Step *step = palloc(sizeof(Step));
-
-		*step = (Step){batch, lfirst(cell)};
-		*steps = lappend(*steps, step);
-	}
+	foreach (cell, more)
+		((Step *) lfirst(cell))->batch = batch;
+	*steps = list_concat(*steps, more);
 }
 
 /* Each Step that is left, in the order in which to run them. */
@@ -452,7 +440,7 @@ rollout_steps(const char *ddl, int batches)
 	{
 		plan_partitioned(&rollout, named, found);
 		if (!index_flags(found.index).valid)
-			add_step(&rollout.closing, step_verify(named));
+			rollout.closing = lappend(rollout.closing, step_verify(named));
 	}
 
 	int last = spread(rollout.jobs, batches);
@@ -461,7 +449,7 @@ rollout_steps(const char *ddl, int batches)
 	{
 		/* Each batch may run in a session of its own. */
 		if (rollout.wanted.implicit_operator && rollout.named != NIL)
-			add_to_batch(&steps, batch, list_make1(unconstify(char *, step_check_operators())));
+			add_to_batch(&steps, batch, list_make1(step_check_path()));
 		if (batch == 1)
 			add_to_batch(&steps, batch, list_concat_copy(rollout.drops, rollout.opening));
 		foreach (cell, rollout.jobs)
@@ -469,6 +457,11 @@ rollout_steps(const char *ddl, int batches)
 				add_to_batch(&steps, batch, ((Job *) lfirst(cell))->steps);
 	}
 	add_to_batch(&steps, last, rollout.closing);
+
+	/* The index was there before this rollout, and an attached part cannot be dropped alone. */
+	if (OidIsValid(found.index))
+		foreach (cell, steps)
+			((Step *) lfirst(cell))->undo = NULL;
 	if (steps == NIL)
 		ereport(NOTICE,
 				errmsg("nothing is left to do: index \"%s\" is built and valid", named->name));

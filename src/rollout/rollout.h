@@ -2,13 +2,7 @@
 #ifndef IDXADVISE_ROLLOUT_ROLLOUT_H
 #define IDXADVISE_ROLLOUT_ROLLOUT_H
 
-#include "compat.h"
-
-typedef struct Step
-{
-	int batch;
-	const char *sql;
-} Step;
+#include "rollout/steps.h"
 
 extern List *rollout_steps(const char *ddl, int batches);
 

@@ -8,6 +8,9 @@
  * A step runs under any search path, often as a superuser, so every relation,
  * function, type and operator in it is qualified.  Setting the path instead would
  * change it for the rest of a transaction that the step is part of.
+ *
+ * A migration that failed halfway is run again from its start, with no chance to ask
+ * which steps are left.  So each step also has a form that is safe to repeat.
  */
 #include "rollout/steps.h"
 
@@ -29,7 +32,8 @@
 
 #define ASK_AGAIN "RAISE 'an index is missing or invalid: ask idx_advice_rollout() again'"
 
-static const char *
+/* Returns a DO block, with a dollar quote that the statements do not contain. */
+static char *
 block(const char *statements)
 {
 	const char *line = sql_on_one_line(statements);
@@ -40,23 +44,26 @@ block(const char *statements)
 	return psprintf("DO %sBEGIN %s; END%s", quote, line, quote);
 }
 
-static const char *
+static char *
 briefly(const char *statements)
 {
 	return block(psprintf(LIMIT_WAITS "; %s", statements));
 }
 
 /*
- * For a step that locks every partition, and would never outwait autovacuum.  The
+ * Wraps statements that lock every partition, and would never outwait autovacuum.  The
  * first lock does, without delaying writers, and keeps partitions from being added.
  * It has a limit too, since DDL that queued behind it would stop all traffic.
  */
 static const char *
-briefly_throughout(Oid table, const char *statements)
+throughout(Oid table, const char *statements)
 {
-	return block(psprintf("SET LOCAL lock_timeout = '%s'; "
-						  "LOCK TABLE %s IN SHARE UPDATE EXCLUSIVE MODE; " LIMIT_WAITS "; %s",
-						  guard_autovacuum_wait(), qualified_name(table), statements));
+	/* LOCK TABLE refuses a materialized view. */
+	if (get_rel_relkind(table) == RELKIND_MATVIEW)
+		return psprintf(LIMIT_WAITS "; %s", statements);
+	return psprintf("SET LOCAL lock_timeout = '%s'; "
+					"LOCK TABLE %s IN SHARE UPDATE EXCLUSIVE MODE; " LIMIT_WAITS "; %s",
+					guard_autovacuum_wait(), qualified_name(table), statements);
 }
 
 static const char *
@@ -79,6 +86,7 @@ constant(Oid table, const char *name)
 	return psprintf("%s::pg_catalog.regclass", literal(table, name));
 }
 
+/* Returns CREATE INDEX, with "how" before the index's name and "scope" before the table's. */
 static const char *
 create(const Wanted *wanted, const Named *index, const char *how, const char *scope)
 {
@@ -114,25 +122,93 @@ step_check_operators(void)
 				 "set search_path to pg_catalog'; END IF");
 }
 
-const char *
+/* Returns a step that is safe to repeat as it is, and has nothing to undo. */
+static Step *
+make_step(const char *action, Oid table, const Named *index, const char *sql)
+{
+	Step *step = palloc(sizeof(Step));
+
+	Assert(strchr(sql, '\n') == NULL);
+	*step = (Step){action, table, index ? identifier(index) : NULL, sql, list_make1(pstrdup(sql))};
+	return step;
+}
+
+Step *
+step_check_path(void)
+{
+	return make_step("check", InvalidOid, NULL, step_check_operators());
+}
+
+/* Statements for a block, in which no drop can be concurrent. */
+static const char *
+drop_briefly(const Named *index)
+{
+	return throughout(index->table, psprintf("DROP INDEX IF EXISTS %s", identifier(index)));
+}
+
+/* Takes no lock unless there is something to drop, and spares a valid index of that name. */
+static char *
+drop_if_invalid(const Named *index, const char *drop)
+{
+	return psprintf(IF_INVALID "pg_catalog.to_regclass(%s) THEN %s; END IF",
+					literal(index->table, index->name), drop);
+}
+
+/* IF NOT EXISTS passes over whatever has the name, with only a notice. */
+static char *
+require_built(const Named *index)
+{
+	const char *table = get_rel_name(index->table);
+
+	return block(psprintf(
+		"IF NOT EXISTS (SELECT FROM pg_catalog.pg_index WHERE indisvalid AND indexrelid" EQUALS
+		"pg_catalog.to_regclass(%s) AND indrelid" EQUALS
+		"%s) THEN RAISE USING MESSAGE = %s; END IF",
+		literal(index->table, index->name), constant(index->table, table),
+		quote_literal_cstr(psprintf("%s is not a valid index of %s", identifier(index),
+									qualified_name(index->table)))));
+}
+
+/* When it is repeated, it first drops what a failed build left, and then keeps a finished index. */
+Step *
 step_build(const Wanted *wanted, const Named *index)
 {
-	return create(wanted, index, "CONCURRENTLY ", "");
+	Step *step =
+		make_step("build", index->table, index, create(wanted, index, "CONCURRENTLY ", ""));
+
+	step->rerun = list_make2(block(drop_if_invalid(index, drop_briefly(index))),
+							 pstrdup(create(wanted, index, "CONCURRENTLY IF NOT EXISTS ", "")));
+
+	/* A partition's index is checked by the step that attaches it. */
+	if (index->table == wanted->relid)
+		step->rerun = lappend(step->rerun, require_built(index));
+	step->undo = psprintf("DROP INDEX CONCURRENTLY IF EXISTS %s", step->index);
+	return step;
+}
+
+Step *
+step_reindex(const Named *index)
+{
+	return make_step("reindex", index->table, index,
+					 psprintf("REINDEX INDEX CONCURRENTLY %s", identifier(index)));
+}
+
+Step *
+step_analyze(Oid table)
+{
+	return make_step("analyze", table, NULL, psprintf("ANALYZE %s", qualified_name(table)));
 }
 
 /* A partitioned index with no parts yet.  Partitions that are added later get theirs at once. */
-const char *
+Step *
 step_declare(const Wanted *wanted, const Named *index)
 {
-	return briefly(create(wanted, index, "", "ONLY "));
-}
+	Step *step =
+		make_step("declare", index->table, index, briefly(create(wanted, index, "", "ONLY ")));
 
-/* Run again after its name has passed to a valid index, it drops nothing. */
-static const char *
-drop_if_invalid(Oid index)
-{
-	return psprintf(IF_INVALID "pg_catalog.to_regclass(%s) THEN DROP INDEX %s; END IF; ",
-					literal(index, get_rel_name(index)), qualified_name(index));
+	step->rerun = list_make1(briefly(create(wanted, index, "IF NOT EXISTS ", "ONLY ")));
+	step->undo = block(drop_briefly(index));
+	return step;
 }
 
 /*
@@ -140,7 +216,7 @@ drop_if_invalid(Oid index)
  * The server would build a missing one with writes blocked, so none may be missing.
  * An index that it replaces goes in the same transaction.
  */
-const char *
+Step *
 step_adopt(const Wanted *wanted, const Named *index, List *parts, Oid replaced)
 {
 	StringInfoData names;
@@ -155,7 +231,7 @@ step_adopt(const Wanted *wanted, const Named *index, List *parts, Oid replaced)
 						 constant(part->table, part->name));
 	}
 
-	const char *require_parts =
+	const char *prelude =
 		psprintf("IF EXISTS (SELECT FROM pg_catalog.pg_inherits "
 				 "JOIN pg_catalog.pg_class c ON c.oid" EQUALS "inhrelid "
 				 "WHERE inhparent" EQUALS "%s AND relkind OPERATOR(pg_catalog.<>) 'f' "
@@ -165,39 +241,65 @@ step_adopt(const Wanted *wanted, const Named *index, List *parts, Oid replaced)
 				 "THEN " ASK_AGAIN "; END IF",
 				 constant(index->table, get_rel_name(index->table)), names.data);
 
-	return briefly_throughout(index->table,
-							  psprintf("%s; %s%s", require_parts,
-									   OidIsValid(replaced) ? drop_if_invalid(replaced) : "",
-									   create(wanted, index, "", "")));
+	if (OidIsValid(replaced))
+		prelude = psprintf("%s; %s", prelude,
+						   drop_if_invalid(&(Named){index->table, get_rel_name(replaced)},
+										   psprintf("DROP INDEX %s", qualified_name(replaced))));
+
+	const char *once = psprintf("%s; %s", prelude, create(wanted, index, "", ""));
+	const char *again = psprintf("%s; %s", prelude, create(wanted, index, "IF NOT EXISTS ", ""));
+	Step *step = make_step("adopt", index->table, index, block(throughout(index->table, once)));
+
+	step->rerun = list_make1(block(throughout(index->table, again)));
+	step->undo = block(drop_briefly(index));
+	return step;
 }
 
 /*
- * psql carries on after a failed build, and an invalid index, once attached, cannot be dropped.
+ * Attaches a partition's index if it is valid.  It checks, because psql carries on after a
+ * failed build, and an invalid index cannot be dropped once it is attached.
  *
- * Autovacuum holds the index for as long as it runs, and yields only to someone who
- * has waited for deadlock_timeout.  The first lock does that without delaying writers.
+ * Autovacuum holds the index for as long as it runs, and yields only to someone who has
+ * waited for deadlock_timeout.  The first lock does that without delaying writers.
  */
-const char *
+Step *
 step_attach(const Named *parent, const Named *part)
 {
-	return block(psprintf("LOCK TABLE ONLY %s IN SHARE UPDATE EXCLUSIVE MODE; " LIMIT_WAITS
-						  "; %s; ALTER INDEX %s ATTACH PARTITION %s",
-						  qualified_name(part->table), require_valid(part), identifier(parent),
-						  identifier(part)));
+	return make_step(
+		"attach", part->table, part,
+		block(psprintf("LOCK TABLE ONLY %s IN SHARE UPDATE EXCLUSIVE MODE; " LIMIT_WAITS
+					   "; %s; ALTER INDEX %s ATTACH PARTITION %s",
+					   qualified_name(part->table), require_valid(part), identifier(parent),
+					   identifier(part))));
 }
 
-/* Otherwise a partition that was added before the first step would go unnoticed. */
-const char *
+/*
+ * Fails unless the partitioned index is valid.  Without this, a partition that was added
+ * before the first step would go unnoticed.
+ */
+Step *
 step_verify(const Named *index)
 {
-	return block(require_valid(index));
+	return make_step("verify", index->table, index, block(require_valid(index)));
 }
 
+/* A partitioned index cannot be dropped concurrently, so its drop gives up after a short wait. */
 const char *
 step_drop(Oid indexid)
 {
 	if (get_rel_relkind(indexid) == RELKIND_PARTITIONED_INDEX)
-		return briefly_throughout(index_flags(indexid).table,
-								  psprintf("DROP INDEX %s", qualified_name(indexid)));
+		return block(throughout(index_flags(indexid).table,
+								psprintf("DROP INDEX %s", qualified_name(indexid))));
 	return psprintf("DROP INDEX CONCURRENTLY %s", qualified_name(indexid));
+}
+
+/* By the time it is repeated, the leftover is gone, and its name may be that of the new index. */
+Step *
+step_drop_leftover(Oid indexid)
+{
+	Named index = {index_flags(indexid).table, get_rel_name(indexid)};
+	Step *step = make_step("drop", index.table, &index, step_drop(indexid));
+
+	step->rerun = list_make1(block(drop_if_invalid(&index, drop_briefly(&index))));
+	return step;
 }

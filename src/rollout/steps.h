@@ -19,12 +19,30 @@ typedef struct Named
 	Storage storage;
 } Named;
 
+/* One row of idx_advice_rollout(). */
+typedef struct Step
+{
+	const char *action; /* one of the codes in docs/rollout.md */
+	Oid table;          /* InvalidOid for a check of the search path */
+	const char *index;  /* qualified, or NULL if the step concerns no index */
+	const char *sql;
+	List *rerun;      /* statements with the same effect, which a migration can run again */
+	const char *undo; /* drops the index that the step creates, or NULL */
+	int batch;
+} Step;
+
+extern Step *step_check_path(void);
+extern Step *step_drop_leftover(Oid indexid);
+extern Step *step_build(const Wanted *wanted, const Named *index);
+extern Step *step_reindex(const Named *index);
+extern Step *step_analyze(Oid table);
+extern Step *step_declare(const Wanted *wanted, const Named *index);
+extern Step *step_adopt(const Wanted *wanted, const Named *index, List *parts, Oid replaced);
+extern Step *step_attach(const Named *parent, const Named *part);
+extern Step *step_verify(const Named *index);
+
+/* Bare statements, which dropping and restoring an index use too. */
 extern const char *step_check_operators(void);
-extern const char *step_build(const Wanted *wanted, const Named *index);
-extern const char *step_declare(const Wanted *wanted, const Named *index);
-extern const char *step_adopt(const Wanted *wanted, const Named *index, List *parts, Oid replaced);
-extern const char *step_attach(const Named *parent, const Named *part);
-extern const char *step_verify(const Named *index);
 extern const char *step_drop(Oid indexid);
 
 #endif

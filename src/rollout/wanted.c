@@ -1,7 +1,7 @@
 /*
- * Checks a pasted CREATE INDEX, and writes its definition out again.
+ * Checks a user's CREATE INDEX, and writes its definition out again.
  *
- * The pasted text is never passed on: it has comments, and names that depend on
+ * The user's text is never passed on: it has comments, and names that depend on
  * the search path of the connection that asked.
  */
 #include "rollout/wanted.h"
@@ -73,6 +73,7 @@ check_unique_on(Oid relid, const IndexDef *index)
 	table_close(table, NoLock);
 }
 
+/* Refuses options, a tablespace or a key that would fail only when a step runs. */
 static void
 check_definition(const IndexStmt *raw, const IndexParts *parts)
 {
@@ -89,6 +90,7 @@ check_definition(const IndexStmt *raw, const IndexParts *parts)
 				errhint("Pass the function the columns that it needs."));
 }
 
+/* Deparses what stands between the table's name and WITH, with every name qualified. */
 static const char *
 columns_of(const Wanted *wanted, const IndexParts *parts)
 {
