@@ -4,7 +4,7 @@
 CLIENT = src/cli/pg_idxadvise$(X)
 CLIENT_OBJS = $(patsubst %.c,%.o,$(filter src/cli/%,$(SOURCES)))
 
-# Last, since libpq's folder can hold the pg_config.h of another major.
+# Last, since libpq's directory can hold the pg_config.h of another major.
 $(CLIENT_OBJS): override CPPFLAGS += -I$(includedir)
 
 # PGXS's libpq_pgport does not name these on every installation.

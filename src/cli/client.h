@@ -1,7 +1,8 @@
 /*
- * What every file of the client shares: the options, the commands and the exit codes.
+ * What every file of the client includes first: the options and the exit codes.
  *
- * The client runs one command and exits, so it frees only what a loop would pile up.
+ * Each command has a directory, and uses only common/ besides.  The client runs one command
+ * and exits, so it frees only what a loop would pile up.
  */
 #ifndef IDXADVISE_CLI_CLIENT_H
 #define IDXADVISE_CLI_CLIENT_H
@@ -10,35 +11,18 @@
 
 #include "lib/stringinfo.h"
 
+#include "cli/common/words.h"
+
 #define PROGRAM "pg_idxadvise"
 
 #define EXIT_MISSING_INDEX 1
 #define EXIT_USAGE 2
 #define EXIT_TROUBLE 3
 
-typedef struct Words
-{
-	int count;
-	char **items; /* ends with NULL, unless empty */
-} Words;
-
-/* Those of report, and then those of migration. */
-typedef enum Format
-{
-	FORMAT_TEXT,
-	FORMAT_JSON,
-	FORMAT_MARKDOWN,
-	FORMAT_HTML,
-	FORMAT_SQL,
-	FORMAT_RAILS,
-	FORMAT_DJANGO,
-	FORMAT_ALEMBIC
-} Format;
-
-/* A text that was not given is NULL. */
+/* The command line.  A text that was not given is NULL. */
 typedef struct Options
 {
-	int (*run)(const struct Options *);
+	int (*run)(const struct Options *); /* returns the exit code */
 
 	const char *dbname;
 	const char *host;
@@ -47,8 +31,7 @@ typedef struct Options
 	bool ask_password;
 	bool no_password;
 
-	const char *format_name;
-	Format format;
+	const char *format;
 	const char *output;
 	const char *max_indexes;
 	const char *max_size;
@@ -67,17 +50,5 @@ typedef struct Options
 	const char *ignore;
 	Words operands; /* the command of check, or the files of import */
 } Options;
-
-extern Options options_parse(int argc, char **argv);
-extern void words_add(Words *words, const char *word);
-extern void help_print(const char *command);
-
-/* Each returns the exit code. */
-extern int report_run(const Options *options);
-extern int migration_run(const Options *options);
-extern int apply_run(const Options *options);
-extern int check_run(const Options *options);
-extern int export_run(const Options *options);
-extern int import_run(const Options *options);
 
 #endif

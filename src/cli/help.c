@@ -1,13 +1,19 @@
 /* The text of --help. */
 #include "cli/client.h"
 
-#include "cli/files.h"
+#include "cli/common/files.h"
+#include "cli/common/text.h"
+#include "cli/help.h"
+#include "cli/migration/migration.h"
 
 #define REPLICA_HELP "      --replica=CONNINFO   add the evidence of this standby; repeatable\n"
 
 #define ADVICE_HELP                                                                                \
 	"      --max-indexes=N      advise at most this many indexes\n"                                \
 	"      --max-size=SIZE      advise at most this much in all, such as 500MB\n" REPLICA_HELP
+
+/* Stands for the names in formatlist.h. */
+#define MIGRATION_FORMATS "@formats@"
 
 #define NOT_READY_HELP "      --include-not-ready  also build advice that is not ready\n"
 
@@ -28,12 +34,12 @@ static const struct
 	 "  pg_idxadvise report shop_copy --prove --format html --output advice.html\n"
 	 "  pg_idxadvise report -h primary --replica host=standby1 shop\n"},
 	{"migration", "[DBNAME]", "Writes the advice as migrations, up and down.",
-	 "      --format=FORMAT      sql (the default), rails, django or alembic\n"
-	 "  -o, --output=FOLDER      write new files in this folder\n"
+	 "      --format=FORMAT      " MIGRATION_FORMATS "\n"
+	 "  -o, --output=DIR         write new files in this directory\n"
 	 "      --batches=N          spread a partitioned table over N migrations\n"
 	 "      --after=MIGRATION    the migration to follow: APP.NAME for Django, a\n"
 	 "                           revision for Alembic (default: the last in "
-	 "FOLDER)\n" NOT_READY_HELP ADVICE_HELP,
+	 "DIR)\n" NOT_READY_HELP ADVICE_HELP,
 	 "  pg_idxadvise migration shop --format rails --output db/migrate\n"
 	 "  pg_idxadvise migration shop --format django --output orders/migrations\n"},
 	{"apply", "[DBNAME]", "Builds the advised indexes without blocking writes.",
@@ -60,7 +66,7 @@ static const struct
 static const char common_help[] =
 	"\nConnection options, as for psql, with its PG* variables and its files:\n"
 	"  -d, --dbname=DBNAME      a database's name, a connection string or a URI\n"
-	"  -h, --host=HOST          the server's host, or its socket's folder\n"
+	"  -h, --host=HOST          the server's host, or its socket's directory\n"
 	"  -p, --port=PORT          the server's port\n"
 	"  -U, --username=USER      the role to connect as\n"
 	"  -w, --no-password        never ask for a password\n"
@@ -97,7 +103,9 @@ help_print(const char *command)
 			appendStringInfo(&text, "%s\n\nUsage:\n  " PROGRAM " %s [OPTION...] %s\n",
 							 pages[i].summary, command, pages[i].arguments);
 			if (pages[i].options != NULL)
-				appendStringInfo(&text, "\nOptions:\n%s", pages[i].options);
+				appendStringInfo(
+					&text, "\nOptions:\n%s",
+					replaced(pages[i].options, MIGRATION_FORMATS, migration_format_names()));
 			appendStringInfoString(&examples, pages[i].examples);
 		}
 	appendStringInfo(&text, "%s\nExamples:\n%s", common_help, examples.data);

@@ -4,7 +4,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "cli/interrupts.h"
+#include "cli/common/interrupts.h"
+#include "cli/options.h"
 
 /* Were one closed, a socket would get its number, and results would be written to the server. */
 static void

@@ -1,4 +1,4 @@
-/* Reads the command line, from one table of commands and one of flags. */
+/* Reads the command line, from one table of commands and one of options. */
 #include "cli/client.h"
 
 #include <limits.h>
@@ -7,9 +7,17 @@
 #include "getopt_long.h"
 #include "libpq-fe.h"
 
-#include "cli/files.h"
-#include "cli/messages.h"
+#include "cli/apply/apply.h"
+#include "cli/check/check.h"
+#include "cli/common/files.h"
+#include "cli/common/messages.h"
+#include "cli/help.h"
+#include "cli/migration/migration.h"
+#include "cli/options.h"
+#include "cli/report/report.h"
+#include "cli/transfer/transfer.h"
 
+/* A bit for each command, so that an option can name those that take it. */
 enum
 {
 	REPORT = 1 << 0,
@@ -27,65 +35,55 @@ typedef struct Command
 	const char *name;
 	int bit;
 	int (*run)(const Options *);
-	Format first_format; /* the default */
-	Format last_format;
 } Command;
 
 static const Command commands[] = {
-	{"report", REPORT, report_run, FORMAT_TEXT, FORMAT_HTML},
-	{"migration", MIGRATION, migration_run, FORMAT_SQL, FORMAT_ALEMBIC},
-	{"apply", APPLY, apply_run},
-	{"check", CHECK, check_run},
-	{"export", EXPORT, export_run},
-	{"import", IMPORT, import_run},
+	{"report", REPORT, report_run}, {"migration", MIGRATION, migration_run},
+	{"apply", APPLY, apply_run},    {"check", CHECK, check_run},
+	{"export", EXPORT, export_run}, {"import", IMPORT, import_run},
 };
 
-static const char *const format_names[] = {
-	[FORMAT_TEXT] = "text",     [FORMAT_JSON] = "json",       [FORMAT_MARKDOWN] = "markdown",
-	[FORMAT_HTML] = "html",     [FORMAT_SQL] = "sql",         [FORMAT_RAILS] = "rails",
-	[FORMAT_DJANGO] = "django", [FORMAT_ALEMBIC] = "alembic",
-};
-
-typedef enum FlagType
+typedef enum OptionType
 {
-	FLAG_SWITCH,
-	FLAG_TEXT,
-	FLAG_NUMBER, /* kept as text, for the server */
-	FLAG_CONNINFO
-} FlagType;
+	OPTION_SWITCH,
+	OPTION_TEXT,
+	OPTION_NUMBER, /* kept as text, for the server */
+	OPTION_CONNINFO
+} OptionType;
 
-typedef struct Flag
+typedef struct Option
 {
 	const char *name;
 	char letter;
 	int commands;
-	FlagType type;
-	size_t offset;
-	int least;
-} Flag;
+	OptionType type;
+	size_t offset; /* of its member in Options */
+	int least;     /* of a number */
+} Option;
 
-static const Flag flags[] = {
-	{"dbname", 'd', ALL, FLAG_TEXT, offsetof(Options, dbname)},
-	{"host", 'h', ALL, FLAG_TEXT, offsetof(Options, host)},
-	{"port", 'p', ALL, FLAG_TEXT, offsetof(Options, port)},
-	{"username", 'U', ALL, FLAG_TEXT, offsetof(Options, username)},
-	{"no-password", 'w', ALL, FLAG_SWITCH, offsetof(Options, no_password)},
-	{"password", 'W', ALL, FLAG_SWITCH, offsetof(Options, ask_password)},
-	{"format", 0, REPORT | MIGRATION, FLAG_TEXT, offsetof(Options, format_name)},
-	{"output", 'o', REPORT | MIGRATION | EXPORT, FLAG_TEXT, offsetof(Options, output)},
-	{"max-indexes", 0, ADVISING, FLAG_NUMBER, offsetof(Options, max_indexes)},
-	{"max-size", 0, ADVISING, FLAG_TEXT, offsetof(Options, max_size)},
-	{"replica", 0, ADVISING | EXPORT, FLAG_CONNINFO, offsetof(Options, replicas)},
-	{"prove", 0, REPORT, FLAG_SWITCH, offsetof(Options, prove)},
-	{"batches", 0, MIGRATION, FLAG_NUMBER, offsetof(Options, batches), .least = 1},
-	{"after", 0, MIGRATION, FLAG_TEXT, offsetof(Options, after)},
-	{"include-not-ready", 0, MIGRATION | APPLY, FLAG_SWITCH, offsetof(Options, include_not_ready)},
-	{"drop-replaced", 0, APPLY, FLAG_SWITCH, offsetof(Options, drop_replaced)},
-	{"retries", 0, APPLY, FLAG_NUMBER, offsetof(Options, retries)},
-	{"dry-run", 0, APPLY, FLAG_SWITCH, offsetof(Options, dry_run)},
-	{"yes", 'y', APPLY, FLAG_SWITCH, offsetof(Options, yes)},
-	{"role", 0, CHECK, FLAG_TEXT, offsetof(Options, role)},
-	{"ignore", 0, CHECK, FLAG_TEXT, offsetof(Options, ignore)},
+static const Option known_options[] = {
+	{"dbname", 'd', ALL, OPTION_TEXT, offsetof(Options, dbname)},
+	{"host", 'h', ALL, OPTION_TEXT, offsetof(Options, host)},
+	{"port", 'p', ALL, OPTION_TEXT, offsetof(Options, port)},
+	{"username", 'U', ALL, OPTION_TEXT, offsetof(Options, username)},
+	{"no-password", 'w', ALL, OPTION_SWITCH, offsetof(Options, no_password)},
+	{"password", 'W', ALL, OPTION_SWITCH, offsetof(Options, ask_password)},
+	{"format", 0, REPORT | MIGRATION, OPTION_TEXT, offsetof(Options, format)},
+	{"output", 'o', REPORT | MIGRATION | EXPORT, OPTION_TEXT, offsetof(Options, output)},
+	{"max-indexes", 0, ADVISING, OPTION_NUMBER, offsetof(Options, max_indexes)},
+	{"max-size", 0, ADVISING, OPTION_TEXT, offsetof(Options, max_size)},
+	{"replica", 0, ADVISING | EXPORT, OPTION_CONNINFO, offsetof(Options, replicas)},
+	{"prove", 0, REPORT, OPTION_SWITCH, offsetof(Options, prove)},
+	{"batches", 0, MIGRATION, OPTION_NUMBER, offsetof(Options, batches), .least = 1},
+	{"after", 0, MIGRATION, OPTION_TEXT, offsetof(Options, after)},
+	{"include-not-ready", 0, MIGRATION | APPLY, OPTION_SWITCH,
+	 offsetof(Options, include_not_ready)},
+	{"drop-replaced", 0, APPLY, OPTION_SWITCH, offsetof(Options, drop_replaced)},
+	{"retries", 0, APPLY, OPTION_NUMBER, offsetof(Options, retries)},
+	{"dry-run", 0, APPLY, OPTION_SWITCH, offsetof(Options, dry_run)},
+	{"yes", 'y', APPLY, OPTION_SWITCH, offsetof(Options, yes)},
+	{"role", 0, CHECK, OPTION_TEXT, offsetof(Options, role)},
+	{"ignore", 0, CHECK, OPTION_TEXT, offsetof(Options, ignore)},
 };
 
 /* What getopt_long returns. */
@@ -93,95 +91,92 @@ enum
 {
 	CODE_OPERAND = 1,
 	CODE_HELP = UCHAR_MAX + 1,
-	CODE_FIRST_FLAG
+	CODE_FIRST_OPTION
 };
 
-typedef struct Line
+/* The command line while it is being read. */
+typedef struct CommandLine
 {
 	Options options;
-	bool given[lengthof(flags)];
+	bool given[lengthof(known_options)];
 	Words before_dashes;
 	Words after_dashes;
 	bool help;
-} Line;
+} CommandLine;
 
-void
-words_add(Words *words, const char *word)
-{
-	words->items = pg_realloc(words->items, sizeof(char *) * (words->count + 2));
-	words->items[words->count++] = pg_strdup(word);
-	words->items[words->count] = NULL;
-}
-
+/* What getopt_long returns for the option: its letter, or else a code above every letter. */
 static int
-code_of(const Flag *flag)
+code_of(const Option *option)
 {
-	return flag->letter ? flag->letter : CODE_FIRST_FLAG + (int) (flag - flags);
+	return option->letter ? option->letter : CODE_FIRST_OPTION + (int) (option - known_options);
 }
 
 static void
-check_number(const Flag *flag, const char *value)
+check_number(const Option *option, const char *value)
 {
 	char *end;
 
 	errno = 0;
-	if (strtoint(value, &end, 10) < flag->least || errno != 0 || end == value || *end != '\0')
-		fail_usage("--%s needs a whole number from %d to %d, not \"%s\"", flag->name, flag->least,
-				   INT_MAX, value);
+	if (strtoint(value, &end, 10) < option->least || errno != 0 || end == value || *end != '\0')
+		fail_usage("--%s needs a whole number from %d to %d, not \"%s\"", option->name,
+				   option->least, INT_MAX, value);
 }
 
 /* libpq would take a bare word for a database on the primary.  The value can hold a password. */
 static void
-check_conninfo(const Flag *flag, const char *value)
+check_conninfo(const Option *option, const char *value)
 {
 	PQconninfoOption *parsed = PQconninfoParse(value, NULL);
 
 	if (parsed == NULL)
 		fail_usage("--%s needs a URI or a connection string, such as \"host=standby1\"",
-				   flag->name);
+				   option->name);
 	PQconninfoFree(parsed);
 }
 
 static void
-set_flag(Options *options, const Flag *flag, const char *value)
+set_option(Options *options, const Option *option, const char *value)
 {
-	void *member = (char *) options + flag->offset;
+	void *member = (char *) options + option->offset;
 
-	if (flag->type == FLAG_SWITCH)
+	if (option->type == OPTION_SWITCH)
 	{
 		*(bool *) member = true;
 		return;
 	}
-	/* To libpq, as to psql, an empty connection flag means the default. */
-	if (value[0] == '\0' && flag->commands != ALL)
-		fail_usage("--%s needs a value", flag->name);
-	if (flag->type == FLAG_NUMBER)
-		check_number(flag, value);
-	if (flag->type == FLAG_CONNINFO)
+	/* To libpq, as to psql, an empty connection option means the default. */
+	if (value[0] == '\0' && option->commands != ALL)
+		fail_usage("--%s needs a value", option->name);
+	if (option->type == OPTION_NUMBER)
+		check_number(option, value);
+	if (option->type == OPTION_CONNINFO)
 	{
-		check_conninfo(flag, value);
+		check_conninfo(option, value);
 		words_add(member, value);
 	}
 	else
 		*(const char **) member = value;
 }
 
+/* Reads the options of every command, since the command's name can follow them. */
 static void
-read_line(Line *line, int argc, char **argv)
+read_line(CommandLine *line, int argc, char **argv)
 {
-	struct option longs[lengthof(flags) + 3] = {{"help", no_argument, NULL, CODE_HELP},
-												{"version", no_argument, NULL, 'V'}};
+	struct option longs[lengthof(known_options) + 3] = {{"help", no_argument, NULL, CODE_HELP},
+														{"version", no_argument, NULL, 'V'}};
 	StringInfoData letters;
 
 	/* Operands come in their place, so that what is left at the end followed "--". */
 	initStringInfo(&letters);
 	appendStringInfoString(&letters, "-:V");
-	for (const Flag *flag = flags; flag < flags + lengthof(flags); flag++)
+	for (const Option *option = known_options; option < known_options + lengthof(known_options);
+		 option++)
 	{
-		longs[flag - flags + 2] =
-			(struct option){flag->name, flag->type != FLAG_SWITCH, NULL, code_of(flag)};
-		if (flag->letter)
-			appendStringInfo(&letters, "%c%s", flag->letter, flag->type == FLAG_SWITCH ? "" : ":");
+		longs[option - known_options + 2] =
+			(struct option){option->name, option->type != OPTION_SWITCH, NULL, code_of(option)};
+		if (option->letter)
+			appendStringInfo(&letters, "%c%s", option->letter,
+							 option->type == OPTION_SWITCH ? "" : ":");
 	}
 	for (int code, at = 1; (code = getopt_long(argc, argv, letters.data, longs, NULL)) != -1;
 		 at = optind)
@@ -204,11 +199,12 @@ read_line(Line *line, int argc, char **argv)
 					   words->count > 1 && strcmp(words->items[0], "check") == 0
 						   ? "; put -- before the command to run"
 						   : "");
-		for (const Flag *flag = flags; flag < flags + lengthof(flags); flag++)
-			if (code == code_of(flag))
+		for (const Option *option = known_options; option < known_options + lengthof(known_options);
+			 option++)
+			if (code == code_of(option))
 			{
-				line->given[flag - flags] = true;
-				set_flag(&line->options, flag, optarg);
+				line->given[option - known_options] = true;
+				set_option(&line->options, option, optarg);
 			}
 	}
 	while (optind < argc)
@@ -224,25 +220,12 @@ command_named(const char *name)
 	fail_usage("unknown command \"%s\"", name);
 }
 
-static Format
-format_of(const Command *command, const char *wanted)
-{
-	StringInfoData known;
-
-	if (wanted == NULL)
-		return command->first_format;
-	initStringInfo(&known);
-	for (Format format = command->first_format; format <= command->last_format; format++)
-	{
-		if (pg_strcasecmp(format_names[format], wanted) == 0)
-			return format;
-		appendStringInfo(&known, "%s%s", known.len > 0 ? ", " : "", format_names[format]);
-	}
-	fail_usage("%s has no format \"%s\", only %s", command->name, wanted, known.data);
-}
-
+/*
+ * Gives check and import their operands.  For the other commands, a single one names the
+ * database.
+ */
 static void
-take_operands(Line *line, const Command *command)
+take_operands(CommandLine *line, const Command *command)
 {
 	Options *options = &line->options;
 	Words operands = {0};
@@ -266,7 +249,7 @@ take_operands(Line *line, const Command *command)
 Options
 options_parse(int argc, char **argv)
 {
-	Line line = {0};
+	CommandLine line = {0};
 
 	read_line(&line, argc, argv);
 
@@ -280,11 +263,11 @@ options_parse(int argc, char **argv)
 	}
 	if (command == NULL)
 		fail_usage("give a command: report, migration, apply, check, export or import");
-	for (const Flag *flag = flags; flag < flags + lengthof(flags); flag++)
-		if (line.given[flag - flags] && !(flag->commands & command->bit))
-			fail_usage("%s has no option --%s", command->name, flag->name);
+	for (const Option *option = known_options; option < known_options + lengthof(known_options);
+		 option++)
+		if (line.given[option - known_options] && !(option->commands & command->bit))
+			fail_usage("%s has no option --%s", command->name, option->name);
 	take_operands(&line, command);
-	line.options.format = format_of(command, line.options.format_name);
 	line.options.run = command->run;
 	return line.options;
 }

@@ -43,7 +43,7 @@ for my $case (
 	[ qr/--max-indexes needs a whole number/, qw(report --max-indexes 2x) ],
 	[ qr/--retries needs a whole number/, qw(apply --retries 99999999999) ],
 	[ qr/--replica needs a URI or a connection string/, qw(report --replica standby1) ],
-	[ qr/--output needs a folder/, qw(migration -o indexes.sql) ],
+	[ qr/--output needs a directory/, qw(migration -o indexes.sql) ],
 	[ qr/--after is for/, qw(migration --format rails --after 1) ],
 	[ qr/--after needs an app/, qw(migration --format django --after 0001_initial) ],
 	[ qr/check needs --/, qw(check) ],
@@ -197,7 +197,7 @@ fails(capture([ 'sh', '-c', 'yes | head -c 270000000 | pg_idxadvise import' ]),
 
 my $closed = PostgreSQL::Test::Utils::tempdir;
 chmod 0500, $closed;
-fails(client('migration', '-o', "$closed/new"), 3, qr/could not create the folder/, 'a closed folder');
+fails(client('migration', '-o', "$closed/new"), 3, qr/could not create the directory/, 'a closed folder');
 
 sql($node, 'CREATE ROLE single LOGIN CONNECTION LIMIT 1 IN ROLE pg_read_all_stats; ALTER TABLE items OWNER TO single');
 fails(client(qw(apply --yes -U single postgres)), 3, qr/too many connections/, 'no second connection');

@@ -57,6 +57,20 @@ is_deeply([ map { "$_->{index_name} $_->{reason}" } @{ $json->{drops} } ],
 is_deeply([ map { $_->{query} =~ /(random)/ } @{ $json->{unadvised} } ],
 	['random'], 'and the statement that no index helps');
 
+is_deeply(
+	[ grep { !exists $items->{$_} } qw(rank table_name index_columns reason calls rows_removed
+		last_seen est_speedup est_saved_ms est_bytes replaces ready caveat statements ddl rows_read
+		rows_kept pages_before pages_after proved index_bytes slows) ],
+	[], 'every key of release 1.0 is there');
+is(sql($node, <<'SQL'), 't', 'the document has each column of idx_advice(), with its value');
+SET search_path = pg_catalog;
+SELECT bool_and(d -> (ordinality::int - 1) @> (to_jsonb(a) - '{ordinality, statements}'::text[]))
+FROM public.idx_advice() WITH ORDINALITY a, jsonb_extract_path(public.idx_advice_document(), 'advice') d
+SQL
+is($items->{total_pages_before}, 2 * $pages, 'and the pages of all calls');
+like(report($_), qr/Own gain\D*\Q$items->{est_own_pages}\E pages/, 'shows the own gain')
+  for qw(text markdown html);
+
 my $markdown = report('markdown');
 like($markdown, qr/^\| \d \| public\.items \(owner\) \| 2 \| $pages \| about \d+ \|/m,
 	'Markdown has before and after');
@@ -75,6 +89,29 @@ like(report($_, '--prove'), qr/; $pages pages and [\d.]+ ms before, $proof->{pag
 	'shows the proof')
   for qw(text markdown html);
 is(indexes_on($node, '%'), '1 valid, 0 invalid', 'proofs leave no index');
+
+# One report is one run of the advice, with or without proofs.
+sql($node, "ALTER DATABASE postgres SET track_functions = 'all'");
+report($_, '--prove') for qw(text json);
+my $runs = q{SELECT string_agg(funcname || ' ' || calls, ', ') FROM pg_stat_user_functions
+	WHERE funcname ~ '^idx_advice(_why|_report|_document|_prove)?$'};
+wait_until('the calls are counted', sub { sql($node, $runs) =~ /document 2/ });
+is(sql($node, $runs), 'idx_advice_document 2', 'each report advises once');
+
+# The bars beside the reason are its own figures, though the index serves scans of other sizes.
+sql($node, <<'SQL');
+SELECT idx_advice_reset();
+SELECT * FROM items WHERE owner = 7;
+SELECT id FROM items WHERE owner IN (7, 8, 9);
+SELECT note FROM items WHERE owner = 7 LIMIT 3;
+SQL
+($items) = @{ decode_json(report('json'))->{advice} };
+cmp_ok(scalar @{ $items->{statements} }, '>', 1, 'one index serves several statements');
+my ($reason, @bars) =
+  report('html') =~ m{(read [\d,]+ rows to keep [\d,]+).*?<b>([\d,]+)</b>.*?<b>([\d,]+)</b>}s;
+is($reason, "read $bars[0] rows to keep $bars[1]", 'a card agrees with its bars');
+like($items->{reason} =~ tr/,//dr, qr/read $items->{rows_read} rows to keep $items->{rows_kept}\b/,
+	'and so does JSON');
 
 # A statement that reads the table three more times once it has another index.
 sql($node, <<'SQL');

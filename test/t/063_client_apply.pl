@@ -60,7 +60,7 @@ await_message($run, qr/busy; retry 1 of/);
 $writer->query('ROLLBACK');
 succeeds(finish_client($run), 'or waits until it is free');
 is(indexes_on($node, 'events%'), '5 valid, 0 invalid', 'and indexes each partition');
-like($run->{err}, qr{^\[\d+/\d+\] ALTER INDEX \S+ ATTACH PARTITION [\w.]+$}m, 'saying what it does');
+like($run->{err}, qr{^\[\d+/\d+\] attach public\.events_\d_device_idx$}m, 'saying what it does');
 
 sql($node, 'DROP INDEX events_device_idx');
 my $half = sql($node, 'SELECT sql || \';\' FROM idx_advice(), idx_advice_rollout(ddl, 2) WHERE batch = 1');
@@ -83,9 +83,11 @@ like(succeeds(client(qw(apply --yes)), 'an index that replaces another'),
 is(indexes_on($node, 'kept'), '2 valid, 0 invalid', 'and it does');
 
 waste_tenants($node, 'dropped', qw(a b));
+sql($node, "COMMENT ON INDEX dropped_tenant_idx IS 'by tenant'");
 $run = client(qw(apply --yes --drop-replaced));
 is(scalar(() = succeeds($run, 'two that replace the same') =~ /^-- Then drop/mg), 2, 'both say so');
 like($run->{out}, qr/^Dropped public\.dropped_tenant_idx\. To bring it back: CREATE/m, 'it is dropped');
+like($run->{out}, qr/^COMMENT ON INDEX public\.dropped_tenant_idx IS 'by tenant';$/m, 'with every step back');
 is(indexes_on($node, 'dropped'), '2 valid, 0 invalid', 'and they stay');
 
 waste_tenants($node, 'swapped', 'a');

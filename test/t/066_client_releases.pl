@@ -42,6 +42,12 @@ sub pretend_library
 sql($node, "DROP EXTENSION pg_idxadvise; CREATE EXTENSION pg_idxadvise VERSION '1.0'");
 waste_items($node);
 every_command_works("1.0's script");
+like(client(qw(report --prove --format), $_)->{out}, qr/faster/, "a proof as $_")
+  for qw(text json markdown html);
+fails(client(@$_), 0, qr/ALTER EXTENSION pg_idxadvise UPDATE/, "@$_ names the update for the rest")
+  for [qw(report --format html)], ['migration'];
+like(client('migration')->{out}, qr/^-- DROP INDEX CONCURRENTLY IF EXISTS public\.items_owner_idx;$/m,
+	'a migration has its way down');
 
 sql($node, <<~'SQL');
 	ALTER EXTENSION pg_idxadvise UPDATE;

@@ -18,7 +18,7 @@ my $output = sql($node, join '', $readme =~ /^```sql\n(.*?)^```/msg);
 my ($shown) = $readme =~ /^```text\n(.*?)^```/ms;
 
 # The estimates depend on ANALYZE's sample and on the machine.
-s/^( +(?:Gain|Size) +about).*$/$1/mg foreach $output, $shown;
+s/^( +(?:Gain|Own gain|Size) +about).*$/$1/mg foreach $output, $shown;
 like($output, qr/\Q$shown\E/, 'the report is the one shown');
 like($output, qr/^\d+\|faster\|t\|/m, 'the proof finds the statement faster');
 is( sql($node,

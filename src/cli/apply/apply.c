@@ -1,0 +1,232 @@
+/*
+ * "apply": shows the steps, asks, and runs them.
+ *
+ * It keeps no state: the server says which steps are left, whether after a
+ * lock timeout or in a later run.
+ */
+#include "cli/client.h"
+
+#include <limits.h>
+#include <unistd.h>
+
+#include "common/string.h"
+
+#include "cli/apply/apply.h"
+#include "cli/apply/progress.h"
+#include "cli/common/cluster.h"
+#include "cli/common/connect.h"
+#include "cli/common/files.h"
+#include "cli/common/messages.h"
+#include "cli/common/plan.h"
+#include "cli/common/pooler.h"
+#include "cli/common/session.h"
+#include "cli/common/text.h"
+
+/* With pauses that double, this outlasts a transaction of some minutes. */
+#define DEFAULT_RETRIES 10
+#define FIRST_PAUSE_SECONDS 1
+#define LONGEST_PAUSE_SECONDS 30
+
+#define LOCK_NOT_AVAILABLE "55P03"
+#define DEADLOCK_DETECTED "40P01"
+
+/* One can be gone by now: two new indexes can replace the same. */
+#define REPLACED_SQL                                                                               \
+	"SELECT index_name FROM unnest($1::text[]) index_name"                                         \
+	" WHERE to_regclass(index_name) IS NOT NULL"
+
+/* Release 1.0 has no restore_steps. */
+#define DROPS_SQL                                                                                  \
+	"SELECT ddl, coalesce(to_jsonb(d) -> 'restore_steps', jsonb_build_array(restore_ddl)) AS "     \
+	"restore"                                                                                      \
+	" FROM " EXT "idx_advice_drops() d"                                                            \
+	" WHERE index_name = to_regclass($1::text)"
+
+typedef struct Applier
+{
+	Server *server;
+	Server *builder; /* a connection of its own, so that the other can watch it */
+	const char *builder_pid;
+	int retries;
+	int failures; /* in a row */
+	int pause;    /* the last one, in seconds */
+} Applier;
+
+static void
+print_plan(Server *server, const Options *options, const PlannedIndex *rollouts, int count)
+{
+	for (const PlannedIndex *rollout = rollouts; rollout < rollouts + count; rollout++)
+	{
+		print_result(psprintf("%s\n-- %s\n",
+							  painted(stdout, BOLD, psprintf("-- %s", rollout->title)),
+							  rollout->reason));
+		foreach_row (step, rollout->steps)
+			print_result(psprintf("%s;\n", visible(text_of(step, "sql"))));
+		foreach_row (old, query(server, REPLACED_SQL, text_of(rollout->advice, "replaces")))
+			print_result(psprintf(options->drop_replaced
+									  ? "-- Then drop %s, which it replaces.\n"
+									  : "-- It replaces %s, which stays without --drop-replaced.\n",
+								  visible(text_of(old, "index_name"))));
+		print_result("\n");
+	}
+}
+
+/* Exits unless the answer is yes. */
+static void
+ask_to_go_on(const Server *server, int count)
+{
+	fprintf(stderr, "Build %s in database \"%s\"? [y/N] ", counted(count, "index", "indexes"),
+			visible(PQdb(server->connection)));
+
+	char *answer = pg_get_line(stdin, NULL);
+
+	if (answer == NULL || !isatty(STDIN_FILENO))
+		fputc('\n', stderr);
+	if (answer == NULL)
+		fail("To go ahead without being asked, add --yes.", "no answer, so nothing was changed");
+	answer += strspn(answer, " \t");
+	answer[strcspn(answer, " \t\r\n")] = '\0';
+	if (pg_strcasecmp(answer, "y") != 0 && pg_strcasecmp(answer, "yes") != 0)
+	{
+		say("Nothing was changed.");
+		exit(EXIT_TROUBLE);
+	}
+}
+
+static Applier
+start_applying(Server *server, const Options *options)
+{
+	Server *builder = server_open_again(server);
+
+	session_keep_settings(builder);
+	return (Applier){server, builder, psprintf("%d", backend_pid(builder)),
+					 options->retries ? (int) strtol(options->retries, NULL, 10) : DEFAULT_RETRIES};
+}
+
+/*
+ * Returns true on success.  After a lock timeout or a deadlock it pauses and returns false,
+ * until the retries are used up.  Any other error exits.
+ */
+static bool
+run_step(Applier *applier, const char *sql)
+{
+	Progress progress = {applier->server, applier->builder_pid};
+	PGresult *result = execute_alone(applier->builder, sql, progress_show, &progress);
+	bool busy = failed_with(result, LOCK_NOT_AVAILABLE) || failed_with(result, DEADLOCK_DETECTED);
+
+	status_clear();
+	if (succeeded(result))
+		return true;
+	if (!busy || applier->failures == applier->retries)
+		fail_with(applier->builder, result);
+	applier->failures++;
+	applier->pause = applier->failures == 1 ? FIRST_PAUSE_SECONDS
+											: Min(2 * applier->pause, LONGEST_PAUSE_SECONDS);
+	say("  The table is busy; retry %d of %d in %d s.", applier->failures, applier->retries,
+		applier->pause);
+	sleep(applier->pause);
+	return false;
+}
+
+/* Returns how many of the steps were not run. */
+static int
+run_steps(Applier *applier, const PGresult *steps)
+{
+	foreach_row (step, steps)
+	{
+		/* The plan has shown each statement in full.  Release 1.0 has nothing shorter. */
+		say("[%d/%d] %s%s%s", step.number + 1, PQntuples(steps),
+			visible(text_of(step, has(step, "action") ? "action" : "sql")),
+			has(step, "table_name") ? " " : "",
+			visible(text_of(step, has(step, "index_name") ? "index_name" : "table_name")));
+		if (!run_step(applier, text_of(step, "sql")))
+			return PQntuples(steps) - step.number;
+	}
+	return 0;
+}
+
+/* A failed build leaves an invalid index to drop first, so each try asks for the steps anew. */
+static void
+build(Applier *applier, const PlannedIndex *rollout)
+{
+	int fewest_left = INT_MAX;
+
+	applier->failures = 0;
+	for (int left; (left = run_steps(applier, rollout_steps(applier->server, rollout->ddl, NULL)));)
+	{
+		/* Getting further starts the count again. */
+		if (left < fewest_left)
+			applier->failures = 1;
+		fewest_left = Min(left, fewest_left);
+	}
+	print_result(psprintf("Built the index on %s.\n", rollout->title));
+}
+
+/* Only what the server, now that the new index stands, still lists as safe to drop. */
+static void
+drop_replaced(Applier *applier, const char *index)
+{
+	PGresult *drops = query(applier->server, DROPS_SQL, index);
+	Row drop = {drops};
+
+	if (PQntuples(drops) == 0)
+	{
+		warn_that(NULL, "keeping %s, which idx_advice_drops() does not list", visible(index));
+		return;
+	}
+
+	/* This is read first, so that no failure can come between the drop and its way back. */
+	PGresult *restore = query(applier->server, "SELECT jsonb_array_elements_text($1::jsonb) AS sql",
+							  text_of(drop, "restore"));
+
+	applier->failures = 0;
+	do
+		say("%s", visible(text_of(drop, "ddl")));
+	while (!run_step(applier, text_of(drop, "ddl")));
+	print_result(psprintf("Dropped %s. To bring it back:", visible(index)));
+	foreach_row (step, restore)
+		print_result(
+			psprintf("%s%s;\n", step.number == 0 ? " " : "", visible(text_of(step, "sql"))));
+}
+
+int
+apply_run(const Options *options)
+{
+	Server *server = cluster_gather(options).primary;
+
+	if (is_standby(server) && !options->dry_run)
+		fail("Connect to the primary, and name this server with --replica.",
+			 "cannot build indexes on a standby");
+
+	/* A concurrent build runs outside a transaction, so its settings are the session's. */
+	if (!options->dry_run)
+		session_require_own(server, "apply");
+
+	PlannedIndex *rollouts;
+	int count = rollouts_plan(server, options, &rollouts);
+
+	if (count == 0)
+	{
+		say("There is nothing to apply.");
+		return EXIT_SUCCESS;
+	}
+	print_plan(server, options, rollouts, count);
+	if (options->dry_run)
+		return EXIT_SUCCESS;
+	if (!options->yes)
+		ask_to_go_on(server, count);
+
+	Applier applier = start_applying(server, options);
+
+	server->quiet = true; /* the plan has shown its notices */
+	hint_on_failure("Run \"" PROGRAM " apply\" again to resume. It first drops any invalid index "
+					"that this run has left.");
+	for (const PlannedIndex *rollout = rollouts; rollout < rollouts + count; rollout++)
+	{
+		build(&applier, rollout);
+		if (options->drop_replaced)
+			foreach_row (old, query(server, REPLACED_SQL, text_of(rollout->advice, "replaces")))
+				drop_replaced(&applier, text_of(old, "index_name"));
+	}
+	return EXIT_SUCCESS;
+}

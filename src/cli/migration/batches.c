@@ -1,0 +1,65 @@
+/*
+ * Puts a rollout's steps into migrations, one for each batch.
+ *
+ * A migration that failed halfway is run again from its start, so it takes each step's
+ * rerun_sql.  A partition's index cannot be dropped once it is attached, so all of a
+ * partitioned index goes when its first batch is undone.
+ */
+#include "cli/client.h"
+
+#include "cli/migration/batches.h"
+
+/* The order of undoing: a partitioned index takes its attached parts along, so it goes before them.
+ */
+typedef enum UndoRound
+{
+	UNDO_OWN_INDEX,
+	UNDO_PARTITIONED,
+	UNDO_BUILT
+} UndoRound;
+
+static UndoRound
+undo_round(const PlannedIndex *rollout, Row step)
+{
+	if (strcmp(text_of(step, "table_name"), rollout->table) == 0)
+		return UNDO_OWN_INDEX;
+	return strcmp(text_of(step, "action"), "build") == 0 ? UNDO_BUILT : UNDO_PARTITIONED;
+}
+
+static void
+add_way_back(const PlannedIndex *rollout, Migration *first)
+{
+	int before = first->down.count;
+
+	for (UndoRound round = UNDO_OWN_INDEX; round <= UNDO_BUILT; round++)
+		foreach_row (step, rollout->steps)
+			if (has(step, "undo_sql") && undo_round(rollout, step) == round)
+				words_add(&first->down, text_of(step, "undo_sql"));
+	if (first->down.count == before)
+		words_add(&first->notes, "  This finishes an index that exists, so undoing leaves it.");
+}
+
+/* The array has a migration for each batch. */
+void
+add_rollout(Server *server, const PlannedIndex *rollout, Migration *migrations)
+{
+	const Migration *previous = NULL;
+
+	foreach_row (step, rollout->steps)
+	{
+		Migration *migration = &migrations[(int) number_of(step, "batch") - 1];
+
+		Assert(previous == NULL || migration >= previous);
+		if (migration != previous)
+		{
+			words_add(&migration->notes, rollout->title);
+			words_add(&migration->notes,
+					  psprintf("  %s", previous ? "Continued. Undoing the first batch drops it all."
+												: rollout->reason));
+			previous = migration;
+		}
+		foreach_row (statement, items_of(server, step, "rerun_sql"))
+			words_add(&migration->up, text_of(statement, "item"));
+	}
+	add_way_back(rollout, &migrations[0]);
+}

@@ -1,0 +1,9 @@
+/* The report as one HTML page. */
+#ifndef IDXADVISE_CLI_REPORT_HTML_H
+#define IDXADVISE_CLI_REPORT_HTML_H
+
+#include "cli/report/document.h"
+
+extern char *report_html(const Report *report);
+
+#endif
