@@ -6,8 +6,15 @@
 
 #include "sqltext/statement_text.h"
 
-/* An example gives way to a later one unless it wasted this much more. */
+/* An example is replaced only by one that wasted this many times as much, so rewrites are few. */
 #define CLEARLY_WORSE 1.25
+
+/* Does an execution that removed so many rows take the place of an example that removed those? */
+bool
+is_clearly_worse(int64_t removed, int64_t removed_by_example)
+{
+	return (double) removed > CLEARLY_WORSE * (double) removed_by_example;
+}
 
 static int
 subject_compare(const Record *a, const Record *b)
@@ -84,8 +91,8 @@ sum_statements(const Record *records, int count)
 			strings_add(&sum->code_run, older->code_run.items[c]);
 		add_scans(sum, older);
 		if (older->example != NULL &&
-			(sum->example == NULL || (double) older->example->rows_removed >
-										 CLEARLY_WORSE * (double) sum->example->rows_removed))
+			(sum->example == NULL ||
+			 is_clearly_worse(older->example->rows_removed, sum->example->rows_removed)))
 		{
 			sum->example = older->example;
 			sum->query = older->query;

@@ -97,6 +97,7 @@ typedef struct Evidence
 	Record *tables;
 } Evidence;
 
+extern bool is_clearly_worse(int64_t removed, int64_t removed_by_example);
 extern Evidence evidence_merge(Record *records, int count);
 extern const TableNote *evidence_table(const Evidence *evidence, const char *database,
 									   const char *schema, const char *name);

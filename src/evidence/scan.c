@@ -104,6 +104,9 @@ scan_compare(const TableScan *a, const TableScan *b)
 	ORDER_BY(text_compare(a->index_name, b->index_name));
 	ORDER_BY(strings_compare(&a->indexes, &b->indexes));
 	ORDER_BY(COMPARE(a->limited, b->limited));
+	ORDER_BY(COMPARE(a->grouped, b->grouped));
+	ORDER_BY(COMPARE(a->nearest != NULL, b->nearest != NULL));
+	ORDER_BY(a->nearest != NULL ? qual_compare(a->nearest, b->nearest) : 0);
 	ORDER_BY(COMPARE(a->nquals, b->nquals));
 	for (int i = 0; i < a->nquals; i++)
 		ORDER_BY(qual_compare(&a->quals[i], &b->quals[i]));
@@ -140,15 +143,29 @@ scan_rows_removed(const TableScan *scan)
 	return counts->rows_read > counts->rows_kept ? counts->rows_read - counts->rows_kept : 0;
 }
 
+void
+scan_counts_add(ScanCounts *sum, const ScanCounts *more)
+{
+	sum->calls += more->calls;
+	sum->loops += more->loops;
+	sum->finished += more->finished;
+	sum->rows_read += more->rows_read;
+	sum->rows_passed += more->rows_passed;
+	sum->rows_wanted += more->rows_wanted;
+	sum->rows_kept += more->rows_kept;
+	sum->pages += more->pages;
+	for (int join = 0; join < MAX_JOINS; join++)
+	{
+		sum->probes[join] += more->probes[join];
+		sum->matches[join] += more->matches[join];
+	}
+}
+
 /* Adds a scan of the same shape.  The first keeps its values. */
 void
 scan_merge(TableScan *into, const TableScan *from)
 {
-	int64_t *sums = (int64_t *) &into->counts;
-	const int64_t *more = (const int64_t *) &from->counts;
-
-	for (size_t i = 0; i < SCAN_COUNTS; i++)
-		sums[i] += more[i];
+	scan_counts_add(&into->counts, &from->counts);
 	into->needs_table |= from->needs_table;
 	for (int i = 0; i < into->nquals; i++)
 	{

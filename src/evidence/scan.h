@@ -128,8 +128,6 @@ typedef struct ScanCounts
 	int64_t matches[MAX_JOINS]; /* rows of this scan that found a partner */
 } ScanCounts;
 
-#define SCAN_COUNTS (sizeof(ScanCounts) / sizeof(int64_t))
-
 typedef struct TableScan
 {
 	const char *schema;
@@ -164,6 +162,7 @@ extern int scan_compare(const TableScan *a, const TableScan *b);
 extern int scan_arms(const TableScan *scan, int or_clause);
 extern bool scan_walks_index(const TableScan *scan);
 extern int64_t scan_rows_removed(const TableScan *scan);
+extern void scan_counts_add(ScanCounts *sum, const ScanCounts *more);
 extern void scan_merge(TableScan *into, const TableScan *from);
 
 #endif

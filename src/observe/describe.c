@@ -20,6 +20,8 @@
 #include "describe/policies.h"
 #include "guard/code.h"
 #include "guard/guard.h"
+#include "observe/example.h"
+#include "observe/execution.h"
 #include "observe/tables.h"
 #include "search/methods/method.h"
 

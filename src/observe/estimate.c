@@ -3,11 +3,12 @@
 
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
-#include "optimizer/plancat.h"
 
 #include "catalog/namespace.h"
 #include "observe/describe.h"
-#include "observe/probes.h"
+#include "observe/execution.h"
+#include "observe/shape.h"
+#include "profile/profile.h"
 
 typedef struct Estimate
 {
@@ -16,6 +17,7 @@ typedef struct Estimate
 	double share; /* of its rows that are asked for */
 } Estimate;
 
+/* Fills the probes at and below a node with the counts that the planner expects. */
 static bool
 estimate_node(PlanState *node, const Estimate *above)
 {
@@ -46,11 +48,8 @@ estimate_node(PlanState *node, const Estimate *above)
 	}
 	if (probe != NULL && IsA(node, SeqScanState))
 	{
-		BlockNumber pages;
-		double rows;
-		double visible;
+		double rows = leaf_size(((ScanState *) node)->ss_currentRelation).rows;
 
-		estimate_rel_size(((ScanState *) node)->ss_currentRelation, NULL, &pages, &rows, &visible);
 		probe->counts.nfiltered1 = portion * Max(rows - node->plan->plan_rows, 0);
 	}
 	if (IsA(node, LimitState))

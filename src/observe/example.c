@@ -1,5 +1,5 @@
 /* Keeps what it takes to plan an execution again: parameters and settings. */
-#include "observe/describe.h"
+#include "observe/example.h"
 
 #include "access/detoast.h"
 #include "utils/builtins.h"
@@ -7,6 +7,7 @@
 #include "utils/lsyscache.h"
 
 #include "guard/guard.h"
+#include "observe/execution.h"
 
 /* Text and parameters.  A longer statement is advised from its scans alone. */
 #define MAX_EXAMPLE_BYTES (32 * 1024)

@@ -15,6 +15,7 @@
 
 #include "catalog/pg_type.h"
 #include "config/settings.h"
+#include "observe/waste.h"
 
 static bool
 could_have_wasted(const Probe *scans)

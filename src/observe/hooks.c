@@ -19,6 +19,7 @@
 #include "catalog/namespace.h"
 #include "config/settings.h"
 #include "guard/guard.h"
+#include "observe/execution.h"
 #include "observe/recorder.h"
 #include "observe/tables.h"
 #include "store/saver.h"

@@ -20,14 +20,14 @@
 /* Pages of one descent, which are no waste. */
 #define DESCENT_PAGES 4
 
-typedef struct Walk
+typedef struct ProbeWalk
 {
 	Probe **scans;
 	PlanState *parent;
 	bool dropped_above; /* a node above may throw away rows that a scan passes */
 	bool under_limit;
 	bool found; /* a scan was probed */
-} Walk;
+} ProbeWalk;
 
 static inline TupleTableSlot *
 run_node(PlanState *node, bool count_rows, bool count_pages)
@@ -175,15 +175,15 @@ scan_index(const PlanState *scan)
 	return index_keys(scan).index;
 }
 
-typedef enum Lookup
+typedef enum LookupKind
 {
 	LOOKUP_PLAIN,
 	LOOKUP_UNIQUE,
 	LOOKUP_SKIPPING
-} Lookup;
+} LookupKind;
 
 /* The keys come in the order of the index's columns. */
-static Lookup
+static LookupKind
 kind_of_lookup(IndexKeys search)
 {
 	int fixed = 0;
@@ -224,7 +224,7 @@ instrument_all(PlanState *node, void *unused)
 }
 
 static void
-probe_scan(PlanState *node, Walk *walk)
+probe_scan(PlanState *node, ProbeWalk *walk)
 {
 	Relation table = ((ScanState *) node)->ss_currentRelation;
 
@@ -233,7 +233,7 @@ probe_scan(PlanState *node, Walk *walk)
 		return;
 
 	IndexKeys search = index_keys(node);
-	Lookup lookup = kind_of_lookup(search);
+	LookupKind lookup = kind_of_lookup(search);
 	bool bitmap = IsA(node, BitmapHeapScanState);
 
 	/* One row at most is no waste, unless a join looks up row after row only to reject it. */
@@ -291,9 +291,9 @@ counted_input(PlanState *input)
 }
 
 static bool
-probe_node(PlanState *node, Walk *above)
+probe_node(PlanState *node, ProbeWalk *above)
 {
-	Walk walk = {.scans = above->scans, .parent = node};
+	ProbeWalk walk = {.scans = above->scans, .parent = node};
 	bool join = is_join(node);
 	bool sort = is_sort(node);
 	bool min_max = IsA(node, AggState) && is_min_max((AggState *) node);
@@ -345,7 +345,7 @@ Probe *
 probes_attach(PlanState *top)
 {
 	Probe *scans = NULL;
-	Walk walk = {.scans = &scans};
+	ProbeWalk walk = {.scans = &scans};
 
 	probe_node(top, &walk);
 	if (scans != NULL && top->state->es_plannedstmt->parallelModeNeeded)

@@ -23,16 +23,15 @@
 
 #include "config/settings.h"
 #include "observe/describe.h"
+#include "observe/execution.h"
 #include "observe/guarded.h"
+#include "observe/shape.h"
 #include "observe/tables.h"
 #include "store/evidence.h"
 
 #define MAX_WAITING 16
 #define REWRITE_ATTEMPTS 4
 #define MAX_VARIANTS 8
-
-/* An execution becomes the example if it wasted this part more than the worst so far. */
-#define CLEARLY_WORSE_PART 4
 
 /* The observer's own cells, after the scans' counts; one for each clause follows. */
 enum
@@ -110,19 +109,22 @@ fill_cells(Update *update)
 	Span comment = execution->identity.comment;
 	uint64 removed = execution_rows_removed(execution);
 
-	update->ncells = STATEMENT_CELLS + execution->nscans * (int) SCAN_COUNTS + OWN_CELLS;
+	update->ncells = STATEMENT_CELLS + execution->nscans * SCAN_CELLS + OWN_CELLS;
 	for (int s = 0; s < execution->nscans; s++)
 		update->ncells += execution->scans[s].nclauses;
 
 	Cell *cells = update->cells = palloc0(sizeof(Cell) * update->ncells);
 	Cell *count = cells + STATEMENT_CELLS;
-	Cell *clause = (update->own = count + execution->nscans * SCAN_COUNTS) + OWN_CELLS;
+	Cell *clause = (update->own = count + execution->nscans * SCAN_CELLS) + OWN_CELLS;
 
 	for (const SeenScan *scan = execution->scans; scan < execution->scans + execution->nscans;
 		 scan++)
 	{
-		for (size_t i = 0; i < SCAN_COUNTS; i++)
-			(count++)->value = ((const int64_t *) &scan->counts)[i];
+		uint64 counts[SCAN_CELLS];
+
+		memcpy(counts, &scan->counts, sizeof(counts));
+		for (int i = 0; i < SCAN_CELLS; i++)
+			(count++)->value = counts[i];
 
 		/* Even a hash would give away a value that is easy to guess. */
 		for (int c = 0; c < scan->nclauses; c++)
@@ -166,7 +168,7 @@ is_worst(const Update *update)
 {
 	const Cell *worst = &update->own[OWN_WORST];
 
-	return worst->before > 0 && worst->value > worst->before + worst->before / CLEARLY_WORSE_PART;
+	return worst->before > 0 && is_clearly_worse((int64) worst->value, (int64) worst->before);
 }
 
 static bool

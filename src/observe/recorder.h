@@ -2,7 +2,7 @@
 #ifndef IDXADVISE_OBSERVE_RECORDER_H
 #define IDXADVISE_OBSERVE_RECORDER_H
 
-#include "observe/execution.h"
+#include "observe/seen.h"
 
 /* Is an execution waiting for recorder_catch_up? */
 extern bool recorder_behind;

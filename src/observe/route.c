@@ -144,7 +144,7 @@ resolve_node(Node *node, Route *route)
 	return expression_tree_mutator(node, resolve_node, route);
 }
 
-/* An expression of the first node beyond the route, in quals of the table. */
+/* An expression of the first node beyond the route, in terms of the table. */
 Node *
 resolve_beyond(Node *expression, Route *route)
 {

@@ -1,8 +1,8 @@
-/* The way from a scan up its plan, and what the nodes on it say in quals of the scanned table. */
+/* The way from a scan up its plan, and what the nodes on it say in terms of the scanned table. */
 #ifndef IDXADVISE_OBSERVE_ROUTE_H
 #define IDXADVISE_OBSERVE_ROUTE_H
 
-#include "observe/execution.h"
+#include "observe/seen.h"
 
 #define MAX_DEPTH 48 /* of the nodes above a scan that are looked at */
 

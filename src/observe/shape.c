@@ -11,7 +11,7 @@
  * "name".  It may select a key, as in doc ->> 'kind', or be searched for, as in
  * strpos(note, 'words').  Only the catalog and further executions can tell which.
  */
-#include "observe/execution.h"
+#include "observe/shape.h"
 
 #include "common/hashfn.h"
 #include "nodes/nodeFuncs.h"
@@ -192,10 +192,8 @@ static void
 add_scan(SeenScan *sum, const SeenScan *scan)
 {
 	ScanCounts counts = sum->counts;
-	const int64_t *more = (const int64_t *) &scan->counts;
 
-	for (size_t i = 0; i < SCAN_COUNTS; i++)
-		((int64_t *) &counts)[i] += more[i];
+	scan_counts_add(&counts, &scan->counts);
 	counts.calls = 1;
 	if (scan->own_removed > sum->own_removed)
 		*sum = *scan;

@@ -4,7 +4,7 @@
  *
  * Reads no catalog and takes no lock.
  */
-#include "observe/route.h"
+#include "observe/waste.h"
 
 #include <math.h>
 
@@ -15,15 +15,16 @@
 
 #include "catalog/pg_type.h"
 #include "config/settings.h"
+#include "observe/route.h"
 
-typedef struct Walk
+typedef struct WasteWalk
 {
 	Execution *execution;
 	const Observation *observation;
 	const Ancestry *above;
 	Bitmapset **visited;
 	const Index *parents; /* by range table index; NULL if no table has children */
-} Walk;
+} WasteWalk;
 
 static void
 add_clause(SeenScan *seen, Expr *expression, bool indexed, int join)
@@ -404,7 +405,7 @@ find_parents(const PlannedStmt *plan)
 
 /* A partition or child is read under the policies and privileges of the table that was named. */
 static void
-add_table(SeenScan *seen, const Walk *walk, Index number)
+add_table(SeenScan *seen, const WasteWalk *walk, Index number)
 {
 	const PlannedStmt *plan = walk->observation->query->plannedstmt;
 
@@ -427,7 +428,7 @@ add_table(SeenScan *seen, const Walk *walk, Index number)
 }
 
 static void
-collect_scan(const Walk *walk, const Ancestry *scan, const Probe *probe)
+collect_scan(const WasteWalk *walk, const Ancestry *scan, const Probe *probe)
 {
 	Execution *execution = walk->execution;
 	Route route;
@@ -448,7 +449,7 @@ collect_scan(const Walk *walk, const Ancestry *scan, const Probe *probe)
 	seen.counts.rows_kept = (int64) rint(kept * (double) seen.counts.rows_wanted);
 	add_columns(&seen, scan, &route);
 
-	/* Not array_grow: it may serve a cancel, and this may be serving one. */
+	/* APPEND checks for interrupts, and this can run while a cancel is being handled. */
 	if ((execution->nscans & (execution->nscans - 1)) == 0)
 		execution->scans =
 			execution->nscans == 0
@@ -458,11 +459,11 @@ collect_scan(const Walk *walk, const Ancestry *scan, const Probe *probe)
 }
 
 static bool
-visit(PlanState *node, const Walk *above)
+visit(PlanState *node, const WasteWalk *above)
 {
 	const Ancestry *parent = above->above;
 	Ancestry here = {node, parent, false};
-	Walk walk = *above;
+	WasteWalk walk = *above;
 
 	if (parent != NULL)
 		here.parallel = parent->parallel || IsA(parent->node, GatherState) ||
@@ -485,8 +486,8 @@ void
 waste_collect(Execution *execution, const Observation *observation)
 {
 	Bitmapset *visited = NULL;
-	Walk walk = {execution, observation, NULL, &visited,
-				 find_parents(observation->query->plannedstmt)};
+	WasteWalk walk = {execution, observation, NULL, &visited,
+					  find_parents(observation->query->plannedstmt)};
 
 	visit(observation->query->planstate, &walk);
 }

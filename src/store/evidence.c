@@ -19,12 +19,18 @@
 
 #include "catalog/namespace.h"
 #include "config/settings.h"
-#include "store/saver.h"
+#include "store/fields.h"
+#include "store/format_read.h"
+#include "store/format_write.h"
+#include "store/segment.h"
 
 /* An id is a count of the format. */
 #define ID_BITS 53
 
-/* How the server renames one.  It keeps its cell, so that the others' follow from their numbers. */
+/*
+ * How the server renames a dropped column.  Such a column keeps its cell, so that
+ * every column's cell follows from its attribute number.
+ */
 #define DROPPED_COLUMN "........pg.dropped."
 
 /* jsonb takes fewer than this many times the bytes of its text. */
@@ -77,7 +83,7 @@ parse(const char *document)
 
 	MemoryContextSwitchTo(callers);
 
-	Record record = format_read(&DatumGetJsonbP(json)->root, 0);
+	Record record = format_read(&DatumGetJsonbP(json)->root, FORMAT_VERSION, 0);
 
 	MemoryContextDelete(scratch);
 	return record;
@@ -112,6 +118,7 @@ take_column_cells(TableNote *table, const int64 *cells)
 	table->ncolumns = kept;
 }
 
+/* The counts in a live entry's document are those of its creation; the cells have today's. */
 static void
 take_cells(Record *record, const Entry *entry)
 {
@@ -132,8 +139,9 @@ take_cells(Record *record, const Entry *entry)
 	statement->cancelled = cells[CELL_CANCELLED];
 	statement->microseconds = cells[CELL_MICROSECONDS];
 	statement->pages = cells[CELL_PAGES];
+	Assert(entry->ncells >= STATEMENT_CELLS + statement->nscans * SCAN_CELLS);
 	for (int s = 0; s < statement->nscans; s++)
-		memcpy(&statement->scans[s].counts, &cells[STATEMENT_CELLS + s * SCAN_COUNTS],
+		memcpy(&statement->scans[s].counts, &cells[STATEMENT_CELLS + s * SCAN_CELLS],
 			   sizeof(ScanCounts));
 }
 
@@ -170,6 +178,7 @@ from_utf8(char *document)
 	return converted;
 }
 
+/* The record that an entry holds, in this database's encoding. */
 Record
 evidence_decode(const Entry *entry)
 {
@@ -309,6 +318,7 @@ weight_of(const Record *record)
 static int
 prepare_entries(Jsonb *document, const char *database, RecordFilter filter, Entry **entries)
 {
+	int version = format_version(document);
 	JsonbContainer *records = format_records(document);
 	MemoryContext callers = CurrentMemoryContext;
 	MemoryContext scratch =
@@ -322,7 +332,8 @@ prepare_entries(Jsonb *document, const char *database, RecordFilter filter, Entr
 		MemoryContextSwitchTo(scratch);
 
 		JsonbValue *item = getIthJsonbValueFromContainer(records, i);
-		Record record = format_read(item->type == jbvBinary ? item->val.binary.data : NULL, i + 1);
+		Record record =
+			format_read(item->type == jbvBinary ? item->val.binary.data : NULL, version, i + 1);
 		bool wanted = filter == NULL || filter(&record);
 
 		if (database != NULL)
@@ -379,7 +390,7 @@ evidence_import(Jsonb *document, const char *database, RecordFilter filter)
 				errhint("Raise pg_idxadvise.store_size and restart the server."));
 	for (int i = 0; i < count; i++)
 		taken += store_import(&entries[i]);
-	saver_wake();
+	segment_wake_saver();
 	return taken;
 }
 
@@ -396,5 +407,5 @@ void
 evidence_forget(const char *database)
 {
 	store_remove(reader_of(database, NULL).database);
-	saver_wake();
+	segment_wake_saver();
 }

@@ -2,7 +2,11 @@
 #ifndef IDXADVISE_STORE_EVIDENCE_H
 #define IDXADVISE_STORE_EVIDENCE_H
 
-#include "store/format.h"
+#include "compat.h"
+
+#include "utils/jsonb.h"
+
+#include "evidence/record.h"
 #include "store/store.h"
 
 /* The cells of a live statement; each scan's counts follow, then the observer's own cells. */
@@ -13,6 +17,9 @@ enum
 	CELL_PAGES,
 	STATEMENT_CELLS
 };
+
+/* A scan's cells are a copy of its ScanCounts, all of whose members are 64-bit sums. */
+#define SCAN_CELLS ((int) (sizeof(ScanCounts) / sizeof(uint64)))
 
 /* The cells of a live table; one for each column follows. */
 enum

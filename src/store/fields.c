@@ -16,12 +16,20 @@
 	FIELD(name, owner, member, FIELD_ARRAY, .fields = (item_fields), .size = sizeof(item),         \
 		  .count_offset = offsetof(owner, n##member), .limit = (most))
 
-static const char *const kinds[] = {"other", "equal", "list", "range", "prefix", "match", "except",
-									"null", "not_null", "true", "false", NULL};
-static const char *const obstacles[] = {"none", "form", "operator", "volatile", "row_security",
-										"untrusted", "trigrams", NULL};
-static const char *const sources[] = {"constant", "parameter", "join", NULL};
-static const char *const scan_types[] = {"sequential", "index", "index_only", "bitmap", NULL};
+/* The labels of each enum, by value.  A NULL follows the last. */
+static const char *const kinds[] = {
+	[QUAL_OTHER] = "other", [QUAL_EQUAL] = "equal", [QUAL_LIST] = "list", [QUAL_RANGE] = "range",
+	[QUAL_PREFIX] = "prefix", [QUAL_MATCH] = "match", [QUAL_EXCEPT] = "except", [QUAL_NULL] = "null",
+	[QUAL_NOT_NULL] = "not_null", [QUAL_TRUE] = "true", [QUAL_FALSE] = "false", NULL};
+static const char *const obstacles[] = {
+	[OBSTACLE_NONE] = "none", [OBSTACLE_FORM] = "form", [OBSTACLE_OPERATOR] = "operator",
+	[OBSTACLE_VOLATILE] = "volatile", [OBSTACLE_ROW_SECURITY] = "row_security",
+	[OBSTACLE_UNTRUSTED] = "untrusted", [OBSTACLE_TRIGRAMS] = "trigrams", NULL};
+static const char *const sources[] = {
+	[SOURCE_CONSTANT] = "constant", [SOURCE_PARAMETER] = "parameter", [SOURCE_JOIN] = "join", NULL};
+static const char *const scan_types[] = {
+	[SCAN_SEQUENTIAL] = "sequential", [SCAN_INDEX] = "index", [SCAN_INDEX_ONLY] = "index_only",
+	[SCAN_BITMAP] = "bitmap", NULL};
 
 static const Field key_fields[] = {
 	FIELD("name", Key, name, FIELD_TEXT),

@@ -4,6 +4,8 @@
 
 #include "compat.h"
 
+#define FORMAT_VERSION 1
+
 /* Exact in any JSON reader. */
 #define MAX_COUNT (INT64CONST(1) << 53)
 

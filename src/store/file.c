@@ -81,7 +81,7 @@ write_evidence(FILE *file)
 }
 
 static void
-set_aside(const char *cause)
+rename_unread(const char *cause)
 {
 	const char *name =
 		psprintf("%s.unread." INT64_FORMAT, FILE_NAME, (int64) GetCurrentTimestamp());
@@ -106,7 +106,7 @@ file_load(void)
 		const char *failure = attempt(read_evidence, FILE_NAME, PG_BINARY_R);
 
 		if (failure != NULL)
-			set_aside(failure);
+			rename_unread(failure);
 	}
 	pg_write_barrier();
 	segment->loaded = true;

@@ -4,7 +4,7 @@
  * It trusts nothing: what it returns can be used without further checks of its
  * structure.  It reads no catalog, since the saver has none.
  */
-#include "store/format.h"
+#include "store/format_read.h"
 
 #include "mb/pg_wchar.h"
 #include "utils/numeric.h"
@@ -182,21 +182,26 @@ read_fields(JsonbContainer *json, const Field *fields, void *object)
 		refuse(flaw);
 }
 
-/* The number, from 1, is for messages. */
+/*
+ * Reads a record of a document in the given version of the format.  This is the
+ * place to convert from an earlier version: callers see only today's Record.
+ * The record's number, from 1, is for messages.
+ */
 Record
-format_read(JsonbContainer *json, int number)
+format_read(JsonbContainer *json, int version, int number)
 {
 	Record record = {0};
 
+	Assert(version >= 1 && version <= FORMAT_VERSION);
 	record_number = number;
 	insist(json != NULL && JsonContainerIsObject(json), "records", "holds something else");
 	read_fields(json, record_fields, &record);
 	return record;
 }
 
-/* The array of records of a whole document, if this release can read them. */
-JsonbContainer *
-format_records(Jsonb *document)
+/* The version of a whole document.  Raises an error unless this release can read it. */
+int
+format_version(Jsonb *document)
 {
 	JsonbValue value;
 
@@ -214,6 +219,15 @@ format_records(Jsonb *document)
 					   ", newer than format %d, which this release reads",
 					   version, FORMAT_VERSION),
 				errhint("Upgrade pg_idxadvise on this server."));
+	return (int) version;
+}
+
+/* The array of records of a document that has passed format_version. */
+JsonbContainer *
+format_records(Jsonb *document)
+{
+	JsonbValue value;
+
 	insist(getKeyJsonValueFromContainer(&document->root, "records", strlen("records"), &value),
 		   "records", "is missing");
 	return read_container(&value, "records", true);

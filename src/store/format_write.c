@@ -1,5 +1,5 @@
 /* Writes records as JSON.  A field that has its zero value is left out. */
-#include "store/format.h"
+#include "store/format_write.h"
 
 #include "utils/json.h"
 
@@ -81,6 +81,7 @@ write_value(StringInfo json, const Field *field, const void *object)
 			appendStringInfo(json, "\"" INT64_FORMAT "\"", MEMBER(int64, object, field->offset));
 			break;
 		case FIELD_ENUM:
+			Assert(field->labels[MEMBER(unsigned, object, field->offset)] != NULL);
 			escape_json(json, field->labels[MEMBER(unsigned, object, field->offset)]);
 			break;
 		case FIELD_OBJECT:

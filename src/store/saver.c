@@ -63,16 +63,7 @@ saver_start(void)
 		pg_atomic_compare_exchange_u32(&segment->saver_state, &state, SAVER_NO_SLOT);
 }
 
-/* Asks for a save now, so that a crash does not undo a reset or an import. */
-void
-saver_wake(void)
-{
-	Latch *latch = *(Latch *volatile *) &segment->saver_latch;
-
-	if (latch != NULL)
-		SetLatch(latch);
-}
-
+/* For idx_advice_info.  Waits briefly for a worker that has just been asked for. */
 const char *
 saver_status(void)
 {

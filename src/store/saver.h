@@ -5,7 +5,6 @@
 #include "compat.h"
 
 extern void saver_start(void);
-extern void saver_wake(void);
 extern const char *saver_status(void);
 extern PGDLLEXPORT void idx_advice_saver_main(Datum unused);
 

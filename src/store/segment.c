@@ -9,6 +9,7 @@
 
 #include "miscadmin.h"
 #include "storage/dsm.h"
+#include "storage/latch.h"
 #include "storage/shmem.h"
 #include "utils/builtins.h"
 #include "utils/resowner.h"
@@ -159,4 +160,14 @@ segment_connections(Oid database)
 		count += OidIsValid(attached) && (!OidIsValid(database) || attached == database);
 	}
 	return count;
+}
+
+/* Asks for a save now, so that a crash does not undo a reset or an import. */
+void
+segment_wake_saver(void)
+{
+	Latch *latch = *(Latch *volatile *) &segment->saver_latch;
+
+	if (latch != NULL)
+		SetLatch(latch);
 }

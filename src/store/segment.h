@@ -34,5 +34,6 @@ extern Segment *segment;
 extern ErrorData *segment_attach(void);
 extern void segment_require(void);
 extern int segment_connections(Oid database);
+extern void segment_wake_saver(void);
 
 #endif

@@ -35,18 +35,19 @@ typedef union Chunk
 	char bytes[CHUNK_BYTES];
 } Chunk;
 
-typedef enum Lookup
+/* The two hash tables over the slots.  Only live entries are in the first. */
+typedef enum SlotIndex
 {
 	BY_KEY,
 	BY_ID,
-	LOOKUPS
-} Lookup;
+	SLOT_INDEXES
+} SlotIndex;
 
 typedef struct Slot
 {
-	uint64 keys[LOOKUPS];
-	int32 next[LOOKUPS]; /* in its bucket; next[BY_KEY] also links free slots */
-	int32 chunk;         /* the first, or NONE for a free slot */
+	uint64 keys[SLOT_INDEXES];
+	int32 next[SLOT_INDEXES]; /* in its bucket; next[BY_KEY] also links free slots */
+	int32 chunk;              /* the first, or NONE for a free slot */
 	int32 ncells;
 	uint32 length; /* of the document, which starts in the chunk after the cells */
 	uint32 version;
@@ -77,7 +78,7 @@ static Header *header;
 static Chunk *chunks;
 static Slot *slots;
 static int32 *next_chunk;
-static int32 *buckets[LOOKUPS];
+static int32 *buckets[SLOT_INDEXES];
 
 void
 store_use(void *memory)
@@ -93,8 +94,8 @@ store_use(void *memory)
 void
 store_format(void *memory, Size size, int tranche)
 {
-	Size per_slot =
-		sizeof(Slot) + LOOKUPS * sizeof(int32) + CHUNKS_PER_SLOT * (sizeof(Chunk) + sizeof(int32));
+	Size per_slot = sizeof(Slot) + SLOT_INDEXES * sizeof(int32) +
+					CHUNKS_PER_SLOT * (sizeof(Chunk) + sizeof(int32));
 
 	header = memset(memory, 0, sizeof(Header));
 	header->size = size;
@@ -115,17 +116,17 @@ store_format(void *memory, Size size, int tranche)
 }
 
 static int32 *
-bucket(Lookup lookup, uint64 key)
+bucket(SlotIndex by, uint64 key)
 {
-	return &buckets[lookup][key % (uint64) header->nslots];
+	return &buckets[by][key % (uint64) header->nslots];
 }
 
 /* The same id can stand in several databases, once an export is imported into another. */
 static Slot *
-find(Lookup lookup, uint64 key, const NameData *database)
+find(SlotIndex by, uint64 key, const NameData *database)
 {
-	for (int32 i = *bucket(lookup, key); i != NONE; i = slots[i].next[lookup])
-		if (slots[i].keys[lookup] == key &&
+	for (int32 i = *bucket(by, key); i != NONE; i = slots[i].next[by])
+		if (slots[i].keys[by] == key &&
 			(database == NULL || strcmp(NameStr(slots[i].database), NameStr(*database)) == 0))
 			return &slots[i];
 	return NULL;
@@ -150,18 +151,20 @@ chunks_for(const Entry *entry)
 	return chunks_needed(entry->ncells, strlen(entry->document));
 }
 
+/* Takes an entry out of the hash tables, and frees its chunks and its slot. */
 static void
 release(Slot *slot)
 {
 	int32 number = (int32) (slot - slots);
 
-	for (Lookup lookup = slot->keys[BY_KEY] ? BY_KEY : BY_ID; lookup < LOOKUPS; lookup++)
+	Assert(LWLockHeldByMeInMode(&header->lock, LW_EXCLUSIVE));
+	for (SlotIndex by = slot->keys[BY_KEY] ? BY_KEY : BY_ID; by < SLOT_INDEXES; by++)
 	{
-		int32 *link = bucket(lookup, slot->keys[lookup]);
+		int32 *link = bucket(by, slot->keys[by]);
 
 		while (*link != number)
-			link = &slots[*link].next[lookup];
-		*link = slot->next[lookup];
+			link = &slots[*link].next[by];
+		*link = slot->next[by];
 	}
 	while (slot->chunk != NONE)
 	{
@@ -192,6 +195,7 @@ occupant_of(const Slot *slot, double now)
 					  .share = (double) size / header->nchunks};
 }
 
+/* Evicts until there are a free slot and so many free chunks. */
 static void
 make_room(int64 needed)
 {
@@ -215,11 +219,13 @@ make_room(int64 needed)
 	pfree(occupants);
 }
 
+/* Hangs a free chunk on the link, and moves the link to the new end of the chain. */
 static Chunk *
 append_chunk(int32 **link)
 {
 	int32 chunk = header->free_chunk;
 
+	Assert(chunk != NONE);
 	header->free_chunk = next_chunk[chunk];
 	header->used_chunks++;
 	**link = chunk;
@@ -263,10 +269,10 @@ put(const Entry *entry)
 	for (Size done = 0; done < slot->length; done += CHUNK_BYTES)
 		memcpy(append_chunk(&link)->bytes, entry->document + done,
 			   Min(CHUNK_BYTES, slot->length - done));
-	for (Lookup lookup = entry->key ? BY_KEY : BY_ID; lookup < LOOKUPS; lookup++)
+	for (SlotIndex by = entry->key ? BY_KEY : BY_ID; by < SLOT_INDEXES; by++)
 	{
-		slot->next[lookup] = *bucket(lookup, slot->keys[lookup]);
-		*bucket(lookup, slot->keys[lookup]) = number;
+		slot->next[by] = *bucket(by, slot->keys[by]);
+		*bucket(by, slot->keys[by]) = number;
 	}
 }
 
@@ -470,7 +476,7 @@ store_count_statements(int64 seen, int64 checked)
 	pg_atomic_fetch_add_u64(&header->statements_checked, checked);
 }
 
-/* For who catches an error without a transaction: memory can run out under the lock. */
+/* For a caller that catches an error outside a transaction, where no abort releases the lock. */
 void
 store_unlock(void)
 {

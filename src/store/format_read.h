@@ -1,0 +1,15 @@
+/* Reads records in the evidence format. */
+#ifndef IDXADVISE_STORE_FORMAT_READ_H
+#define IDXADVISE_STORE_FORMAT_READ_H
+
+#include "compat.h"
+
+#include "utils/jsonb.h"
+
+#include "evidence/record.h"
+
+extern int format_version(Jsonb *document);
+extern JsonbContainer *format_records(Jsonb *document);
+extern Record format_read(JsonbContainer *json, int version, int number);
+
+#endif
