@@ -37,6 +37,11 @@ ifeq ($(wildcard $(PGXS)),)
 $(error "$(PG_CONFIG)" leads to no PGXS: install PostgreSQL's server headers \
 	(postgresql-server-dev-NN on Debian), or set PG_CONFIG)
 endif
+
+# Code without server headers uses assert(), which is to be on only where Assert is.
+ifeq ($(findstring --enable-cassert,$(shell $(PG_CONFIG) --configure)),)
+PG_CPPFLAGS += -DNDEBUG
+endif
 include $(PGXS)
 -include src/cli/cli.mk
 

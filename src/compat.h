@@ -1,6 +1,36 @@
 /*
  * All that differs between PostgreSQL 15 and 18.  Each shim offers the newest
  * form, and is marked with the release that brought it.
+ *
+ * We also assume these things of the server, which no header promises and no
+ * compiler checks.  Read the server's code for each before adding a release.
+ *
+ * guard/guard.c: a cancel, a timeout or a conflict with recovery is raised by a
+ * function named ProcessInterrupts or ProcessRecoveryConflictInterrupt.
+ *
+ * guard/trust.c: needs_fmgr_hook is asked before a function that is not built in
+ * is inlined or looked up, and fmgr_hook sees calls with SECURITY DEFINER or SET.
+ *
+ * guard/code.c: a plan's invalItems name every user-defined function that went
+ * into it, even one that was inlined or folded away.
+ *
+ * observe/hooks.c: the name of a portal that SPI made starts with "<".
+ *
+ * observe/probes.c: a plan node is run through ExecProcNode, which we may replace
+ * along with ExecProcNodeReal after ExecutorStart.  A scan counts the rows that its
+ * filter removes in node->instrument whenever that is set, and the server neither
+ * frees nor moves that struct, so it can be the head of a larger one of ours.
+ *
+ * prove/deadline.c: only the untranslated message "canceling statement due to user
+ * request" tells a cancel from a statement timeout.
+ *
+ * prove/prove.c: indcheckxmin alone hides a new index from its builder's planner.
+ *
+ * drops/nodes.c: a WAL sender's entry in shared memory keeps its last values after
+ * the sender exits, and a new sender starts with a writeLag of -1.
+ *
+ * drops/counters.c: an index's file is created when the index is built, a history
+ * file at a promotion, and losing all statistics stamps the archiver's reset time.
  */
 #ifndef IDXADVISE_COMPAT_H
 #define IDXADVISE_COMPAT_H
@@ -46,12 +76,9 @@ extern PGDLLEXPORT void _PG_init(void);
 #define SQL_FUNCTION(name) PG_FUNCTION_INFO_V1(name)
 #endif
 
-/* 16: a membership need not allow SET ROLE; one function checks all ownership. */
+/* 16: a membership need not allow SET ROLE. */
 #if PG_VERSION_NUM < 160000
 #define member_can_set_role(member, role) is_member_of_role(member, role)
-#define relation_ownercheck(relid, role) pg_class_ownercheck(relid, role)
-#else
-#define relation_ownercheck(relid, role) object_ownercheck(RelationRelationId, relid, role)
 #endif
 
 /* 16: what to check of a table's privileges has left its range table entry. */

@@ -40,7 +40,7 @@ idx_advice_prove_1_0(PG_FUNCTION_ARGS)
 
 	for (int i = 0; i < proof.ntrials; i++)
 	{
-		const Trial *trial = &proof.trials[i];
+		const ProofTrial *trial = &proof.trials[i];
 
 		row_add_int64(&rows, trial->statement->statement_id);
 		row_add_text(&rows, trial->status);

@@ -1,6 +1,7 @@
 /* Growing arrays and sets of strings. */
 #include "base/base.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,6 +9,7 @@
 void *
 array_grow(void *items, int count, size_t item_size)
 {
+	assert(count == 0 || (count > 0 && items != NULL));
 	if ((count & (count - 1)) != 0)
 		return items;
 
@@ -53,6 +55,7 @@ strings_add(Strings *strings, const char *text)
 	strings->items = items;
 }
 
+/* Is the first set a subset of the second? */
 bool
 strings_within(const Strings *part, const Strings *whole)
 {
@@ -84,10 +87,11 @@ strings_sort(Strings *strings)
 		qsort(strings->items, (size_t) strings->count, sizeof(char *), by_text);
 }
 
+/* NaN gives "low", so that one bad estimate cannot spread through a sum. */
 double
 clamp(double value, double low, double high)
 {
-	if (!(value > low)) /* NaN too */
+	if (!(value > low))
 		return low;
 	return value < high ? value : high;
 }

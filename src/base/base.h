@@ -1,8 +1,12 @@
 /*
- * What the model needs from its host, and the containers that it shares.
+ * Memory and containers for the code that includes no server header: base,
+ * sqltext, evidence and search.  The unit tests link that code without a server.
  *
- * The model includes no server header.  It never frees: the host gives it
- * memory that goes away as a whole.
+ * It never frees.  In the server host_alloc is palloc, and the caller resets the
+ * memory context; the unit tests have an allocator of their own.
+ *
+ * It states invariants with assert(), which the Makefile turns off unless the
+ * server was built with assertions.
  */
 #ifndef IDXADVISE_BASE_BASE_H
 #define IDXADVISE_BASE_BASE_H
@@ -26,10 +30,14 @@ extern void *host_alloc(size_t size);
 	} while (0)
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
-/* Appends to an array that was grown only by this macro; yields the new item. */
+/*
+ * Appends to an array, and yields the new item.  No capacity is stored, so the array
+ * must have been grown by this macro alone, starting from NULL.
+ */
 #define APPEND(items, count)                                                                       \
 	(*((items) = array_grow((items), (count), sizeof(*(items))), &(items)[(count)++]))
 
+/* A small set of strings, in the order of their adding.  It does not copy them. */
 typedef struct Strings
 {
 	int count;

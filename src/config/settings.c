@@ -25,7 +25,7 @@ bool setting_keep_values = true;
 int setting_store_size = DEFAULT_STORE_KB;
 static int setting_unused_after = DEFAULT_UNUSED_AFTER; /* seconds */
 
-/* In microseconds, as timestamps are. */
+/* pg_idxadvise.unused_after in microseconds, the unit of timestamps. */
 int64
 unused_after(void)
 {

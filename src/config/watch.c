@@ -32,13 +32,15 @@
 	"   FROM pg_db_role_setting, unnest(setconfig) entry WHERE starts_with(entry, '" SETTING "=')" \
 	") s (role, database, list, rank) ORDER BY role, database, rank"
 
+/* One value of the setting.  InvalidOid stands for every role, or every database. */
 typedef struct Preload
 {
 	Oid role;
 	Oid database;
-	List *libraries;
+	Strings libraries;
 } Preload;
 
+/* The library can be named with a directory or a suffix, as in $libdir/pg_idxadvise.so. */
 static bool
 is_ours(const char *library)
 {
@@ -47,33 +49,36 @@ is_ours(const char *library)
 	return strcmp(file, LIBRARY_NAME) == 0 || strcmp(file, LIBRARY_NAME DLSUFFIX) == 0;
 }
 
-static List *
+/* A value that the server could not parse loads nothing. */
+static Strings
 parse_list(const char *text)
 {
-	List *libraries = NIL;
-
-	return text != NULL && SplitDirectoriesString(pstrdup(text), ',', &libraries) ? libraries : NIL;
-}
-
-static List *
-without_ours(const List *libraries)
-{
-	List *others = NIL;
+	Strings libraries = {0};
+	List *names;
 	ListCell *cell;
 
-	foreach (cell, libraries)
-		if (!is_ours(lfirst(cell)) && *(char *) lfirst(cell) != '\0')
-			others = lappend(others, lfirst(cell));
+	if (text != NULL && SplitDirectoriesString(pstrdup(text), ',', &names))
+		foreach (cell, names)
+			strings_add(&libraries, lfirst(cell));
+	return libraries;
+}
+
+static Strings
+without_ours(Strings libraries)
+{
+	Strings others = {0};
+
+	for (int i = 0; i < libraries.count; i++)
+		if (!is_ours(libraries.items[i]) && *libraries.items[i] != '\0')
+			strings_add(&others, libraries.items[i]);
 	return others;
 }
 
 static bool
-has_ours(const List *libraries)
+has_ours(Strings libraries)
 {
-	ListCell *cell;
-
-	foreach (cell, libraries)
-		if (is_ours(lfirst(cell)))
+	for (int i = 0; i < libraries.count; i++)
+		if (is_ours(libraries.items[i]))
 			return true;
 	return false;
 }
@@ -131,7 +136,7 @@ find(const List *preloads, Oid role, Oid database)
 }
 
 /* What a connection loads.  InvalidOid stands for a role or database with no list of its own. */
-static List *
+static Strings
 loaded_by(const List *preloads, Oid role, Oid database)
 {
 	const Oid owners[][2] = {
@@ -144,18 +149,18 @@ loaded_by(const List *preloads, Oid role, Oid database)
 		if (preload != NULL)
 			return preload->libraries;
 	}
-	return NIL;
+	return (Strings){0};
 }
 
+/* Each library is quoted by itself: one literal with commas would name one file. */
 static char *
-list_sql(const List *libraries)
+list_sql(Strings libraries)
 {
 	StringInfoData sql;
-	ListCell *cell;
 
 	initStringInfo(&sql);
-	foreach (cell, libraries)
-		appendStringInfo(&sql, "%s%s", sql.len > 0 ? ", " : "", quote_literal_cstr(lfirst(cell)));
+	for (int i = 0; i < libraries.count; i++)
+		appendStringInfo(&sql, "%s%s", i > 0 ? ", " : "", quote_literal_cstr(libraries.items[i]));
 	return sql.data;
 }
 
@@ -171,34 +176,19 @@ to_database(Oid database)
 	return psprintf("to database %s", quote_identifier(get_database_name(database)));
 }
 
-static bool
-has_all(const List *libraries, const List *others)
-{
-	Strings names = {0};
-	ListCell *cell;
-
-	foreach (cell, libraries)
-		strings_add(&names, lfirst(cell));
-	foreach (cell, others)
-		if (!strings_have(&names, lfirst(cell)))
-			return false;
-	return true;
-}
-
 /* A role's new list hides those of the databases, whose libraries may be needed there. */
 static void
-warn_of_hidden_lists(const List *preloads, Oid role, const List *libraries)
+warn_of_hidden_lists(const List *preloads, Oid role, Strings libraries)
 {
 	ListCell *cell;
 
 	foreach (cell, preloads)
 	{
 		const Preload *preload = lfirst(cell);
+		Strings hidden = without_ours(preload->libraries);
 
-		if (OidIsValid(preload->role) || !OidIsValid(preload->database) ||
-			find(preloads, role, preload->database) != NULL)
-			continue;
-		if (!has_all(libraries, without_ours(preload->libraries)))
+		if (!OidIsValid(preload->role) && OidIsValid(preload->database) &&
+			find(preloads, role, preload->database) == NULL && !strings_within(&hidden, &libraries))
 			ereport(
 				WARNING,
 				errmsg("in database \"%s\", role \"%s\" no longer loads that database's list: %s",
@@ -232,6 +222,7 @@ exceptions(const List *preloads, Oid role, Oid database, bool watched)
 	return text;
 }
 
+/* Reads the settings again, because a list of higher precedence may hide the new one. */
 static const char *
 describe_outcome(Oid role, Oid database, bool enable)
 {
@@ -269,19 +260,19 @@ watch_set(bool enable, Oid role)
 	const char *target = psprintf("%s %s", OidIsValid(role) ? "ROLE" : "DATABASE", name);
 	List *preloads = run_as_superuser(SETTINGS_SQL);
 	Oid database = OidIsValid(role) ? InvalidOid : MyDatabaseId;
-	List *inherited = loaded_by(preloads, InvalidOid, InvalidOid);
-	List *current = loaded_by(preloads, role, database);
-	List *libraries = without_ours(current);
+	Strings inherited = loaded_by(preloads, InvalidOid, InvalidOid);
+	Strings current = loaded_by(preloads, role, database);
+	Strings libraries = without_ours(current);
 
 	if (enable)
 	{
 		/* Better an error here than at every login, if dynamic_library_path does not find it. */
 		load_file(LIBRARY_NAME, false);
-		libraries = lappend(libraries, LIBRARY_NAME);
+		strings_add(&libraries, LIBRARY_NAME);
 	}
 
 	bool needless =
-		libraries == NIL || (!enable && strcmp(list_sql(libraries), list_sql(inherited)) == 0);
+		libraries.count == 0 || (!enable && strcmp(list_sql(libraries), list_sql(inherited)) == 0);
 
 	/* A list without this library is someone else's, even an empty one. */
 	if (enable || has_ours(current))
@@ -295,6 +286,7 @@ watch_set(bool enable, Oid role)
 	return describe_outcome(role, database, enable);
 }
 
+/* For each role, its list for this database overrides its list for all databases. */
 Watched
 who_is_watched(void)
 {

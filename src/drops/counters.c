@@ -152,8 +152,8 @@ counter(PGFunction function, Oid index)
 }
 
 /*
- * With those that this connection has yet to report.  Each access method counts its
- * own scans, and some extensions' do not, but the server counts what they return.
+ * Includes the scans that this connection has yet to report.  Some extensions' access
+ * methods count no scans, but the server counts the entries that they return.
  */
 int64
 index_scans(Oid index)

@@ -10,7 +10,7 @@
 /* Each of these writers returns JSON text. */
 
 static const char *
-string(const char *text)
+string(const void *text)
 {
 	StringInfoData json;
 
@@ -41,12 +41,6 @@ array(const List *items, const char *(*write)(const void *item))
 }
 
 static const char *
-write_string(const void *item)
-{
-	return string(item);
-}
-
-static const char *
 write_drop(const void *item)
 {
 	const Drop *drop = item;
@@ -57,7 +51,7 @@ write_drop(const void *item)
 					string(drop->table_name), string(drop->index_name), string(drop->reason),
 					drop->bytes, timestamp(drop->unused_since), string(drop->ddl),
 					string(drop->restore_ddl), string(drop->cover_name),
-					array(drop->restore_steps, write_string));
+					array(drop->restore_steps, string));
 }
 
 static const char *
@@ -88,20 +82,21 @@ write_node(const ClusterNode *node)
 					string(node->database), string(node->process),
 					node->is_standby ? "true" : "false", timestamp(node->started),
 					write_link(node->upstream), array(node->downstream, write_link),
-					array(node->absent, write_string));
+					array(node->absent, string));
 }
 
 Jsonb *
 drop_report_to_json(const DropReport *report)
 {
-	const char *json = psprintf(
-		"{\"drops\":%s,\"waiting\":%s,\"notice\":%s,\"warnings\":%s,\"node\":%s}",
-		array(report->drops, write_drop), array(report->waiting, write_waiting),
-		string(report->notice), array(report->warnings, write_string), write_node(report->node));
+	const char *json =
+		psprintf("{\"drops\":%s,\"waiting\":%s,\"notice\":%s,\"warnings\":%s,\"node\":%s}",
+				 array(report->drops, write_drop), array(report->waiting, write_waiting),
+				 string(report->notice), array(report->warnings, string), write_node(report->node));
 
 	return DatumGetJsonbP(DirectFunctionCall1(jsonb_in, CStringGetDatum(json)));
 }
 
+/* The reports of other nodes come from the user, so the readers below check every type. */
 static void
 require(bool condition, const char *what)
 {
@@ -201,10 +196,10 @@ read_node(const char *name, JsonbContainer *object)
 	return node;
 }
 
-static Answer *
+static NodeAnswer *
 read_answer(const char *name, const JsonbValue *value)
 {
-	Answer *answer = palloc0(sizeof(Answer));
+	NodeAnswer *answer = palloc0(sizeof(NodeAnswer));
 	ListCell *cell;
 
 	answer->name = name;
@@ -230,7 +225,7 @@ read_answer(const char *name, const JsonbValue *value)
 	return answer;
 }
 
-/* An Answer for each member of the object. */
+/* A NodeAnswer for each member of the object. */
 List *
 answers_from_json(Jsonb *others)
 {

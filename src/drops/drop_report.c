@@ -12,7 +12,7 @@
 #include "config/settings.h"
 #include "drops/counters.h"
 
-/* Rounded up. */
+/* How long an index without scans must still wait to be called unused, rounded up. */
 int64
 seconds_left(const Drop *drop)
 {
@@ -23,7 +23,7 @@ seconds_left(const Drop *drop)
 
 /* Rounded up, in the largest unit of which there are more than two. */
 static const char *
-spell_seconds(int64 seconds)
+duration_text(int64 seconds)
 {
 	static const struct
 	{
@@ -39,7 +39,7 @@ spell_seconds(int64 seconds)
 }
 
 static const char *
-spell_waiting(const List *waiting)
+waiting_notice(const List *waiting)
 {
 	int64 soonest = PG_INT64_MAX;
 	ListCell *cell;
@@ -52,48 +52,41 @@ spell_waiting(const List *waiting)
 	}
 	if (list_length(waiting) == 1)
 		return psprintf("1 index has no scan so far, and can be called unused in %s",
-						spell_seconds(soonest));
+						duration_text(soonest));
 	return psprintf("%d indexes have no scan so far, and the first can be called unused in %s",
-					list_length(waiting), spell_seconds(soonest));
+					list_length(waiting), duration_text(soonest));
 }
 
-/* Has that node counted no scan either?  Then the time of observation is the shorter one. */
-static bool
-agrees(const Answer *answer, const ClusterNode *here, Drop *drop)
-{
-	ListCell *cell;
-
-	if (answer->node == NULL)
-		return false;
-
-	/* A standby cannot read an unlogged table. */
-	if (drop->unlogged && answer->node->is_standby && node_follows(answer->node, here))
-		return true;
-	foreach (cell, answer->unscanned)
-	{
-		const Drop *theirs = lfirst(cell);
-
-		if (strcmp(theirs->index_name, drop->index_name) == 0)
-		{
-			drop->unused_since = Max(drop->unused_since, theirs->unused_since);
-			return true;
-		}
-	}
-	return false;
-}
-
+/*
+ * Has each of the other nodes counted no scan either?  Then the index has been unused
+ * only since the latest time at which one of them began to count.
+ */
 static bool
 all_agree(const List *answers, const ClusterNode *here, Drop *drop)
 {
 	ListCell *cell;
+	ListCell *theirs;
 
 	CHECK_FOR_INTERRUPTS();
 	foreach (cell, answers)
-		if (!agrees(lfirst(cell), here, drop))
+	{
+		const NodeAnswer *answer = lfirst(cell);
+
+		/* A standby cannot read an unlogged table. */
+		if (drop->unlogged && answer->node != NULL && answer->node->is_standby &&
+			node_follows(answer->node, here))
+			continue;
+		foreach (theirs, answer->unscanned)
+			if (strcmp(((Drop *) lfirst(theirs))->index_name, drop->index_name) == 0)
+				break;
+		if (theirs == NULL)
 			return false;
+		drop->unused_since = Max(drop->unused_since, ((Drop *) lfirst(theirs))->unused_since);
+	}
 	return true;
 }
 
+/* Says why an index that these nodes have not scanned may still be in use. */
 static List *
 warnings_of(ClusterNode *here, const List *answers)
 {
@@ -103,7 +96,7 @@ warnings_of(ClusterNode *here, const List *answers)
 
 	foreach (cell, answers)
 	{
-		const Answer *answer = lfirst(cell);
+		const NodeAnswer *answer = lfirst(cell);
 
 		if (answer->node != NULL)
 			nodes = lappend(nodes, answer->node);
@@ -116,6 +109,7 @@ warnings_of(ClusterNode *here, const List *answers)
 	return outdated != NIL ? outdated : nodes_unaccounted_for(nodes);
 }
 
+/* "answers" has a NodeAnswer for each other node that the client asked. */
 DropReport
 drop_report(List *answers)
 {
@@ -140,7 +134,7 @@ drop_report(List *answers)
 	if (!counted)
 		report.notice = "unused indexes cannot be found while track_counts is off";
 	else if (report.waiting != NIL)
-		report.notice = spell_waiting(report.waiting);
+		report.notice = waiting_notice(report.waiting);
 	if (any_unscanned)
 		report.warnings = warnings_of(report.node, answers);
 	return report;

@@ -6,12 +6,12 @@
 #include "drops/nodes.h"
 
 /* What another node answered. */
-typedef struct Answer
+typedef struct NodeAnswer
 {
 	const char *name;
 	ClusterNode *node; /* NULL if its release cannot tell how long an index has been unused */
 	List *unscanned;   /* Drops that have only index_name and unused_since */
-} Answer;
+} NodeAnswer;
 
 typedef struct DropReport
 {

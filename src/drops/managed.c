@@ -144,7 +144,7 @@ named_in(Oid relid)
 	return NIL;
 }
 
-/* Sorted.  Give it to is_managed, which adds the tables that inherit from these. */
+/* Returns sorted OIDs for is_managed to search. */
 List *
 managed_relations(void)
 {
@@ -192,13 +192,7 @@ parents_of(Oid relid)
 	return parents;
 }
 
-static int
-compare_cells(const void *a, const void *b)
-{
-	return list_oid_cmp(a, b);
-}
-
-/* So is what inherits from a managed table, and what an extension makes in a schema of its own. */
+/* A relation is also managed if it inherits from one that is, or lies in an extension's schema. */
 bool
 is_managed(const List *managed, Oid relid)
 {
@@ -207,7 +201,8 @@ is_managed(const List *managed, Oid relid)
 
 	check_stack_depth();
 	if (managed != NIL &&
-		bsearch(&wanted, managed->elements, list_length(managed), sizeof(ListCell), compare_cells))
+		bsearch(&wanted, managed->elements, list_length(managed), sizeof(ListCell),
+				(int (*)(const void *, const void *)) list_oid_cmp))
 		return true;
 	foreach (cell, parents_of(relid))
 		if (is_managed(managed, lfirst_oid(cell)))

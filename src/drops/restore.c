@@ -79,6 +79,7 @@ qualify_definition(const char *definition)
 					qualify_expression(token.span.end));
 }
 
+/* Does the index use a form such as NULLIF, whose "=" no schema can qualify? */
 static bool
 looks_up_equality(Oid index)
 {

@@ -6,7 +6,7 @@
 
 #include "nodes/pg_list.h"
 
-/* For both, the caller has locked the index and pinned the spelling. */
+/* For both, the caller has locked the index and called guard_fix_deparsing. */
 extern const char *restore_ddl(Oid index);
 extern List *restore_steps(Oid index);
 

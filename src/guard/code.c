@@ -20,7 +20,6 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
-#include "rewrite/rewriteHandler.h"
 #include "rewrite/rowsecurity.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
@@ -39,8 +38,7 @@
 #include "catalog/pg_policy.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
-#include "describe/indexes.h"
-#include "guard/guard.h"
+#include "guard/gucs.h"
 
 /* Half of a SHA-256 digest is still too long to forge. */
 #define DIGEST_BYTES 16
@@ -72,6 +70,7 @@ is_new_to(CodeSearch *search, Oid catalog, Oid object)
 	return true;
 }
 
+/* The digest covers the owner too, so the same text under a new owner is other code. */
 static void
 add_code(CodeSearch *search, Oid catalog, Oid object, Oid owner, const char *definition)
 {
@@ -257,6 +256,7 @@ rule_definition(Relation relation, const RewriteRule *rule)
 	return psprintf("%s %s", name, query);
 }
 
+/* A view's query is a rule.  Rules read tables with the rights of the relation's owner. */
 static void
 find_code_in_rules(CodeSearch *search, Relation relation)
 {
@@ -306,6 +306,7 @@ column_defaults(Relation relation)
 	return defaults;
 }
 
+/* Policies count only where row security applies to the role that reads the table. */
 static void
 find_code_in_policies(CodeSearch *search, Relation relation)
 {
@@ -358,6 +359,15 @@ find_code_run_by_reads(CodeSearch *search, Oid relid)
 	relation_close(relation, NoLock);
 }
 
+static void
+visit_each(CodeSearch *search, const List *objects, void (*find)(CodeSearch *, Oid))
+{
+	ListCell *cell;
+
+	foreach (cell, objects)
+		find(search, lfirst_oid(cell));
+}
+
 /* Triggers, defaults, generated columns and constraints.  Planning runs none of them. */
 void
 find_code_run_by_writes(CodeSearch *search, Oid relid)
@@ -371,7 +381,6 @@ find_code_run_by_writes(CodeSearch *search, Oid relid)
 	const TriggerDesc *triggers = relation->trigdesc;
 	List *expressions = column_defaults(relation);
 	List *functions = NIL;
-	ListCell *cell;
 
 	for (int i = 0; constraints != NULL && i < constraints->num_check; i++)
 		expressions = lappend(expressions, stringToNode(constraints->check[i].ccbin));
@@ -381,8 +390,7 @@ find_code_run_by_writes(CodeSearch *search, Oid relid)
 		if (triggers->triggers[i].tgqual != NULL)
 			expressions = lappend(expressions, stringToNode(triggers->triggers[i].tgqual));
 	}
-	foreach (cell, functions)
-		find_code_in_function(search, lfirst_oid(cell));
+	visit_each(search, functions, find_code_in_function);
 	find_code_in_attachments(search, relation, expressions);
 	find_code_in_columns(search, CreateTupleDescCopy(RelationGetDescr(relation)));
 	relation_close(relation, AccessShareLock);
@@ -393,15 +401,6 @@ visit_function(Oid function, void *search)
 {
 	find_code_in_function(search, function);
 	return false;
-}
-
-static void
-visit_each(CodeSearch *search, const List *objects, void (*find)(CodeSearch *, Oid))
-{
-	ListCell *cell;
-
-	foreach (cell, objects)
-		find(search, lfirst_oid(cell));
 }
 
 static bool
@@ -489,7 +488,7 @@ visit_index_expression(Node *node, void *search)
 	return expression_tree_walker(node, visit_index_expression, search);
 }
 
-/* The planner inlines the SQL functions of every index on a table, whether it uses it or not. */
+/* The planner inlines the SQL functions of each valid index on a table, used or not. */
 static void
 find_code_in_indexes(CodeSearch *search, Oid relid)
 {
@@ -498,14 +497,15 @@ find_code_in_indexes(CodeSearch *search, Oid relid)
 
 	if (table == NULL)
 		return;
-	foreach (cell, is_other_role(search, table->rd_rel->relowner) ? valid_indexes(table) : NIL)
+	foreach (cell,
+			 is_other_role(search, table->rd_rel->relowner) ? RelationGetIndexList(table) : NIL)
 	{
 		HeapTuple index = SearchSysCacheCopy1(INDEXRELID, ObjectIdGetDatum(lfirst_oid(cell)));
 
-		if (HeapTupleIsValid(index))
+		if (HeapTupleIsValid(index) && ((Form_pg_index) GETSTRUCT(index))->indisvalid)
 			visit_index_expression(
-				(Node *) list_make2(index_stored_tree(index, Anum_pg_index_indexprs),
-									index_stored_tree(index, Anum_pg_index_indpred)),
+				(Node *) list_make2(stored_tree(INDEXRELID, index, Anum_pg_index_indexprs),
+									stored_tree(INDEXRELID, index, Anum_pg_index_indpred)),
 				search);
 	}
 	relation_close(table, AccessShareLock);

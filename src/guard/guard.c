@@ -1,5 +1,5 @@
 /*
- * Subtransactions, roles and settings around work done for evidence.
+ * Runs work in a subtransaction, as another role, and with a limit on lock waits.
  *
  * Parsing and planning run user-defined functions.  So a statement's text is
  * only ever given to the server as the role that ran it, and only for a caller
@@ -9,11 +9,9 @@
 
 #include "access/xact.h"
 #include "miscadmin.h"
-#include "utils/builtins.h"
 #include "utils/guc.h"
 #include "utils/resowner.h"
 #include "utils/syscache.h"
-#include "utils/varlena.h"
 
 #include "guard/trust.h"
 
@@ -37,6 +35,10 @@ is_interrupt(const ErrorData *error)
 			strcmp(error->funcname, "ProcessRecoveryConflictInterrupt") == 0);
 }
 
+/*
+ * Follows PL/pgSQL's exception block.  Raising an error also zeroes the count of
+ * held interrupts, which our caller may be relying on, so that is restored too.
+ */
 static ErrorData *
 run_guarded(GuardedWork work, void *argument, bool keep)
 {
@@ -97,7 +99,7 @@ guard_error_text(const ErrorData *error)
 	return error->hint ? psprintf("%s. %s", error->message, error->hint) : pstrdup(error->message);
 }
 
-/* At the start of each SQL function. */
+/* Each SQL function calls this first, so that it may wait once for a lock. */
 void
 guard_reset_lock_waits(void)
 {
@@ -128,6 +130,7 @@ guard_role_of(const Statement *statement, const char **refusal)
 	return InvalidOid;
 }
 
+/* The restrictions keep a function from changing the role back, or the session's state. */
 static void
 switch_role(Oid role)
 {
@@ -180,14 +183,6 @@ guard_become_role_of(const Statement *statement, Oid role)
 	trust_only(role, statement->code_run);
 }
 
-/* Only what any user may set; a value that this server refuses is passed over. */
-void
-guard_set(const char *name, const char *value)
-{
-	set_config_option(name, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, DEBUG1,
-					  false);
-}
-
 /* The shortest timeout: zero would wait for ever. */
 void
 guard_forgo_lock_waits(void)
@@ -203,69 +198,4 @@ guard_limit_lock_waits(void)
 		guard_forgo_lock_waits();
 	else if (LockTimeout == 0)
 		guard_set("lock_timeout", psprintf("%d", LOCK_WAIT_MS));
-}
-
-/* The caller's temporary tables must not stand in for the statement's own. */
-static const char *
-with_temporary_schema_last(const char *search_path)
-{
-	List *schemas;
-	ListCell *cell;
-	StringInfoData path;
-
-	initStringInfo(&path);
-	if (SplitIdentifierString(pstrdup(search_path), ',', &schemas))
-		foreach (cell, schemas)
-			if (strncmp(lfirst(cell), "pg_temp", strlen("pg_temp")) != 0)
-				appendStringInfo(&path, "%s, ", quote_identifier(lfirst(cell)));
-	appendStringInfoString(&path, "pg_temp");
-	return path.data;
-}
-
-/* Of a plan or of a literal.  Every example has a search_path, which is not among these. */
-bool
-setting_shapes_statements(const char *name)
-{
-	return (GetConfigOptionFlags(name, true) & GUC_EXPLAIN &&
-			pg_strcasecmp(name, "search_path") != 0) ||
-		   pg_strcasecmp(name, "DateStyle") == 0 || pg_strcasecmp(name, "TimeZone") == 0;
-}
-
-/* Evidence may be imported, so only settings that shape a plan or a literal are taken. */
-void
-guard_apply_settings(const Example *example)
-{
-	guard_set("search_path", "pg_catalog, pg_temp");
-	guard_set("standard_conforming_strings", "on");
-	for (int i = 0; i < example->nsettings; i++)
-	{
-		const Setting *setting = &example->settings[i];
-
-		if (pg_strcasecmp(setting->name, "search_path") == 0)
-			guard_set("search_path", with_temporary_schema_last(setting->value));
-		else if (setting_shapes_statements(setting->name) ||
-				 pg_strcasecmp(setting->name, "standard_conforming_strings") == 0)
-			guard_set(setting->name, setting->value);
-	}
-}
-
-/*
- * Makes the server print and read names and values the same way in every
- * connection.  Returns the level to give to AtEOXact_GUC.
- */
-int
-guard_fix_deparsing(void)
-{
-	int level = NewGUCNestLevel();
-
-	guard_set("search_path", "pg_catalog, pg_temp");
-	if (DateStyle != USE_ISO_DATES)
-		guard_set("DateStyle", "ISO");
-	if (IntervalStyle != INTSTYLE_POSTGRES)
-		guard_set("IntervalStyle", "postgres");
-	if (quote_all_identifiers)
-		guard_set("quote_all_identifiers", "off");
-	guard_set("standard_conforming_strings", "on");
-	guard_set("extra_float_digits", "1");
-	return level;
 }

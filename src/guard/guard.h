@@ -2,9 +2,7 @@
 #ifndef IDXADVISE_GUARD_GUARD_H
 #define IDXADVISE_GUARD_GUARD_H
 
-#include "compat.h"
-
-#include "evidence/record.h"
+#include "guard/gucs.h"
 
 /* Its results belong in the memory context that it is called in. */
 typedef void (*GuardedWork)(void *argument);
@@ -19,13 +17,9 @@ extern Oid guard_role_of(const Statement *statement, const char **refusal);
 extern void guard_as_builder(Oid table, GuardedWork work, void *argument);
 extern void guard_become(Oid role);
 extern void guard_become_role_of(const Statement *statement, Oid role);
-extern bool setting_shapes_statements(const char *name);
-extern void guard_apply_settings(const Example *example);
-extern void guard_set(const char *name, const char *value);
 extern void guard_forgo_lock_waits(void);
 extern void guard_limit_lock_waits(void);
 extern const char *guard_autovacuum_wait(void);
 extern void guard_reset_lock_waits(void);
-extern int guard_fix_deparsing(void);
 
 #endif

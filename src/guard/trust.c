@@ -16,6 +16,7 @@
  */
 #include "guard/trust.h"
 
+#include "access/xact.h"
 #include "miscadmin.h"
 #include "parser/analyze.h"
 #include "utils/guc.h"
@@ -154,7 +155,7 @@ trust_only(Oid role, Strings digests)
 {
 	static bool installed = false;
 
-	Assert(OidIsValid(role));
+	Assert(OidIsValid(role) && IsSubTransaction());
 	if (!installed)
 	{
 		next_analyzed = post_parse_analyze_hook;

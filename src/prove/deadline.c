@@ -1,4 +1,6 @@
 /*
+ * Stops work that takes too long, without ending the caller's statement.
+ *
  * A timer of our own cancels the work, so the caller's statement_timeout runs
  * on untouched.  That cancel is turned into an ordinary error, which a guard
  * catches; any other cancel passes through as it is.
@@ -41,6 +43,7 @@ deadline_run(GuardedWork work, void *argument, int limit_ms, bool *stopped)
 {
 	MemoryContext context = CurrentMemoryContext;
 
+	Assert(guard_depth > 0 && limit_ms > 0);
 	if (timer == MAX_TIMEOUTS)
 		timer = RegisterTimeout(USER_TIMEOUT, cancel_work);
 	if (get_timeout_active(timer))

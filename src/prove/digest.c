@@ -1,4 +1,6 @@
 /*
+ * Sums up a statement's result, to show whether an index changes it.
+ *
  * The hashes of the rows are added up, so their order does not count.  Only the
  * columns that every correct plan must agree on are hashed: see repeatable.c.
  */

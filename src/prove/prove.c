@@ -1,5 +1,7 @@
 /*
- * Replays, builds the index, and replays again, in one subtransaction that is
+ * Proves an index by measuring statements without and with a real build of it.
+ *
+ * It replays, builds the index, and replays again, in one subtransaction that is
  * rolled back.  Writers are locked out first, so both sides meet the same rows.
  */
 #include "prove/prove.h"
@@ -26,7 +28,6 @@
 #include "rollout/existing.h"
 #include "rollout/wanted.h"
 #include "search/matching.h"
-#include "search/price.h"
 #include "store/visible.h"
 
 /* After this long without a word, a person starts to wonder. */
@@ -69,7 +70,7 @@ report_progress(Proving *proving, bool long_work, const char *work)
 static Measurement
 measure(Proving *proving, int number)
 {
-	const Trial *trial = &proving->proof.trials[number];
+	const ProofTrial *trial = &proving->proof.trials[number];
 
 	report_progress(proving, false,
 					psprintf("replaying statement %d of %d %s the index", number + 1,
@@ -80,7 +81,7 @@ measure(Proving *proving, int number)
 
 /* The index is blamed only if the plan used it, and the statement gives the same rows again. */
 static const char *
-find_difference(const Stage *stage, const Trial *trial)
+find_difference(const Stage *stage, const ProofTrial *trial)
 {
 	const char *difference = digest_difference(&trial->before.digest, &trial->after.digest);
 
@@ -239,6 +240,7 @@ stop_deferring_triggers(void)
 		AfterTriggerSetState(makeNode(ConstraintsSetStmt));
 }
 
+/* Explains in advance why a proof of an index that exists will show no change. */
 static void
 mention_twin(const Wanted *wanted)
 {
@@ -251,6 +253,7 @@ mention_twin(const Wanted *wanted)
 						   qualified_name(lfirst_oid(cell))));
 }
 
+/* The guarded work.  All that it does to the database is undone when it returns. */
 static void
 run_proof(void *argument)
 {
@@ -262,8 +265,8 @@ run_proof(void *argument)
 	proving->wanted = wanted_index(proving->ddl, true);
 	foreach (cell, statements_on_table(proving->evidence, proving->wanted.relid))
 		APPEND(proof->trials, proof->ntrials) =
-			(Trial){.statement = ((Record *) lfirst(cell))->statement,
-					.limit_ms = replay_limit_ms(lfirst(cell))};
+			(ProofTrial){.statement = ((Record *) lfirst(cell))->statement,
+						 .limit_ms = replay_limit_ms(lfirst(cell))};
 	if (proof->ntrials == 0)
 		return;
 	mention_twin(&proving->wanted);
@@ -286,7 +289,7 @@ run_proof(void *argument)
 	proof->index_bytes = stored_bytes(index);
 	for (int i = 0; i < proof->ntrials; i++)
 	{
-		Trial *trial = &proof->trials[i];
+		ProofTrial *trial = &proof->trials[i];
 
 		if (trial->before.measured || trial->before.stopped)
 			trial->after = measure(proving, i);
@@ -295,7 +298,7 @@ run_proof(void *argument)
 	UnregisterSnapshot(proving->stage.snapshot);
 }
 
-/* Below zero if it clearly fell, above if it clearly rose. */
+/* Returns -1 if the figure clearly fell, 1 if it clearly rose, and otherwise 0. */
 static int
 change(double before, double after, double factor, double margin)
 {
@@ -320,7 +323,7 @@ compare(const Measurement *before, const Measurement *after)
 
 /* A run that was stopped would have taken at least its limit. */
 static void
-conclude_stopped(Trial *trial)
+conclude_stopped(ProofTrial *trial)
 {
 	const Measurement *other = trial->before.stopped ? &trial->after : &trial->before;
 	const char *side = trial->before.stopped ? "without" : "with";
@@ -333,8 +336,9 @@ conclude_stopped(Trial *trial)
 		trial->status = trial->before.stopped ? "faster" : "slower";
 }
 
+/* Sets the status.  A statement that failed or was refused at first is not run again. */
 static void
-conclude(Trial *trial)
+conclude(ProofTrial *trial)
 {
 	const Measurement *last =
 		trial->before.measured || trial->before.stopped ? &trial->after : &trial->before;
@@ -366,10 +370,12 @@ prove(const Evidence *evidence, const char *ddl, bool writes)
 					   .last_word = GetCurrentTimestamp()};
 
 	if (XactReadOnly)
-		ereport(ERROR, errcode(ERRCODE_READ_ONLY_SQL_TRANSACTION),
-				errmsg("cannot prove an index %s",
-					   RecoveryInProgress() ? "on a standby" : "in a read-only transaction"),
-				errhint("A proof builds the index.  idx_advice_explain() only imagines it."));
+		ereport(
+			ERROR, errcode(ERRCODE_READ_ONLY_SQL_TRANSACTION),
+			errmsg("cannot prove an index %s",
+				   RecoveryInProgress() ? "on a standby" : "in a read-only transaction"),
+			errhint(
+				"A proof builds the index.  idx_advice_explain() plans with a hypothetical one."));
 
 	ErrorData *error = guard_try_and_undo(run_proof, &proving);
 

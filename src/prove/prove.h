@@ -4,7 +4,8 @@
 
 #include "prove/replay.h"
 
-typedef struct Trial
+/* What the index does to one statement. */
+typedef struct ProofTrial
 {
 	const Statement *statement;
 	int limit_ms; /* of each run */
@@ -13,12 +14,12 @@ typedef struct Trial
 	const char *difference; /* between its rows before and after */
 	const char *status;
 	const char *detail; /* why it was skipped or stopped, or how it failed */
-} Trial;
+} ProofTrial;
 
 typedef struct Proof
 {
 	int ntrials;
-	Trial *trials;
+	ProofTrial *trials;
 	int64 index_bytes;
 } Proof;
 

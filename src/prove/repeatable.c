@@ -1,4 +1,6 @@
 /*
+ * Tells how much of a query's result is the same under every correct plan.
+ *
  * An index changes the order in which rows are met, and SQL leaves much to that
  * order: which rows a LIMIT keeps among ties, what array_agg or a sum of floats
  * gives, and which of two equal values stands for a group.  Whatever is not
@@ -18,7 +20,10 @@
 
 static bool varies(Node *node, void *locked);
 
-/* Not so for 1.0 and 1.00, or for two spellings under a nondeterministic collation. */
+/*
+ * Do equal values of the type look the same?  1.0 and 1.00 do not, nor do 'a' and 'A'
+ * under a nondeterministic collation.  B-tree deduplication asks the same question.
+ */
 static bool
 equal_is_identical(Oid type, Oid collation)
 {
@@ -43,6 +48,7 @@ is_sort_key(const TargetEntry *entry, List *clauses)
 	return get_sortgroupref_clause_noerr(entry->ressortgroupref, clauses) != NULL;
 }
 
+/* May the aggregate's result depend on the order of its input? */
 static bool
 aggregate_varies(const Aggref *aggregate)
 {
@@ -85,8 +91,7 @@ hides_queries(Oid function, void *unused)
 	return language != ClanguageId && language != INTERNALlanguageId;
 }
 
-/* The proof itself changes the catalog, and a snapshot holds neither sequences nor other servers.
- */
+/* A proof changes the catalog, and its snapshot covers neither sequences nor other servers. */
 static bool
 table_varies(const RangeTblEntry *entry)
 {

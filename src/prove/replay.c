@@ -1,4 +1,6 @@
 /*
+ * Runs a recorded statement again, measures it, and undoes it.
+ *
  * Each run is made as the role that ran the statement, under its settings, in a
  * subtransaction of its own that is rolled back.  All use one snapshot, so
  * every run meets the same rows.
@@ -8,7 +10,6 @@
 #include <math.h>
 
 #include "access/xact.h"
-#include "executor/instrument.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "tcop/tcopprot.h"
@@ -168,7 +169,7 @@ run_and_undo(Run run)
 	return run.result;
 }
 
-/* One that never finished gets no longer than its own client would wait. */
+/* A statement that was always cancelled gets only the time after which its client gave up. */
 int
 replay_limit_ms(const Record *record)
 {
@@ -179,7 +180,10 @@ replay_limit_ms(const Record *record)
 					   LEAST_LIMIT_MS, MOST_LIMIT_MS);
 }
 
-/* The caller's own cancel or statement_timeout is raised. */
+/*
+ * Returns the best of a few runs, or why there is none.  An error of the statement is
+ * part of the result, but the caller's own cancel or statement_timeout is raised.
+ */
 Measurement
 replay(const Stage *stage, const Statement *statement, int limit_ms)
 {

@@ -87,7 +87,7 @@ open_statement(StringInfo json, const Statement *statement)
 
 /* Writes the trial, which may be NULL, as a row of idx_advice_prove(). */
 static void
-put_proof(StringInfo json, const Proof *proof, const Trial *trial)
+put_proof(StringInfo json, const Proof *proof, const ProofTrial *trial)
 {
 	put(json, "proof", trial ? "{" : "null");
 	if (trial == NULL)
@@ -108,12 +108,12 @@ put_proof(StringInfo json, const Proof *proof, const Trial *trial)
 }
 
 /* Each role's run of a statement has a trial.  Returns the one with most pages left, or NULL. */
-static const Trial *
+static const ProofTrial *
 trial_of(const Proof *proof, const Statement *statement)
 {
-	const Trial *worst = NULL;
+	const ProofTrial *worst = NULL;
 
-	for (const Trial *trial = proof->trials; trial < proof->trials + proof->ntrials; trial++)
+	for (const ProofTrial *trial = proof->trials; trial < proof->trials + proof->ntrials; trial++)
 		if (trial->statement->statement_id == statement->statement_id &&
 			(worst == NULL || !worst->after.measured ||
 			 (trial->after.measured && trial->after.pages > worst->after.pages)))
@@ -185,7 +185,7 @@ put_statements(StringInfo json, const Advice *advice, const List *statements, co
 	foreach (cell, statements)
 	{
 		const Served *served = lfirst(cell);
-		const Trial *trial = trial_of(proof, served->statement);
+		const ProofTrial *trial = trial_of(proof, served->statement);
 
 		open_statement(json, served->statement);
 		put_number(json, "calls", served->calls);
@@ -211,7 +211,7 @@ put_statements(StringInfo json, const Advice *advice, const List *statements, co
 	put_number(json, "total_pages_after", ceil(advice->pages_after));
 	put_number(json, "index_bytes", proof->ntrials > 0 ? (double) proof->index_bytes : NAN);
 	put(json, "slows", "[");
-	for (const Trial *trial = proof->trials; trial < proof->trials + proof->ntrials; trial++)
+	for (const ProofTrial *trial = proof->trials; trial < proof->trials + proof->ntrials; trial++)
 		if (strcmp(trial->status, "slower") == 0)
 		{
 			open_statement(json, trial->statement);

@@ -21,7 +21,10 @@ sql_is_name(const char *sql)
 	return token.kind == TOKEN_END;
 }
 
-/* Put in parentheses, it cannot reach outside them, in the server or in psql. */
+/*
+ * Is the text safe to put between parentheses?  It must not be able to close them,
+ * hide the closing one, end the statement, or start a command of psql.
+ */
 bool
 sql_is_enclosable(const char *sql)
 {
@@ -61,6 +64,7 @@ has_control(Span span)
 /* The longest escape, \u000A, and its share of a prefix. */
 #define MAX_GROWTH 8
 
+/* Writes a string or a quoted name in the form that has escapes: E'...' or U&"...". */
 static char *
 put_escaped(char *to, const Token *token)
 {

@@ -1,6 +1,10 @@
 /*
- * Statement identity.  The normal form is part of the evidence format: a
- * change to it would give stored statements new ids.
+ * Finds a statement in the text that a client sent, and gives it an identity.
+ *
+ * The identity is a hash of the normalized text.  The server's query id hashes
+ * OIDs, so it differs between a database and its restored copy, and evidence must
+ * move between those.  The normal form is part of the evidence format: a change to
+ * it would give stored statements new ids.
  */
 #include "sqltext/statement_text.h"
 
@@ -17,6 +21,7 @@ typedef struct ListItems
 	size_t current;
 } ListItems;
 
+/* The normalized text while it is written. */
 typedef struct Output
 {
 	char *text;
@@ -51,6 +56,7 @@ collapse(Output *out)
 	}
 }
 
+/* Appends a token, in lower case if "fold" is set. */
 static void
 put(Output *out, Span span, bool fold)
 {
@@ -64,6 +70,7 @@ put(Output *out, Span span, bool fold)
 	out->glued = false;
 }
 
+/* Appends a bracket or a separator, and tracks where the items of each open list start. */
 static void
 put_punctuation(Output *out, Span span)
 {
@@ -103,6 +110,7 @@ expects_value(const Token *token)
 	return token->kind == TOKEN_OPERATOR;
 }
 
+/* This runs for every word of a statement, so the first letter is tested before the call. */
 static bool
 is_value(const Token *token)
 {
@@ -125,6 +133,11 @@ hash_text(const char *text, size_t length)
 	return (int64_t) (hash >> (64 - ID_BITS));
 }
 
+/*
+ * Statements that differ only in values, in the length of a list of values, in
+ * comments, spacing or letter case get the same text.  The output is at most twice
+ * as long as the input, since each token gains at most one space.
+ */
 Normalized
 statement_normalize(Span text, bool backslashes)
 {
@@ -191,6 +204,7 @@ skip_past(Tokens *tokens, const char *word)
 	return false;
 }
 
+/* A parenthesis after EXPLAIN opens either its options or the query itself. */
 static void
 skip_explain_options(Tokens *tokens)
 {

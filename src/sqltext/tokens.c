@@ -1,4 +1,4 @@
-/* The SQL tokenizer; see tokens.h. */
+/* Splits SQL into tokens, by the rules of the server's scan.l.  tokens.h says why it is our own. */
 #include "sqltext/tokens.h"
 
 #include <string.h>
@@ -57,6 +57,7 @@ scan_quoted(const char *p, const char *end, bool backslashes)
 	return NULL;
 }
 
+/* Block comments nest in SQL. */
 static const char *
 scan_block_comment(const char *p, const char *end)
 {
@@ -87,6 +88,7 @@ scan_number(const char *p, const char *end)
 	return p;
 }
 
+/* A dollar sign starts a parameter such as $1, or a string such as $tag$...$tag$. */
 static const char *
 scan_dollar(const char *start, const char *end, TokenKind *kind)
 {
@@ -189,6 +191,7 @@ scan_token(const char *p, const char *end, bool backslashes, TokenKind *kind)
 	return p + (starts_with(p, end, ':', ':') ? 2 : 1);
 }
 
+/* Every token but TOKEN_END takes at least one byte, so a loop over tokens ends. */
 Token
 token_next(Tokens *tokens)
 {
