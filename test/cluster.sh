@@ -6,7 +6,7 @@
 #
 # The command is psql by default.  It runs as test/sandbox.sh describes, with
 # PGHOST, PGPORT, PGUSER and PGDATA set.  The server listens only on a socket in a
-# private folder, and logs to $PGDATA/server.log.
+# private directory, and logs to $PGDATA/server.log.
 
 # shellcheck source=test/common.sh
 . "$(dirname "$0")/common.sh"

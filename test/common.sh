@@ -58,8 +58,8 @@ copy_project() {
 	project_files | tar -C "$ROOT" -cf - -T - | tar -C "$1" -xf - --no-same-owner
 }
 
-# Prints the path of a folder under .build, which it creates.  Where the checkout
-# cannot be written to, the folder is a new temporary one.
+# Prints the path of a directory under .build, which it creates.  Where the checkout
+# cannot be written to, the directory is a new temporary one.
 output_dir() {
 	if mkdir -p "$ROOT/.build/$1" 2>/dev/null && [[ -w $ROOT/.build/$1 ]]; then
 		echo "$ROOT/.build/$1"
@@ -68,7 +68,7 @@ output_dir() {
 	fi
 }
 
-# The same, for what one run leaves: the folder starts empty.
+# The same, for what one run leaves: the directory starts empty.
 results_dir() {
 	local dir
 	dir=$(output_dir "results/$1")

@@ -7,7 +7,7 @@
 #
 # The command starts in a copy of the project, with the private programs first on
 # PATH.  Under root it runs as postgres or nobody, since the server refuses root.
-# SANDBOX names the folder that holds everything, PG_CONFIG the copy's pg_config,
+# SANDBOX names the directory that holds everything, PG_CONFIG the copy's pg_config,
 # and ORIGINAL_PG_CONFIG the original's.  What the command leaves in
 # $SANDBOX/results is copied to DIR.
 

@@ -1,24 +1,24 @@
-# Points the programs in a copy of conda-forge's PostgreSQL at the copy's folders.
+# Points the programs in a copy of conda-forge's PostgreSQL at the copy's directories.
 # Conda writes its prefix into each program over a long placeholder, which defeats
 # PostgreSQL's own relocation but leaves room for a longer path.
 #
-# Usage: perl relocate.pl ROOT BINDIR FOLDER...
-# In the programs of ROOT/BINDIR, each FOLDER becomes ROOT/FOLDER.
+# Usage: perl relocate.pl ROOT BINDIR DIRECTORY...
+# In the programs of ROOT/BINDIR, each DIRECTORY becomes ROOT/DIRECTORY.
 
 use strict;
 use warnings;
 
 use File::Glob qw(bsd_glob);
 
-my ($root, $bindir, @folders) = @ARGV;
-my $folder = join '|', map { quotemeta } @folders;
+my ($root, $bindir, @directories) = @ARGV;
+my $directory = join '|', map { quotemeta } @directories;
 my $room = length $root;
 
 for my $program (bsd_glob("$root$bindir/*"))
 {
 	open my $file, '+<:raw', $program or die "cannot open $program: $!\n";
 	my $bytes = do { local $/ = undef; <$file> };
-	$bytes =~ s/(?<![[:graph:]])($folder)\0{$room}(?=\0)/$root$1/ga;
+	$bytes =~ s/(?<![[:graph:]])($directory)\0{$room}(?=\0)/$root$1/ga;
 	seek $file, 0, 0;
 	print {$file} $bytes;
 	close $file or die "cannot write $program: $!\n";

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Runs a script of this folder on a new cluster, and prints its results as Markdown tables.
+# Runs a script of this directory on a new cluster, and prints its results as Markdown tables.
 #
 # Usage: test/bench/sql/run.sh NAME
 
