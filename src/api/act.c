@@ -1,4 +1,9 @@
-/* The SQL functions that act on advice. */
+/*
+ * The SQL functions that act on advice: proofs, rollouts and drops.
+ *
+ * They only read arguments and write rows.  None leaves a change behind: a proof rolls back,
+ * and the others return statements for the caller to run.
+ */
 #include "api/rows.h"
 
 #include <math.h>

@@ -1,4 +1,10 @@
-/* The SQL functions that give advice. */
+/*
+ * The SQL functions that give advice.
+ *
+ * Each call advises anew from the evidence that the caller may see, and keeps nothing.
+ * Columns are added in the order of the result types in the SQL scripts, where new ones go
+ * last.
+ */
 #include "api/rows.h"
 
 #include <math.h>

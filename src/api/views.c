@@ -1,4 +1,8 @@
-/* The rows of the three views.  They only read the store. */
+/*
+ * The rows of the three views.
+ *
+ * They read the store and plan nothing, so they are cheap enough for monitoring to poll.
+ */
 #include "api/rows.h"
 
 #include "miscadmin.h"

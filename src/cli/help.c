@@ -1,4 +1,9 @@
-/* The text of --help. */
+/*
+ * The text of --help: a page for each command, and an overview made from their first lines.
+ *
+ * The tests compare the options on each page with docs/reference.md, and keep it to 80
+ * columns.
+ */
 #include "cli/client.h"
 
 #include "cli/common/files.h"

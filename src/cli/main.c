@@ -1,4 +1,4 @@
-/* The client's entry. */
+/* The client's entry: prepares the process, reads the command line, and runs the command. */
 #include "cli/client.h"
 
 #include <fcntl.h>

@@ -1,4 +1,9 @@
-/* Reads the command line, from one table of commands and one of options. */
+/*
+ * Reads the command line, from one table of commands and one of options.
+ *
+ * A new option is a member of Options, a line in known_options, and its text in help.c and
+ * docs/client.md.  Values stay text where the server is the one to judge them.
+ */
 #include "cli/client.h"
 
 #include <limits.h>

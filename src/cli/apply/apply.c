@@ -52,6 +52,7 @@ typedef struct Applier
 	int pause;    /* the last one, in seconds */
 } Applier;
 
+/* Prints the steps as a script that psql could run, with everything else in comments. */
 static void
 print_plan(Server *server, const Options *options, const PlannedIndex *rollouts, int count)
 {
@@ -93,6 +94,7 @@ ask_to_go_on(const Server *server, int count)
 	}
 }
 
+/* Opens the connection that builds.  The first one then watches its progress. */
 static Applier
 start_applying(Server *server, const Options *options)
 {
@@ -162,7 +164,10 @@ build(Applier *applier, const PlannedIndex *rollout)
 	print_result(psprintf("Built the index on %s.\n", rollout->title));
 }
 
-/* Only what the server, now that the new index stands, still lists as safe to drop. */
+/*
+ * Drops a replaced index only if the server, now that the new one stands, lists it as safe
+ * to drop.
+ */
 static void
 drop_replaced(Applier *applier, const char *index)
 {

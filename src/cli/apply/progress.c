@@ -19,6 +19,7 @@
 	" END AS share FROM pg_stat_progress_create_index"                                             \
 	" WHERE pid = $1::int4 AND phase IS NOT NULL"
 
+/* Redraws the status line.  A phase that counts nothing gets an empty bar and no percentage. */
 static void
 draw_bar(const char *phase, Row state)
 {

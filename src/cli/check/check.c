@@ -1,4 +1,12 @@
-/* "check": runs a test suite with every filtered scan recorded, and lists the indexes it lacks. */
+/*
+ * The command "check": runs a test suite, and lists the indexes that it lacks.
+ *
+ * Test tables are too small to waste many rows, so the suite's role records every filtered
+ * scan for a while, and idx_advice_missing() judges those scans without statistics.
+ *
+ * A pass must mean something.  So the command fails if it saw no statement, or if the store
+ * evicted records that may have been findings.
+ */
 #include "cli/client.h"
 
 #include <spawn.h>

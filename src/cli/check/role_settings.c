@@ -53,6 +53,7 @@
 static Server *changed_on = NULL;
 static Words undo_statements;
 
+/* Lists the statements for a person to run, should the client be unable to. */
 static const char *
 hint_to_undo(void)
 {
@@ -71,7 +72,10 @@ restore_at_exit(void)
 	role_settings_restore();
 }
 
-/* A second check would take the first one's settings for the role's own, and put those back. */
+/*
+ * Returns the role's OID, or exits if another check is running for it.  A second check would
+ * take the first one's settings for the role's own, and put those back.
+ */
 static const char *
 lock_role(Server *server, const char *role)
 {
@@ -91,6 +95,7 @@ lock_role(Server *server, const char *role)
 	return oid;
 }
 
+/* Stores a value for the role, in a row of SETTINGS_SQL.  The caller has begun a transaction. */
 static void
 assign(Server *server, Row setting, const char *value)
 {

@@ -1,4 +1,9 @@
-/* Connects as psql does, and makes sure that the extension is there, in whichever release. */
+/*
+ * Connects as psql does, and makes sure that the extension is there.
+ *
+ * The client accepts any release of the extension.  It notes that of the script and that of
+ * the library, and each command decides from them what it can ask for.
+ */
 #include "cli/client.h"
 
 #include "common/string.h"
@@ -16,6 +21,7 @@
 
 static bool may_ask_password = true;
 
+/* Passes the server's notices and warnings on, as messages of our own. */
 static void
 on_notice(void *argument, const PGresult *notice)
 {
@@ -53,7 +59,10 @@ start_session(Server *server)
 	session_start(server);
 }
 
-/* The target, a name or a connection string, overrides the arguments before it. */
+/*
+ * Connects, asking once for a password if one is needed.  The target, a name or a connection
+ * string, overrides the arguments before it.
+ */
 static Server *
 connect_to(const char *label, const char *host, const char *port, const char *user,
 		   const char *password, const char *target)
@@ -105,7 +114,10 @@ hint_to_run(const Server *server, const char *sql)
 					as_shell_word(PQport(connection)), rest);
 }
 
-/* What follows the minor number, as in 1.2.1 or 2.0beta, makes no difference to the client. */
+/*
+ * Returns the version as RELEASE() gives it.  What follows the minor number, as in 1.2.1 or
+ * 2.0beta, makes no difference to the client.
+ */
 static int
 release_of(const char *version)
 {
@@ -180,7 +192,10 @@ add_keyword(StringInfo conninfo, const char *keyword, const char *value)
 	appendStringInfo(conninfo, "%s='%s' ", keyword, backslashed(value, "\\'"));
 }
 
-/* Unless it says otherwise, the same database and role as on the primary. */
+/*
+ * Connects to a standby, with the primary's database and role unless conninfo names others,
+ * or a service.
+ */
 Server *
 server_open_replica(const Server *primary, const char *conninfo)
 {

@@ -36,7 +36,7 @@ now_ms(void)
 	return (int64) now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-/* Safe in a signal handler. */
+/* Prints the error and exits, using only calls that are safe in a signal handler. */
 static _Noreturn void
 quit(const char *hint)
 {
@@ -48,6 +48,7 @@ quit(const char *hint)
 	_exit(EXIT_TROUBLE);
 }
 
+/* Quits, unless interrupts are held: then it notes the signal, and passes it on to a child. */
 static void
 on_interrupt(int signal, siginfo_t *info, void *context)
 {
@@ -74,7 +75,7 @@ on_failed_write(int signal, siginfo_t *info, void *context)
 {
 }
 
-/* Without SA_RESTART, so that a prompt stops reading. */
+/* Installs a handler, without SA_RESTART so that a prompt stops reading. */
 static void
 handle(int signal, void (*handler)(int, siginfo_t *, void *))
 {
@@ -111,6 +112,7 @@ interrupts_hold(const char *hint)
 	holds++;
 }
 
+/* Ends a hold.  If it was the last and an interrupt came meanwhile, the client exits. */
 void
 interrupts_release(void)
 {

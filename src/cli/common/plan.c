@@ -1,4 +1,9 @@
-/* Picks the advice that "apply" and "migration" act on, and asks for its steps. */
+/*
+ * Picks the advice that "apply" and "migration" act on, and asks for its steps.
+ *
+ * The server plans the steps from its catalog.  The client reads their columns, and never
+ * their SQL.
+ */
 #include "cli/client.h"
 
 #include "cli/common/messages.h"

@@ -1,4 +1,10 @@
-/* Runs statements so that Ctrl-C cancels them in the server, and reads their results. */
+/*
+ * Runs statements, and reads their results by column name.
+ *
+ * Every statement is sent asynchronously, so that Ctrl-C can cancel it in the server and a
+ * progress bar can be drawn meanwhile.  Each query gets a transaction of its own that starts
+ * with SET LOCAL, which leaves no setting behind on a pooled connection.
+ */
 #include "cli/client.h"
 
 #include <poll.h>
@@ -17,7 +23,10 @@
 
 #define STILL_RUNNING "The statement may still be running in the server."
 
-/* Should the request fail, the next tick sends another. */
+/*
+ * Asks the server to cancel the statement.  Should the request fail, the next tick sends
+ * another.
+ */
 static void
 cancel(PGconn *connection)
 {
@@ -53,7 +62,10 @@ next_result(PGconn *connection, Ticker tick, void *argument)
 	return PQgetResult(connection);
 }
 
-/* Of what was just sent: the first result that is an error, or else the last. */
+/*
+ * Reads all results of what was just sent.  Returns the first that is an error, or else the
+ * last.
+ */
 static PGresult *
 await_result(Server *server, bool sent, Ticker tick, void *argument)
 {

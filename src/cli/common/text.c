@@ -1,4 +1,10 @@
-/* Users' names and text, made to stay text wherever they go.  All text is UTF-8. */
+/*
+ * Escapes users' names and text for each place that they go to.
+ *
+ * Anyone who can run a statement can put text into a report or a migration.  It must never
+ * become markup, code or a terminal's escape sequence there.  All text is UTF-8, since that
+ * is the client encoding of every connection.
+ */
 #include "cli/client.h"
 
 #include "cli/common/text.h"
@@ -62,28 +68,28 @@ backslashed(const char *text, const char *specials)
 	return result.data;
 }
 
-/* One line, with control characters escaped. */
+/* Returns the text as one line, with its control characters escaped. */
 char *
 visible(const char *text)
 {
 	return escape_controls(text, "", false);
 }
 
-/* The same, but lines and tabs stay. */
+/* Like visible(), but keeps line ends and tabs. */
 char *
 visible_lines(const char *text)
 {
 	return escape_controls(replaced(text, "\r\n", "\n"), "\n\t", false);
 }
 
-/* Visible lines, each after a margin. */
+/* Like visible_lines(), with a margin before each line. */
 char *
 indented(const char *text, const char *margin)
 {
 	return psprintf("%s%s", margin, replaced(visible_lines(text), "\n", psprintf("\n%s", margin)));
 }
 
-/* For the content of an element, not for an attribute. */
+/* Escapes for the content of an element, not for an attribute. */
 char *
 as_html(const char *text)
 {
@@ -91,7 +97,7 @@ as_html(const char *text)
 					"&gt;");
 }
 
-/* For the middle of a line or a table's cell. */
+/* Escapes for the middle of a line or a table's cell. */
 char *
 as_markdown(const char *text)
 {
@@ -110,6 +116,7 @@ fence_for(const char *text, const char *shortest)
 	return fence;
 }
 
+/* A code span has no escapes, so its fence must be longer than any backticks inside. */
 char *
 as_markdown_code(const char *text)
 {
@@ -127,6 +134,7 @@ as_markdown_block(const char *sql)
 	return psprintf("%ssql\n%s\n%s\n", fence, visible_lines(sql), fence);
 }
 
+/* Escapes "#" too, since Ruby would run what stands in #{...}. */
 char *
 as_ruby_string(const char *text)
 {

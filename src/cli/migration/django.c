@@ -112,6 +112,7 @@ django_app(const char *directory)
 	return last_dir_separator(path) + 1;
 }
 
+/* The last migration has the highest number.  Where two have it, only the user can choose. */
 static void
 read_django_history(History *history, const char *after)
 {

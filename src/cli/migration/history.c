@@ -8,7 +8,7 @@
 #include "cli/common/messages.h"
 #include "cli/migration/history.h"
 
-/* The names in the directory, if it exists, that end so. */
+/* Returns the names with this ending in the directory, which need not exist. */
 Words
 history_files(const History *history, const char *ending)
 {
@@ -27,7 +27,7 @@ history_files(const History *history, const char *ending)
 	return names;
 }
 
-/* Sets the highest number that starts a name, and returns the names that have it. */
+/* Sets history->number to the highest that starts a name, and returns the names that have it. */
 Words
 history_latest(History *history, const char *ending)
 {
@@ -57,7 +57,10 @@ read_timestamped_history(History *history, const char *after)
 	history_latest(history, "");
 }
 
-/* The time in UTC, unless an earlier migration has that version or a later one. */
+/*
+ * Returns the next version: the time in UTC, or more if an earlier migration has that or a
+ * later one.
+ */
 char *
 next_timestamp(History *history)
 {

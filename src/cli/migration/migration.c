@@ -1,4 +1,10 @@
-/* "migration": turns the rollouts into one migration a batch, each with its way back. */
+/*
+ * The command "migration": writes one migration for each batch of the rollouts.
+ *
+ * The format first reads the directory, so that a mistake there shows before anything is
+ * asked of the server.  All files are then made in memory, and written together or not at
+ * all.
+ */
 #include "cli/client.h"
 
 #include "common/string.h"
@@ -27,6 +33,7 @@ migration_format_names(void)
 	return list;
 }
 
+/* Returns the number of migrations.  Batch N of every index goes into migration N. */
 static int
 last_batch(const PlannedIndex *rollouts, int count)
 {
@@ -38,6 +45,7 @@ last_batch(const PlannedIndex *rollouts, int count)
 	return last;
 }
 
+/* Prints the files one after another, each under a comment with its name. */
 static void
 print_files(const History *history, const MigrationFormat *format)
 {

@@ -23,6 +23,7 @@
 
 #define LINES_SQL "SELECT jsonb_array_elements_text($1::jsonb -> 'lines') AS line"
 
+/* Each of these takes the document as $1. */
 #define HEADER_SQL                                                                                 \
 	"SELECT database, to_char(generated_at, 'YYYY-MM-DD HH24:MI TZ') AS generated_at"              \
 	" FROM jsonb_to_record($1::jsonb) AS r (database text, generated_at timestamptz)"
@@ -36,7 +37,7 @@
 	"   rows_kept numeric, pages_before numeric, pages_after numeric, proved bool,"                \
 	"   est_own_pages int8, needs text[])"
 
-/* Of each index's list that $2 names. */
+/* The list that $2 names, "statements" or "slows", of every index. */
 #define STATEMENT_ROWS_SQL                                                                         \
 	"SELECT a -> 'rank' AS rank, query, calls, total_ms, p.*"                                      \
 	" FROM jsonb_array_elements($1::jsonb -> 'advice') a,"                                         \
@@ -76,6 +77,7 @@ fetch_document(Server *server, const Options *options, bool with_lines)
 	return result;
 }
 
+/* Advises once.  The drops come first, so that a standby's failure wastes no proof. */
 Report
 report_collect(const Cluster *cluster, const Options *options, bool with_lines)
 {

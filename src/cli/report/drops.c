@@ -1,4 +1,9 @@
-/* Carries each replica's report on drops to the primary, which makes one of them all. */
+/*
+ * Fetches the indexes to drop, on which all the nodes given must agree.
+ *
+ * Each node counts only its own index scans.  The client carries each replica's report to
+ * the primary, which makes the decision.
+ */
 #include "cli/client.h"
 
 #include "cli/common/messages.h"

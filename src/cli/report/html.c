@@ -1,4 +1,10 @@
-/* The report as one HTML page, which has no script and may load nothing. */
+/*
+ * The report as one HTML page.
+ *
+ * The page has no script, and its Content-Security-Policy lets it load nothing.  It can thus
+ * be mailed or kept as a build artifact, though it quotes users' statements.  All text from
+ * the database goes through as_html(), and none goes into an attribute.
+ */
 #include "cli/client.h"
 
 #include "cli/common/text.h"
@@ -76,6 +82,7 @@ put_chart(StringInfo page, const char *caption, const char *first_label, double 
 	appendStringInfoString(page, "</figure>\n");
 }
 
+/* The rows are those that the reason above them gives; the pages are those of whole statements. */
 static void
 put_charts(StringInfo page, Row advice)
 {
@@ -111,6 +118,7 @@ put_statements(StringInfo page, const Report *report, Row advice)
 					 counted(count, "statement", "statements"), list.data);
 }
 
+/* Writes one index's card. */
 static void
 put_advice(StringInfo page, const Report *report, Row advice)
 {

@@ -1,4 +1,9 @@
-/* The report as Markdown, for a pull request. */
+/*
+ * The report as Markdown, for a pull request.
+ *
+ * Text from the database is either escaped or fenced as code, so that it can neither break a
+ * table nor mention anyone.
+ */
 #include "cli/client.h"
 
 #include "cli/common/text.h"
