@@ -1,26 +1,34 @@
 #!/bin/bash
-# "make test-all": runs test/t-all on the PostgreSQL that PG_CONFIG names and,
-# beside it, the tests of "make test" on each later major.  Warnings are errors.
+# "make test-all": runs test/t-all on the PostgreSQL that PG_CONFIG names, and the
+# regression tests on a build of it with assertions.  Beside those it runs the tests
+# of "make test" on each later major.  Warnings are errors.
 #
-# Usage: test/run-all.sh [MAJOR | t-all | t-all/NAME.pl]...
+# Usage: test/run-all.sh [MAJOR | checked | t-all | t-all/NAME.pl]...
 
 # shellcheck source=test/common.sh
 . "$(dirname "$0")/common.sh"
 cd "$ROOT"
 export COPT=-Werror
 
-(($#)) || set -- t-all 16 17 18
-majors=() scripts=()
+# TAP takes most of the time, so only the oldest and the newest major get all of it.
+# Those between get the scripts that depend most on the release.
+NEWEST=18
+TAP_BETWEEN=(t/010_load_modes.pl t/050_newer_sql.pl t/054_drops_nodes.pl)
+
+(($#)) || set -- t-all checked 16 17 "$NEWEST"
+majors=() scripts=() checked=false
 for selection; do
 	case ${selection#test/} in
 		+([0-9])) majors+=("$selection") ;;
+		checked) checked=true ;;
 		t-all | t-all/*.pl) scripts+=("$selection") ;;
-		*) die "cannot run \"$selection\": name a major, t-all or t-all/NAME.pl" ;;
+		*) die "cannot run \"$selection\": name a major, checked, t-all or t-all/NAME.pl" ;;
 	esac
 done
 
 test/packages.sh tests
 ((${#scripts[@]} == 0)) || test/packages.sh t-all
+! $checked || .ci/with-major checked true # builds it, while every core is free
 logs=$(results_dir test-all)
 
 # Usage: run NAME COMMAND...
@@ -45,13 +53,16 @@ trap stop_runs EXIT
 
 run_scripts() {
 	((${#scripts[@]} == 0)) || run t-all test/run.sh "${scripts[@]}"
+	! $checked || run checked .ci/with-major checked test/run.sh regress memcheck
 }
 
 run_majors() {
-	local major
+	local major tap
 	((${#scripts[@]} == 0)) || JOBS=$(((JOBS + 1) / 2))
 	for major in "${majors[@]}"; do
-		run "pg$major" .ci/with-major "$major" test/run.sh
+		tap=(tap)
+		((major >= NEWEST)) || tap=("${TAP_BETWEEN[@]}")
+		run "pg$major" .ci/with-major "$major" test/run.sh regress "${tap[@]}"
 	done
 }
 

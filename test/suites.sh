@@ -2,8 +2,9 @@
 # Runs the test suites inside a sandbox, and ends with "N passed, N failed".
 #
 # Usage: test/suites.sh [SELECTION...]
-# A SELECTION is unit, regress or tap (the default is these three), t-all, or a
-# file: sql/NAME.sql, t/NAME.pl or t-all/NAME.pl.
+# A SELECTION is unit, regress or tap (the default is these three), t-all, memcheck,
+# or a file: sql/NAME.sql, t/NAME.pl, t-all/NAME.pl, or memcheck/NAME.sql to run
+# sql/NAME.sql under the memory checker.
 
 # shellcheck source=test/common.sh
 . "$(dirname "$0")/common.sh"
@@ -13,6 +14,10 @@ pgxs=$(dirname "$("$PG_CONFIG" --pgxs)")/..
 export PG_REGRESS=$pgxs/test/regress/pg_regress
 kept_in=${RESULTS_KEPT_IN:-$results}
 passed=0 failed=0
+
+# A test takes some sixty times as long under Valgrind.  These files have few rows,
+# and reach the executor hooks, the store, advising, the report and the writing of SQL.
+MEMCHECKED=(scans report advice_for rollout drops_restore)
 
 # Usage: tally SUITE EXIT-STATUS PASSED FAILED
 # A suite that broke off or ran nothing has failed, whatever it counted.
@@ -45,19 +50,22 @@ run_unit() {
 	tally unit "$status" "${counts[@]}"
 }
 
+# Usage: run_regress regress|memcheck NAME...
 run_regress() {
-	local status=0 log=$results/regress.log name ok
+	local suite=$1 status=0 log=$results/$1.log output=$results options=() name ok
+	shift
+	[[ $suite == regress ]] || output=$results/$suite options=(--memcheck)
 	# pg_regress gives up at a missing expected file; an empty one fails only its test.
 	mkdir -p expected
 	for name; do
 		[[ -e expected/$name.out ]] || touch "expected/$name.out"
 	done
-	test/cluster.sh "$PG_REGRESS" --bindir= --outputdir="$results" --dbname=contrib_regression \
+	test/cluster.sh "${options[@]}" "$PG_REGRESS" --bindir= --outputdir="$output" --dbname=contrib_regression \
 		--encoding=UTF8 --no-locale "$@" 2>&1 | tee "$log" |
 		sed -u -E "/^(=====|SET$|[A-Z]+ DATABASE$)/d; s|$results|$kept_in|" || status=$?
-	[[ ! -s $results/regression.diffs ]] || head -n 200 "$results/regression.diffs"
+	[[ ! -s $output/regression.diffs ]] || head -n 200 "$output/regression.diffs"
 	ok=$(grep -cE '^(test .* \.\.\. ok |ok [0-9]+ )' "$log") || true
-	tally regress "$status" "$ok" $(($# - ok))
+	tally "$suite" "$status" "$ok" $(($# - ok))
 }
 
 run_tap() {
@@ -74,22 +82,26 @@ run_tap() {
 }
 
 (($#)) || set -- unit regress tap
-unit=false regress=() tap=()
+unit=false regress=() memcheck=() tap=()
 for selection; do
 	selection=${selection#test/}
 	case $selection in
 		unit) unit=true && continue ;;
 		regress) files=(sql/*.sql) ;;
+		memcheck) files=("${MEMCHECKED[@]/#/sql/}") && files=("${files[@]/%/.sql}") ;;
+		memcheck/*.sql) files=("sql/${selection#*/}") ;;
 		tap) files=(test/t/*.pl) ;;
 		t-all) files=(test/t-all/*.pl) ;;
 		sql/*.sql) files=("$selection") ;;
 		t/*.pl | t-all/*.pl) files=("test/$selection") ;;
-		*) die "cannot run \"$selection\": name unit, regress, tap, t-all, sql/NAME.sql or t/NAME.pl" ;;
+		*) die "cannot run \"$selection\": name unit, regress, tap, t-all, memcheck, sql/NAME.sql or t/NAME.pl" ;;
 	esac
 	((${#files[@]})) || tally "$selection" 0 0 0
 	for file in "${files[@]}"; do
 		[[ -f $file ]] || die "there is no test $file"
-		if [[ $file == *.sql ]]; then
+		if [[ $selection == memcheck* ]]; then
+			memcheck+=("$(basename "$file" .sql)")
+		elif [[ $file == *.sql ]]; then
 			regress+=("$(basename "$file" .sql)")
 		else
 			tap+=("$file")
@@ -103,7 +115,11 @@ if $unit; then
 fi
 if ((${#regress[@]})); then
 	say "Regression tests"
-	run_regress "${regress[@]}"
+	run_regress regress "${regress[@]}"
+fi
+if ((${#memcheck[@]})); then
+	say "Regression tests under the memory checker"
+	run_regress memcheck "${memcheck[@]}"
 fi
 if ((${#tap[@]})); then
 	say "TAP tests"

@@ -9,7 +9,7 @@ permissions:
 jobs:
   ci:
     runs-on: ubuntu-latest
-    timeout-minutes: 45
+    timeout-minutes: 30
     container:
       image: debian:12
       # An init process reaps stopped servers; parallel plans need shared memory.
