@@ -44,6 +44,6 @@ FROM best ORDER BY statements;
 
 SELECT ratio, round(measured, 1) AS measured, "at most"
 FROM best few JOIN best many ON many.statements > few.statements,
-     LATERAL (VALUES ('idx_advice() to EXPLAIN, 1,000 statements', few.advice / few.explain, 10),
+     LATERAL (VALUES ('idx_advice() to EXPLAIN, 1,000 statements', few.advice / few.explain, 3),
                      ('idx_advice(), 10,000 statements to 1,000', many.advice / few.advice, 12))
          ratios (ratio, measured, "at most");

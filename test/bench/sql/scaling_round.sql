@@ -1,4 +1,4 @@
--- For scaling.sql: records the statements of the first :choices choices, and times both tasks thrice.
+-- For scaling.sql and scaling_wide.sql: records the statements of the first :choices choices, and times both tasks thrice.
 
 SELECT count(*) AS statements, idx_advice_reset() FROM statements WHERE choice <= :choices \gset
 \o /dev/null

@@ -1,4 +1,4 @@
--- For scaling.sql: times each task once, in a new connection, so that both start with cold caches.
+-- For scaling.sql and scaling_wide.sql: times each task once, in a new connection, so that both start with cold caches.
 
 \connect
 \o /dev/null
