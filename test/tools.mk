@@ -1,7 +1,7 @@
 # The targets that test, check and package the project.  Each is one script,
 # and none installs into the PostgreSQL that PG_CONFIG names.
 
-TOOLS = demo test test-all lint format coverage bench dist deb
+TOOLS = demo test test-all lint format coverage quality bench dist deb
 .PHONY: $(TOOLS)
 
 export PG_CONFIG
@@ -23,6 +23,9 @@ format:
 
 coverage:
 	@test/coverage.sh $(ONLY)
+
+quality:
+	@test/quality/run $(ONLY)
 
 bench:
 	@test/bench.sh $(ONLY)
