@@ -96,8 +96,8 @@ DROP TABLE scratch;
 SELECT index_columns, ready FROM idx_advice();
 
 -- That takes a clear gain.
-CREATE FUNCTION due_before(day date) RETURNS bigint LANGUAGE plpgsql
-    AS 'BEGIN RETURN (SELECT count(notes) FROM orders WHERE due < day); END';
+CREATE FUNCTION due_before(day date) RETURNS bigint
+    BEGIN ATOMIC SELECT count(notes) FROM orders WHERE due < day; END;
 SELECT advise($$SELECT due_before('2020-01-02')$$);
 :why;
 SELECT advise($$SELECT due_before('2020-02-05')$$);

@@ -3,10 +3,12 @@
 #define IDXADVISE_EVIDENCE_RECORD_H
 
 #include "evidence/index.h"
+#include "sqltext/tokens.h"
 
 #define MAX_SCANS 64
 #define MAX_CALLERS 8
 #define MAX_OTHER_EXAMPLES 2
+#define MAX_OTHER_EXAMPLE_BYTES ((size_t) 16 * 1024) /* of their texts and parameters together */
 
 typedef struct Parameter
 {
@@ -52,7 +54,8 @@ typedef struct Statement
 	Example *example; /* the worst execution, whose text is the statement's query */
 	int nother_examples;
 	Example *other_examples; /* with other values */
-	bool at_risk; /* it wastes nothing, but a new index could attract it and make it slower */
+	bool at_risk;   /* it wastes nothing, but a new index could attract it and make it slower */
+	bool keys_vary; /* it stands for executions with ever new constants in an expression key */
 } Statement;
 
 typedef struct ColumnWrites
@@ -93,11 +96,16 @@ typedef struct Evidence
 {
 	int nstatements;
 	Record *statements;
+	int nat_risk;
+	Record *at_risk; /* statements that wasted nothing, which are not among the others */
 	int ntables;
 	Record *tables;
 } Evidence;
 
 extern bool is_clearly_worse(int64_t removed, int64_t removed_by_example);
+extern uint64_t text_values_hash(Span text);
+extern void statement_take_examples(Statement *into, const Statement *from, bool worse);
+extern void statement_keep_keys_of(Statement *statement, const Statement *other);
 extern Evidence evidence_merge(Record *records, int count);
 extern const TableNote *evidence_table(const Evidence *evidence, const char *database,
 									   const char *schema, const char *name);

@@ -52,7 +52,8 @@ Analyzed
 example_analyze(const Statement *statement)
 {
 	const Example *example = statement->example;
-	List *parsed = pg_parse_query(statement->query);
+	const char *text = example->query != NULL ? example->query : statement->query;
+	List *parsed = pg_parse_query(text);
 	Analyzed analyzed = {.nparameters = example->nparameters,
 						 .types = palloc0(sizeof(Oid) * example->nparameters)};
 
@@ -63,10 +64,10 @@ example_analyze(const Statement *statement)
 	trust_begin_parsing();
 	if (example->nparameters > 0)
 		analyzed.queries = pg_analyze_and_rewrite_fixedparams(
-			linitial(parsed), statement->query, analyzed.types, analyzed.nparameters, NULL);
+			linitial(parsed), text, analyzed.types, analyzed.nparameters, NULL);
 	else
-		analyzed.queries = pg_analyze_and_rewrite_varparams(
-			linitial(parsed), statement->query, &analyzed.types, &analyzed.nparameters, NULL);
+		analyzed.queries = pg_analyze_and_rewrite_varparams(linitial(parsed), text, &analyzed.types,
+															&analyzed.nparameters, NULL);
 	trust_end_parsing();
 	return analyzed;
 }

@@ -23,6 +23,7 @@
 #include "observe/example.h"
 #include "observe/execution.h"
 #include "observe/tables.h"
+#include "sqltext/statement_text.h"
 #include "search/methods/method.h"
 
 /* Of a text that is kept only to be read. */
@@ -35,7 +36,6 @@ typedef struct Description
 	Subject subject;
 	Circumstances how;
 	Policy policy;
-	bool names_vary;
 	int ors;
 } Description;
 
@@ -48,8 +48,6 @@ add_qual(Description *description, Expr *condition, const Clause *clause, int or
 	if (description->policy.restricts && qual_searchable(&qual) && !clause->indexed &&
 		contain_leaked_vars((Node *) condition) && !policy_has(&description->policy, &qual))
 		qual.obstacle = OBSTACLE_ROW_SECURITY;
-	if (description->names_vary && clause->has_names && qual.key.is_expression && !clause->indexed)
-		qual = (Qual){.key.columns = qual.key.columns, .obstacle = OBSTACLE_FORM};
 	qual.indexed = clause->indexed;
 	qual.join = clause->join;
 	qual.or_clause = or_clause;
@@ -127,7 +125,7 @@ add_sorted_order(Description *description, const SeenScan *seen)
 					 : item->op;
 		Oid opclass = class_for_operator(type, op, BTREE_AM_OID);
 
-		if (!OidIsValid(opclass) || (description->names_vary && item->has_names) ||
+		if (!OidIsValid(opclass) ||
 			expression_obstacle(&description->subject, (Node *) bare) != OBSTACLE_NONE)
 			return;
 
@@ -247,7 +245,7 @@ describe_scan(const SeenScan *seen, const Execution *execution)
 					  .semi_joins = seen->semi_joins,
 					  .counts = seen->counts};
 	Description description = {&scan, subject_of(relation), execution->how,
-							   policy_on(seen, execution), execution->names_vary};
+							   policy_on(seen, execution)};
 	ListCell *cell;
 
 	if (root != seen->relid)
@@ -288,18 +286,21 @@ describe_statement(Execution *execution)
 	int level = guard_fix_deparsing();
 
 	execution_take_parameters(execution);
-	statement->statement_id = execution->identity.statement_id;
+	statement->statement_id = execution->statement_id;
+	statement->at_risk = execution->at_risk;
 	statement->queryid = execution->queryid;
 	statement->role = GetUserNameFromId(execution->role, false);
 	if (execution->plan != NULL)
 		statement->code_run =
 			code_run_by_plan(execution->plan, execution->how.parameters, execution->role);
 	statement->example = describe_example(execution, nsettings, settings);
-	statement->query = statement->example
-						   ? span_text(execution->text)
-						   : clipped(text_span(execution->identity.text), MAX_LABEL_BYTES);
-	if (execution->identity.comment.start != NULL)
-		strings_add(&statement->callers, clipped(execution->identity.comment, MAX_CALLER_BYTES));
+	statement->query =
+		statement->example
+			? span_text(execution->text)
+			: clipped(text_span(statement_normalize(execution->text, execution->backslashes).text),
+					  MAX_LABEL_BYTES);
+	if (execution->comment.start != NULL)
+		strings_add(&statement->callers, clipped(execution->comment, MAX_CALLER_BYTES));
 	if (execution->parent != NULL)
 	{
 		Normalized parent =

@@ -7,6 +7,7 @@
 #include "catalog/namespace.h"
 #include "observe/describe.h"
 #include "observe/execution.h"
+#include "observe/identity.h"
 #include "observe/shape.h"
 #include "profile/profile.h"
 
@@ -72,7 +73,7 @@ estimate_statement(QueryDesc *query)
 
 	estimate_node(query->planstate, &whole);
 
-	Execution *execution = execution_collect(&observation, false);
+	Execution *execution = execution_collect(&observation, END_ESTIMATED);
 
 	if (execution == NULL || !execution_group(execution, true) || execution->nscans == 0)
 		return NULL;

@@ -2,15 +2,15 @@
 #include "observe/example.h"
 
 #include "access/detoast.h"
+#include "common/hashfn.h"
 #include "utils/builtins.h"
 #include "utils/guc_tables.h"
 #include "utils/lsyscache.h"
 
 #include "guard/guard.h"
 #include "observe/execution.h"
-
-/* Text and parameters.  A longer statement is advised from its scans alone. */
-#define MAX_EXAMPLE_BYTES (32 * 1024)
+#include "observe/shape.h"
+#include "observe/variables.h"
 
 /* Those of the role, connection or function.  The others are read when advising. */
 int
@@ -30,6 +30,29 @@ describe_settings(const Execution *execution, Setting **settings)
 			APPEND(*settings, count) =
 				(Setting){all[i]->name, pstrdup(GetConfigOption(all[i]->name, false, false))};
 	return count;
+}
+
+/*
+ * Differs between executions of a statement whose constants or parameters do.
+ * It asks the system cache for the parameters' types, in ways that raise no error
+ * for a type that is gone.
+ */
+uint64
+example_values_hash(Execution *execution)
+{
+	uint64 hash = text_values_hash(execution->text);
+
+	execution_take_parameters(execution);
+	for (int i = 0; execution->how.parameters != NULL && i < execution->how.parameters->numParams;
+		 i++)
+	{
+		const ParamExternData *data = &execution->how.parameters->params[i];
+		int length = OidIsValid(data->ptype) && !data->isnull ? get_typlen(data->ptype) : 0;
+
+		hash = hash_combine64(
+			hash, length == 0 ? 0 : value_hash(data->value, get_typbyval(data->ptype), length));
+	}
+	return hash_bytes_extended((const unsigned char *) &hash, sizeof(hash), 0);
 }
 
 /* To print a value costs several times its size, and it may have a gigabyte. */
@@ -62,7 +85,9 @@ describe_example(Execution *execution, int nsettings, Setting *settings)
 
 	if (forget_large_parameters(&execution->how) || bytes == 0 || bytes > MAX_EXAMPLE_BYTES)
 		return NULL;
-	*example = (Example){.rows_removed = execution_rows_removed(execution),
+	*example = (Example){.query = variables_replaced(execution),
+						 .rows_fetched = execution->rows_fetched,
+						 .rows_removed = execution_rows_removed(execution),
 						 .generic = execution->generic,
 						 .nsettings = nsettings,
 						 .settings = settings};

@@ -15,25 +15,37 @@
 
 #include "catalog/pg_type.h"
 #include "config/settings.h"
+#include "observe/identity.h"
+#include "observe/sampling.h"
+#include "observe/variables.h"
 #include "observe/waste.h"
 
-static bool
-could_have_wasted(const Probe *scans)
+/* No scan can have wasted more than this, in the unit of min_rows. */
+static double
+work_of(const Probe *scans)
 {
-	double read = 0;
+	double work = 0;
 
 	for (const Probe *scan = scans; scan != NULL; scan = scan->next_scan)
 	{
 		double rows = scan_rows_read(scan);
 		double pages = scan_pages(scan, rows);
 
-		read += Max(rows, ROWS_PER_WASTED_PAGE * pages);
+		work += Max(rows, ROWS_PER_WASTED_PAGE * pages);
 	}
-	return scans != NULL && read >= setting_min_rows;
+	return work;
 }
 
-/* Somewhere in the statement, for when the plan does not say where that is. */
-static const char *
+static bool
+has_attractable_scan(const Probe *scans)
+{
+	while (scans != NULL && !scans->attractable)
+		scans = scans->next_scan;
+	return scans != NULL;
+}
+
+/* Somewhere in the statement, for when the plan does not say where that is; or 0. */
+static int
 position_in(Span source, const Execution *execution)
 {
 	for (int s = 0; s < execution->nscans; s++)
@@ -42,34 +54,9 @@ position_in(Span source, const Execution *execution)
 			int location = exprLocation((Node *) execution->scans[s].clauses[c].expression);
 
 			if (location > 0 && location < source.end - source.start)
-				return source.start + location;
+				return location;
 		}
-	return NULL;
-}
-
-static Span
-statement_text(const QueryDesc *query, const Execution *execution)
-{
-	const PlannedStmt *plan = query->plannedstmt;
-	Span source = text_span(query->sourceText ? query->sourceText : "");
-	Span text = source;
-
-	if ((plan->stmt_location <= 0 && plan->stmt_len <= 0) ||
-		plan->stmt_location + Max(plan->stmt_len, 0) > source.end - source.start)
-		text = statement_find(source, position_in(source, execution), execution->backslashes);
-	else
-	{
-		text.start += Max(plan->stmt_location, 0);
-		if (plan->stmt_len > 0)
-			text.end = text.start + plan->stmt_len;
-
-		/* Keep the comments before a first statement, which some releases leave out. */
-		Tokens tokens = {source, execution->backslashes};
-
-		if (text.start > source.start && token_next_code(&tokens).span.start >= text.start)
-			text.start = source.start;
-	}
-	return statement_unwrap(text, execution->backslashes);
+	return 0;
 }
 
 /*
@@ -82,26 +69,43 @@ outlived_arguments(const Observation *observation)
 	return observation->function_call != NULL && observation->function_call != error_context_stack;
 }
 
-/* NULL if it cannot have wasted enough.  It points into the executor's state. */
+/*
+ * NULL if it cannot have wasted enough, and is not needed as a sample of a
+ * statement at risk.  The result points into the executor's state.
+ */
 Execution *
-execution_collect(const Observation *observation, bool cancelled)
+execution_collect(const Observation *observation, ExecutionEnd end)
 {
-	if (!could_have_wasted(observation->scans))
+	const QueryDesc *query = observation->query;
+	double work = work_of(observation->scans);
+	bool attractable = end == END_FINISHED && has_attractable_scan(observation->scans);
+	bool sampled = work < setting_min_rows;
+	int calls = !sampled ? 1 : attractable ? sample_weight(observation, work) : 0;
+
+	if (calls == 0 || observation->scans == NULL)
 		return NULL;
 
 	Execution *execution = palloc(sizeof(Execution));
 
-	*execution = (Execution){.role = observation->role,
-							 .backslashes = !standard_conforming_strings,
-							 .search_path = observation->search_path,
-							 .parent = observation->nested ? debug_query_string : NULL,
-							 .parent_role = GetOuterUserId(),
-							 .queryid = (int64) observation->query->plannedstmt->queryId,
-							 .cancelled = cancelled,
-							 .microseconds = (int64) INSTR_TIME_GET_MICROSEC(observation->time),
-							 .pages = observation->pages,
-							 .plan = observation->query->plannedstmt,
-							 .bound = observation->query->params};
+	*execution =
+		(Execution){.role = observation->role,
+					.backslashes = !standard_conforming_strings,
+					.search_path = observation->search_path,
+					.parent = observation->nested ? debug_query_string : NULL,
+					.parent_role = GetOuterUserId(),
+					.queryid = (int64) query->plannedstmt->queryId,
+					.cancelled = end == END_CANCELLED,
+					.nested = observation->nested,
+					.attractable = attractable,
+					.sampled = sampled,
+					.calls = calls,
+					.rows_fetched = observation->unfinished ? observation->rows_fetched : 0,
+					.source = {text_span(query->sourceText ? query->sourceText : ""),
+							   query->plannedstmt->stmt_location, query->plannedstmt->stmt_len},
+					.microseconds = (int64) INSTR_TIME_GET_MICROSEC(observation->time),
+					.pages = observation->pages,
+					.plan = query->plannedstmt,
+					.bound = query->params};
 	if (execution->bound != NULL && outlived_arguments(observation))
 	{
 		execution->bound = NULL;
@@ -110,7 +114,7 @@ execution_collect(const Observation *observation, bool cancelled)
 	waste_collect(execution, observation);
 	if (execution->nscans == 0)
 		return NULL;
-	execution->text = statement_text(observation->query, execution);
+	execution->source.position = position_in(execution->source.text, execution);
 	return execution;
 }
 
@@ -213,12 +217,14 @@ Execution *
 execution_copy(const Execution *execution)
 {
 	Execution *copy = palloc(sizeof(Execution));
+	Span text = execution_text(execution);
 	ParamListInfo bound = execution->bound;
 
 	*copy = *execution;
 	copy->plan = NULL;
-	copy->text =
-		text_span(pnstrdup(execution->text.start, execution->text.end - execution->text.start));
+	copy->source.text = copy->text = text_span(pnstrdup(text.start, text.end - text.start));
+	copy->source.hash = execution->nested ? source_hash(execution->source.text) : 0;
+	copy->source.omitted = (int) (text.start - execution->source.text.start);
 	copy->search_path = pstrdup(execution->search_path);
 	copy->parent = execution->parent ? pstrdup(execution->parent) : NULL;
 	copy->scans = palloc(sizeof(SeenScan) * execution->nscans);
@@ -234,10 +240,4 @@ execution_copy(const Execution *execution)
 		if (!copy_parameter(&copy->how.parameters->params[i]))
 			copy->how = (Circumstances){.unknown_parameters = true};
 	return copy;
-}
-
-void
-execution_identify(Execution *execution)
-{
-	execution->identity = statement_normalize(execution->text, execution->backslashes);
 }

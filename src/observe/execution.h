@@ -4,10 +4,17 @@
 
 #include "observe/seen.h"
 
-extern Execution *execution_collect(const Observation *observation, bool cancelled);
+/* How an execution came to its end. */
+typedef enum ExecutionEnd
+{
+	END_FINISHED,
+	END_CANCELLED,
+	END_ESTIMATED /* it did not run: its counts are the planner's */
+} ExecutionEnd;
+
+extern Execution *execution_collect(const Observation *observation, ExecutionEnd end);
 extern int64 execution_rows_removed(const Execution *execution);
 extern void execution_take_parameters(Execution *execution);
 extern Execution *execution_copy(const Execution *execution);
-extern void execution_identify(Execution *execution);
 
 #endif

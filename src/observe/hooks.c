@@ -10,6 +10,7 @@
 #include "access/parallel.h"
 #include "access/xact.h"
 #include "miscadmin.h"
+#include "parser/analyze.h"
 #include "storage/ipc.h"
 #include "tcop/pquery.h"
 #include "utils/memutils.h"
@@ -22,6 +23,7 @@
 #include "observe/execution.h"
 #include "observe/recorder.h"
 #include "observe/tables.h"
+#include "observe/variables.h"
 #include "store/saver.h"
 #include "store/segment.h"
 
@@ -33,6 +35,7 @@
 
 const char *hooks_loaded_by;
 
+static post_parse_analyze_hook_type next_analyze;
 static ExecutorStart_hook_type next_start;
 static ExecutorRun_hook_type next_run;
 static ExecutorFinish_hook_type next_finish;
@@ -148,6 +151,16 @@ observation_of(const QueryDesc *query)
 	return NULL;
 }
 
+/* A procedural language, or an SQL function, resolves its variables through a parser hook. */
+static void
+on_analyze(ParseState *state, Query *query, JumbleState *jumble)
+{
+	if (next_analyze != NULL)
+		next_analyze(state, query, jumble);
+	if (state->p_post_columnref_hook != NULL && setting_enabled)
+		variables_note(state, query);
+}
+
 static void
 on_start(QueryDesc *query, int flags)
 {
@@ -167,11 +180,10 @@ on_start(QueryDesc *query, int flags)
 }
 
 static void
-collect(Observation *observation, bool cancelled)
+collect(Observation *observation, ExecutionEnd end)
 {
 	MemoryContext callers = MemoryContextSwitchTo(observation->query->estate->es_query_cxt);
-	Execution *execution =
-		observation->collected ? NULL : execution_collect(observation, cancelled);
+	Execution *execution = observation->collected ? NULL : execution_collect(observation, end);
 
 	observation->collected = true;
 	if (execution != NULL)
@@ -214,7 +226,7 @@ on_error(Observation *observation, const Stopwatch *started)
 	if (geterrcode() != ERRCODE_QUERY_CANCELED)
 		return;
 	stop_stopwatch(observation, started);
-	collect(observation, true);
+	collect(observation, END_CANCELLED);
 }
 
 /* Runs a call of the executor under a watch. */
@@ -271,7 +283,7 @@ on_end(QueryDesc *query)
 	Observation *observation = observation_of(query);
 
 	if (observation != NULL)
-		collect(observation, false);
+		collect(observation, END_FINISHED);
 	if (observing && setting_enabled && guard_depth == 0)
 	{
 		MemoryContext callers = MemoryContextSwitchTo(query->estate->es_query_cxt);
@@ -300,6 +312,8 @@ hooks_install(void)
 	else
 		hooks_loaded_by = "this connection";
 
+	next_analyze = post_parse_analyze_hook;
+	post_parse_analyze_hook = on_analyze;
 	next_start = ExecutorStart_hook;
 	ExecutorStart_hook = on_start;
 	next_run = ExecutorRun_hook;

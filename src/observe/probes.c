@@ -250,6 +250,7 @@ probe_scan(PlanState *node, ProbeWalk *walk)
 	Probe *probe = attach(node, !IsA(node, SeqScanState));
 
 	probe->is_scan = true;
+	probe->attractable = walk->dropped_above;
 	probe->next_scan = *walk->scans;
 	*walk->scans = probe;
 	probe->skips = lookup == LOOKUP_SKIPPING;

@@ -18,8 +18,9 @@ typedef struct Probe
 	ExecProcNodeMtd run; /* the node's own function */
 	PlanState *node;
 	struct Probe *next_scan;
-	bool is_scan;   /* one that is watched, not only counted for a join */
-	int64 finished; /* times that it ran out of rows */
+	bool is_scan;     /* one that is watched, not only counted for a join */
+	bool attractable; /* it feeds a join, or a sort of which few rows are wanted */
+	int64 finished;   /* times that it ran out of rows */
 	int64 pages;
 	bool skips;            /* its index has a condition on a key after an unconstrained one */
 	IndexUse index_before; /* of that index, when the statement began */

@@ -1,16 +1,17 @@
 /*
  * Adds an execution to its record.
  *
- * The usual case, a statement seen before, only updates cells: no catalog, no
- * exclusive lock, nothing that can fail.  The rest runs in a subtransaction,
+ * The usual case, a statement seen before, only updates cells: it opens no table,
+ * takes no exclusive lock and raises no error.  The rest runs in a subtransaction,
  * whose errors cost only this evidence.  Where none can start (a cancel, a
  * failed transaction, parallel mode) the execution waits for the next statement.
  *
- * Executions that differ in the strings inside their expressions are variants of
+ * Executions that differ in the constants inside their expressions are variants of
  * one family.  Each variant gets a record of its own, because doc ->> 'kind' and
- * doc ->> 'ref' need different indexes.  But the strings can also be what users
- * search for, and then there is no end of them.  So a family has one more record,
- * whose keys hold no such string, for all its variants past the first few.
+ * doc ->> 'ref' need different indexes.  But the constants can also be what users
+ * search for, and then there is no end of them.  So a family has one more record
+ * for all its variants past the first few.  That one keeps only the keys that they
+ * all have, and is marked so that evidence_merge takes the rest from the others.
  */
 #include "observe/recorder.h"
 
@@ -23,8 +24,10 @@
 
 #include "config/settings.h"
 #include "observe/describe.h"
+#include "observe/example.h"
 #include "observe/execution.h"
 #include "observe/guarded.h"
+#include "observe/identity.h"
 #include "observe/shape.h"
 #include "observe/tables.h"
 #include "store/evidence.h"
@@ -33,11 +36,21 @@
 #define REWRITE_ATTEMPTS 4
 #define MAX_VARIANTS 8
 
+/*
+ * The values of a record's examples are kept in one cell as a Bloom filter, with so
+ * many bits each.  While it has room, the first calls are tested against it, and
+ * then one in a while, so that a statement whose values never change stays cheap.
+ */
+#define BITS_OF_AN_EXAMPLE 4
+#define FIRST_CALLS_TESTED 16
+#define CALLS_BETWEEN_TESTS 64
+
 /* The observer's own cells, after the scans' counts; one for each clause follows. */
 enum
 {
 	OWN_WORST,
 	OWN_CALLERS,
+	OWN_EXAMPLES,
 	OWN_CELLS
 };
 
@@ -46,8 +59,9 @@ typedef struct Update
 	Execution *execution;
 	bool grouped;
 	bool counted;
-	uint64 family; /* the key of the record that any variant can go to */
-	uint64 key;    /* of the variant's own record; then of the record that it was counted in */
+	bool new_values; /* it is to be one of the record's examples */
+	uint64 family;   /* the key of the record that any variant can go to */
+	uint64 key;      /* of the variant's own record; then of the record that it was counted in */
 	int ncells;
 	Cell *cells;
 	Cell *own;
@@ -61,16 +75,17 @@ static uint64
 family_key(const Execution *execution)
 {
 	/* The setting that most often decides whether the planner takes an index. */
-	uint64 key = (uint64) (random_page_cost * 100) << 1 | setting_keep_values;
+	uint64 key =
+		(uint64) (random_page_cost * 100) << 2 | execution->at_risk << 1 | setting_keep_values;
 
 	key = hash_combine64(key, execution->role);
-	key = hash_combine64(key, execution->identity.statement_id);
+	key = hash_combine64(key, execution->statement_id);
 	for (int s = 0; s < execution->nscans; s++)
 		key = hash_combine64(key, execution->scans[s].shape);
 	return key | 1;
 }
 
-/* The same as the family's, if no expression has a string in it. */
+/* The same as the family's, if no expression has a constant in it. */
 static uint64
 variant_key(const Execution *execution, uint64 family)
 {
@@ -82,32 +97,57 @@ variant_key(const Execution *execution, uint64 family)
 	return key | 1;
 }
 
-static void
-turn_to_family(Update *update)
+/* For a counted execution: notes its values in the record's filter, and says if they were new. */
+static bool
+note_values(const Update *update)
 {
-	update->key = update->family;
-	update->execution->names_vary = true;
+	Execution *execution = update->execution;
+	uint64 calls = update->cells[CELL_CALLS].before;
+	uint64 known = update->own[OWN_EXAMPLES].before;
+	uint64 bits = 0;
+
+	if (!setting_keep_values || pg_popcount64(known) > BITS_OF_AN_EXAMPLE * MAX_OTHER_EXAMPLES ||
+		(calls >= FIRST_CALLS_TESTED && calls % CALLS_BETWEEN_TESTS >= (uint64) execution->calls) ||
+		execution->text.end - execution->text.start > MAX_EXAMPLE_BYTES)
+		return false;
+
+	uint64 hash = example_values_hash(execution);
+
+	for (int i = 0; i < BITS_OF_AN_EXAMPLE; i++, hash /= 64)
+		bits |= UINT64CONST(1) << hash % 64;
+	if ((bits & ~known) == 0)
+		return false;
+
+	Cell *cells = palloc0(sizeof(Cell) * update->ncells);
+
+	cells[update->own - update->cells + OWN_EXAMPLES] = (Cell){CELL_BITS, bits, 0};
+	return store_update(update->key, cells, update->ncells);
 }
 
-/* False if the execution has no record yet. */
+/* Counts it in its own record, or else in its family's.  False if there is neither yet. */
 static bool
 count_execution(Update *update)
 {
-	if (store_update(update->key, update->cells, update->ncells))
-		return true;
-	if (update->key == update->family ||
-		!store_update(update->family, update->cells, update->ncells))
-		return false;
-	turn_to_family(update);
+	if (!store_update(update->key, update->cells, update->ncells))
+	{
+		if (update->key == update->family ||
+			!store_update(update->family, update->cells, update->ncells))
+			return false;
+		update->key = update->family;
+	}
+	update->new_values = note_values(update);
 	return true;
 }
 
+/* A sample's counts are scaled to all the executions that it stands for. */
 static void
 fill_cells(Update *update)
 {
 	const Execution *execution = update->execution;
-	Span comment = execution->identity.comment;
+	Span comment = execution->comment;
 	uint64 removed = execution_rows_removed(execution);
+	uint64 calls = execution->calls;
+	uint64 weight = 1;
 
 	update->ncells = STATEMENT_CELLS + execution->nscans * SCAN_CELLS + OWN_CELLS;
 	for (int s = 0; s < execution->nscans; s++)
@@ -124,21 +164,22 @@ fill_cells(Update *update)
 
 		memcpy(counts, &scan->counts, sizeof(counts));
 		for (int i = 0; i < SCAN_CELLS; i++)
-			(count++)->value = counts[i];
+			(count++)->value = counts[i] * calls;
+		weight += Max(rows_removed(scan), scan->counts.pages);
 
 		/* Even a hash would give away a value that is easy to guess. */
 		for (int c = 0; c < scan->nclauses; c++)
 			*clause++ =
 				(Cell){CELL_SAME, (setting_keep_values ? scan->clauses[c].values : 0) | 2, 0};
 	}
-	cells[CELL_CALLS].value = 1;
-	cells[CELL_WEIGHT].value = removed + 1;
+	cells[CELL_CALLS].value = calls;
+	cells[CELL_WEIGHT].value = weight * calls;
 	cells[CELL_LAST_SEEN] = (Cell){CELL_MAX, GetCurrentTimestamp(), 0};
 	cells[CELL_CANCELLED].value = execution->cancelled;
-	cells[CELL_MICROSECONDS].value = execution->microseconds;
-	cells[CELL_PAGES].value = execution->pages;
+	cells[CELL_MICROSECONDS].value = execution->microseconds * calls;
+	cells[CELL_PAGES].value = execution->pages * calls;
 	update->own[OWN_WORST] = (Cell){CELL_MAX, removed + 1, 0};
-	update->own[OWN_CALLERS].rule = CELL_BITS;
+	update->own[OWN_CALLERS].rule = update->own[OWN_EXAMPLES].rule = CELL_BITS;
 	if (comment.start != NULL && setting_keep_values)
 		update->own[OWN_CALLERS].value = UINT64CONST(1)
 										 << hash_bytes((const unsigned char *) comment.start,
@@ -188,22 +229,23 @@ has_news(const Update *update)
 	for (const Cell *cell = update->own + OWN_CELLS; cell < update->cells + update->ncells; cell++)
 		if (has_just_varied(cell))
 			return true;
-	return is_worst(update) || ((callers->value & ~callers->before) != 0 &&
-								pg_popcount64(callers->before) < MAX_CALLERS);
+	return is_worst(update) || update->new_values ||
+		   ((callers->value & ~callers->before) != 0 &&
+			pg_popcount64(callers->before) < MAX_CALLERS);
 }
 
 /* The stored statement, with what the fresh one adds to it. */
 static void
-take_news(Statement *stored, const Statement *fresh, bool worst)
+take_news(Statement *stored, Statement *fresh, bool worst)
 {
 	stored->role = fresh->role; /* if it was renamed, another role can take the old name */
 	if (fresh->callers.count > 0 && stored->callers.count < MAX_CALLERS)
 		strings_add(&stored->callers, fresh->callers.items[0]);
-	if (worst && fresh->example != NULL)
+	statement_take_examples(stored, fresh, worst);
+	if (stored->keys_vary)
 	{
-		stored->example = fresh->example;
-		stored->query = fresh->query;
-		stored->code_run = fresh->code_run;
+		statement_keep_keys_of(stored, fresh);
+		statement_keep_keys_of(fresh, stored);
 	}
 	for (int s = 0; s < stored->nscans && s < fresh->nscans; s++)
 	{
@@ -231,7 +273,7 @@ rewrite(const Update *update)
 		for (int c = 0; c < execution->scans[s].nclauses; c++)
 			execution->scans[s].clauses[c].varied = has_just_varied(cell++);
 
-	const Statement *fresh = describe_statement(execution);
+	Statement *fresh = describe_statement(execution);
 
 	for (int attempt = 0; attempt < REWRITE_ATTEMPTS && store_fetch(update->key, &entry); attempt++)
 	{
@@ -256,8 +298,24 @@ has_expression_key(const Statement *statement)
 			found |= scan->quals[t].key.is_expression;
 		for (int k = 0; k < scan->norder; k++)
 			found |= scan->order[k].is_expression;
+		found |= scan->nearest != NULL && scan->nearest->key.is_expression;
 	}
 	return found;
+}
+
+/* Is the family past its first few variants?  If so, leaves the statement the keys that all have.
+ */
+static bool
+overflows_family(Statement *statement, uint64 family)
+{
+	Entry variants[MAX_VARIANTS];
+
+	if (store_family(family, variants, MAX_VARIANTS) < MAX_VARIANTS)
+		return false;
+	for (int v = 0; v < MAX_VARIANTS; v++)
+		statement_keep_keys_of(statement, evidence_decode(&variants[v]).statement);
+	statement->keys_vary = true;
+	return true;
 }
 
 static void
@@ -267,17 +325,20 @@ create(Update *update)
 	Record record = {.first_seen = (int64) update->cells[CELL_LAST_SEEN].value,
 					 .statement = describe_statement(execution)};
 
-	if (update->key != update->family && !has_expression_key(record.statement))
-		turn_to_family(update);
-	if (update->key != update->family && store_family_size(update->family) >= MAX_VARIANTS)
-	{
-		turn_to_family(update);
-		record.statement = describe_statement(execution);
-	}
-	for (int s = 0; s < execution->nscans; s++)
+	if (update->key != update->family && (!has_expression_key(record.statement) ||
+										  overflows_family(record.statement, update->family)))
+		update->key = update->family;
+	for (int s = 0; s < execution->nscans && !execution->at_risk; s++)
 		table_note(execution->scans[s].relid, (int64) update->cells[CELL_WEIGHT].value);
 	evidence_create(update->key, update->family, &record, update->ncells);
-	store_update(update->key, update->cells, update->ncells);
+	count_execution(update);
+}
+
+/* A statement at risk evicts nothing, so in a full store it is not even described. */
+static bool
+has_no_room(const Update *update)
+{
+	return update->execution->at_risk && store_is_full();
 }
 
 static void
@@ -288,7 +349,7 @@ record_with_catalog(void *argument)
 	prepare(update, true);
 	if (update->own == NULL) /* no scan wasted enough */
 		return;
-	if (!update->counted && !count_execution(update))
+	if (!update->counted && !count_execution(update) && !has_no_room(update))
 		create(update);
 
 	/* Even after creating: another connection may have been first, with other values. */
@@ -306,7 +367,7 @@ record(Execution *execution)
 		if (update.own == NULL)
 			return;
 		update.counted = count_execution(&update);
-		if (update.counted && !has_news(&update))
+		if (update.counted ? !has_news(&update) : has_no_room(&update))
 			return;
 	}
 	observe_guarded(record_with_catalog, &update, "a statement");
@@ -333,7 +394,7 @@ recorder_take(Execution *execution)
 {
 	if (!execution->cancelled && can_observe_guarded())
 		record(execution);
-	else
+	else if (!execution->sampled)
 		put_off(execution);
 }
 

@@ -8,7 +8,6 @@
 
 #include "describe/quals.h"
 #include "evidence/record.h"
-#include "sqltext/statement_text.h"
 #include "observe/probes.h"
 
 #define MAX_CLAUSES 24
@@ -30,6 +29,9 @@ typedef struct Observation
 	instr_time time;
 	int64 pages;
 	bool collected;
+	bool cursor;
+	bool unfinished; /* the cursor's last fetch did not reach the end */
+	int64 rows_fetched;
 } Observation;
 
 typedef struct Clause
@@ -37,9 +39,8 @@ typedef struct Clause
 	Expr *expression; /* in terms of SUBJECT_VARNO and JOINED_PARAMETER */
 	bool indexed;
 	int join;
-	uint64 values;  /* a hash of its constants */
-	bool varied;    /* other executions had other constants */
-	bool has_names; /* see shape.c */
+	uint64 values; /* a hash of its constants */
+	bool varied;   /* other executions had other constants */
 } Clause;
 
 typedef struct SortItem
@@ -48,7 +49,6 @@ typedef struct SortItem
 	Oid op; /* InvalidOid: as the scan's index, or the aggregate, has it */
 	Oid collation;
 	bool nulls_first;
-	bool has_names;
 } SortItem;
 
 typedef struct SeenScan
@@ -71,14 +71,26 @@ typedef struct SeenScan
 	Bitmapset *columns; /* offset by FirstLowInvalidHeapAttributeNumber */
 	ScanCounts counts;
 	uint64 shape;
-	uint64 names;      /* a hash of the strings inside its expressions, or 0 */
+	uint64 names;      /* a hash of the constants inside its expressions, or 0 */
 	int64 own_removed; /* before other partitions were added in */
 } SeenScan;
+
+/* The text that a statement came in, which can hold others too, and where in it to look. */
+typedef struct Source
+{
+	Span text;
+	int location; /* these two as in PlannedStmt */
+	int length;
+	int position; /* of one of the statement's quals, or 0 */
+	uint64 hash;  /* in a copy, whose text is the statement alone: of the whole source */
+	int omitted;  /* in a copy: the bytes before the statement */
+} Source;
 
 typedef struct Execution
 {
 	Oid role;
-	Span text;
+	Source source;
+	Span text; /* the statement within the source; set by execution_identify */
 	bool backslashes;
 	const char *search_path;
 	const char *parent;
@@ -86,7 +98,12 @@ typedef struct Execution
 	int64 queryid;
 	bool cancelled;
 	bool generic;
-	bool names_vary; /* so an expression that has one is no key: see recorder.c */
+	bool nested;
+	bool attractable;   /* a new index could change its plan for the worse */
+	bool sampled;       /* it read too little to have wasted enough */
+	bool at_risk;       /* it is attractable, and none of its scans wasted enough */
+	int calls;          /* the executions that it stands for */
+	int64 rows_fetched; /* from a cursor that was not read to its end */
 	int64 microseconds;
 	int64 pages;
 	const PlannedStmt *plan; /* NULL in a copy, which outlives the plan's locks */
@@ -94,7 +111,8 @@ typedef struct Execution
 	Circumstances how;
 	int nscans;
 	SeenScan *scans;
-	Normalized identity;
+	int64 statement_id; /* these two are set by execution_identify */
+	Span comment;
 } Execution;
 
 static inline int64

@@ -7,9 +7,9 @@
  * its record without being described again.  It uses OIDs, and never leaves
  * this server.
  *
- * A string inside an expression on the table's columns is hashed apart, as a
- * "name".  It may select a key, as in doc ->> 'kind', or be searched for, as in
- * strpos(note, 'words').  Only the catalog and further executions can tell which.
+ * A constant inside an expression on the table's columns is hashed apart, as a
+ * "name".  It may select a key, as in doc ->> 'kind' or score / 100, or be searched
+ * for, as in strpos(note, 'words').  Only further executions can tell which.
  */
 #include "observe/shape.h"
 
@@ -21,6 +21,9 @@
 #include "catalog/pg_type.h"
 #include "config/settings.h"
 #include "observe/tables.h"
+
+/* Twice this is more than a qual keeps of a value, and a list of 10,000 is hashed in no time. */
+#define HASHED_END_BYTES (2 * MAX_VALUE_BYTES)
 
 typedef struct Hashes
 {
@@ -36,19 +39,23 @@ mix(uint64 *hash, uint64 value)
 	*hash = hash_combine64(*hash, value) * UINT64CONST(0x9e3779b97f4a7c15);
 }
 
-static uint64
-hash_constant(const Const *constant)
+/* Of a value that is not null.  Detoasts nothing, and reads only both ends of a long value. */
+uint64
+value_hash(Datum value, bool by_value, int length)
 {
-	if (constant->constisnull || constant->constbyval)
-		return constant->constisnull ? 0 : constant->constvalue + 1;
+	if (by_value)
+		return value + 1;
 
-	const unsigned char *bytes = (unsigned char *) DatumGetPointer(constant->constvalue);
+	const unsigned char *bytes = (unsigned char *) DatumGetPointer(value);
+	bool has_header = length == -1 && !VARATT_IS_EXTERNAL(bytes);
+	int size = (int) (has_header ? VARSIZE_ANY_EXHDR(bytes) : datumGetSize(value, false, length));
 
-	if (constant->constlen == -1 && !VARATT_IS_EXTERNAL(bytes))
-		return hash_bytes_extended((unsigned char *) VARDATA_ANY(bytes),
-								   (int) VARSIZE_ANY_EXHDR(bytes), 0);
-	return hash_bytes_extended(
-		bytes, (int) datumGetSize(constant->constvalue, false, constant->constlen), 0);
+	if (has_header)
+		bytes = (unsigned char *) VARDATA_ANY(bytes);
+	if (size <= 2 * HASHED_END_BYTES)
+		return hash_bytes_extended(bytes, size, 0);
+	return hash_bytes_extended(bytes + size - HASHED_END_BYTES, HASHED_END_BYTES,
+							   hash_bytes_extended(bytes, HASHED_END_BYTES, size));
 }
 
 static uint64
@@ -111,13 +118,6 @@ hash_comparison(const Node *node, Oid op, List *arguments, Hashes *hashes)
 	hashes->in_key = false;
 }
 
-/* Inside a key, a string picks a field or a unit; a number may as well be a value. */
-static bool
-is_name(const Const *constant)
-{
-	return !constant->constbyval && constant->consttype != NUMERICOID;
-}
-
 static bool
 hash_node(Node *node, Hashes *hashes)
 {
@@ -127,10 +127,13 @@ hash_node(Node *node, Hashes *hashes)
 	/* A constant and a parameter are alike: custom and generic plans have one shape. */
 	if (IsA(node, Const))
 	{
-		uint64 constant = hash_constant((Const *) node);
+		const Const *given = (Const *) node;
+		uint64 constant = given->constisnull
+							  ? 0
+							  : value_hash(given->constvalue, given->constbyval, given->constlen);
 
 		mix(&hashes->values, constant);
-		if (hashes->in_key && is_name((Const *) node))
+		if (hashes->in_key)
 			mix(&hashes->names, constant);
 	}
 	else if (IsA(node, Param))
@@ -165,21 +168,16 @@ give_shape(SeenScan *scan, const KnownTable *table)
 	for (int c = 0; c < scan->nclauses; c++)
 	{
 		Clause *clause = &scan->clauses[c];
-		uint64 names = hashes.names;
 
 		hashes.values = 0;
 		hash_node((Node *) clause->expression, &hashes);
 		mix(&hashes.shape, clause->indexed | clause->join << 1);
 		clause->values = hashes.values;
-		clause->has_names = hashes.names != names;
 	}
 	hashes.in_key = true;
 	for (SortItem *item = scan->order; item < scan->order + scan->norder; item++)
 	{
-		uint64 names = hashes.names;
-
 		hash_node((Node *) item->expression, &hashes);
-		item->has_names = hashes.names != names;
 		mix(&hashes.shape, pair(item->op, item->collation));
 		mix(&hashes.shape, pair(scan->aggregate, item->nulls_first | scan->backwards << 1));
 	}
@@ -230,7 +228,8 @@ by_waste(const void *a, const void *b)
 }
 
 /*
- * Leaves the wasteful scans, which may be none, in the order of their shapes.
+ * Leaves the wasteful scans, which may be none, in the order of their shapes; or
+ * all the scans of a statement at risk.
  * Returns false, having changed nothing that matters, if it needs the catalog
  * and may not read it.
  */
@@ -261,6 +260,10 @@ execution_group(Execution *execution, bool may_read_catalog)
 			scans[groups++] = scans[s];
 	for (int s = 0; s < groups; s++)
 		if (scans[s].shape != 0 && is_wasteful(&scans[s]))
+			scans[kept++] = scans[s];
+	execution->at_risk = kept == 0 && execution->attractable;
+	for (int s = 0; s < groups && execution->at_risk; s++)
+		if (scans[s].shape != 0)
 			scans[kept++] = scans[s];
 	if (kept > MAX_SCANS)
 	{

@@ -4,6 +4,7 @@
 
 #include "observe/seen.h"
 
+extern uint64 value_hash(Datum value, bool by_value, int length);
 extern bool execution_group(Execution *execution, bool may_read_catalog);
 
 #endif

@@ -1,8 +1,8 @@
 /*
  * Decides which entries a full store gives up first.
  *
- * The least valuable go first, with two exceptions, so that neither a statement
- * nor a database can push out all of another's evidence however much it wastes.
+ * Statements at risk go first.  Then the least valuable go, with two exceptions, so
+ * that neither a statement nor a database can push out all of another's evidence.
  * The caller holds the store's lock exclusively, so this only sorts.
  */
 #include "store/eviction.h"
@@ -68,7 +68,9 @@ mark_surplus(Occupant *occupants, int count)
 		bool surplus = i >= ENTRIES_OF_A_STATEMENT &&
 					   occupants[i - ENTRIES_OF_A_STATEMENT].subject == occupants[i].subject;
 
-		occupants[i].standing = surplus ? STANDING_SURPLUS : STANDING_ORDINARY;
+		occupants[i].standing = occupants[i].at_risk ? STANDING_AT_RISK
+								: surplus            ? STANDING_SURPLUS
+													 : STANDING_ORDINARY;
 	}
 }
 

@@ -7,6 +7,7 @@
 /* In the order in which entries go. */
 typedef enum Standing
 {
+	STANDING_AT_RISK,  /* a statement that wasted nothing */
 	STANDING_SURPLUS,  /* one of the many entries of one statement */
 	STANDING_ORDINARY, /* it stays or goes by its worth */
 	STANDING_RESERVED  /* it fits the room that is reserved for its database */
@@ -18,6 +19,7 @@ typedef struct Occupant
 	int32 slot;
 	const char *database;
 	uint64 subject; /* the statement or table that it is evidence of */
+	bool at_risk;
 	double worth;
 	double share; /* of the store, that it takes up */
 	Standing standing;

@@ -184,6 +184,8 @@ evidence_decode(const Entry *entry)
 {
 	Record record = parse(from_utf8(entry->document));
 
+	if (entry->at_risk)
+		record.statement->at_risk = true;
 	if (entry->key != 0)
 		take_cells(&record, entry);
 	if (!setting_keep_values)
@@ -191,6 +193,13 @@ evidence_decode(const Entry *entry)
 	return record;
 }
 
+static bool
+is_at_risk(const Record *record)
+{
+	return record->statement != NULL && record->statement->at_risk;
+}
+
+/* A statement's entries at risk do not count against its wasteful ones in eviction. */
 static uint64
 subject_hash(const Record *record)
 {
@@ -199,7 +208,8 @@ subject_hash(const Record *record)
 											 : record->database;
 
 	return hash_bytes_extended((const unsigned char *) text, (int) strlen(text),
-							   record->statement != NULL ? record->statement->statement_id : 0);
+							   record->statement != NULL ? record->statement->statement_id : 0) +
+		   is_at_risk(record);
 }
 
 /* Adds a live entry with all cells zero, unless there is one with this key. */
@@ -218,6 +228,7 @@ evidence_create(uint64 key, uint64 family, Record *record, int ncells)
 				   .id = record->id,
 				   .subject = subject_hash(record),
 				   .family = family,
+				   .at_risk = is_at_risk(record),
 				   .database = stored_name(record->database),
 				   .ncells = ncells,
 				   .cells = palloc0(sizeof(uint64) * ncells),
@@ -285,19 +296,26 @@ evidence_dump(const char *database, RecordFilter filter)
 	MemoryContext scratch = AllocSetContextCreate(callers, "evidence dump", ALLOCSET_DEFAULT_SIZES);
 	Reader reader = reader_of(database, filter);
 	StringInfoData json;
+	StringInfoData at_risk;
 	Record record;
 
 	initStringInfo(&json);
+	initStringInfo(&at_risk);
 	appendStringInfo(&json, "{\"format\": %d, \"records\": [", FORMAT_VERSION);
 	MemoryContextSwitchTo(scratch);
-	for (int count = 0; read_next(&reader, &record); count++)
+	while (read_next(&reader, &record))
 	{
-		appendStringInfoString(&json, count > 0 ? ",\n" : "\n");
-		format_write(&json, &record);
+		StringInfo array = is_at_risk(&record) ? &at_risk : &json;
+		bool first = array->len == 0 || array->data[array->len - 1] == '[';
+
+		appendStringInfoString(array, first ? "\n" : ",\n");
+		format_write(array, &record);
 		MemoryContextReset(scratch);
 	}
 	MemoryContextSwitchTo(callers);
 	MemoryContextDelete(scratch);
+	if (at_risk.len > 0)
+		appendStringInfo(&json, "\n], \"" AT_RISK_FIELD "\": [%s", at_risk.data);
 	appendStringInfoString(&json, "\n]}\n");
 	return json.data;
 }
@@ -310,7 +328,8 @@ weight_of(const Record *record)
 	if (record->table != NULL)
 		return weight + record->table->inserted + record->table->updated + record->table->deleted;
 	for (int s = 0; s < record->statement->nscans; s++)
-		weight += scan_rows_removed(&record->statement->scans[s]);
+		weight += Max(scan_rows_removed(&record->statement->scans[s]),
+					  record->statement->scans[s].counts.pages);
 	return weight;
 }
 
@@ -319,21 +338,19 @@ static int
 prepare_entries(Jsonb *document, const char *database, RecordFilter filter, Entry **entries)
 {
 	int version = format_version(document);
-	JsonbContainer *records = format_records(document);
+	int records = format_records(document);
 	MemoryContext callers = CurrentMemoryContext;
 	MemoryContext scratch =
 		AllocSetContextCreate(callers, "evidence import", ALLOCSET_DEFAULT_SIZES);
 	int count = 0;
 
 	*entries = NULL;
-	for (int i = 0; i < (int) JsonContainerSize(records); i++)
+	for (int i = 0; i < records; i++)
 	{
 		MemoryContextReset(scratch);
 		MemoryContextSwitchTo(scratch);
 
-		JsonbValue *item = getIthJsonbValueFromContainer(records, i);
-		Record record =
-			format_read(item->type == jbvBinary ? item->val.binary.data : NULL, version, i + 1);
+		Record record = format_read_nth(document, version, i);
 		bool wanted = filter == NULL || filter(&record);
 
 		if (database != NULL)
@@ -346,6 +363,7 @@ prepare_entries(Jsonb *document, const char *database, RecordFilter filter, Entr
 		char *json = database ? evidence_document(&record) : json_of(&record);
 		Entry entry = {.id = record.id,
 					   .subject = subject_hash(&record),
+					   .at_risk = is_at_risk(&record),
 					   .ncells = COMMON_CELLS,
 					   .document = MemoryContextStrdup(callers, json)};
 
@@ -373,7 +391,7 @@ evidence_load(Jsonb *document)
 		store_import(&entries[i]);
 }
 
-/* Returns how many records were new or newer. */
+/* Returns how many records were new or newer, not counting the statements at risk. */
 int64
 evidence_import(Jsonb *document, const char *database, RecordFilter filter)
 {
@@ -389,7 +407,7 @@ evidence_import(Jsonb *document, const char *database, RecordFilter filter)
 					   store_state().bytes / 1024),
 				errhint("Raise pg_idxadvise.store_size and restart the server."));
 	for (int i = 0; i < count; i++)
-		taken += store_import(&entries[i]);
+		taken += store_import(&entries[i]) && !entries[i].at_risk;
 	segment_wake_saver();
 	return taken;
 }

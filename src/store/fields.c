@@ -85,6 +85,8 @@ static const Field scan_fields[] = {
 	ARRAY("terms", TableScan, quals, Qual, qual_fields, MAX_QUALS),
 	ARRAY("order", TableScan, order, Key, key_fields, MAX_ORDER_KEYS),
 	FIELD("limited", TableScan, limited, FIELD_BOOL),
+	FIELD("grouped", TableScan, grouped, FIELD_BOOL),
+	FIELD("nearest", TableScan, nearest, FIELD_OBJECT, .fields = qual_fields, .size = sizeof(Qual)),
 	FIELD("semi_joins", TableScan, semi_joins, FIELD_INT, .limit = (1 << MAX_JOINS) - 1),
 	FIELD("columns", TableScan, columns, FIELD_STRINGS),
 	FIELD("needs_table", TableScan, needs_table, FIELD_BOOL),
@@ -102,6 +104,8 @@ static const Field setting_fields[] = {
 	{0}};
 
 static const Field example_fields[] = {
+	FIELD("query", Example, query, FIELD_TEXT),
+	FIELD("rows_fetched", Example, rows_fetched, FIELD_COUNT),
 	FIELD("rows_removed", Example, rows_removed, FIELD_COUNT),
 	FIELD("generic", Example, generic, FIELD_BOOL),
 	ARRAY("parameters", Example, parameters, Parameter, parameter_fields, MAX_ITEMS),
@@ -123,6 +127,8 @@ static const Field statement_fields[] = {
 	FIELD("pages", Statement, pages, FIELD_COUNT),
 	ARRAY("scans", Statement, scans, TableScan, scan_fields, MAX_SCANS),
 	FIELD("example", Statement, example, FIELD_OBJECT, .fields = example_fields, .size = sizeof(Example)),
+	ARRAY("other_examples", Statement, other_examples, Example, example_fields, MAX_OTHER_EXAMPLES),
+	FIELD("keys_vary", Statement, keys_vary, FIELD_BOOL),
 	{0}};
 
 static const Field index_fields[] = {
@@ -176,6 +182,21 @@ scan_flaw(const TableScan *scan)
 	for (int k = 0; k < scan->norder; k++)
 		if (scan->order[k].name == NULL)
 			return "\"order\" has a key without a name";
+	if (scan->nearest != NULL && (scan->nearest->key.name == NULL || scan->nearest->op == NULL))
+		return "\"nearest\" has no name or no operator";
+	return NULL;
+}
+
+static const char *
+statement_flaw(const Statement *statement)
+{
+	if (statement->nscans == 0)
+		return "\"scans\" is missing";
+	if (statement->nother_examples > 0 && statement->example == NULL)
+		return "\"other_examples\" is there without \"example\"";
+	for (int i = 0; i < statement->nother_examples; i++)
+		if (statement->other_examples[i].query == NULL)
+			return "\"other_examples\" has one without a query";
 	return NULL;
 }
 
@@ -193,8 +214,8 @@ fields_flaw(const Field *fields, const void *object)
 	if (fields == key_fields && key->is_expression &&
 		(key->name == NULL || !sql_is_enclosable(key->name)))
 		return "\"name\" is not an expression";
-	if (fields == statement_fields && ((const Statement *) object)->nscans == 0)
-		return "\"scans\" is missing";
+	if (fields == statement_fields)
+		return statement_flaw(object);
 	if (fields == index_fields && ((const IndexDef *) object)->nkeys == 0)
 		return "\"keys\" is missing";
 	if (fields == record_fields && (record->statement != NULL) == (record->table != NULL))

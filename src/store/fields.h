@@ -6,6 +6,12 @@
 
 #define FORMAT_VERSION 1
 
+/*
+ * A document has its statements at risk in an array of this name, not among its
+ * records, where release 1.0 would take them for wasteful ones.
+ */
+#define AT_RISK_FIELD "at_risk"
+
 /* Exact in any JSON reader. */
 #define MAX_COUNT (INT64CONST(1) << 53)
 

@@ -222,13 +222,42 @@ format_version(Jsonb *document)
 	return (int) version;
 }
 
-/* The array of records of a document that has passed format_version. */
-JsonbContainer *
-format_records(Jsonb *document)
+/* One of a document's two arrays of records.  That of the statements at risk can be NULL. */
+static JsonbContainer *
+records_of(Jsonb *document, bool at_risk)
 {
+	const char *name = at_risk ? AT_RISK_FIELD : "records";
 	JsonbValue value;
 
-	insist(getKeyJsonValueFromContainer(&document->root, "records", strlen("records"), &value),
-		   "records", "is missing");
-	return read_container(&value, "records", true);
+	if (getKeyJsonValueFromContainer(&document->root, name, (int) strlen(name), &value))
+		return read_container(&value, name, true);
+	insist(at_risk, name, "is missing");
+	return NULL;
+}
+
+/* The number of records in a document that has passed format_version. */
+int
+format_records(Jsonb *document)
+{
+	int count = (int) JsonContainerSize(records_of(document, false));
+	const JsonbContainer *at_risk = records_of(document, true);
+
+	return count + (at_risk ? (int) JsonContainerSize(at_risk) : 0);
+}
+
+/* Reads one of them, counting from 0.  The statements at risk come last. */
+Record
+format_read_nth(Jsonb *document, int version, int n)
+{
+	int ordinary = (int) JsonContainerSize(records_of(document, false));
+	bool at_risk = n >= ordinary;
+	JsonbValue *item =
+		getIthJsonbValueFromContainer(records_of(document, at_risk), at_risk ? n - ordinary : n);
+	Record record =
+		format_read(item->type == jbvBinary ? item->val.binary.data : NULL, version, n + 1);
+
+	insist(!at_risk || record.statement != NULL, AT_RISK_FIELD, "holds a table");
+	if (at_risk)
+		record.statement->at_risk = true;
+	return record;
 }

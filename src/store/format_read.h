@@ -9,7 +9,8 @@
 #include "evidence/record.h"
 
 extern int format_version(Jsonb *document);
-extern JsonbContainer *format_records(Jsonb *document);
+extern int format_records(Jsonb *document);
 extern Record format_read(JsonbContainer *json, int version, int number);
+extern Record format_read_nth(Jsonb *document, int version, int n);
 
 #endif

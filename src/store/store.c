@@ -24,6 +24,7 @@
 #define CHUNKS_PER_SLOT 3 /* the smallest entries take about this many */
 #define EVICTED_PART 20   /* evicting a twentieth at once spreads the cost of ranking */
 #define LARGEST_PART 4    /* no entry may take more of the store than a quarter */
+#define USUAL_CHUNKS 16   /* few statements take more */
 #define NONE (-1)
 
 /* A full store's export is somewhat larger than the store, and must still go into its like. */
@@ -53,6 +54,7 @@ typedef struct Slot
 	uint32 version;
 	uint64 subject;
 	uint64 family;
+	bool at_risk;
 	NameData database;
 } Slot;
 
@@ -66,6 +68,8 @@ typedef struct Header
 	int32 free_chunk;
 	int32 used_slots;
 	int32 used_chunks;
+	int32 at_risk_slots;
+	pg_atomic_uint32 resets;
 	int64 evictions;
 	uint64 edits;
 	TimestampTz since;
@@ -105,6 +109,7 @@ store_format(void *memory, Size size, int tranche)
 	LWLockInitialize(&header->lock, tranche);
 	pg_atomic_init_u64(&header->statements_seen, 0);
 	pg_atomic_init_u64(&header->statements_checked, 0);
+	pg_atomic_init_u32(&header->resets, 0);
 	store_use(memory);
 	for (int i = 0; i < header->nchunks; i++)
 		next_chunk[i] = i + 1 < header->nchunks ? i + 1 : NONE;
@@ -178,6 +183,7 @@ release(Slot *slot)
 	slot->next[BY_KEY] = header->free_slot;
 	header->free_slot = number;
 	header->used_slots--;
+	header->at_risk_slots -= slot->at_risk;
 	header->edits++;
 }
 
@@ -191,15 +197,22 @@ occupant_of(const Slot *slot, double now)
 	return (Occupant){.slot = (int32) (slot - slots),
 					  .database = NameStr(slot->database),
 					  .subject = slot->subject,
+					  .at_risk = slot->at_risk,
 					  .worth = (double) (common_cell(slot, CELL_WEIGHT) + 1) / (1 + days),
 					  .share = (double) size / header->nchunks};
+}
+
+static bool
+has_room(int64 needed)
+{
+	return header->free_slot != NONE && header->used_chunks + needed <= header->nchunks;
 }
 
 /* Evicts until there are a free slot and so many free chunks. */
 static void
 make_room(int64 needed)
 {
-	if (header->free_slot != NONE && header->used_chunks + needed <= header->nchunks)
+	if (has_room(needed))
 		return;
 
 	Occupant *occupants = palloc(sizeof(Occupant) * header->used_slots);
@@ -210,11 +223,13 @@ make_room(int64 needed)
 		if (slot->chunk != NONE)
 			occupants[count++] = occupant_of(slot, now);
 	sort_for_eviction(occupants, count);
-	for (int i = 0; i <= count / EVICTED_PART || header->used_chunks + needed > header->nchunks;
-		 i++)
+	for (int i = 0; i <= count / EVICTED_PART || !has_room(needed); i++)
 	{
+		/* If the statements at risk have made the room, no waste need be forgotten. */
+		if (i > 0 && occupants[i - 1].at_risk && !occupants[i].at_risk && has_room(needed))
+			break;
 		release(&slots[occupants[i].slot]);
-		header->evictions++;
+		header->evictions += !occupants[i].at_risk;
 	}
 	pfree(occupants);
 }
@@ -234,13 +249,14 @@ append_chunk(int32 **link)
 	return &chunks[chunk];
 }
 
-/* An entry that is too large counts as evicted. */
+/* An entry that is too large counts as evicted.  A statement at risk evicts nothing. */
 static void
 put(const Entry *entry)
 {
-	if (chunks_for(entry) > header->nchunks / LARGEST_PART)
+	if (chunks_for(entry) > header->nchunks / LARGEST_PART ||
+		(entry->at_risk && !has_room(chunks_for(entry))))
 	{
-		header->evictions++;
+		header->evictions += !entry->at_risk;
 		return;
 	}
 	make_room(chunks_for(entry));
@@ -252,6 +268,7 @@ put(const Entry *entry)
 
 	header->free_slot = slot->next[BY_KEY];
 	header->used_slots++;
+	header->at_risk_slots += entry->at_risk;
 	header->edits++;
 	*slot = (Slot){.keys = {entry->key, (uint64) entry->id},
 				   .ncells = entry->ncells,
@@ -259,6 +276,7 @@ put(const Entry *entry)
 				   .version = entry->version,
 				   .subject = entry->subject,
 				   .family = entry->family,
+				   .at_risk = entry->at_risk,
 				   .database = entry->database};
 	for (int i = 0; i < entry->ncells; i++)
 	{
@@ -284,6 +302,7 @@ copy_of(const Slot *slot)
 				   .version = slot->version,
 				   .subject = slot->subject,
 				   .family = slot->family,
+				   .at_risk = slot->at_risk,
 				   .database = slot->database,
 				   .ncells = slot->ncells,
 				   .cells = palloc(sizeof(uint64) * slot->ncells),
@@ -356,18 +375,38 @@ store_fetch(uint64 key, Entry *copy)
 	return slot != NULL;
 }
 
-/* Counts the live entries that were created with this family.  It reads every slot. */
+/* Copies live entries that were created with this family, and counts them.  It reads every slot. */
 int
-store_family_size(uint64 family)
+store_family(uint64 family, Entry *copies, int most)
 {
 	int count = 0;
 
 	Assert(family != 0);
 	LWLockAcquire(&header->lock, LW_SHARED);
-	for (const Slot *slot = slots; slot < slots + header->nslots; slot++)
-		count += slot->chunk != NONE && slot->family == family;
+	for (const Slot *slot = slots; slot < slots + header->nslots && count < most; slot++)
+		if (slot->family == family && slot->chunk != NONE)
+			copies[count++] = copy_of(slot);
 	LWLockRelease(&header->lock);
 	return count;
+}
+
+/* Would a statement of the usual size have to evict another? */
+bool
+store_is_full(void)
+{
+	LWLockAcquire(&header->lock, LW_SHARED);
+
+	bool full = !has_room(USUAL_CHUNKS);
+
+	LWLockRelease(&header->lock);
+	return full;
+}
+
+/* A number that changes whenever evidence is reset.  Takes no lock. */
+uint32
+store_resets(void)
+{
+	return pg_atomic_read_u32(&header->resets);
 }
 
 /* Adds a live entry, unless another connection just has. */
@@ -450,6 +489,7 @@ store_remove(const char *database)
 	for (Slot *slot = slots; slot < slots + header->nslots; slot++)
 		if (belongs(slot, database))
 			release(slot);
+	pg_atomic_fetch_add_u32(&header->resets, 1);
 	LWLockRelease(&header->lock);
 }
 
@@ -509,7 +549,7 @@ store_state(void)
 	StoreState state = {.statements_seen = (int64) pg_atomic_read_u64(&header->statements_seen),
 						.statements_checked =
 							(int64) pg_atomic_read_u64(&header->statements_checked),
-						.entries = header->used_slots,
+						.entries = header->used_slots - header->at_risk_slots,
 						.evictions = header->evictions,
 						.used_bytes = (int64) header->size * header->used_chunks / header->nchunks,
 						.bytes = (int64) header->size,

@@ -45,6 +45,7 @@ typedef struct Entry
 	uint32 version; /* of the document */
 	uint64 subject; /* a hash of the statement or table, and its database: see eviction.c */
 	uint64 family;  /* shared by entries that differ only in constants, or 0: see recorder.c */
+	bool at_risk;   /* a statement that wasted nothing: it only takes room that is free */
 	NameData database;
 	int ncells;
 	uint64 *cells;
@@ -55,7 +56,7 @@ typedef struct StoreState
 {
 	int64 statements_seen;
 	int64 statements_checked;
-	int64 entries;
+	int64 entries; /* neither this nor the next counts statements at risk */
 	int64 evictions;
 	int64 used_bytes;
 	int64 bytes;
@@ -68,7 +69,9 @@ extern void store_use(void *memory);
 
 extern bool store_update(uint64 key, Cell *cells, int ncells);
 extern bool store_fetch(uint64 key, Entry *copy);
-extern int store_family_size(uint64 family);
+extern int store_family(uint64 family, Entry *copies, int most);
+extern bool store_is_full(void);
+extern uint32 store_resets(void);
 extern void store_create(const Entry *entry);
 extern bool store_rewrite(const Entry *entry);
 extern bool store_import(const Entry *entry);

@@ -110,6 +110,35 @@ START_TEST(the_example_is_the_latest_unless_another_was_much_worse)
 					 examples[_i].query);
 }
 
+START_TEST(records_pool_the_examples_that_differ)
+{
+	Record records[] = {statement_record("user=", 1, 10), statement_record("user=", 1, 20),
+						statement_record("user=", 1, 30), statement_record("user=", 1, 40),
+						statement_record("user=", 1, 50)};
+
+	records[3].statement->query = "select 50 /* the same values */";
+
+	const Statement *sum = evidence_merge(records, LENGTH(records)).statements->statement;
+
+	ck_assert_str_eq(sum->query, "SELECT 50");
+	ck_assert_ptr_null(sum->example->query);
+	ck_assert_int_eq(sum->nother_examples, 2);
+	ck_assert_str_eq(sum->other_examples[0].query, "SELECT 30");
+	ck_assert_str_eq(sum->other_examples[1].query, "SELECT 20");
+}
+
+START_TEST(a_statement_at_risk_stays_apart)
+{
+	Record records[] = {statement_record("user=", 1, 10), statement_record("user=", 2, 20)};
+
+	records[1].statement->at_risk = true;
+
+	Evidence evidence = evidence_merge(records, LENGTH(records));
+
+	ck_assert(evidence.nstatements == 1 && evidence.statements->calls == 1);
+	ck_assert(evidence.nat_risk == 1 && evidence.at_risk->calls == 2);
+}
+
 START_TEST(a_table_has_its_latest_indexes_and_all_its_writes)
 {
 	Record records[] = {table_record("id", "day", 10), table_record("user", "day", 30),
@@ -198,6 +227,8 @@ add_record_tests(TCase *tests)
 	tcase_add_test(tests, another_plan_keeps_its_own_scan);
 	tcase_add_test(tests, subjects_stay_apart);
 	ADD_CASES(tests, the_example_is_the_latest_unless_another_was_much_worse, examples);
+	tcase_add_test(tests, records_pool_the_examples_that_differ);
+	tcase_add_test(tests, a_statement_at_risk_stays_apart);
 	tcase_add_test(tests, a_table_has_its_latest_indexes_and_all_its_writes);
 	tcase_add_test(tests, no_records_are_no_evidence);
 	tcase_add_test(tests, forgetting_leaves_no_value);
