@@ -40,7 +40,7 @@ SELECT is_called, (SELECT count(*) FROM orders), (SELECT count(*) FROM idx_advic
 SELECT ddl FROM idx_advice_for('SELECT * FROM orders WHERE id = 7');
 SELECT ddl FROM idx_advice_for('SELECT * FROM orders');
 SELECT ddl FROM idx_advice_for('SELECT 1');
-SELECT ddl FROM idx_advice_for('SELECT * FROM orders WHERE total = id');
+SELECT ddl FROM idx_advice_for('SELECT * FROM orders WHERE total = ANY (ARRAY[id])');
 
 -- The advice is used, and then goes away.
 \set lookup 'SELECT * FROM orders WHERE total = 7'

@@ -19,7 +19,7 @@ ANALYZE forms;
 CALL run($$SELECT * FROM forms WHERE a = '7'$$, $$SELECT * FROM forms WHERE b::int = 7$$,
          $$SELECT * FROM forms WHERE c = '7'$$, $$SELECT * FROM forms WHERE id = 7 AND d::int = 7$$,
          $$SELECT * FROM forms WHERE e = '7'$$, $$SELECT * FROM forms WHERE lower(a) = '7'$$);
-SELECT index_columns, coalesce(caveat ~ 'not all', false) FROM idx_advice() ORDER BY 1;
+SELECT brief(ddl), coalesce(caveat ~ 'not all', false) FROM idx_advice() ORDER BY 1;
 SELECT verdict, detail FROM idx_advice_why() WHERE verdict <> 'advised';
 SELECT pages_of_advice() BETWEEN 1000 AND 1500, relpages BETWEEN 1000 AND 1100 FROM pg_class WHERE oid = 'forms'::regclass;
 
@@ -27,7 +27,7 @@ SELECT pages_of_advice() BETWEEN 1000 AND 1500, relpages BETWEEN 1000 AND 1100 F
 INSERT INTO forms SELECT n, n, n, n, n, n, repeat('.', 400) FROM generate_series(1001, 7000) n;
 INSERT INTO forms (e, body) VALUES (wide(), repeat('.', 700));
 ANALYZE forms;
-SELECT index_columns, coalesce(caveat ~ 'not all', false) FROM idx_advice() ORDER BY 1;
+SELECT brief(ddl), coalesce(caveat ~ 'not all', false) FROM idx_advice() ORDER BY 1;
 SELECT pages_of_advice() BETWEEN 4000 AND 4600, relpages > 6900 FROM pg_class WHERE oid = 'forms'::regclass;
 
 -- One key's error does not hide what a later row, in a later partition, does to another.

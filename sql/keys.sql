@@ -30,6 +30,10 @@ SELECT advise('SELECT * FROM orders ORDER BY total NULLS FIRST LIMIT 5');
 
 -- Paging by a row of keys.
 SELECT advise('SELECT * FROM orders WHERE (shop_id, total) > (7, 900) ORDER BY shop_id, total LIMIT 5');
+SELECT advise('SELECT * FROM orders WHERE (shop_id, total) >= (7, 900) AND (shop_id, total) < (7, 1900)');
+
+-- Written with OR, the cursor is a filter: a walk in order would fetch every row before it.
+SELECT advise('SELECT * FROM orders WHERE total > 9000 OR (total = 9000 AND id > 5) ORDER BY total, id LIMIT 5');
 
 -- Lists and ORs.  Each arm of an OR needs a way in.
 SELECT advise('SELECT * FROM orders WHERE customer_id IN (7, 8, 9)');
@@ -60,6 +64,14 @@ FROM generate_series(1, 20000) n;
 VACUUM ANALYZE posts;
 SELECT advise($$SELECT * FROM posts WHERE author_id = 7 AND token = md5('7')::uuid$$,
               $$SELECT * FROM posts WHERE author_id = 0 AND token = md5('8')::uuid$$);
+
+-- A key with one value does not lead, though an existing index starts with it.
+CREATE TABLE bills AS
+SELECT 1 AS firm_id, n % 50 <> 0 AS active, n * 7919 % 4001 AS client_id, repeat('.', 100) AS notes
+FROM generate_series(1, 20000) n;
+CREATE INDEX ON bills (firm_id);
+VACUUM ANALYZE bills;
+SELECT advise('SELECT * FROM bills WHERE firm_id = 1 AND active AND client_id = 7');
 
 -- Evenly spread values all get one plan, and this one cannot use an index's order.
 SET enable_indexscan = off;

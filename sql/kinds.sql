@@ -25,6 +25,18 @@ SELECT advise($$SELECT * FROM jobs WHERE CASE login WHEN 'root' THEN id ELSE cos
 SELECT advise($$SELECT * FROM jobs WHERE ARRAY[cost, id]::bigint[] = '{7,7}'$$);
 SELECT advise($$SELECT * FROM jobs WHERE string_to_array(cost::text, ',')::int[] = '{7}'$$);
 
+-- A number may be scaled, unless that fails on some row.  A difference from a point is a distance.
+SELECT advise('SELECT * FROM jobs WHERE cost / 10 = 7');
+SELECT advise('SELECT * FROM jobs ORDER BY cost * 2 + id LIMIT 5');
+SELECT advise('SELECT * FROM jobs WHERE id < 2000 AND id * 1000000 = 7000000');
+SELECT advise('SELECT * FROM jobs WHERE abs(cost - 500) < 3');
+
+-- An expression that is joined on.
+CREATE TABLE wanted AS SELECT 'user' || n AS login, 'r' || n AS ref FROM generate_series(1, 3) n;
+ANALYZE wanted;
+SELECT advise('SELECT * FROM wanted w JOIN jobs j ON lower(j.login) = w.login');
+SELECT advise($$SELECT * FROM wanted w LEFT JOIN jobs j ON w.ref = j.meta ->> 'ref'$$);
+
 -- A CASE that tests for a value holds for that value alone.
 SELECT advise('SELECT * FROM jobs WHERE CASE WHEN id = 5 THEN id ELSE cost END = 7');
 

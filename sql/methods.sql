@@ -1,4 +1,4 @@
--- What an existing index of each method is credited with.
+-- What an existing index of each method is credited with, and when BRIN, hash or GiST is advised.
 \i sql/include/setup.sql
 
 CREATE EXTENSION bloom;
@@ -30,5 +30,45 @@ SELECT * FROM after_building('CREATE INDEX ON visits USING brin (id)',
                              'SELECT * FROM visits WHERE id BETWEEN 10000 AND 14000');
 SELECT * FROM after_building('CREATE INDEX ON visits USING spgist (place)',
                              $$SELECT * FROM visits WHERE place <@ box '(0,0),(20,20)'$$);
+
+-- BRIN, for wide windows on a large log.  Not for a narrow one, an order, or a log that is updated.
+CREATE TABLE log WITH (autovacuum_enabled = off) AS
+SELECT timestamp '2020-01-01' + n * interval '1 minute' AS at, n % 100 AS status, repeat('.', 100) AS line
+FROM generate_series(1, 200000) n;
+ANALYZE log;
+\set month 'SELECT * FROM log WHERE at >= ''2020-02-01'' AND at < ''2020-03-01'''
+SELECT advise(:'month');
+SELECT caveat FROM idx_advice();
+SELECT advise($$SELECT * FROM log WHERE at >= '2020-02-01' AND at < '2020-02-01 01:00'$$);
+SELECT advise(:'month' || ' ORDER BY at LIMIT 10');
+SELECT advise(:'month', $$UPDATE log SET status = 0 WHERE ctid = '(7,7)'$$);
+
+-- Hash, only where a value is too wide for a B-tree, and only for equality.
+CREATE TABLE files AS SELECT n AS id, repeat(md5(n::text), 4) AS content FROM generate_series(1, 5000) n;
+VACUUM ANALYZE files;
+SELECT advise($$SELECT * FROM files WHERE content = 'x'$$);
+INSERT INTO files SELECT 0, string_agg(md5(n::text), '') FROM generate_series(1, 200) n;
+SELECT advise($$SELECT * FROM files WHERE content = 'x'$$);
+SELECT advise($$SELECT * FROM files WHERE content IN ('x', 'y')$$);
+SELECT advise($$SELECT * FROM files WHERE content > 'x'$$);
+
+-- An equality joins an overlap in one GiST index, once there is a class for it.
+CREATE TABLE bookings AS
+SELECT n % 20 AS room, int4range(n * 7919 % 20011, n * 7919 % 20011 + 200) AS during, repeat('.', 200) AS notes
+FROM generate_series(1, 20000) n;
+VACUUM ANALYZE bookings;
+\set clash 'SELECT * FROM bookings WHERE room = 7 AND during && int4range(5000, 5050)'
+SELECT advise(:'clash');
+CREATE EXTENSION btree_gist;
+SELECT advise(:'clash');
+
+-- A B-tree finds the subnets of a constant, but not those of another row.
+CREATE TABLE subnets AS
+SELECT format('10.%s.%s.0/24', n / 200, n % 200)::cidr AS net, repeat('.', 100) AS notes FROM generate_series(0, 19999) n;
+CREATE TABLE blocks AS SELECT format('10.%s.0.0/22', n)::cidr AS net FROM generate_series(1, 5) n;
+VACUUM ANALYZE subnets, blocks;
+SELECT advise($$SELECT * FROM subnets WHERE net << '10.7.0.0/22'$$);
+SELECT advise('SELECT (SELECT max(notes) FROM subnets s WHERE s.net << b.net) FROM blocks b');
+SELECT advise('SELECT * FROM blocks b JOIN subnets s ON s.net << b.net');
 
 \i sql/include/teardown.sql

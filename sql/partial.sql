@@ -22,6 +22,30 @@ SELECT advise($$SELECT * FROM jobs WHERE state IN ('queued', 'failed') ORDER BY 
 SELECT advise($$SELECT * FROM jobs WHERE state <> 'done' ORDER BY cost LIMIT 5$$);
 SELECT advise($$SELECT * FROM jobs WHERE status = 'held' ORDER BY cost LIMIT 5$$);
 
+-- A range of an enum's states, but not of numbers.
+SELECT advise($$SELECT * FROM jobs WHERE state < 'done' ORDER BY cost LIMIT 5$$);
+SELECT advise($$SELECT * FROM jobs WHERE state BETWEEN 'queued' AND 'failed' ORDER BY cost LIMIT 5$$);
+SELECT advise('SELECT * FROM jobs WHERE owner_id < 10 ORDER BY cost LIMIT 5');
+
+-- Two columns that are compared.  An operator from outside pg_catalog keeps its schema.
+SELECT advise('SELECT * FROM jobs WHERE cost < queue_id ORDER BY owner_id LIMIT 5');
+CREATE EXTENSION citext;
+CREATE TABLE mails AS
+SELECT n AS id, ('a' || n)::citext AS sender, ('A' || n + sign(n % 500))::citext AS recipient, repeat('.', 100) AS body
+FROM generate_series(1, 10000) n;
+VACUUM ANALYZE mails;
+SELECT advise('SELECT * FROM mails WHERE sender = recipient ORDER BY id LIMIT 5');
+
+-- Not one that fails on a row which the statement's other conditions keep from it.
+SELECT advise('SELECT * FROM mails WHERE id < 2000 AND id * 1000000 < id');
+
+-- A state that came after the last ANALYZE is not rare for being missing from the statistics.
+CREATE TABLE entries WITH (autovacuum_enabled = off) AS
+SELECT 'b' || n % 3 AS batch, n % 4001 AS customer, repeat('.', 30) AS notes FROM generate_series(1, 40000) n;
+ANALYZE entries;
+INSERT INTO entries SELECT 'today', n % 4001, repeat('.', 30) FROM generate_series(1, 60000) n;
+SELECT advise($$SELECT * FROM entries WHERE batch = 'today' AND customer = 7$$);
+
 -- In a small table too, only a predicate can find the rows that are not in a state.
 CREATE TABLE few AS SELECT state, cost, repeat('.', 100) AS notes FROM jobs LIMIT 10000;
 VACUUM ANALYZE few;

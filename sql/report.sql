@@ -13,7 +13,7 @@ CREATE INDEX by_shop ON orders (shop_id);
 SET pg_idxadvise.min_rows = 100;
 CALL run('SELECT * FROM orders WHERE shop_id = 7 ORDER BY total LIMIT 5',
          'SELECT * FROM orders WHERE customer_id = 7', 'SELECT * FROM orders WHERE customer_id = 8',
-         'SELECT * FROM orders WHERE total = id');
+         'SELECT * FROM orders WHERE total = ANY (ARRAY[id])');
 TABLE report;
 SELECT count(*) FROM idx_advice_report(max_indexes => 1) line WHERE line ~ 'CREATE INDEX';
 

@@ -47,7 +47,7 @@ CALL run('SELECT * FROM orders WHERE total < 4000');
 :why;
 
 CALL forget();
-CALL run('SELECT * FROM orders WHERE total = id');
+CALL run('SELECT * FROM orders WHERE total = ANY (ARRAY[id])');
 :why;
 CALL forget();
 CALL run('SELECT * FROM orders WHERE total = (random() * 0)::int');
@@ -57,9 +57,9 @@ CALL run('SELECT * FROM orders WHERE total = (random() * 0)::int');
 -- statement, and visit the table once for every row.
 SELECT advise('SELECT * FROM orders ORDER BY total LIMIT 10');
 SELECT advise('SELECT * FROM orders ORDER BY total LIMIT 10',
-              'SELECT * FROM orders WHERE shop_id > id ORDER BY total LIMIT 10');
+              'SELECT * FROM orders WHERE shop_id > ANY (ARRAY[id]) ORDER BY total LIMIT 10');
 SELECT advise('SELECT * FROM orders ORDER BY total LIMIT 10',
-              'SELECT * FROM orders WHERE shop_id > id + 40 ORDER BY total LIMIT 10');
+              'SELECT * FROM orders WHERE shop_id > ANY (ARRAY[id + 40]) ORDER BY total LIMIT 10');
 SELECT detail LIKE '%slow statement ' || (SELECT statement_id FROM idx_advice_statements WHERE query ~ 'shop_id')
 FROM idx_advice_why() WHERE verdict = 'slows_others';
 
@@ -76,7 +76,7 @@ SELECT CASE n WHEN 2999 THEN (SELECT string_agg(md5(i::text), '') FROM generate_
 FROM generate_series(1, 3000) n;
 VACUUM ANALYZE links;
 CALL forget();
-CALL run($$SELECT * FROM links WHERE url = 'x'$$);
+CALL run($$SELECT * FROM links WHERE url > 'x'$$);
 :why;
 DELETE FROM links WHERE length(url) > 32;
 VACUUM links;

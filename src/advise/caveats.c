@@ -87,6 +87,13 @@ add_trigram_caveats(Advice *advice)
 	}
 }
 
+/* The estimates for containment and overlap are good enough without statistics. */
+static bool
+needs_analyze(const IndexDef *index)
+{
+	return index_has_expression(index) && !index_method(index)->for_matches;
+}
+
 void
 advice_add_build_caveats(Advice *advice)
 {
@@ -98,11 +105,14 @@ advice_add_build_caveats(Advice *advice)
 		advice_add_caveat(advice,
 						  "on a partitioned table this statement blocks writes while it runs, "
 						  "and the steps of idx_advice_rollout(ddl) do not");
-	if (index_method(&advice->index)->can_order && index_has_expression(&advice->index))
+	if (needs_analyze(&advice->index))
 		advice_add_caveat(
 			advice,
 			psprintf("run ANALYZE %s after the build, so that the planner knows the expression",
 					 quote_name(table->schema, table->name)));
+	if (index_method(&advice->index)->pages_per_range > 0)
+		advice_add_caveat(advice, "BRIN helps only while rows are added in the order of its key, "
+								  "and every search reads the pages added since the last VACUUM");
 	if (index_is_unchecked(&advice->index))
 		advice_add_caveat(
 			advice, "not all of the table could be checked for values that would fail the build");

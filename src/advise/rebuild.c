@@ -21,9 +21,11 @@
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
+#include "utils/typcache.h"
 #include "utils/varlena.h"
 
 #include "advise/advise.h"
+#include "advise/other_kinds.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_am.h"
 #include "catalog/pg_type.h"
@@ -157,12 +159,48 @@ rebuild_test(const Qual *qual, Expr *key)
 	return qual->kind == QUAL_TRUE ? key : make_notclause(key);
 }
 
+/* Rebuilds the leading keys that a B-tree can be advised with.  Returns how many. */
+static int
+rebuild_sort_keys(const Rebuilder *rebuilder, const Key *old, int nold, Key **keys)
+{
+	const Key *end = old + nold;
+	int count = 0;
+
+	*keys = NULL;
+	for (; old < end && old->name != NULL && (rebuilder->may_parse || !old->is_expression); old++)
+	{
+		Expr *expression = rebuild_key(rebuilder->leaf, old);
+		Oid type = exprType((Node *) expression);
+
+		if (expression_obstacle(&rebuilder->subject, (Node *) expression) != OBSTACLE_NONE)
+			break;
+
+		Key key = key_describe(&rebuilder->subject, expression, collation_of(old, expression));
+
+		key_set_class(&key, type, BTREE_AM_OID,
+					  old->opclass
+						  ? get_opclass_oid(BTREE_AM_OID,
+											textToQualifiedNameList(cstring_to_text(old->opclass)),
+											false)
+						  : InvalidOid);
+		if (key.family == NULL)
+			break;
+		key.descending = old->descending;
+		key.nulls_first = old->nulls_first;
+		profile_attach_key(rebuilder->table, &key, type);
+		APPEND(*keys, count) = key;
+	}
+	return count;
+}
+
 /* Returns the condition if the statistics can estimate it, else NULL. */
 static Expr *
 rebuild_qual(const Rebuilder *rebuilder, Qual *qual)
 {
 	Qual old = *qual;
-	Circumstances how = {.assume_prefix = old.kind == QUAL_PREFIX && old.values.count == 0};
+	Circumstances how = {.assume_prefix = old.kind == QUAL_PREFIX && old.values.count == 0 &&
+										  old.source != SOURCE_JOIN,
+						 .all_methods = true};
 
 	qual->selectivity = -1;
 	if (old.key.name == NULL || (!qual_searchable(&old) && old.obstacle != OBSTACLE_TRIGRAMS))
@@ -188,13 +226,29 @@ rebuild_qual(const Rebuilder *rebuilder, Qual *qual)
 	qual->list_length = old.list_length;
 	if (old.kind == QUAL_LIST && qual->kind == QUAL_EQUAL)
 		qual->kind = QUAL_LIST;
+
+	/* Evidence of a row comparison has its first key's value, and that is no bound on the key. */
+	if (old.kind == QUAL_RANGE && old.text != NULL && old.source == SOURCE_CONSTANT)
+		qual->source = SOURCE_PARAMETER;
+
+	/* What can only be a predicate is of no use in one arm of an OR. */
+	if (qual->or_clause != 0 && qual_is_test(qual) && qual->families.count == 0)
+		qual->obstacle = OBSTACLE_FORM;
 	if (!qual_searchable(qual))
 		return NULL;
+	qual->nlater_keys =
+		rebuild_sort_keys(rebuilder, old.later_keys, old.nlater_keys, &qual->later_keys);
 
 	KeyProfile *known = profile_attach_key(rebuilder->table, &qual->key, exprType((Node *) key));
 	bool counts_values =
 		qual->kind == QUAL_EQUAL || (qual->kind == QUAL_LIST && qual->list_length > 0);
 
+	for (int k = 0; k < qual->nother_keys; k++)
+		qual->other_keys[k].stats = qual->key.stats;
+
+	/* The planner has only a guess for a comparison of two columns, so the counts must tell. */
+	if (condition == key && qual->key.is_expression)
+		return NULL;
 	if (qual->kind == QUAL_EQUAL || qual->kind == QUAL_LIST)
 		measure_runs(rebuilder->table, known);
 	return known->has_statistics && qual->kind != QUAL_MATCH && (has_value || counts_values) &&
@@ -242,56 +296,84 @@ rebuild_quals(const Rebuilder *rebuilder, TableScan *scan)
 	}
 }
 
-/* Keeps the leading keys that can be advised. */
-static void
-rebuild_order(const Rebuilder *rebuilder, TableScan *scan)
+/* NULL if no index could have the key.  The value plays no part, so it is not read. */
+static Qual *
+rebuild_nearest(const Rebuilder *rebuilder, const Qual *old)
 {
-	const Key *old = scan->order;
-	const Key *end = old + scan->norder;
+	if (old == NULL || old->key.name == NULL || old->op == NULL ||
+		(old->obstacle != OBSTACLE_NONE && old->obstacle != OBSTACLE_OPERATOR) ||
+		(old->key.is_expression && !rebuilder->may_parse))
+		return NULL;
 
-	scan->order = NULL;
-	scan->norder = 0;
-	for (; old < end && (rebuilder->may_parse || !old->is_expression); old++)
-	{
-		Expr *expression = rebuild_key(rebuilder->leaf, old);
-		Oid type = exprType((Node *) expression);
+	Oid op = DatumGetObjectId(DirectFunctionCall1(regoperatorin, CStringGetDatum(old->op)));
+	Expr *key = rebuild_key(rebuilder->leaf, &old->key);
+	Oid type = exprType((Node *) key);
+	Qual *nearest = palloc(sizeof(Qual));
 
-		if (expression_obstacle(&rebuilder->subject, (Node *) expression) != OBSTACLE_NONE)
-			return;
-
-		Key key = key_describe(&rebuilder->subject, expression, collation_of(old, expression));
-
-		key_set_class(&key, type, BTREE_AM_OID,
-					  old->opclass
-						  ? get_opclass_oid(BTREE_AM_OID,
-											textToQualifiedNameList(cstring_to_text(old->opclass)),
-											false)
-						  : InvalidOid);
-		if (key.family == NULL)
-			return;
-		key.descending = old->descending;
-		key.nulls_first = old->nulls_first;
-		profile_attach_key(rebuilder->table, &key, type);
-		APPEND(scan->order, scan->norder) = key;
-	}
+	*nearest = qual_describe(&rebuilder->subject,
+							 make_opclause(op, get_op_rettype(op), false, key, unknown_value(type),
+										   InvalidOid, collation_of(&old->key, key)),
+							 &(Circumstances){0});
+	if (nearest->key.name == NULL || get_op_rettype(op) == BOOLOID)
+		return NULL;
+	nearest->source = old->source;
+	nearest->varied = old->varied;
+	profile_attach_key(rebuilder->table, &nearest->key, type);
+	if (nearest->obstacle == OBSTACLE_OPERATOR)
+		use_approximate_class(nearest, type, op);
+	return nearest;
 }
 
+/* The column, with its statistics, and with a class if a B-tree can have it as a key. */
+static Key
+column_key(const Rebuilder *rebuilder, AttrNumber number)
+{
+	Key key = {.name = get_attname(rebuilder->subject.relid, number, false)};
+	Oid type = get_atttype(rebuilder->subject.relid, number);
+
+	if (OidIsValid(lookup_type_cache(type, TYPECACHE_CMP_PROC)->cmp_proc))
+		key_set_class(&key, type, BTREE_AM_OID, InvalidOid);
+	profile_attach_key(rebuilder->table, &key, InvalidOid);
+	return key;
+}
+
+static bool
+scan_reads(const TableScan *scan, const char *column)
+{
+	for (int t = 0; t < scan->nquals; t++)
+		if (qual_reads(&scan->quals[t], column))
+			return true;
+	return strings_have(&scan->columns, column);
+}
+
+/*
+ * Finds the columns that an index-only scan would need.  A count of all rows needs
+ * none, but an index must have one: it gets the narrow column with fewest values.
+ */
 static void
 rebuild_columns(const Rebuilder *rebuilder, Demand *demand)
 {
-	const Strings *columns = &demand->scan.columns;
+	TableScan *scan = &demand->scan;
+	TupleDesc columns = RelationGetDescr(rebuilder->leaf);
+	bool counts_rows = scan->nquals == 0 && scan->columns.count == 0;
 
-	for (int c = 0; c < columns->count; c++)
+	for (int c = 0; c < scan->columns.count; c++)
+		scan->needs_table |= get_attnum(rebuilder->subject.relid, scan->columns.items[c]) <= 0;
+	for (int c = 0; c < columns->natts && !scan->needs_table; c++)
 	{
-		Key key = {.name = columns->items[c]};
+		Form_pg_attribute column = TupleDescAttr(columns, c);
 
-		if (get_attnum(rebuilder->subject.relid, key.name) <= 0)
-			demand->scan.needs_table = true;
-		else
-		{
-			profile_attach_key(rebuilder->table, &key, InvalidOid);
+		if (column->attisdropped ||
+			!(counts_rows ? column->attbyval : scan_reads(scan, NameStr(column->attname))))
+			continue;
+
+		Key key = column_key(rebuilder, column->attnum);
+
+		if (!counts_rows || demand->ncolumn_keys == 0)
 			APPEND(demand->column_keys, demand->ncolumn_keys) = key;
-		}
+		else if (key.stats->deduplicates &&
+				 key.stats->distinct < demand->column_keys->stats->distinct)
+			*demand->column_keys = key;
 	}
 }
 
@@ -372,7 +454,9 @@ rebuild_demand(TableProfile *table, Oid leaf, const TableScan *scan, bool may_pa
 		demand.pages = Max((double) counts->pages / (double) counts->loops, 1);
 	}
 	rebuild_quals(&rebuilder, &demand.scan);
-	rebuild_order(&rebuilder, &demand.scan);
+	demand.scan.norder =
+		rebuild_sort_keys(&rebuilder, scan->order, scan->norder, &demand.scan.order);
+	demand.scan.nearest = rebuild_nearest(&rebuilder, scan->nearest);
 	rebuild_columns(&rebuilder, &demand);
 	demand_calibrate(&demand);
 	learn_from_measurement(&rebuilder, &demand);

@@ -19,7 +19,7 @@
 #include "guard/guard.h"
 #include "profile/inspect.h"
 
-/* The quals of the table's demands that have this key. */
+/* The quals and distances of the table's demands that have this key. */
 static List *
 quals_on(const TableProfile *table, const Key *key)
 {
@@ -32,6 +32,8 @@ quals_on(const TableProfile *table, const Key *key)
 		for (Qual *qual = scan->quals; qual < scan->quals + scan->nquals; qual++)
 			if (key_same(&qual->key, key))
 				quals = lappend(quals, qual);
+		if (scan->nearest != NULL && key_same(&scan->nearest->key, key))
+			quals = lappend(quals, scan->nearest);
 	}
 	return quals;
 }
@@ -121,7 +123,7 @@ rule_out_trigrams(const TableProfile *table, const Key *key)
 	return marked;
 }
 
-/* A predicate tests a plain column, but its operator may be a user's. */
+/* A predicate's operator may be a user's.  One inside an expression is checked with the keys. */
 static bool
 rule_out_predicate(const TableProfile *table, const Qual *predicate)
 {
@@ -136,7 +138,7 @@ rule_out_predicate(const TableProfile *table, const Qual *predicate)
 	return marked;
 }
 
-/* Its keys and included columns. */
+/* Its keys and included columns, and the expressions that its predicate computes. */
 static List *
 keys_of(const IndexDef *index)
 {
@@ -146,6 +148,9 @@ keys_of(const IndexDef *index)
 		keys = lappend(keys, (Key *) &index->keys[k]);
 	for (int k = 0; k < index->nincluded; k++)
 		keys = lappend(keys, (Key *) &index->included[k]);
+	for (int p = 0; p < index->npredicate; p++)
+		if (index->predicate[p].key.is_expression)
+			keys = lappend(keys, (Key *) &index->predicate[p].key);
 	return keys;
 }
 

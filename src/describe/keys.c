@@ -119,6 +119,7 @@ typedef struct KeyCheck
 	Obstacle obstacle;
 	bool declared; /* the table's definition has it, so its constants do not vary */
 	bool in_case;  /* that picks among columns */
+	const Node *whole;
 } KeyCheck;
 
 /* Does the object belong to neither a superuser nor the table's owner? */
@@ -150,18 +151,34 @@ has_constant(const List *arguments)
 	return false;
 }
 
+/* Is it one of the server's own operators or functions, from numbers to a number? */
+static bool
+is_arithmetic(Node *call, const List *arguments)
+{
+	Oid object = IsA(call, OpExpr) ? ((OpExpr *) call)->opno : ((FuncExpr *) call)->funcid;
+	ListCell *cell;
+
+	foreach (cell, arguments)
+		if (TypeCategory(exprType(lfirst(cell))) != TYPCATEGORY_NUMERIC)
+			return false;
+	return object < FirstNormalObjectId && TypeCategory(exprType(call)) == TYPCATEGORY_NUMERIC;
+}
+
 /*
- * A constant may pick a part of a value: a field, a unit, a length.  But a
- * number or a date that is computed from one (a sum, a distance, a rank, a
- * position) holds for that constant, and the next statement has another.
+ * A constant may pick a part of a value (a field, a unit, a length), or scale a
+ * number: score / 100.  But a rank, a position, a date or a distance that is
+ * computed from a constant holds for that one, and the next statement has another.
+ * A difference that is worked on further, as in abs(x - 5), is a distance.
  */
 static bool
-bakes_in_a_value(Node *call, const List *arguments)
+bakes_in_a_value(Node *call, const List *arguments, bool nested)
 {
 	char category = TypeCategory(exprType(call));
 
 	if (!has_constant(arguments))
 		return false;
+	if (is_arithmetic(call, arguments))
+		return nested && IsA(call, OpExpr) && strcmp(get_opname(((OpExpr *) call)->opno), "-") == 0;
 	if (IsA(call, OpExpr))
 		return category == TYPCATEGORY_NUMERIC || category == TYPCATEGORY_BOOLEAN ||
 			   category == TYPCATEGORY_DATETIME || category == TYPCATEGORY_TIMESPAN;
@@ -201,14 +218,15 @@ fits_key(Node *node, const KeyCheck *check)
 		case T_Var:
 			return ((Var *) node)->varattno > 0;
 		case T_OpExpr:
-			return !bakes_in_a_value(node, ((OpExpr *) node)->args) || check->declared ||
-				   (check->in_case && compares_with_word((OpExpr *) node));
+			return !bakes_in_a_value(node, ((OpExpr *) node)->args, node != check->whole) ||
+				   check->declared || (check->in_case && compares_with_word((OpExpr *) node));
 		case T_DistinctExpr:
 			return !has_constant(((DistinctExpr *) node)->args);
 		case T_CaseExpr:
 			return picks_a_column((CaseExpr *) node);
 		case T_FuncExpr:
-			return !bakes_in_a_value(node, ((FuncExpr *) node)->args) || check->declared;
+			return !bakes_in_a_value(node, ((FuncExpr *) node)->args, node != check->whole) ||
+				   check->declared;
 		case T_Const:
 			return !constant_is_huge((Const *) node);
 		case T_RelabelType:
@@ -285,7 +303,8 @@ Obstacle
 expression_obstacle(const Subject *subject, Node *expression)
 {
 	KeyCheck check = {subject, OBSTACLE_NONE,
-					  !IsA(expression, Var) && is_virtual_column(subject, expression)};
+					  !IsA(expression, Var) && is_virtual_column(subject, expression), false,
+					  expression};
 
 	if (!find_obstacle(expression, &check) && contain_mutable_functions(expression))
 		return OBSTACLE_VOLATILE;
@@ -417,11 +436,23 @@ family_size(Oid family)
 	return size;
 }
 
+/* Can an index of the class search by the operator or, if that is a distance, sort by it? */
 static bool
 class_searches(Oid opclass, Oid type, Oid op)
 {
-	return OidIsValid(opclass) && op_in_opfamily(op, get_opclass_family(opclass)) &&
+	Oid family = OidIsValid(opclass) ? get_opclass_family(opclass) : InvalidOid;
+
+	return (op_in_opfamily(op, family) || OidIsValid(get_op_opfamily_sortfamily(op, family))) &&
 		   IsBinaryCoercible(type, get_opclass_input_type(opclass));
+}
+
+/* The type's default class in the method, if that searches by the operator; or InvalidOid. */
+Oid
+default_class_for_operator(Oid type, Oid op, Oid method)
+{
+	Oid opclass = default_class(type, method);
+
+	return class_searches(opclass, type, op) ? opclass : InvalidOid;
 }
 
 /*

@@ -29,6 +29,7 @@ extern Key key_describe(const Subject *subject, Expr *expression, Oid collation)
 extern Expr *rebuild_key(Relation relation, const Key *key);
 extern const char *family_name(Oid family);
 extern void key_set_class(Key *key, Oid type, Oid method, Oid opclass);
+extern Oid default_class_for_operator(Oid type, Oid op, Oid method);
 extern Oid class_for_operator(Oid type, Oid op, Oid method);
 
 #endif

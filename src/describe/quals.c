@@ -26,7 +26,7 @@
 #include "catalog/pg_operator.h"
 #include "catalog/pg_opfamily.h"
 #include "catalog/pg_type.h"
-#include "search/methods/method.h"
+#include "search/matching.h"
 
 /* "key operator value", however it was written. */
 typedef struct Comparison
@@ -232,7 +232,7 @@ source_of(const Qual *qual, const Comparison *comparison, const Circumstances *h
 	return SOURCE_CONSTANT;
 }
 
-/* Every family, of any method, that can search by the operator. */
+/* Every family, of any method, that can search by the operator or sort by its distance. */
 static void
 add_families(Qual *qual, Oid op)
 {
@@ -242,8 +242,7 @@ add_families(Qual *qual, Oid op)
 	{
 		Form_pg_amop form = (Form_pg_amop) GETSTRUCT(&members->members[i]->tuple);
 
-		if (form->amoppurpose == AMOP_SEARCH)
-			strings_add(&qual->families, family_name(form->amopfamily));
+		strings_add(&qual->families, family_name(form->amopfamily));
 	}
 	ReleaseSysCacheList(members);
 }
@@ -295,7 +294,8 @@ use_match_class(Qual *qual, Oid type, Oid op)
 	return false;
 }
 
-/* The planner makes a range of it, as it does of a pattern's prefix. */
+/* If its value is known when planning, the planner makes a range of it, as of a pattern's prefix.
+ */
 static bool
 is_subnet_test(Oid op)
 {
@@ -331,7 +331,7 @@ choose_class(Qual *qual, const Comparison *comparison, bool has_prefix)
 		return OBSTACLE_OPERATOR;
 	add_families(qual, op);
 	if (use_class(qual, is_equality(op, btree) ? equal : QUAL_RANGE, type, BTREE_AM_OID, btree) ||
-		(is_subnet_test(op) && !comparison->is_list &&
+		(is_subnet_test(op) && !comparison->is_list && has_prefix &&
 		 use_class(qual, QUAL_PREFIX, type, BTREE_AM_OID, GetDefaultOpClass(type, BTREE_AM_OID))) ||
 		(!comparison->is_list && has_prefix && use_prefix_class(qual, comparison, type)) ||
 		use_match_class(qual, type, op))
@@ -376,7 +376,7 @@ read_comparison(Expr *condition, Comparison *comparison)
 	}
 	if (IsA(condition, RowCompareExpr))
 	{
-		/* (a, b) > (x, y) is about as good as a > x. */
+		/* (a, b) > (x, y) is searched as a >= x.  See add_later_keys() for b. */
 		RowCompareExpr *row = (RowCompareExpr *) condition;
 
 		*comparison = (Comparison){.op = linitial_oid(row->opnos),
@@ -410,6 +410,44 @@ describe_key(Qual *qual, const Subject *subject, Expr *key, Oid collation, const
 	return qual->obstacle == OBSTACLE_NONE;
 }
 
+static bool
+has_family_of(const Qual *qual, const char *method)
+{
+	for (int f = 0; f < qual->families.count; f++)
+		if (family_is_of(qual->families.items[f], method))
+			return true;
+	return false;
+}
+
+/*
+ * Finds the key's class in each other method that may be advised.  For an operator
+ * of a B-tree that must be the default class: the others, such as BRIN's bloom
+ * filters, behave in ways that the method's costs do not describe.
+ */
+static void
+add_other_keys(Qual *qual, const Comparison *comparison)
+{
+	Oid type = exprType((Node *) expression_strip(comparison->key));
+
+	for (const IndexMethod *const *each = index_methods; *each != NULL; each++)
+	{
+		if ((*each)->suits == NULL || text_compare(qual->method, (*each)->name) == 0 ||
+			!has_family_of(qual, (*each)->name))
+			continue;
+
+		Oid method = get_index_am_oid((*each)->name, false);
+		Oid opclass = qual->kind == QUAL_MATCH
+						  ? class_for_operator(type, comparison->op, method)
+						  : default_class_for_operator(type, comparison->op, method);
+		Key key = qual->key;
+
+		if (!OidIsValid(opclass))
+			continue;
+		key_set_class(&key, type, method, opclass);
+		APPEND(qual->other_keys, qual->nother_keys) = key;
+	}
+}
+
 static void
 describe_comparison(Qual *qual, const Subject *subject, const Comparison *comparison,
 					const Circumstances *how)
@@ -425,13 +463,33 @@ describe_comparison(Qual *qual, const Subject *subject, const Comparison *compar
 	else if (IsA(comparison->value, ArrayExpr))
 		qual->list_length = list_length(((ArrayExpr *) comparison->value)->elements);
 	qual->source = source_of(qual, comparison, how);
-	qual->obstacle = choose_class(
-		qual, comparison,
-		how->assume_prefix || pattern_has_prefix(value, operator_wildcards(comparison->op)));
+	qual->obstacle =
+		choose_class(qual, comparison,
+					 how->assume_prefix || (is_subnet_test(comparison->op) && value != NULL) ||
+						 pattern_has_prefix(value, operator_wildcards(comparison->op)));
 	if (contain_volatile_functions((Node *) comparison->value))
 		qual->obstacle = OBSTACLE_VOLATILE;
 	else if (!operator_is_trusted(subject, comparison->op))
 		qual->obstacle = OBSTACLE_UNTRUSTED;
+	if (how->all_methods && qual->obstacle == OBSTACLE_NONE)
+		add_other_keys(qual, comparison);
+}
+
+/* Keeps the keys after the first, as far as a B-tree in their default order could have them. */
+static void
+add_later_keys(Qual *qual, const Subject *subject, const RowCompareExpr *row)
+{
+	const List *keys = contain_var_clause(linitial(row->largs)) ? row->largs : row->rargs;
+
+	for (int k = 1; k < list_length(keys) && qual->nlater_keys < MAX_ORDER_KEYS; k++)
+	{
+		Expr *bare = expression_strip(list_nth(keys, k));
+
+		if (!IsA(bare, Var) || expression_obstacle(subject, (Node *) bare) != OBSTACLE_NONE)
+			return;
+		APPEND(qual->later_keys, qual->nlater_keys) =
+			key_describe(subject, bare, list_nth_oid(row->inputcollids, k));
+	}
 }
 
 static void
@@ -470,6 +528,30 @@ describe_boolean_test(Qual *qual, const Subject *subject, const BooleanTest *tes
 		qual->families = (Strings){0}; /* two values pass: only for a predicate */
 }
 
+/* Both sides are of the table's own row, as in attempts < max_attempts. */
+static bool
+compares_columns(Expr *condition)
+{
+	if (!IsA(condition, OpExpr) && !IsA(condition, DistinctExpr))
+		return false;
+
+	const List *sides = ((OpExpr *) condition)->args;
+
+	return list_length(sides) == 2 && exprType((Node *) condition) == BOOLOID &&
+		   contain_var_clause(linitial(sides)) && contain_var_clause(lsecond(sides));
+}
+
+/* No key can search such a comparison, but it can be a predicate.  It is a boolean that is true. */
+static void
+describe_column_comparison(Qual *qual, const Subject *subject, Expr *condition,
+						   const Circumstances *how)
+{
+	if (!describe_key(qual, subject, condition, InvalidOid, how))
+		return;
+	qual->kind = QUAL_TRUE;
+	qual->method = DEFAULT_METHOD;
+}
+
 /* Deparsing needs the plan for these, or would take long. */
 static bool
 find_unprintable(Node *node, void *unused)
@@ -483,7 +565,10 @@ find_unprintable(Node *node, void *unused)
 	return expression_tree_walker(node, find_unprintable, unused);
 }
 
-/* The condition is not an AND.  An OR is one qual, which no index searches. */
+/*
+ * The condition is not an AND.  An OR is one qual, which no index searches.  A
+ * distance, key <-> value, is described as a match that its index would search.
+ */
 Qual
 qual_describe(const Subject *subject, Expr *condition, const Circumstances *how)
 {
@@ -492,6 +577,8 @@ qual_describe(const Subject *subject, Expr *condition, const Circumstances *how)
 
 	if (read_comparison(condition, &comparison))
 		describe_comparison(&qual, subject, &comparison, how);
+	else if (compares_columns(condition))
+		describe_column_comparison(&qual, subject, condition, how);
 	else if (IsA(condition, NullTest))
 		describe_test(&qual, subject, ((NullTest *) condition)->arg,
 					  ((NullTest *) condition)->nulltesttype == IS_NULL ? QUAL_NULL : QUAL_NOT_NULL,
@@ -503,6 +590,8 @@ qual_describe(const Subject *subject, Expr *condition, const Circumstances *how)
 	else if (is_notclause(condition) && IsA(get_notclausearg(condition), Var))
 		describe_test(&qual, subject, get_notclausearg(condition), QUAL_FALSE, how);
 
+	if (IsA(condition, RowCompareExpr) && qual.kind == QUAL_RANGE)
+		add_later_keys(&qual, subject, (RowCompareExpr *) condition);
 	if (qual.key.name == NULL)
 		qual.key.columns = expression_columns(subject, (Node *) condition);
 	if ((qual.kind == QUAL_OTHER || qual.values.count == 0 || IsA(condition, RowCompareExpr)) &&

@@ -18,6 +18,7 @@ typedef struct Circumstances
 	ParamListInfo parameters; /* without hooks; may be NULL */
 	bool unknown_parameters;  /* it has others, which could not be read */
 	bool assume_prefix;       /* its pattern was not kept, but was seen to start with fixed text */
+	bool all_methods;         /* fill in Qual.other_keys, which only advising needs */
 } Circumstances;
 
 typedef enum Wildcards

@@ -34,6 +34,15 @@ key_reads(const Key *key, const char *column)
 	return strings_have(&key->columns, column);
 }
 
+bool
+qual_reads(const Qual *qual, const char *column)
+{
+	for (int k = 0; k < qual->nlater_keys; k++)
+		if (key_reads(&qual->later_keys[k], column))
+			return true;
+	return key_reads(&qual->key, column);
+}
+
 /* Could some index find its rows, by a key or by its predicate? */
 bool
 qual_searchable(const Qual *qual)

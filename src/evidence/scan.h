@@ -28,9 +28,10 @@ typedef struct KeyStats
 	int alignment;
 	bool deduplicates;
 	bool categorical; /* an enum, or a handful of values that name no other row */
-	bool fails;       /* an expression that raises an error on some row */
-	bool too_wide;    /* some value does not fit a B-tree entry */
-	bool unchecked;   /* either may be so: not every value was tried */
+	bool is_enum;
+	bool fails;     /* an expression that raises an error on some row */
+	bool too_wide;  /* some value does not fit a B-tree entry */
+	bool unchecked; /* either may be so: not every value was tried */
 } KeyStats;
 
 /* A column or expression, as a qual, a sort or an index uses it. */
@@ -86,6 +87,8 @@ typedef enum Obstacle
 typedef struct Qual
 {
 	Key key; /* without a name, only its columns are known */
+	int nlater_keys;
+	Key *later_keys; /* b and c of the row comparison (a, b, c) > (x, y, z) */
 	QualKind kind;
 	Obstacle obstacle;
 	const char *method; /* of the index that would search it */
@@ -103,6 +106,8 @@ typedef struct Qual
 	int arm;            /* of that OR, from 0 */
 	double selectivity; /* only while advising; negative if the statistics cannot say */
 	const char *hazard; /* only while advising; how an index for it would do harm */
+	int nother_keys;
+	Key *other_keys; /* only while advising; the key, with its class in each other method */
 } Qual;
 
 typedef enum ScanType
@@ -153,6 +158,7 @@ typedef struct TableScan
 extern bool key_same(const Key *a, const Key *b);
 extern int key_compare(const Key *a, const Key *b);
 extern bool key_reads(const Key *key, const char *column);
+extern bool qual_reads(const Qual *qual, const char *column);
 extern bool qual_searchable(const Qual *qual);
 extern bool qual_is_test(const Qual *qual);
 extern bool qual_fixes_key(const Qual *qual);

@@ -2,7 +2,7 @@
  * Tries keys on the rows of their table.
  *
  * A few values can make CREATE INDEX fail: those too wide for a B-tree entry,
- * and those that a cast rejects.  The statistics miss them, so the table is
+ * and those that an expression rejects.  The statistics miss them, so the table is
  * read, but only once a key that could have such is about to be advised.  That
  * one pass serves all the keys that the table's scans have, and reads only a
  * sample of a large table.
@@ -19,6 +19,7 @@
 #include "access/toast_internals.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
+#include "parser/parse_coerce.h"
 #include "storage/bufmgr.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
@@ -46,7 +47,7 @@ typedef struct KeyTest
 	const Key *key;
 	KeyProfile *known;
 	bool measure;    /* its values could be wide */
-	bool every_row;  /* or a cast could reject one */
+	bool every_row;  /* or it could raise an error on one */
 	int sample_rows; /* otherwise, it is still to be tried on so many */
 	ExprState *state;
 } KeyTest;
@@ -104,14 +105,16 @@ stored_width(Datum value)
 	return (double) toast_datum_size(compressed != 0 ? compressed : value);
 }
 
+/* A cast can reject a value, and arithmetic can overflow or divide by zero. */
 static bool
-has_cast(Node *node, void *unused)
+can_raise(Node *node, void *unused)
 {
 	if (node == NULL)
 		return false;
 	return IsA(node, CoerceViaIO) || is_sql_json(node) ||
+		   (IsA(node, OpExpr) && TypeCategory(exprType(node)) == TYPCATEGORY_NUMERIC) ||
 		   (IsA(node, FuncExpr) && ((FuncExpr *) node)->funcformat == COERCE_EXPLICIT_CAST) ||
-		   expression_tree_walker(node, has_cast, unused);
+		   expression_tree_walker(node, can_raise, unused);
 }
 
 static bool
@@ -181,7 +184,7 @@ plan_test(void *argument)
 		test->measure = test->measure || can_hold_wide_values(leaf, test->key);
 		table_close(leaf, AccessShareLock);
 	}
-	test->every_row = test->measure || has_cast(expression, NULL);
+	test->every_row = test->measure || can_raise(expression, NULL);
 	if (test->key->is_expression && !inspection->readable)
 	{
 		test->known->stats.unchecked = test->every_row;

@@ -154,7 +154,7 @@ describe_type(KeyStats *stats, Oid type)
 
 	stats->width = get_typavgwidth(type, -1);
 	stats->alignment = entry->typlen < 0 ? 1 : (int) att_align_nominal(1, entry->typalign);
-	stats->categorical = entry->typtype == TYPTYPE_ENUM;
+	stats->categorical = stats->is_enum = entry->typtype == TYPTYPE_ENUM;
 	stats->deduplicates = OidIsValid(entry->btree_opf) &&
 						  OidIsValid(get_opfamily_proc(entry->btree_opf, entry->btree_opintype,
 													   entry->btree_opintype, BTEQUALIMAGE_PROC));

@@ -42,6 +42,17 @@ change_fits(const Change *change, const Budget *budget)
 	return change->indexes <= budget->left.indexes && change->bytes <= budget->left.bytes;
 }
 
+/* Would the candidate make an index redundant that the change leaves?  Its loss must be counted. */
+static bool
+covers_one_left(const Selection *selection, const Change *change, const Candidate *candidate)
+{
+	for (int c = 0; c < selection->nchosen; c++)
+		if (!change_drops(change, selection->chosen[c]) &&
+			index_covers(&candidate->index, &selection->chosen[c]->index))
+			return true;
+	return false;
+}
+
 /* Will some other index, that the change leaves, do all that the candidate does? */
 static bool
 is_redundant(const Selection *selection, const Change *change, const Candidate *candidate)
@@ -78,7 +89,8 @@ consider(Chooser *chooser, Change *change, const Budget *budget)
 	if (!change_fits(change, budget) || starts_a_circle(chooser, change))
 		return;
 	for (int i = 0; i < change->nadded; i++)
-		if (is_redundant(&chooser->selection, change, change->added[i]))
+		if (is_redundant(&chooser->selection, change, change->added[i]) ||
+			covers_one_left(&chooser->selection, change, change->added[i]))
 			return;
 	chooser->best_tried = fmax(chooser->best_tried, change->priority);
 	if (change->priority > chooser->next.priority)

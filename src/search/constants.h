@@ -50,6 +50,9 @@
 /* People write the selective condition so that it can be searched; the rest count a quarter. */
 #define UNSEARCHABLE_WEIGHT 0.25
 
+/* An estimate this many times below the rows that were counted comes from stale statistics. */
+#define CONTRADICTED 4.0
+
 /* The length of a list that cannot be seen, as the planner's estimate_array_length() has it. */
 #define UNKNOWN_LIST_LENGTH 10
 
@@ -59,6 +62,9 @@
 
 /* From this correlation, or this chance that neighbours are equal, equal values share pages. */
 #define CLUSTERED 0.9
+
+/* A row that comes from an index alone is not unpacked or checked for visibility. */
+#define INDEX_ONLY_ROW 0.5
 
 /* When a join is turned round, each row finds its partner by one descent of a unique index. */
 #define PARTNER_LOOKUP 3.0
@@ -105,13 +111,22 @@
 /* Their pages are filled by splitting, to about two thirds. */
 #define SPLIT_GROWTH 1.5
 
+/* A search of trigram signatures for the ten nearest of 100,000 names reads most of the index. */
+#define SIGNATURE_SHARE_READ 0.8
+
 /*
  * Candidates
  */
 
+/* A qual that keeps more rows than this narrows no search, so its key never leads. */
+#define NEARLY_ALL 0.9
+
 /* A predicate narrows an index's use, so it must leave out nearly all of a sizeable index. */
 #define PARTIAL_MAX_SHARE 0.1
 #define PARTIAL_MIN_SAVING (512.0 * 1024)
+
+/* Where no key could search the qual instead, leaving out two thirds is enough. */
+#define PREDICATE_ONLY_MAX_SHARE (1 / 3.0)
 
 /* A literal names a rare state if it has under this part of an equal share of the rows. */
 #define RARE_STATE 0.5
@@ -126,5 +141,18 @@
 /* Writes clear the visibility map and take some of the gain back, so it must be large. */
 #define COVERING_MIN_GAIN 3.0
 #define COVERING_MIN_PAGES 50.0
+
+/* A carried column is made a key if deduplication then saves this share of the index. */
+#define DEDUPLICATION_MIN_SAVING 0.25
+
+/* BRIN serves no order and no lookup.  It must do about as well in a hundredth of the space. */
+#define RANGES_MAX_LOSS 1.5
+#define RANGES_MIN_SHRINK 100.0
+
+/* Updates and deletes put new rows among old ones.  BRIN bears this many for each insert. */
+#define RANGES_MAX_CHURN 0.01
+
+/* The chance that two rows have one value, above which a hash bucket grows a long chain. */
+#define HASH_MAX_TIES 0.001
 
 #endif

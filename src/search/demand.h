@@ -33,7 +33,7 @@ typedef struct Demand
 	struct StatementInfo *statement;
 	int64_t statement_id;
 	int ncolumn_keys;
-	Key *column_keys; /* scan.columns, with their statistics */
+	Key *column_keys; /* all that it returns or tests, with their statistics */
 
 	/* Set by demand_calibrate */
 	double passing;  /* share of the rows that pass the scan's own quals */

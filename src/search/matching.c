@@ -21,6 +21,64 @@ index_returns(const IndexDef *index, const char *column)
 	return false;
 }
 
+static bool
+returns_key(const IndexDef *index, const Key *key)
+{
+	for (int c = 0; c < key->columns.count; c++)
+		if (!index_returns(index, key->columns.items[c]))
+			return false;
+	return key->name == NULL || key->is_expression || index_returns(index, key->name);
+}
+
+/* Does every row of a partial index pass the qual?  Then the plan does not test it. */
+bool
+index_holds(const IndexDef *index, const Qual *qual)
+{
+	for (int p = 0; p < index->npredicate; p++)
+		if (qual_implies(&index->predicate[p], qual))
+			return true;
+	return false;
+}
+
+/* Could the scan be index-only?  The planner wants the columns of an expression, not its value. */
+bool
+index_returns_all(const IndexDef *index, const TableScan *scan)
+{
+	if (scan->needs_table || !index_method(index)->can_return)
+		return false;
+	for (int c = 0; c < scan->columns.count; c++)
+		if (!index_returns(index, scan->columns.items[c]))
+			return false;
+	for (const Qual *qual = scan->quals; qual < scan->quals + scan->nquals; qual++)
+	{
+		if (!returns_key(index, &qual->key) && !index_holds(index, qual))
+			return false;
+		for (int k = 0; k < qual->nlater_keys; k++)
+			if (!returns_key(index, &qual->later_keys[k]))
+				return false;
+	}
+	return true;
+}
+
+/* The qual's key with the class that an index of this method needs; NULL if there is none. */
+const Key *
+qual_key_for(const Qual *qual, const IndexMethod *method)
+{
+	if (text_compare(qual->method, method->name) == 0)
+		return &qual->key;
+	for (int k = 0; k < qual->nother_keys; k++)
+		if (family_is_of(qual->other_keys[k].family, method->name))
+			return &qual->other_keys[k];
+	return NULL;
+}
+
+/* Is this family, as Key.family names it, one of that method? */
+bool
+family_is_of(const char *family, const char *method)
+{
+	return strncmp(family, method, strlen(method)) == 0 && family[strlen(method)] == '/';
+}
+
 /* Can an index search the qual by this key of its own? */
 bool
 key_searches(const Key *key, const Qual *qual)
@@ -61,7 +119,18 @@ index_leads_with(const IndexDef *index, const Qual *qual)
 	return false;
 }
 
-/* Does the index give the scan a way in: by a qual, by its order or by its predicate? */
+/* Can the index return rows by their distance, as the scan wants them? */
+bool
+index_finds_nearest(const IndexDef *index, const TableScan *scan)
+{
+	return scan->nearest != NULL && index_method(index)->nearest_pages != NULL &&
+		   index_leads_with(index, scan->nearest);
+}
+
+/*
+ * Does the index give the scan a way in: by a qual, by its predicate, by its
+ * order, or as a narrow copy of a table that is now read whole?
+ */
 bool
 index_serves(const IndexDef *index, const TableScan *scan)
 {
@@ -70,8 +139,10 @@ index_serves(const IndexDef *index, const TableScan *scan)
 	for (int i = 0; i < scan->nquals; i++)
 		if (index_leads_with(index, &scan->quals[i]))
 			return true;
-	return index->npredicate > 0 || (scan->norder > 0 && index_method(index)->can_order &&
-									 key_same(index->keys, scan->order));
+	return index->npredicate > 0 || index_finds_nearest(index, scan) ||
+		   (scan->type == SCAN_SEQUENTIAL && index_returns_all(index, scan)) ||
+		   (scan->norder > 0 && index_method(index)->can_order &&
+			key_same(index->keys, scan->order));
 }
 
 /* Conditions that are not understood are alike only if they read alike. */

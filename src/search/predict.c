@@ -29,7 +29,9 @@ typedef struct Search
 	QualSet held;    /* true of all rows in the index */
 	QualSet bounds;  /* that limit the walk */
 	QualSet applied; /* bounds, and those tested on each entry */
+	QualSet cut;     /* row comparisons whose later keys it lacks */
 	double descents;
+	bool nearest;     /* the walk is by the scan's distance */
 	int ordered_keys; /* leading keys of the scan's order that the walk follows */
 } Search;
 
@@ -67,9 +69,8 @@ held_by_predicate(const TableScan *scan, const IndexDef *index, QualSet quals)
 	QualSet held = 0;
 
 	for (int t = 0; t < scan->nquals; t++)
-		for (int p = 0; p < index->npredicate; p++)
-			if (quals & QUAL_BIT(t) && qual_implies(&index->predicate[p], &scan->quals[t]))
-				held |= QUAL_BIT(t);
+		if (quals & QUAL_BIT(t) && index_holds(index, &scan->quals[t]))
+			held |= QUAL_BIT(t);
 	return held;
 }
 
@@ -113,6 +114,16 @@ count_ordered_keys(const TableScan *scan, const IndexDef *index, QualSet quals)
 	return matched;
 }
 
+/* Do the later keys of a row comparison follow the index's key k? */
+static bool
+has_later_keys(const IndexDef *index, int k, const Qual *qual)
+{
+	for (int later = 0; later < qual->nlater_keys; later++)
+		if (++k == index->nkeys || !key_same(&index->keys[k], &qual->later_keys[later]))
+			return false;
+	return true;
+}
+
 /*
  * Sorts the quals by what the index does with them.  In a B-tree, quals bound the
  * walk up to the first key that is not fixed.  To keep a walk in order, the planner
@@ -140,6 +151,8 @@ plan_search(const TableScan *scan, const IndexDef *index, QualSet quals, bool in
 			search.applied |= QUAL_BIT(t);
 			if (bounding)
 				search.bounds |= QUAL_BIT(t);
+			if (!has_later_keys(index, k, qual))
+				search.cut |= QUAL_BIT(t);
 			fixed |= qual_fixes_key(qual);
 			if (qual->kind == QUAL_LIST)
 				values = qual->list_length > 0 ? qual->list_length : UNKNOWN_LIST_LENGTH;
@@ -150,6 +163,7 @@ plan_search(const TableScan *scan, const IndexDef *index, QualSet quals, bool in
 	}
 	if (sorted && in_order)
 		search.ordered_keys = count_ordered_keys(scan, index, quals);
+	search.nearest = in_order && index_finds_nearest(index, scan);
 	return search;
 }
 
@@ -219,31 +233,6 @@ walk_locality(const TableScan *scan, const IndexDef *index, QualSet quals)
 	return 1;
 }
 
-static bool
-is_index_only(const Demand *demand, const IndexDef *index, QualSet held)
-{
-	const TableScan *scan = &demand->scan;
-
-	if (scan->needs_table || !index_method(index)->can_return)
-		return false;
-	for (int c = 0; c < scan->columns.count; c++)
-		if (!index_returns(index, scan->columns.items[c]))
-			return false;
-	for (int t = 0; t < scan->nquals; t++)
-	{
-		const Key *key = &scan->quals[t].key;
-
-		if (held & QUAL_BIT(t))
-			continue;
-		if (key->name != NULL && !key->is_expression && !index_returns(index, key->name))
-			return false;
-		for (int c = 0; c < key->columns.count; c++)
-			if (!index_returns(index, key->columns.items[c]))
-				return false;
-	}
-	return true;
-}
-
 /* The rows that tie on the keys that the index sorts; all of them are read to sort by the rest. */
 static double
 ties(const TableScan *scan, int ordered_keys, double rows)
@@ -253,6 +242,52 @@ ties(const TableScan *scan, int ordered_keys, double rows)
 	return ordered_keys < scan->norder ? rows + 1 : 0;
 }
 
+/* Does the qual shut out the rows that come first in this key's order? */
+static bool
+skips_start(const Qual *qual, const Key *order)
+{
+	return qual->kind == QUAL_RANGE && key_same(&qual->key, order) &&
+		   qual->op[0] == (order->descending ? '<' : '>');
+}
+
+/*
+ * The share of an ordered walk that lies before a cursor.  Written as
+ * a > x OR (a = x AND b > y), a cursor is no index qual, so the walk starts at
+ * the beginning of the index and fetches every row before it.
+ */
+static double
+share_before_cursor(const TableScan *scan)
+{
+	double before = 0;
+
+	for (int or_clause = 1, arms; (arms = scan_arms(scan, or_clause)) > 0; or_clause++)
+	{
+		int on_key = 0; /* the arms that test the first key of the order, as bits */
+		double after = 1;
+
+		for (const Qual *qual = scan->quals; qual < scan->quals + scan->nquals; qual++)
+			if (qual->or_clause == or_clause && key_same(&qual->key, scan->order))
+			{
+				on_key |= 1 << qual->arm;
+				if (skips_start(qual, scan->order))
+					after = fmin(after, qual->selectivity);
+			}
+		if (on_key == (1 << arms) - 1)
+			before = fmax(before, 1 - after);
+	}
+	return before;
+}
+
+/* Does a bound on the first key of the order say where the walk starts? */
+static bool
+bounds_order(const TableScan *scan, const Search *search)
+{
+	for (int t = 0; t < scan->nquals; t++)
+		if (search->bounds & QUAL_BIT(t) && skips_start(&scan->quals[t], scan->order))
+			return true;
+	return false;
+}
+
 /* The share of the bounded entries that is walked before the access has what it wants. */
 static double
 share_walked(const Demand *demand, const Access *access, const Search *search, double entries)
@@ -260,21 +295,21 @@ share_walked(const Demand *demand, const Access *access, const Search *search, d
 	const TableScan *scan = &demand->scan;
 	double wanted = access->wanted;
 
-	if (access->in_order)
-	{
-		if (search->ordered_keys == 0)
-			return 1;
+	if (access->in_order && search->ordered_keys == 0 && !search->nearest)
+		return 1;
+	if (search->ordered_keys > 0)
 		wanted += ties(scan, search->ordered_keys, access->passing);
-	}
 
 	double share = wanted / access->passing;
 
+	if (search->ordered_keys > 0 && !bounds_order(scan, search))
+		share += share_before_cursor(scan);
 	if (access->passing > DENSE_MATCHES * entries)
 		return fmin(share, 1);
 
 	/* Most entries fail.  Those that pass may lie together, at the far end. */
 	share *= UNEVEN_WALK;
-	for (int t = 0; t < scan->nquals && access->in_order; t++)
+	for (int t = 0; t < scan->nquals && search->ordered_keys > 0; t++)
 	{
 		const Qual *qual = &scan->quals[t];
 
@@ -297,6 +332,7 @@ share_seen_walked(const Demand *demand, const Access *access, const Search *sear
 		return 0;
 	for (int t = 0; t < scan->nquals; t++)
 		if ((search->bounds | search->held) & QUAL_BIT(t) &&
+			!qual_keeps_nearly_all(&scan->quals[t]) &&
 			!(scan->quals[t].indexed && scan->quals[t].kind == QUAL_NOT_NULL))
 			return 0;
 	return fmin((double) scan->counts.rows_read / access->loops / entries, 1);
@@ -325,6 +361,22 @@ range_pages(const Demand *demand, const Search *search, int pages_per_range)
 	return fmin(share * demand->pages + search->descents * pages_per_range, demand->pages);
 }
 
+/*
+ * The share of the table's rows that an index finds by these quals.  Without the
+ * later keys of a row comparison, it finds all that tie with the bound on the first.
+ */
+static double
+share_found(const Demand *demand, const Search *search, QualSet quals)
+{
+	double share = demand_selectivity(demand, quals);
+
+	for (int t = 0; t < demand->scan.nquals; t++)
+		if (quals & search->cut & QUAL_BIT(t))
+			share = fmax(share, demand_selectivity(demand, quals & ~search->cut) /
+									demand->scan.quals[t].key.stats->distinct);
+	return share;
+}
+
 static Prediction
 cheaper(Prediction a, Prediction b)
 {
@@ -349,23 +401,27 @@ predict_search(const Demand *demand, const IndexDef *index, const Access *access
 			   Modes modes)
 {
 	const TableScan *scan = &demand->scan;
-	Prediction best = no_use;
-
-	if ((search.bounds | search.held) == 0 && !(access->in_order && search.ordered_keys > 0))
-		return best;
-
 	const IndexMethod *method = index_method(index);
 	IndexSize size = index_size(index, demand->rows, demand->pages);
+	bool index_only = modes & MODE_INDEX_ONLY && index_returns_all(index, scan);
+	Prediction best = no_use;
+
+	/* With nothing to search for and no early end, all that an index can be is a smaller table. */
+	if ((search.bounds | search.held) == 0 && search.ordered_keys == 0 && !search.nearest &&
+		!(index_only && COVERING_MIN_GAIN * size.pages <= demand->pages))
+		return best;
+
 	double rows = size.entries;
 	QualSet found_by = search.applied | search.held;
-	double found = clamp(demand->rows * demand_selectivity(demand, found_by), access->passing,
+	double found = clamp(demand->rows * share_found(demand, &search, found_by), access->passing,
 						 fmax(rows, access->passing));
-	double entries = clamp(demand->rows * demand_selectivity(demand, search.bounds | search.held),
+	double entries = clamp(demand->rows * share_found(demand, &search, search.bounds | search.held),
 						   found, fmax(rows, found));
 	double pages = distinct_pages(demand, found_by, found, search.descents);
 	double share = fmax(share_walked(demand, access, &search, entries),
 						share_seen_walked(demand, access, &search, entries));
-	double walk = method->search_pages(size, search.descents, share * entries);
+	double walk = search.nearest ? method->nearest_pages(size, share * entries)
+								 : method->search_pages(size, search.descents, share * entries);
 	double locality = walk_locality(scan, index, access->quals);
 	double fetches = share * (locality * pages + (1 - locality) * found);
 
@@ -374,18 +430,20 @@ predict_search(const Demand *demand, const IndexDef *index, const Access *access
 		pages = range_pages(demand, &search, method->pages_per_range);
 		found = pages * demand->rows / demand->pages;
 	}
-	if (modes & MODE_BITMAP || !method->can_order)
+	if (modes & MODE_BITMAP && (search.bounds | search.held) != 0)
 	{
 		double fetched = access->in_order ? 1 : share;
 
 		best = (Prediction){method->search_pages(size, search.descents, entries) + fetched * pages,
 							fetched * found, entries};
 	}
-	if (modes & MODE_INDEX && method->can_order)
+	if (modes & MODE_INDEX && method->can_walk)
 		best = cheaper(best, (Prediction){walk + fetches, share * found, share * entries});
-	if (modes & MODE_INDEX_ONLY && is_index_only(demand, index, search.held))
-		best = cheaper(best, (Prediction){walk + (1 - demand->visible) * fetches, share * found,
-										  share * entries});
+	if (index_only)
+		best =
+			cheaper(best, (Prediction){walk + (1 - demand->visible) * fetches,
+									   (1 - (1 - INDEX_ONLY_ROW) * demand->visible) * share * found,
+									   share * entries});
 	return (Prediction){access->loops * (best.pages + access->extra), access->loops * best.rows,
 						access->loops * best.entries};
 }
@@ -419,11 +477,13 @@ measured_access(const Demand *demand)
 	const TableScan *scan = &demand->scan;
 	Access access = access_by(demand, (double) scan->counts.loops, demand_quals(demand, 0, 0, 0),
 							  demand->passing);
+	bool ordered = scan->norder > 0 || scan->nearest != NULL;
 
-	if (scan->limited || demand_stops_early(demand))
+	/* Under a sort that no index can replace, a LIMIT does not end the scan. */
+	if ((scan->limited && ordered) || (demand_stops_early(demand) && !scan->grouped))
 	{
 		access.wanted = fmax((double) scan->counts.rows_wanted / access.loops, 1);
-		access.in_order = scan->norder > 0;
+		access.in_order = ordered;
 	}
 	return access;
 }

@@ -18,9 +18,13 @@ index_share_of_rows(const IndexDef *index)
 IndexSize
 index_size(const IndexDef *index, double rows, double pages)
 {
-	double entries = rows * index_share_of_rows(index);
+	const IndexMethod *method = index_method(index);
+	IndexSize size = {.entries = rows * index_share_of_rows(index)};
 
-	return (IndexSize){index_method(index)->pages(index, entries, pages), entries};
+	size.pages = method->pages(index, size.entries, pages);
+	if (method->share_always_read != NULL)
+		size.always_read = size.pages * method->share_always_read(index);
+	return size;
 }
 
 /* The statistics describe one partition, so the index is sized on that and scaled up. */

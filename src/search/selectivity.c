@@ -202,6 +202,31 @@ widen_varied_equalities(Demand *demand, QualSet own, double observed)
 					  fmax(qual->selectivity, qual->key.stats->usual_share));
 }
 
+/* Does the qual's key have one value in nearly all rows, which is the one that it asks for? */
+bool
+qual_keeps_nearly_all(const Qual *qual)
+{
+	return qual->key.stats != NULL && qual->key.stats->top_share > NEARLY_ALL &&
+		   qual->selectivity > NEARLY_ALL;
+}
+
+/*
+ * Every row that passed the scan passed each of its plain quals, and so did every
+ * row that an index returned for that qual.  Statistics that expect far fewer have
+ * not seen the value: it came after the last ANALYZE, and need not be rare at all.
+ */
+static bool
+is_contradicted(const Demand *demand, const Qual *qual, double offered)
+{
+	const TableScan *scan = &demand->scan;
+	int64_t seen =
+		qual->indexed && scan_walks_index(scan) ? scan->counts.rows_read : scan->counts.rows_passed;
+
+	return qual->join == 0 && qual->or_clause == 0 && !qual->varied &&
+		   qual->source != SOURCE_JOIN &&
+		   CONTRADICTED * qual->selectivity * offered < (double) seen;
+}
+
 /* Gives every qual a selectivity, and fits them to the scan's counts. */
 void
 demand_calibrate(Demand *demand)
@@ -224,6 +249,8 @@ demand_calibrate(Demand *demand)
 			qual->selectivity = fmax(qual->selectivity, qual->key.stats->usual_share);
 		if (qual->selectivity >= 0)
 			qual->selectivity = clamp(qual->selectivity, NO_ROW / demand->rows, 1);
+		if (is_contradicted(demand, qual, offered))
+			qual->selectivity = -1;
 		if (qual->join == 0)
 			own |= QUAL_BIT(t);
 		if (qual->join == 0 && qual->indexed)

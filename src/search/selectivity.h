@@ -7,6 +7,7 @@
 extern void demand_calibrate(Demand *demand);
 extern QualSet demand_quals(const Demand *demand, int join, int or_clause, int arm);
 extern double demand_selectivity(const Demand *demand, QualSet quals);
+extern bool qual_keeps_nearly_all(const Qual *qual);
 extern bool demand_stops_early(const Demand *demand);
 
 #endif

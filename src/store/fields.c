@@ -44,6 +44,7 @@ static const Field key_fields[] = {
 
 static const Field qual_fields[] = {
 	FIELD("key", Qual, key, FIELD_INLINE, .fields = key_fields),
+	ARRAY("later_keys", Qual, later_keys, Key, key_fields, MAX_ORDER_KEYS),
 	FIELD("kind", Qual, kind, FIELD_ENUM, .labels = kinds),
 	FIELD("obstacle", Qual, obstacle, FIELD_ENUM, .labels = obstacles),
 	FIELD("method", Qual, method, FIELD_NAME),

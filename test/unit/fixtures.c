@@ -217,7 +217,15 @@ demand_of(const char *words, int calls)
 									  .rows_wanted = (int64_t) wanted * calls,
 									  .rows_kept = (int64_t) wanted * calls,
 									  .pages = (int64_t) TABLE_PAGES * calls};
-	demand.ncolumn_keys = read_keys(demand.scan.columns, &demand.column_keys);
+	for (int c = 0; c < LENGTH(columns); c++)
+	{
+		bool read = strings_have(&demand.scan.columns, columns[c].name);
+
+		for (int t = 0; t < demand.scan.nquals; t++)
+			read |= qual_reads(&demand.scan.quals[t], columns[c].name);
+		if (read)
+			APPEND(demand.column_keys, demand.ncolumn_keys) = key_of(columns[c].name);
+	}
 	demand_calibrate(&demand);
 	return demand;
 }

@@ -11,11 +11,18 @@ gin_search_pages(IndexSize size, double descents, double entries)
 	return descents * BRANCHING_SEARCH_PAGES + entries / MATCHES_PER_PAGE;
 }
 
+static bool
+gin_suits(const Qual *qual)
+{
+	return qual->kind == QUAL_MATCH;
+}
+
 const IndexMethod gin_method = {
 	.name = "gin",
 	.known = true,
 	.for_matches = true,
 	.write_pages = BRANCHING_WRITE_PAGES,
+	.suits = gin_suits,
 	.pages = split_tree_pages,
 	.search_pages = gin_search_pages,
 };

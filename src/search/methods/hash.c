@@ -21,11 +21,22 @@ hash_search_pages(IndexSize size, double descents, double entries)
 	return 2 * descents + leaf_pages(size, entries);
 }
 
+/*
+ * A B-tree does more, so hash is for values that do not fit one.  Each insert
+ * walks its bucket to the end, so no value may be common.
+ */
+static bool
+hash_suits(const Qual *qual)
+{
+	return qual->key.stats->too_wide && qual->key.stats->usual_share <= HASH_MAX_TIES;
+}
+
 const IndexMethod hash_method = {
 	.name = "hash",
 	.known = true,
 	.can_walk = true,
 	.write_pages = TREE_WRITE_PAGES,
+	.suits = hash_suits,
 	.pages = hash_pages,
 	.search_pages = hash_search_pages,
 };

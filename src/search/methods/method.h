@@ -19,6 +19,7 @@ typedef struct IndexSize
 {
 	double pages;
 	double entries;
+	double always_read; /* of the pages, by any search */
 } IndexSize;
 
 typedef struct IndexMethod
@@ -29,8 +30,15 @@ typedef struct IndexMethod
 	bool can_return;     /* entries hold whole values, which must therefore fit in a page */
 	bool can_walk;       /* it returns rows one by one, and not only as a bitmap */
 	bool for_matches;    /* it is advised for an operator that no B-tree searches */
+	bool combines;       /* it is advised with several keys, though they are not sorted */
 	int pages_per_range; /* if not 0, it finds ranges of so many table pages instead of rows */
 	double write_pages;  /* touched to add a row */
+
+	/* Is it a candidate for a qual that it can search?  NULL if it is sorted, or never advised. */
+	bool (*suits)(const Qual *qual);
+
+	/* The share of its pages that no search can skip.  NULL for none. */
+	double (*share_always_read)(const IndexDef *index);
 
 	/* Its size, on so many rows of a table of so many pages. */
 	double (*pages)(const IndexDef *index, double rows, double table_pages);

@@ -44,7 +44,7 @@ split_tree_pages(const IndexDef *index, double rows, double table_pages)
 double
 branching_search_pages(IndexSize size, double descents, double entries)
 {
-	return descents * BRANCHING_SEARCH_PAGES + leaf_pages(size, entries);
+	return descents * fmax(BRANCHING_SEARCH_PAGES, size.always_read) + leaf_pages(size, entries);
 }
 
 /* Near entries share leaves, so this is one search that finds them. */
