@@ -95,9 +95,9 @@ SELECT advise('SELECT * FROM orders WHERE id = 7');
 SELECT advise('SELECT * FROM orders WHERE total > 100');
 SELECT advise('SELECT * FROM orders ORDER BY total');
 SELECT advise('SELECT * FROM orders LIMIT 10');
-SELECT advise('SELECT max(total), count(*) FROM orders');
-SELECT advise('SELECT shop_id FROM orders GROUP BY 1 HAVING sum(total) < 0');
-SELECT advise('SELECT shop_id FROM orders GROUP BY 1 ORDER BY sum(total) LIMIT 1');
+SELECT advise('SELECT max(total), count(notes) FROM orders');
+SELECT advise('SELECT shop_id FROM orders GROUP BY 1 HAVING count(notes) < 0');
+SELECT advise('SELECT shop_id FROM orders GROUP BY 1 ORDER BY count(notes) LIMIT 1');
 SELECT advise('SELECT * FROM orders o JOIN customers c ON c.id = o.customer_id');
 SELECT advise('SELECT * FROM generate_series(1, 5000) n WHERE n = 7');
 

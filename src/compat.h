@@ -103,9 +103,11 @@ typedef RangeTblEntry RTEPermissionInfo;
 #if PG_VERSION_NUM < 160000
 #define table_status_blocks(status) ((status)->t_counts.t_blocks_fetched)
 #define table_status_searches(status) ((status)->t_counts.t_numscans)
+#define table_status_rows(status) ((status)->t_counts.t_tuples_returned)
 #else
 #define table_status_blocks(status) ((status)->counts.blocks_fetched)
 #define table_status_searches(status) ((status)->counts.numscans)
+#define table_status_rows(status) ((status)->counts.tuples_returned)
 #endif
 
 /* 16: the list of settings comes with its length. */

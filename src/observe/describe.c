@@ -3,11 +3,16 @@
 
 #include "access/relation.h"
 #include "access/sysattr.h"
+#include "access/htup_details.h"
+#include "commands/defrem.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
+#include "optimizer/optimizer.h"
+#include "parser/parse_coerce.h"
+#include "utils/catcache.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/rls.h"
@@ -16,6 +21,8 @@
 
 #include "catalog/pg_aggregate.h"
 #include "catalog/pg_am.h"
+#include "catalog/pg_amop.h"
+#include "catalog/pg_opclass.h"
 #include "describe/indexes.h"
 #include "describe/policies.h"
 #include "guard/code.h"
@@ -39,6 +46,19 @@ typedef struct Description
 	int ors;
 } Description;
 
+/* The qual as text alone, so that nothing takes it for one that an index could apply. */
+static Qual
+unsearchable(const Description *description, Expr *condition, const Qual *qual)
+{
+	bool printable =
+		qual->source == SOURCE_CONSTANT && (qual_is_test(qual) || qual->values.count > 0);
+
+	return (Qual){.key.columns = expression_columns(&description->subject, (Node *) condition),
+				  .obstacle = OBSTACLE_FORM,
+				  .text = printable ? expression_sql(&description->subject, (Node *) condition)
+									: qual->text};
+}
+
 static void
 add_qual(Description *description, Expr *condition, const Clause *clause, int or_clause, int arm)
 {
@@ -48,6 +68,8 @@ add_qual(Description *description, Expr *condition, const Clause *clause, int or
 	if (description->policy.restricts && qual_searchable(&qual) && !clause->indexed &&
 		contain_leaked_vars((Node *) condition) && !policy_has(&description->policy, &qual))
 		qual.obstacle = OBSTACLE_ROW_SECURITY;
+	if (clause->after_join)
+		qual = unsearchable(description, condition, &qual);
 	qual.indexed = clause->indexed;
 	qual.join = clause->join;
 	qual.or_clause = or_clause;
@@ -110,6 +132,91 @@ is_fixed_by_qual(const TableScan *scan, const Key *key)
 	return false;
 }
 
+/*
+ * The operator class with which an index on the type returns rows in the order of
+ * a distance, or InvalidOid.  GiST is preferred, and then a default class.  Sets
+ * its method, and is_distance if a class for any type orders by the operator.
+ */
+static Oid
+class_for_distance(Oid type, Oid op, bool *is_distance, Oid *method)
+{
+	CatCList *members = SearchSysCacheList1(AMOPOPID, ObjectIdGetDatum(op));
+	Oid best = InvalidOid;
+	int best_rank = -1;
+
+	for (int m = 0; m < members->n_members; m++)
+	{
+		Form_pg_amop member = (Form_pg_amop) GETSTRUCT(&members->members[m]->tuple);
+
+		if (member->amoppurpose != AMOP_ORDER)
+			continue;
+		*is_distance = true;
+
+		CatCList *classes = SearchSysCacheList1(CLAAMNAMENSP, ObjectIdGetDatum(member->amopmethod));
+
+		for (int c = 0; c < classes->n_members; c++)
+		{
+			Form_pg_opclass class = (Form_pg_opclass) GETSTRUCT(&classes->members[c]->tuple);
+			int rank = 2 * (class->opcmethod == GIST_AM_OID) + class->opcdefault;
+
+			/* Of equals the later: pgvector made hnsw after ivfflat. */
+			if (class->opcfamily == member->amopfamily &&
+				IsBinaryCoercible(type, class->opcintype) &&
+				(rank > best_rank || (rank == best_rank && class->oid > best)))
+			{
+				best = class->oid;
+				best_rank = rank;
+				*method = class->opcmethod;
+			}
+		}
+		ReleaseSysCacheList(classes);
+	}
+	ReleaseSysCacheList(members);
+	return best;
+}
+
+/* Says whether the first key of the order is a distance from a value, nearest first. */
+static bool
+add_nearest(Description *description, const SeenScan *seen)
+{
+	const SortItem *item = seen->order;
+	OpExpr *distance = (OpExpr *) expression_strip(item->expression);
+	bool descending = false;
+	bool is_distance = false;
+	Oid method = InvalidOid;
+
+	if (!IsA(distance, OpExpr) || list_length(distance->args) != 2 || OidIsValid(seen->aggregate))
+		return false;
+	if (OidIsValid(item->op))
+		get_equality_op_for_ordering_op(item->op, &descending);
+
+	bool on_left = contain_var_clause(linitial(distance->args));
+	Oid op = on_left ? distance->opno : get_commutator(distance->opno);
+	Oid type = exprType((Node *) expression_strip(list_nth(distance->args, on_left ? 0 : 1)));
+	Oid opclass = class_for_distance(type, op, &is_distance, &method);
+
+	if (!is_distance || descending || item->nulls_first)
+		return false;
+
+	/* As a qual it has its key, operator and value, but no operator class that searches by it. */
+	Qual qual = qual_describe(&description->subject, (Expr *) distance, &description->how);
+
+	if (qual.key.name == NULL || qual.op == NULL)
+		return false;
+	qual.kind = QUAL_MATCH;
+	qual.indexed = seen->presorted;
+	if (qual.obstacle == OBSTACLE_OPERATOR && OidIsValid(opclass))
+	{
+		qual.obstacle = OBSTACLE_NONE;
+		qual.method = get_am_name(method);
+		key_set_class(&qual.key, type, method, opclass);
+		strings_add(&qual.families, qual.key.family);
+	}
+	description->scan->nearest = memcpy(palloc(sizeof(Qual)), &qual, sizeof(Qual));
+	return true;
+}
+
+/* Adds the keys of a sort or a grouping, as far as an index could have them. */
 static void
 add_sorted_order(Description *description, const SeenScan *seen)
 {
@@ -138,6 +245,7 @@ add_sorted_order(Description *description, const SeenScan *seen)
 	}
 }
 
+/* Adds the index's first keys, as far as their order was asked for. */
 static void
 add_index_order(Description *description, const SeenScan *seen, const IndexDef *index)
 {
@@ -255,10 +363,16 @@ describe_scan(const SeenScan *seen, const Execution *execution)
 	}
 	for (int c = 0; c < seen->nclauses; c++)
 		add_clause_quals(&description, &seen->clauses[c]);
-	if (seen->limited)
+
+	bool nearest = seen->norder > 0 && !seen->grouped && add_nearest(&description, seen);
+
+	if (!nearest && !seen->presorted)
 		add_sorted_order(&description, seen);
+	if (seen->grouped && scan.norder < seen->norder)
+		scan.norder = 0; /* a grouping needs all its keys */
 	if (OidIsValid(seen->indexid))
 		add_index(&description, seen);
+	scan.grouped = seen->grouped && scan.norder > 0;
 	add_columns(&scan, seen);
 	foreach (cell, valid_indexes(relation))
 		strings_add(&scan.indexes, get_rel_name(partition_root(lfirst_oid(cell))));

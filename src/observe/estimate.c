@@ -24,15 +24,13 @@ estimate_node(PlanState *node, const Estimate *above)
 {
 	Estimate estimate = {node, above->loops, above->share};
 	PlanState *parent = above->parent;
-	ListCell *cell;
+	const SubPlanState *subplan = parent ? subplan_of(node, parent) : NULL;
 
-	if (parent != NULL && is_subplan_of(node, parent))
+	if (subplan != NULL)
 	{
 		estimate = (Estimate){node, 1, 1};
-		foreach (cell, parent->subPlan)
-			if (((SubPlanState *) lfirst(cell))->planstate == node &&
-				!((SubPlanState *) lfirst(cell))->subplan->useHashTable)
-				estimate.loops = Max(above->loops * above->share * parent->plan->plan_rows, 1);
+		if (list_member_ptr(parent->subPlan, subplan) && !subplan->subplan->useHashTable)
+			estimate.loops = Max(above->loops * above->share * parent->plan->plan_rows, 1);
 	}
 	else if (parent != NULL && IsA(parent, NestLoopState) && node == innerPlanState(parent) &&
 			 !IsA(node, MaterialState))
@@ -68,7 +66,7 @@ estimate_statement(QueryDesc *query)
 	Observation observation = {.query = query,
 							   .role = GetUserId(),
 							   .search_path = namespace_search_path,
-							   .scans = probes_attach(query->planstate)};
+							   .scans = probes_attach(query->planstate, false)};
 	Estimate whole = {NULL, 1, 1};
 
 	estimate_node(query->planstate, &whole);

@@ -119,6 +119,14 @@ is_nested(const QueryDesc *query)
 		   ActivePortal->name[0] == '<';
 }
 
+/* Only for a cursor that was declared does the planner favour the first rows. */
+static bool
+is_cursor(const QueryDesc *query)
+{
+	return ActivePortal != NULL && ActivePortal->cursorOptions & CURSOR_OPT_FAST_PLAN &&
+		   ActivePortal->sourceText == query->sourceText;
+}
+
 static void
 observe_plan(QueryDesc *query, Probe *scans)
 {
@@ -130,6 +138,7 @@ observe_plan(QueryDesc *query, Probe *scans)
 	observation->role = GetUserId();
 	observation->search_path = MemoryContextStrdup(memory, namespace_search_path);
 	observation->nested = is_nested(query);
+	observation->cursor = is_cursor(query);
 	observation->forget = (MemoryContextCallback){.func = forget_observation, .arg = observation};
 	MemoryContextRegisterResetCallback(memory, &observation->forget);
 	dlist_push_head(&observations, &observation->link);
@@ -173,7 +182,7 @@ on_start(QueryDesc *query, int flags)
 	statements_seen++;
 	statements_checked += setting_min_rows == 0;
 
-	Probe *scans = probes_attach(query->planstate);
+	Probe *scans = probes_attach(query->planstate, is_cursor(query));
 
 	if (scans != NULL)
 		observe_plan(query, scans);
@@ -182,10 +191,14 @@ on_start(QueryDesc *query, int flags)
 static void
 collect(Observation *observation, ExecutionEnd end)
 {
-	MemoryContext callers = MemoryContextSwitchTo(observation->query->estate->es_query_cxt);
-	Execution *execution = observation->collected ? NULL : execution_collect(observation, end);
-
+	if (observation->collected)
+		return;
 	observation->collected = true;
+	probes_settle(observation->scans);
+
+	MemoryContext callers = MemoryContextSwitchTo(observation->query->estate->es_query_cxt);
+	Execution *execution = execution_collect(observation, end);
+
 	if (execution != NULL)
 		recorder_take(execution);
 	MemoryContextSwitchTo(callers);
@@ -261,6 +274,11 @@ on_run(EXECUTOR_RUN_PARAMETERS)
 	if (query->dest->mydest == DestSQLFunction)
 		observation->function_call = error_context_stack;
 	OBSERVED(observation, run(EXECUTOR_RUN_ARGUMENTS));
+	if (observation->cursor && ScanDirectionIsForward(direction))
+	{
+		observation->rows_fetched += (int64) query->estate->es_processed;
+		observation->unfinished = count > 0 && query->estate->es_processed == count;
+	}
 }
 
 static void

@@ -12,21 +12,28 @@
 #include "access/nbtree.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
 #include "utils/syscache.h"
 
 #include "catalog/pg_aggregate.h"
 #include "catalog/pg_am.h"
 
-/* Pages of one descent, which are no waste. */
-#define DESCENT_PAGES 4
+/* An unfiltered scan is watched for its width if it is to read so many rows by an index. */
+#define MANY_ROWS 64
 
+/* The partitions of a table add up, so an unfiltered one is watched from a smaller size. */
+#define PARTITIONS_THAT_ADD_UP 4
+
+/* What the nodes above say about a node's rows. */
 typedef struct ProbeWalk
 {
 	Probe **scans;
 	PlanState *parent;
 	bool dropped_above; /* a node above may throw away rows that a scan passes */
-	bool under_limit;
-	bool found; /* a scan was probed */
+	bool may_stop;      /* the node may not be read to its end */
+	bool under_limit;   /* that is because of a LIMIT */
+	bool top_n;         /* the parent is a sort that may not be read to its end */
+	bool found;         /* a scan was probed that needs the nodes above it counted */
 } ProbeWalk;
 
 static inline TupleTableSlot *
@@ -69,12 +76,20 @@ count_pages(PlanState *node)
 	return run_node(node, false, true);
 }
 
+/* Marks a passive probe's node.  It is called only if another module wraps the node later. */
+static TupleTableSlot *
+count_nothing(PlanState *node)
+{
+	return ((Probe *) node->instrument)->run(node);
+}
+
 /* As ExecProcNodeFirst, which would install the server's wrapper. */
 static TupleTableSlot *
 first_call(PlanState *node)
 {
 	check_stack_depth();
-	node->ExecProcNode = node->ExecProcNodeReal;
+	node->ExecProcNode = node->ExecProcNodeReal == count_nothing ? ((Probe *) node->instrument)->run
+																 : node->ExecProcNodeReal;
 	return node->ExecProcNode(node);
 }
 
@@ -83,13 +98,15 @@ probe_of(const PlanState *node)
 {
 	ExecProcNodeMtd run = node->ExecProcNodeReal;
 
-	if (run == count_rows || run == count_rows_and_pages || run == count_pages)
+	if (run == count_rows || run == count_rows_and_pages || run == count_pages ||
+		run == count_nothing)
 		return (Probe *) node->instrument;
 	return NULL;
 }
 
+/* Puts a probe with one of the counting functions in a node, unless it has one. */
 static Probe *
-attach(PlanState *node, bool pages)
+attach(PlanState *node, ExecProcNodeMtd count)
 {
 	Probe *probe = probe_of(node);
 
@@ -105,25 +122,26 @@ attach(PlanState *node, bool pages)
 	}
 	else
 	{
-		node->ExecProcNodeReal = pages ? count_rows_and_pages : count_rows;
+		node->ExecProcNodeReal = count;
 		node->ExecProcNode = first_call;
 	}
 	node->instrument = &probe->counts;
 	return probe;
 }
 
-bool
-is_subplan_of(const PlanState *node, const PlanState *parent)
+/* NULL if the node is one of its parent's inputs, not the top of one of its subplans. */
+SubPlanState *
+subplan_of(const PlanState *node, const PlanState *parent)
 {
 	ListCell *cell;
 
 	foreach (cell, parent->initPlan)
 		if (((SubPlanState *) lfirst(cell))->planstate == node)
-			return true;
+			return lfirst(cell);
 	foreach (cell, parent->subPlan)
 		if (((SubPlanState *) lfirst(cell))->planstate == node)
-			return true;
-	return false;
+			return lfirst(cell);
+	return NULL;
 }
 
 /* The node that holds a scan's index: for a bitmap of several, the first. */
@@ -205,13 +223,33 @@ kind_of_lookup(IndexKeys search)
 			   : LOOKUP_PLAIN;
 }
 
-static IndexUse
-index_use(Relation index)
+/* All zero without track_counts. */
+static RelationUse
+relation_use(Relation relation)
 {
-	const PgStat_TableStatus *status = index->pgstat_info;
+	if (!pgstat_should_count_relation(relation))
+		return (RelationUse){0};
+	return (RelationUse){table_status_blocks(relation->pgstat_info),
+						 table_status_searches(relation->pgstat_info),
+						 table_status_rows(relation->pgstat_info)};
+}
 
-	return status ? (IndexUse){table_status_blocks(status), table_status_searches(status)}
-				  : (IndexUse){0};
+/* Would an index of the columns that the plan needs be at most half the size of the table? */
+static bool
+is_narrow(const PlanState *scan, Form_pg_class table)
+{
+	return !IsA(scan, IndexOnlyScanState) && table->reltuples > 0 &&
+		   2.0 * (scan->plan->plan_width + INDEX_ENTRY_OVERHEAD) * table->reltuples <=
+			   (double) table->relpages * BLCKSZ;
+}
+
+/* Could a scan that keeps all its rows touch many pages? */
+static bool
+may_read_much(const PlanState *scan, Form_pg_class table, const ProbeWalk *walk)
+{
+	return !walk->under_limit &&
+		   table->relpages >= MANY_PAGES / (table->relispartition ? PARTITIONS_THAT_ADD_UP : 1) &&
+		   (IsA(scan, SeqScanState) || scan->plan->plan_rows >= MANY_ROWS);
 }
 
 static bool
@@ -240,22 +278,30 @@ probe_scan(PlanState *node, ProbeWalk *walk)
 	if (lookup == LOOKUP_UNIQUE && !bitmap &&
 		!(walk->dropped_above && node->plan->qual != NIL && node->plan->extParam != NULL))
 		return;
-	if (node->plan->qual == NIL && !bitmap && !walk->dropped_above && lookup != LOOKUP_SKIPPING)
+
+	bool keeps_all =
+		node->plan->qual == NIL && !bitmap && !walk->dropped_above && lookup != LOOKUP_SKIPPING;
+
+	if (keeps_all && !(may_read_much(node, table->rd_rel, walk) && is_narrow(node, table->rd_rel)))
 		return;
-	walk->found = true;
+	walk->found |= !keeps_all || !IsA(node, SeqScanState);
 	if (probe_of(node) != NULL)
 		return; /* in a subplan that two nodes share */
 
-	/* A sequential scan's pages follow from its rows. */
-	Probe *probe = attach(node, !IsA(node, SeqScanState));
+	/* A sequential scan's pages follow from its rows, and the server counts those that it reads. */
+	Probe *probe = attach(node, !IsA(node, SeqScanState) ? count_rows_and_pages
+								: keeps_all              ? count_nothing
+														 : count_rows);
 
+	probe->passive = node->ExecProcNodeReal == count_nothing;
+	probe->narrow = is_narrow(node, table->rd_rel);
 	probe->is_scan = true;
 	probe->attractable = walk->dropped_above;
 	probe->next_scan = *walk->scans;
 	*walk->scans = probe;
 	probe->skips = lookup == LOOKUP_SKIPPING;
-	if (probe->skips)
-		probe->index_before = index_use(search.index);
+	if (probe->skips || probe->passive)
+		probe->before = relation_use(probe->skips ? search.index : table);
 	if (bitmap)
 		instrument_all(outerPlanState(node), NULL);
 }
@@ -291,40 +337,108 @@ counted_input(PlanState *input)
 	return input;
 }
 
+/* DISTINCT ON and row_number() <= N hand on only the first rows of each group. */
+bool
+keeps_first_rows(const PlanState *node)
+{
+	if (IsA(node, UniqueState))
+		return ((Unique *) node->plan)->numCols < list_length(node->plan->targetlist);
+	return IsA(node, WindowAggState) && ((WindowAgg *) node->plan)->runCondition != NIL;
+}
+
+/* Are only the first of a hashed grouping's groups wanted, in no order or in that of their keys? */
+static bool
+wants_few_groups(const PlanState *node, const ProbeWalk *walk)
+{
+	if (!is_hashed_grouping(node))
+		return false;
+	if (!walk->top_n)
+		return walk->under_limit;
+
+	const TargetEntry *first =
+		get_tle_by_resno(node->plan->targetlist, ((Sort *) walk->parent->plan)->sortColIdx[0]);
+
+	return !contain_agg_clause((Node *) first->expr);
+}
+
+/* It reads all of its input before it hands on a row. */
+static bool
+is_blocking(const PlanState *node)
+{
+	return is_sort(node) || IsA(node, HashState) ||
+		   (IsA(node, AggState) && ((Agg *) node->plan)->aggstrategy != AGG_SORTED);
+}
+
+static bool probe_node(PlanState *node, ProbeWalk *above);
+
+/*
+ * Probes the scans below a node that is not one, and counts the node and its
+ * inputs if it can throw their rows away.  Returns whether any was found.
+ */
+static bool
+probe_inputs(PlanState *node, const ProbeWalk *here)
+{
+	bool join = is_join(node);
+	bool limit = IsA(node, LimitState);
+	bool top_n = is_sort(node) && here->may_stop;
+	bool first_rows = keeps_first_rows(node);
+	bool few_groups = wants_few_groups(node, here);
+	bool min_max = IsA(node, AggState) && is_min_max((AggState *) node);
+	ProbeWalk below = {.scans = here->scans, .parent = node, .top_n = top_n};
+
+	below.dropped_above = join || top_n || few_groups || min_max ||
+						  (here->dropped_above && !is_aggregation(node) && !limit);
+
+	/* In a parallel plan the grouping that the workers do lies below the one that combines it. */
+	below.under_limit = limit || (here->under_limit && !is_blocking(node)) ||
+						(few_groups && DO_AGGSPLIT_COMBINE(((AggState *) node)->aggsplit));
+
+	/* A merge join leaves rows of its sorts unread that nobody else would. */
+	below.may_stop = below.under_limit || first_rows ||
+					 (here->may_stop && !is_blocking(node) && !IsA(node, MergeJoinState));
+	planstate_tree_walker(node, probe_node, &below);
+	if (below.found && (join || top_n || few_groups || min_max || first_rows))
+	{
+		Probe *probe = attach(node, count_rows);
+
+		probe->min_max = min_max;
+		probe->under_limit = here->under_limit;
+		attach(counted_input(outerPlanState(node)), count_rows);
+		if (join)
+			attach(counted_input(innerPlanState(node)), count_rows);
+	}
+	return below.found;
+}
+
+/* A subplan starts afresh.  A CTE is read only as far as needed; a hashed one, whole. */
+static bool
+probe_subplan(const SubPlanState *subplan, ProbeWalk *above)
+{
+	bool hashed =
+		subplan->subplan->useHashTable && (is_table_scan(above->parent) || is_join(above->parent));
+	ProbeWalk top = {.scans = above->scans,
+					 .dropped_above = hashed,
+					 .may_stop = subplan->subplan->subLinkType == CTE_SUBLINK};
+
+	probe_node(subplan->planstate, &top);
+	above->found |= top.found;
+	if (top.found && hashed)
+		attach(above->parent, count_rows); /* its rows are those that are looked up */
+	return false;
+}
+
 static bool
 probe_node(PlanState *node, ProbeWalk *above)
 {
-	ProbeWalk walk = {.scans = above->scans, .parent = node};
-	bool join = is_join(node);
-	bool sort = is_sort(node);
-	bool min_max = IsA(node, AggState) && is_min_max((AggState *) node);
+	PlanState *parent = above->parent;
 
-	if (above->parent != NULL && !is_subplan_of(node, above->parent))
-	{
-		walk.dropped_above = above->dropped_above;
-		walk.under_limit = above->under_limit;
-	}
+	if (parent != NULL && (parent->initPlan != NIL || parent->subPlan != NIL) &&
+		subplan_of(node, parent) != NULL)
+		return probe_subplan(subplan_of(node, parent), above);
 	if (is_table_scan(node))
-		probe_scan(node, &walk);
-
-	bool top_n = sort && walk.under_limit;
-
-	walk.dropped_above = join || top_n || min_max ||
-						 (walk.dropped_above && !is_aggregation(node) && !IsA(node, LimitState));
-	walk.under_limit =
-		IsA(node, LimitState) || (walk.under_limit && !sort && !IsA(node, HashState));
+		probe_scan(node, above);
 	if (!is_table_scan(node) || node->initPlan != NIL || node->subPlan != NIL)
-		planstate_tree_walker(node, probe_node, &walk);
-	if (!walk.found)
-		return false;
-	above->found = true;
-	if (join || top_n || min_max)
-	{
-		attach(node, false)->min_max = min_max;
-		attach(counted_input(outerPlanState(node)), false);
-	}
-	if (join)
-		attach(counted_input(innerPlanState(node)), false);
+		above->found |= probe_inputs(node, above);
 	return false;
 }
 
@@ -343,15 +457,42 @@ instrument_workers(PlanState *node, void *unused)
 
 /* For a plan that has been started and not run.  Returns its probed scans, if any. */
 Probe *
-probes_attach(PlanState *top)
+probes_attach(PlanState *top, bool cursor)
 {
 	Probe *scans = NULL;
-	ProbeWalk walk = {.scans = &scans};
+	ProbeWalk walk = {.scans = &scans, .may_stop = cursor};
 
 	probe_node(top, &walk);
-	if (scans != NULL && top->state->es_plannedstmt->parallelModeNeeded)
+	if (walk.found && top->state->es_plannedstmt->parallelModeNeeded)
 		instrument_workers(top, NULL);
 	return scans;
+}
+
+/*
+ * Gives each passive probe its counts, as one loop.  The server's counters are by
+ * table, so other scans of it are averaged in.  They lack the rows of parallel
+ * workers, for which the table's statistics stand in.
+ */
+void
+probes_settle(Probe *scans)
+{
+	for (Probe *probe = scans; probe != NULL; probe = probe->next_scan)
+	{
+		const ScanState *scan = (ScanState *) probe->node;
+
+		if (!probe->passive || scan->ss_currentScanDesc == NULL)
+			continue;
+
+		Relation table = scan->ss_currentRelation;
+		RelationUse use = relation_use(table);
+		int64 loops = use.searches - probe->before.searches;
+
+		probe->counts = (Instrumentation){.nloops = 1, .ntuples = table->rd_rel->reltuples};
+		if (loops > 0 && !scan->ps.plan->parallel_aware)
+			probe->counts.ntuples = (double) (use.rows - probe->before.rows) / (double) loops;
+		probe->finished = table->rd_rel->relam == HEAP_TABLE_AM_OID &&
+						  !((HeapScanDesc) scan->ss_currentScanDesc)->rs_inited;
+	}
 }
 
 double
@@ -401,11 +542,11 @@ entries_skipped(const Probe *scan)
 {
 	Relation index = scan_index(scan->node);
 	const BTMetaPageData *tree = index->rd_amcache; /* unless it was just invalidated */
-	IndexUse use = index_use(index);
+	RelationUse use = relation_use(index);
 	double loops = node_loops(scan->node);
 	double entries = Max(index->rd_rel->reltuples, 0);
-	double searches = (double) (use.searches - scan->index_before.searches);
-	double pages = (double) (use.blocks - scan->index_before.blocks);
+	double searches = (double) (use.searches - scan->before.searches);
+	double pages = (double) (use.blocks - scan->before.blocks);
 
 	pages -= Max(searches - loops, 0) * (tree ? tree->btm_fastlevel : 0);
 	pages = Min(pages, counted_pages(scan)) - DESCENT_PAGES * loops;

@@ -4,12 +4,23 @@
 
 #include "compat.h"
 
-/* From the server's statistics of an index. */
-typedef struct IndexUse
+/*
+ * A scan that keeps its rows still wastes if it touches so many pages for a few
+ * columns: an index that holds those would be read in its place.
+ */
+#define MANY_PAGES 256
+#define INDEX_ENTRY_OVERHEAD 16 /* bytes, beside the columns */
+
+/* Pages of one descent of an index, with the first row's, which are no waste. */
+#define DESCENT_PAGES 4
+
+/* From the server's cumulative statistics of a table or an index. */
+typedef struct RelationUse
 {
 	int64 blocks;
 	int64 searches;
-} IndexUse;
+	int64 rows;
+} RelationUse;
 
 /* Takes the place of a node's Instrumentation, so that the server counts filtered rows in it. */
 typedef struct Probe
@@ -22,15 +33,20 @@ typedef struct Probe
 	bool attractable; /* it feeds a join, or a sort of which few rows are wanted */
 	int64 finished;   /* times that it ran out of rows */
 	int64 pages;
-	bool skips;            /* its index has a condition on a key after an unconstrained one */
-	IndexUse index_before; /* of that index, when the statement began */
-	bool min_max;          /* an Agg of only min() and max() of one value */
+	bool skips;         /* its index has a condition on a key after an unconstrained one */
+	bool passive;       /* it is not in the rows' way, and has counts only after probes_settle */
+	bool narrow;        /* the plan needs only a small part of each row */
+	RelationUse before; /* of that index, or of a passive scan's table, when the statement began */
+	bool min_max;       /* an Agg of only min() and max() of one value */
+	bool under_limit;
 } Probe;
 
-extern Probe *probes_attach(PlanState *top);
+extern Probe *probes_attach(PlanState *top, bool cursor);
+extern void probes_settle(Probe *scans);
 extern Probe *probe_of(const PlanState *node);
 extern PlanState *counted_input(PlanState *input);
-extern bool is_subplan_of(const PlanState *node, const PlanState *parent);
+extern SubPlanState *subplan_of(const PlanState *node, const PlanState *parent);
+extern bool keeps_first_rows(const PlanState *node);
 extern double node_rows(const PlanState *node);
 extern double node_loops(const PlanState *node);
 extern Relation scan_index(const PlanState *scan);
@@ -55,6 +71,14 @@ static inline bool
 is_aggregation(const PlanState *node)
 {
 	return IsA(node, AggState) && ((const AggState *) node)->aggs != NIL;
+}
+
+/* It groups by a hash table, and in one way only. */
+static inline bool
+is_hashed_grouping(const PlanState *node)
+{
+	return IsA(node, AggState) && ((Agg *) node->plan)->aggstrategy == AGG_HASHED &&
+		   ((Agg *) node->plan)->groupingSets == NIL;
 }
 
 static inline bool

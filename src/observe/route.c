@@ -152,15 +152,35 @@ resolve_beyond(Node *expression, Route *route)
 	return resolve_at(expression, route, route->depth);
 }
 
+/* One of the columns that a node on the route hands on, in terms of the table. */
+Node *
+resolve_output(Route *route, int level, AttrNumber number)
+{
+	const TargetEntry *column = get_tle_by_resno(route->nodes[level]->plan->targetlist, number);
+
+	Assert(column != NULL);
+	return resolve_at((Node *) column->expr, route, level);
+}
+
+/* Takes in the node beyond the route, and those above that one that pass rows on. */
+void
+route_extend(Route *route)
+{
+	do
+	{
+		Assert(route->beyond != NULL && route->depth < MAX_DEPTH - 1);
+		route->last = route->beyond;
+		route->nodes[route->depth++] = route->last->node;
+		route->beyond = route->depth < MAX_DEPTH - 1 ? route->last->up : NULL;
+	} while (route->beyond != NULL && passes_rows_on(route->beyond));
+}
+
 void
 route_start(Route *route, Execution *execution, const Ancestry *scan)
 {
 	route->execution = execution;
-	route->nodes[0] = scan->node;
-	route->depth = 1;
-	route->level = 0;
+	route->depth = route->level = 0;
 	route->parallel = scan->parallel;
-	for (route->beyond = scan->up; route->beyond && passes_rows_on(route->beyond);
-		 route->beyond = route->depth < MAX_DEPTH - 1 ? route->beyond->up : NULL)
-		route->nodes[route->depth++] = route->beyond->node;
+	route->beyond = scan;
+	route_extend(route);
 }

@@ -38,6 +38,7 @@ typedef struct Clause
 {
 	Expr *expression; /* in terms of SUBJECT_VARNO and JOINED_PARAMETER */
 	bool indexed;
+	bool after_join; /* an outer join tests it on its result, so no index can apply it */
 	int join;
 	uint64 values; /* a hash of its constants */
 	bool varied;   /* other executions had other constants */
@@ -46,7 +47,7 @@ typedef struct Clause
 typedef struct SortItem
 {
 	Expr *expression;
-	Oid op; /* InvalidOid: as the scan's index, or the aggregate, has it */
+	Oid op; /* that orders or groups; InvalidOid: as the scan's index, or the aggregate, has it */
 	Oid collation;
 	bool nulls_first;
 } SortItem;
@@ -67,6 +68,9 @@ typedef struct SeenScan
 	bool backwards;
 	Oid aggregate; /* the min or max that gives the order */
 	bool limited;
+	bool grouped;
+	bool presorted; /* its index gave the order */
+	int width; /* of the columns needed above it, if those are a small part of a row; else -1 */
 	int semi_joins;
 	Bitmapset *columns; /* offset by FirstLowInvalidHeapAttributeNumber */
 	ScanCounts counts;

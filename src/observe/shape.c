@@ -13,6 +13,7 @@
  */
 #include "observe/shape.h"
 
+#include "access/sysattr.h"
 #include "common/hashfn.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
@@ -24,6 +25,13 @@
 
 /* Twice this is more than a qual keeps of a value, and a list of 10,000 is hashed in no time. */
 #define HASHED_END_BYTES (2 * MAX_VALUE_BYTES)
+
+/*
+ * Wide rows are a waste if an index of the columns that were read would take this
+ * share of their pages.  A column that is only tested is taken to be so wide.
+ */
+#define NARROW_SHARE 0.25
+#define TESTED_COLUMN_BYTES 8
 
 typedef struct Hashes
 {
@@ -158,12 +166,27 @@ hash_node(Node *node, Hashes *hashes)
 	return false;
 }
 
+/*
+ * The point from which a distance is measured is a value, not a part of the key.
+ * Without the catalog, a distance is known by making a float of other types.
+ */
+static bool
+may_be_distance(const Expr *expression)
+{
+	const OpExpr *call = (OpExpr *) expression;
+
+	return IsA(call, OpExpr) && list_length(call->args) == 2 &&
+		   (call->opresulttype == FLOAT4OID || call->opresulttype == FLOAT8OID) &&
+		   exprType(linitial(call->args)) != call->opresulttype &&
+		   exprType(lsecond(call->args)) != call->opresulttype;
+}
+
 static void
 give_shape(SeenScan *scan, const KnownTable *table)
 {
 	Hashes hashes = {.shape = table->fingerprint};
 
-	mix(&hashes.shape, scan->type | scan->limited << 2 | scan->norder << 3);
+	mix(&hashes.shape, scan->type | scan->limited << 2 | scan->grouped << 3 | scan->norder << 4);
 	mix(&hashes.shape, table_index_hash(table, scan->indexid));
 	for (int c = 0; c < scan->nclauses; c++)
 	{
@@ -171,12 +194,12 @@ give_shape(SeenScan *scan, const KnownTable *table)
 
 		hashes.values = 0;
 		hash_node((Node *) clause->expression, &hashes);
-		mix(&hashes.shape, clause->indexed | clause->join << 1);
+		mix(&hashes.shape, clause->indexed | clause->after_join << 1 | clause->join << 2);
 		clause->values = hashes.values;
 	}
-	hashes.in_key = true;
 	for (SortItem *item = scan->order; item < scan->order + scan->norder; item++)
 	{
+		hashes.in_key = item > scan->order || !may_be_distance(item->expression);
 		hash_node((Node *) item->expression, &hashes);
 		mix(&hashes.shape, pair(item->op, item->collation));
 		mix(&hashes.shape, pair(scan->aggregate, item->nulls_first | scan->backwards << 1));
@@ -198,10 +221,28 @@ add_scan(SeenScan *sum, const SeenScan *scan)
 	sum->counts = counts;
 }
 
+/* Did it touch many of the table's pages, for columns that would fill a small part of them? */
+static bool
+reads_wide_rows(const SeenScan *scan)
+{
+	const ScanCounts *counts = &scan->counts;
+	int64 descents = scan->type == SCAN_SEQUENTIAL ? 0 : DESCENT_PAGES * counts->loops;
+	int64 pages = Min(counts->pages - descents, counts->rows_read); /* not those of its subplans */
+	int entry = scan->width + TESTED_COLUMN_BYTES * scan->nclauses + INDEX_ENTRY_OVERHEAD;
+	int first_column = bms_next_member(scan->columns, -1);
+
+	/* No index holds a system column or a whole row. */
+	if (scan->width < 0 ||
+		(first_column >= 0 && first_column <= -FirstLowInvalidHeapAttributeNumber))
+		return false;
+	return pages >= Max(MANY_PAGES, descents) && ROWS_PER_WASTED_PAGE * pages >= setting_min_rows &&
+		   (double) counts->rows_passed * entry <= NARROW_SHARE * (double) pages * BLCKSZ;
+}
+
 static bool
 is_wasteful(const SeenScan *scan)
 {
-	if (setting_min_rows == 0 && scan->filtered)
+	if ((setting_min_rows == 0 && scan->filtered) || reads_wide_rows(scan))
 		return true;
 	if (rows_removed(scan) <= scan->counts.rows_kept)
 		return false;

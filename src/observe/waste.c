@@ -8,6 +8,7 @@
 
 #include <math.h>
 
+#include "access/sysattr.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "nodes/pathnodes.h"
@@ -15,7 +16,7 @@
 
 #include "catalog/pg_type.h"
 #include "config/settings.h"
-#include "observe/route.h"
+#include "observe/order.h"
 
 typedef struct WasteWalk
 {
@@ -102,23 +103,91 @@ has_conditions(PlanState *node, void *unused)
 		   planstate_tree_walker(node, has_conditions, unused);
 }
 
-/* A nested loop that looks up each row's partner has its join condition down in that lookup. */
-static void
-add_lookup_clauses(SeenScan *seen, Route *route, int level, int join)
+/* A nested loop, and its place on a route. */
+typedef struct LoopOnRoute
+{
+	Route *route;
+	int level;
+	bool used; /* one of its parameters was met */
+} LoopOnRoute;
+
+/* Copies a part of a nested loop's inner plan, with the outer side's columns for its parameters. */
+static Node *
+resolve_loop_parameters(Node *node, LoopOnRoute *loop)
 {
 	ListCell *cell;
 
-	foreach (cell, ((NestLoop *) route->nodes[level]->plan)->nestParams)
+	if (node == NULL || !IsA(node, Param) || ((Param *) node)->paramkind != PARAM_EXEC)
+		return expression_tree_mutator(node, resolve_loop_parameters, loop);
+	foreach (cell, ((NestLoop *) loop->route->nodes[loop->level]->plan)->nestParams)
+		if (((NestLoopParam *) lfirst(cell))->paramno == ((Param *) node)->paramid)
+		{
+			loop->used = true;
+			return resolve_at((Node *) ((NestLoopParam *) lfirst(cell))->paramval, loop->route,
+							  loop->level);
+		}
+	return node;
+}
+
+/* The index quals of a nested loop's inner side, if that is one scan.  Each has its key first. */
+static List *
+lookup_quals(const Plan *inner)
+{
+	if (IsA(inner, Memoize))
+		inner = outerPlan(inner);
+	if (IsA(inner, BitmapHeapScan))
+		inner = outerPlan(inner);
+	return IsA(inner, IndexScan)         ? ((IndexScan *) inner)->indexqual
+		   : IsA(inner, IndexOnlyScan)   ? ((IndexOnlyScan *) inner)->indexqual
+		   : IsA(inner, BitmapIndexScan) ? ((BitmapIndexScan *) inner)->indexqual
+										 : NIL;
+}
+
+/* The type's equality is looked up when the clause gets its names. */
+static void
+add_joined_key(SeenScan *seen, Node *key, int join)
+{
+	add_clause(seen,
+			   make_opclause(InvalidOid, BOOLOID, false, (Expr *) key,
+							 (Expr *) joined_column(exprType(key), exprCollation(key)), InvalidOid,
+							 exprCollation(key)),
+			   false, join);
+}
+
+/*
+ * A nested loop that looks up each row's partner has its join condition down in that
+ * lookup.  The outer side is joined on the columns that it hands down, or on the
+ * expressions of them that the lookup searches for.
+ */
+static void
+add_lookup_clauses(SeenScan *seen, Route *route, int level, int join)
+{
+	const NestLoop *plan = (NestLoop *) route->nodes[level]->plan;
+	Bitmapset *in_expressions = NULL;
+	ListCell *cell;
+
+	foreach (cell, lookup_quals(innerPlan(plan)))
+	{
+		LoopOnRoute loop = {route, level, false};
+		Node *value = IsA(lfirst(cell), OpExpr) ? get_rightop(lfirst(cell)) : NULL;
+
+		if (value == NULL || IsA(expression_strip((Expr *) value), Param))
+			continue;
+		value = resolve_loop_parameters(value, &loop);
+		if (!loop.used || has_joined_column(value, NULL))
+			continue;
+		add_joined_key(seen, value, join);
+		pull_varattnos(value, SUBJECT_VARNO, &in_expressions);
+	}
+	foreach (cell, plan->nestParams)
 	{
 		Node *column =
 			resolve_at((Node *) ((NestLoopParam *) lfirst(cell))->paramval, route, level);
 
-		/* The type's equality is looked up when the clause gets its names. */
-		add_clause(seen,
-				   make_opclause(InvalidOid, BOOLOID, false, (Expr *) column,
-								 (Expr *) joined_column(exprType(column), exprCollation(column)),
-								 InvalidOid, exprCollation(column)),
-				   false, join);
+		if (!IsA(column, Var) ||
+			!bms_is_member(((Var *) column)->varattno - FirstLowInvalidHeapAttributeNumber,
+						   in_expressions))
+			add_joined_key(seen, column, join);
 	}
 }
 
@@ -161,6 +230,66 @@ join_effect(const Route *route, int level)
 }
 
 /*
+ * An outer join tests WHERE on the rows that it has joined.  If that removed most of
+ * them, adds its clauses on the table and returns the share that it kept; else 1.
+ */
+static double
+add_filter_after_join(SeenScan *seen, Route *route, int level, int join)
+{
+	const PlanState *node = route->nodes[level];
+	double removed = node->instrument ? node->instrument->nfiltered2 : 0;
+	int before = seen->nclauses;
+
+	if (removed <= node_rows(node))
+		return 1;
+	add_clauses(seen, node->plan->qual, route, level, false, join);
+	for (int c = before; c < seen->nclauses; c++)
+		seen->clauses[c].after_join = true;
+	return seen->nclauses > before ? node_rows(node) / (node_rows(node) + removed) : 1;
+}
+
+/*
+ * A hashed subplan is a semi join that reads all of its inner side, though only
+ * some rows may be looked up.  If those are few, adds its conditions as the first
+ * join and returns the most that they can have found; else 1.
+ */
+static double
+add_hashed_subplan(SeenScan *seen, Route *route)
+{
+	const SubPlanState *subplan = route->last->subplan;
+	ListCell *cell;
+
+	if (subplan == NULL || !subplan->subplan->useHashTable || probe_of(subplan->parent) == NULL)
+		return 1;
+
+	const Instrumentation *outer = subplan->parent->instrument;
+	double probes = Max(node_rows(subplan->parent) + outer->nfiltered1 + outer->nfiltered2, 1);
+	double share = probes / (double) Max(seen->counts.rows_passed, 1);
+	int before = seen->nclauses;
+
+	if (2 * share >= 1 || route->execution->cancelled)
+		return 1;
+
+	/* The test compares the outer side with each of the subplan's columns in turn. */
+	foreach (cell, make_ands_implicit((Expr *) subplan->subplan->testexpr))
+	{
+		OpExpr *test = copyObject(lfirst_node(OpExpr, cell));
+		Node *left = linitial(test->args);
+
+		test->args =
+			list_make2(joined_column(exprType(left), exprCollation(left)),
+					   resolve_output(route, route->depth - 1, foreach_current_index(cell) + 1));
+		add_clause(seen, (Expr *) test, false, 1);
+	}
+	if (seen->nclauses == before)
+		return 1;
+	seen->counts.probes[0] = seen->counts.matches[0] = (int64) probes;
+	seen->semi_joins = 1;
+	seen->filtered = true;
+	return share;
+}
+
+/*
  * Adds the conditions of the joins that threw most of the scan's rows away,
  * and returns the share that they kept.  A higher join that thins the rows by
  * another table's columns would, done first, leave fewer rows to look up.
@@ -169,8 +298,8 @@ static double
 add_joins(SeenScan *seen, Route *route)
 {
 	double thinning = 1;
-	double kept = 1;
-	int joins = 0;
+	double kept = add_hashed_subplan(seen, route);
+	int joins = kept < 1;
 
 	for (int level = route->depth - 1; level > 0; level--)
 	{
@@ -198,6 +327,14 @@ add_joins(SeenScan *seen, Route *route)
 				add_lookup_clauses(seen, route, level, joins + 1);
 			add_clauses(seen, ((Join *) node->plan)->joinqual, route, level, false, joins + 1);
 		}
+
+		/* Without the join's own clauses, its partners are not what thins the rows. */
+		if (seen->nclauses == before)
+			survival = 1;
+
+		double passed =
+			joins < MAX_JOINS ? add_filter_after_join(seen, route, level, joins + 1) : 1;
+
 		if (seen->nclauses == before)
 		{
 			thinning *= effect.survival;
@@ -207,98 +344,9 @@ add_joins(SeenScan *seen, Route *route)
 		seen->counts.matches[joins] = (int64) (survival * (double) seen->counts.rows_passed);
 		seen->semi_joins |= effect.semi << joins++;
 		seen->filtered = true;
-		kept = Min(kept, survival);
+		kept = Min(kept, survival * passed);
 	}
 	return kept;
-}
-
-/* False, and adds nothing, if the expression is not the scanned table's alone. */
-static bool
-add_sort_item(SeenScan *seen, Node *expression, SortItem item)
-{
-	if (seen->norder == MAX_ORDER_KEYS || !contain_var_clause(expression) ||
-		has_joined_column(expression, NULL))
-		return false;
-	if (seen->order == NULL)
-		seen->order = palloc(sizeof(SortItem) * MAX_ORDER_KEYS);
-	item.expression = (Expr *) expression;
-	seen->order[seen->norder++] = item;
-	return true;
-}
-
-/* Returns the share of the sorted rows that was asked for. */
-static double
-add_sort(SeenScan *seen, Route *route, int level)
-{
-	PlanState *node = route->nodes[level];
-	Sort *sort = (Sort *) node->plan;
-	double sorted = node_rows(counted_input(outerPlanState(node)));
-
-	for (int k = 0; k < sort->numCols; k++)
-	{
-		TargetEntry *column = get_tle_by_resno(sort->plan.targetlist, sort->sortColIdx[k]);
-
-		if (!add_sort_item(
-				seen, resolve_at((Node *) column->expr, route, level),
-				(SortItem){NULL, sort->sortOperators[k], sort->collations[k], sort->nullsFirst[k]}))
-			break;
-	}
-	seen->limited = seen->norder > 0;
-	return seen->limited && sorted > 0 ? Min(node_rows(node) / sorted, 1) : 1;
-}
-
-/* A Limit's columns are labelled if they are sort keys; the index says in what order. */
-static void
-add_index_order(SeenScan *seen, Route *route)
-{
-	ListCell *cell;
-
-	foreach (cell, route->beyond->node->plan->targetlist)
-		if (((TargetEntry *) lfirst(cell))->ressortgroupref != 0)
-			add_sort_item(seen,
-						  resolve_beyond((Node *) ((TargetEntry *) lfirst(cell))->expr, route),
-						  (SortItem){0});
-}
-
-static double
-add_min_max(SeenScan *seen, Route *route)
-{
-	AggState *node = (AggState *) route->beyond->node;
-	Aggref *call = linitial(node->aggs);
-	double input = node_rows(counted_input(outerPlanState(node)));
-
-	if (!add_sort_item(seen,
-					   resolve_beyond((Node *) ((TargetEntry *) linitial(call->args))->expr, route),
-					   (SortItem){.collation = call->inputcollid}))
-		return 1;
-	seen->aggregate = call->aggfnoid;
-	seen->limited = true;
-	return Min(list_length(node->aggs) * node_loops(&node->ss.ps) / Max(input, 1), 1);
-}
-
-/* Adds the order in which only the first rows were wanted, and returns their share. */
-static double
-add_order(SeenScan *seen, Route *route)
-{
-	PlanState *beyond = route->beyond ? route->beyond->node : NULL;
-
-	for (int level = 1; level < route->depth; level++)
-	{
-		PlanState *node = route->nodes[level];
-
-		if (IsA(node, NestLoopState) && comes_from_inner(route, level))
-			return 1;                                /* its order starts anew with each loop */
-		if (is_sort(node) && probe_of(node) != NULL) /* under a Limit */
-			return add_sort(seen, route, level);
-		if (is_sort(node) || IsA(node, AggState) || IsA(node, UniqueState))
-			return 1;
-	}
-	if (beyond != NULL && IsA(beyond, AggState) && probe_of(beyond) && probe_of(beyond)->min_max)
-		return add_min_max(seen, route);
-	if (beyond != NULL && IsA(beyond, LimitState) &&
-		(seen->type == SCAN_INDEX || seen->type == SCAN_INDEX_ONLY))
-		add_index_order(seen, route);
-	return 1;
 }
 
 typedef struct Reads
@@ -315,7 +363,14 @@ find_outputs(Node *node, Reads *reads)
 	return expression_tree_walker(node, find_outputs, reads);
 }
 
-/* Under a join or an aggregate a scan hands on whole rows, of which only some columns are read. */
+static void
+add_outputs(Reads *reads, const AttrNumber *numbers, int count)
+{
+	for (int k = 0; k < count; k++)
+		reads->outputs = bms_add_member(reads->outputs, numbers[k]);
+}
+
+/* Under a join or a grouping a scan hands on whole rows, of which only some columns are read. */
 static bool
 find_read_outputs(const Ancestry *scan, Bitmapset **outputs)
 {
@@ -323,7 +378,8 @@ find_read_outputs(const Ancestry *scan, Bitmapset **outputs)
 	Plan *plan = parent ? parent->plan : NULL;
 	ListCell *cell;
 
-	if (parent == NULL || (!is_join(parent) && !IsA(parent, AggState)))
+	if (parent == NULL ||
+		!(is_join(parent) || IsA(plan, Agg) || IsA(plan, Group) || IsA(plan, ProjectSet)))
 		return false;
 
 	Reads reads = {input_varno(parent, scan->node), NULL};
@@ -338,9 +394,12 @@ find_read_outputs(const Ancestry *scan, Bitmapset **outputs)
 	else if (IsA(plan, NestLoop))
 		foreach (cell, ((NestLoop *) plan)->nestParams)
 			find_outputs((Node *) ((NestLoopParam *) lfirst(cell))->paramval, &reads);
-	else
-		for (int k = 0; k < ((Agg *) plan)->numCols; k++)
-			reads.outputs = bms_add_member(reads.outputs, ((Agg *) plan)->grpColIdx[k]);
+	else if (IsA(plan, Group))
+		add_outputs(&reads, ((Group *) plan)->grpColIdx, ((Group *) plan)->numCols);
+	else if (IsA(plan, Agg))
+		foreach (cell,
+				 lcons(plan, list_copy(((Agg *) plan)->chain))) /* one for each grouping set */
+			add_outputs(&reads, ((Agg *) lfirst(cell))->grpColIdx, ((Agg *) lfirst(cell))->numCols);
 	*outputs = reads.outputs;
 	return true;
 }
@@ -437,12 +496,13 @@ collect_scan(const WasteWalk *walk, const Ancestry *scan, const Probe *probe)
 					 .filtered = scan->node->plan->qual != NIL || probe->skips,
 					 .clauses = palloc(sizeof(Clause) * MAX_CLAUSES)};
 
+	seen.width = probe->narrow ? scan->node->plan->plan_width : -1;
 	add_table(&seen, walk, ((Scan *) scan->node->plan)->scanrelid);
 	route_start(&route, execution, scan);
 	add_own_clauses(&seen, &route);
 	count_scan(&seen, probe, &route);
 
-	double wanted = add_order(&seen, &route);
+	double wanted = order_collect(&seen, &route);
 	double kept = add_joins(&seen, &route);
 
 	seen.counts.rows_wanted = (int64) rint(wanted * (double) seen.counts.rows_passed);
@@ -462,13 +522,13 @@ static bool
 visit(PlanState *node, const WasteWalk *above)
 {
 	const Ancestry *parent = above->above;
-	Ancestry here = {node, parent, false};
+	Ancestry here = {node, parent, false, parent ? subplan_of(node, parent->node) : NULL};
 	WasteWalk walk = *above;
 
 	if (parent != NULL)
 		here.parallel = parent->parallel || IsA(parent->node, GatherState) ||
 						IsA(parent->node, GatherMergeState);
-	if (parent != NULL && is_subplan_of(node, parent->node))
+	if (here.subplan != NULL)
 	{
 		if (bms_is_member(node->plan->plan_node_id, *walk.visited))
 			return false; /* shared with another node */
