@@ -26,6 +26,9 @@
 #define MAX_KEYS 8
 #define MAX_KEPT 10
 
+/* Each demand looks at the others to order its keys.  A sample keeps that from being quadratic. */
+#define MAX_DEMANDS_COMPARED 200
+
 /* The few best with one first key must leave room for others, should the planner refuse them. */
 #define MAX_KEPT_PER_LEAD 6
 
@@ -42,6 +45,7 @@ typedef struct Builder
 	const Table *table;
 	const Demand *demand;
 	int arm;
+	QualSet predicates; /* the quals that can be in one */
 	int nscored;
 	Scored *scored;
 } Builder;
@@ -165,13 +169,19 @@ qual_fixing_key(const TableScan *scan, const Key *key)
 	return NULL;
 }
 
+static int
+demand_stride(const Table *table)
+{
+	return 1 + table->ndemands / MAX_DEMANDS_COMPARED;
+}
+
 /* How many of the table's demands could start an index with the key. */
 static int
 sharers(const Table *table, const Key *key)
 {
 	int count = 0;
 
-	for (int d = 0; d < table->ndemands; d++)
+	for (int d = 0; d < table->ndemands; d += demand_stride(table))
 		count += qual_fixing_key(&table->demands[d].scan, key) != NULL;
 	return count;
 }
@@ -400,14 +410,13 @@ varies_across_demands(const Builder *builder, const Qual *qual)
 	const Table *table = builder->table;
 
 	for (const Demand *demand = table->demands; demand < table->demands + table->ndemands; demand++)
-		for (int t = 0; t < demand->scan.nquals; t++)
+		for (int t = 0; t < demand->scan.nquals && demand != builder->demand; t++)
 		{
 			const Qual *other = &demand->scan.quals[t];
 
-			if (demand != builder->demand && key_same(&other->key, &qual->key) &&
-				!qual_is_test(other) && text_compare(other->op, qual->op) == 0 &&
-				!qual_implies(other, qual) && !qual_implies(qual, other) &&
-				search_alike(&demand->scan, &builder->demand->scan))
+			if (other->key.stats == qual->key.stats && !qual_is_test(other) &&
+				text_compare(other->op, qual->op) == 0 && !qual_implies(other, qual) &&
+				!qual_implies(qual, other) && search_alike(&demand->scan, &builder->demand->scan))
 				return true;
 		}
 	return false;
@@ -501,12 +510,9 @@ static void
 add_partial_indexes(Builder *builder, QualSet quals)
 {
 	const TableScan *scan = &builder->demand->scan;
-	QualSet possible = 0;
+	QualSet possible = builder->predicates;
 	QualSet together = 0; /* those that narrow the index, but each too little */
 
-	for (int t = 0; t < scan->nquals; t++)
-		if (quals & QUAL_BIT(t) && can_be_predicate(builder, &scan->quals[t]))
-			possible |= QUAL_BIT(t);
 	for (int t = 0; t < scan->nquals; t++)
 	{
 		const Qual *qual = &scan->quals[t];
@@ -567,7 +573,7 @@ drop_poor_range_indexes(Builder *builder)
 static void
 carry_column(const Table *table, IndexDef *index, const Key *column)
 {
-	for (int d = 0; d < table->ndemands; d++)
+	for (int d = 0; d < table->ndemands; d += demand_stride(table))
 	{
 		const TableScan *scan = &table->demands[d].scan;
 		const Qual *qual = qual_fixing_key(scan, column);
@@ -700,7 +706,8 @@ trade_columns_for_predicates(Builder *builder, Scored covering)
 	{
 		IndexDef index = covering.index;
 
-		if (qual->kind == QUAL_RANGE || !can_be_predicate(builder, qual) || keeps_few(qual))
+		if (qual->kind == QUAL_RANGE || !(builder->predicates & QUAL_BIT(qual - scan->quals)) ||
+			keeps_few(qual))
 			continue;
 		index.npredicate = 1;
 		index.predicate = qual;
@@ -763,9 +770,12 @@ keep_best_scored(Builder *builder)
 int
 demand_candidates(const Table *table, const Demand *demand, int arm, IndexDef **found)
 {
-	Builder builder = {table, demand, arm, 0, NULL};
+	Builder builder = {.table = table, .demand = demand, .arm = arm};
 	QualSet own = demand_quals(demand, 0, 0, 0);
 
+	for (int t = 0; t < demand->scan.nquals; t++)
+		if (can_be_predicate(&builder, &demand->scan.quals[t]))
+			builder.predicates |= QUAL_BIT(t);
 	if (arm != WHOLE_SCAN)
 		own |= demand_quals(demand, 0, demand->or_clause, arm);
 	for (int join = 0; join <= (arm == WHOLE_SCAN ? MAX_JOINS : 0); join++)

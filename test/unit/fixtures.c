@@ -30,6 +30,9 @@ static const struct
 	{"ratio", {.width = 8, .alignment = 8, .distinct = 100, .top_share = 0.01}},
 	{"email", {.width = 30, .alignment = 1, .distinct = TABLE_ROWS, .deduplicates = true}},
 	{"body", {.width = 900, .alignment = 4, .distinct = TABLE_ROWS, .too_wide = true}},
+	{"place", {.width = 16, .alignment = 8, .distinct = TABLE_ROWS}},
+	{"stage", {NUMBER(5), .categorical = true, .is_enum = true}},
+	{"firm", {NUMBER(1), .categorical = true}},
 	{"tags", {.width = 30, .alignment = 1, .distinct = TABLE_ROWS}},
 };
 
@@ -41,8 +44,9 @@ key_of(const char *word)
 	for (int i = 0; i < LENGTH(columns); i++)
 		if (strcmp(columns[i].name, word + descending) == 0)
 			return (Key){.name = columns[i].name,
-						 .family =
-							 strcmp(word, "tags") == 0 ? "gin/array_ops" : "btree/integer_ops",
+						 .family = strcmp(word, "tags") == 0    ? "gin/array_ops"
+								   : strcmp(word, "place") == 0 ? "gist/point_ops"
+																: "btree/integer_ops",
 						 .descending = descending,
 						 .nulls_first = descending,
 						 .stats = &columns[i].stats};
@@ -60,7 +64,7 @@ static const struct
 	{'!', QUAL_EXCEPT, "<>"},    {'<', QUAL_RANGE, "<"},
 	{'@', QUAL_MATCH, "@>"},     {'?', QUAL_NULL, "IS NULL"},
 	{'.', QUAL_TRUE, "IS TRUE"}, {'+', QUAL_NOT_NULL, "IS NOT NULL"},
-	{'~', QUAL_OTHER, NULL},
+	{'~', QUAL_OTHER, NULL},     {'>', QUAL_RANGE, ">"},
 };
 
 Qual
@@ -74,7 +78,7 @@ qual_of(const char *word)
 		word += 2;
 	}
 
-	int length = (int) strcspn(word, "=:!<@?.+~");
+	int length = (int) strcspn(word, "=:!<>@?.+~");
 
 	qual.key = key_of(format("%.*s", length, word));
 	for (int i = 0; i < LENGTH(signs); i++)
@@ -88,7 +92,7 @@ qual_of(const char *word)
 	qual.list_length = qual.kind == QUAL_LIST ? qual.values.count : 0;
 	qual.source = qual.values.count > 0 || qual_is_test(&qual) ? SOURCE_CONSTANT : SOURCE_PARAMETER;
 	qual.obstacle = qual.kind == QUAL_OTHER ? OBSTACLE_FORM : OBSTACLE_NONE;
-	qual.method = qual.kind == QUAL_MATCH ? "gin" : "btree";
+	qual.method = format("%.*s", (int) strcspn(qual.key.family, "/"), qual.key.family);
 	if (qual.kind != QUAL_OTHER && qual.kind != QUAL_EXCEPT)
 		strings_add(&qual.families, qual.key.family);
 	qual.selectivity = qual.kind == QUAL_RANGE ? RANGE_SHARE : RARE_SHARE;
@@ -100,6 +104,21 @@ qual_of(const char *word)
 	return qual;
 }
 
+/* Gives the scan's quals on numbers and text a class in one more method. */
+void
+add_class(TableScan *scan, const char *method)
+{
+	for (Qual *qual = scan->quals; qual < scan->quals + scan->nquals; qual++)
+		if (qual->kind == QUAL_EQUAL || qual->kind == QUAL_RANGE)
+		{
+			Key key = qual->key;
+
+			key.family = format("%s/integer_ops", method);
+			strings_add(&qual->families, key.family);
+			APPEND(qual->other_keys, qual->nother_keys) = key;
+		}
+}
+
 /* The words from a keyword to the next; or, with "", those before the first keyword. */
 static Strings
 clause(const char *words, const char *keyword)
@@ -109,7 +128,7 @@ clause(const char *words, const char *keyword)
 	char *rest = (char *) format("%s", words);
 
 	for (const char *word; (word = strsep(&rest, " ")) != NULL;)
-		if (strstr(" order limit reads include where ", format(" %s ", word)) != NULL)
+		if (strstr(" order group nearest limit reads include where ", format(" %s ", word)) != NULL)
 			current = word;
 		else if (strcmp(current, keyword) == 0 && *word != '\0')
 			APPEND(found.items, found.count) = word;
@@ -141,6 +160,11 @@ scan_of(const char *words)
 
 	scan.nquals = read_quals(clause(words, ""), &scan.quals);
 	scan.norder = read_keys(clause(words, "order"), &scan.order);
+	scan.grouped = clause(words, "group").count > 0;
+	if (scan.grouped)
+		scan.norder = read_keys(clause(words, "group"), &scan.order);
+	if (clause(words, "nearest").count > 0)
+		read_quals(clause(words, "nearest"), &scan.nearest);
 	scan.limited = clause(words, "limit").count > 0;
 	if (scan.columns.count == 0)
 		strings_add(&scan.columns, "body");
@@ -165,7 +189,7 @@ qual_word(const Qual *qual)
 	const char *word = qual->key.name;
 
 	for (int i = 0; i < LENGTH(signs); i++)
-		if (signs[i].kind == qual->kind)
+		if (signs[i].kind == qual->kind && (qual->kind != QUAL_RANGE || signs[i].op == qual->op))
 			word = format("%s%c", word, signs[i].sign);
 	for (int i = 0; i < qual->values.count; i++)
 		word = format("%s%s", word, qual->values.items[i]);

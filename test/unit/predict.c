@@ -4,6 +4,7 @@
 #include "unit.h"
 #include "search/selectivity.h"
 #include "search/predict.h"
+#include "search/price.h"
 
 static double
 pages(const Demand *demand, const char *words, Modes modes)
@@ -188,11 +189,114 @@ START_TEST(a_join_can_be_turned_round)
 	ck_assert_double_lt(pages(&demand, "score", MODE_ANY), 20);
 }
 
+/* Half of the rows lie before the cursor, and the walk fetches them all. */
+START_TEST(a_cursor_written_with_or_is_a_filter)
+{
+	Demand forwards = demand_of("0|score> 1|score= 1|id> order score id limit 20", 1);
+	Demand backwards = demand_of("0|score> 1|score= 1|id> order -score -id limit 20", 1);
+
+	forwards.scan.quals->selectivity = backwards.scan.quals->selectivity = 0.5;
+	ck_assert_double_ge(pages(&forwards, "score id", MODE_ANY), TABLE_ROWS / 2);
+	ck_assert_double_lt(pages(&backwards, "score id", MODE_ANY), TABLE_PAGES / 2);
+}
+
+/* (shop, score) between two pairs keeps 100 rows, of a shop's 10,000. */
+START_TEST(a_row_comparison_needs_its_later_keys)
+{
+	Demand demand = demand_of("shop>", 1);
+	IndexDef later = index_of("score");
+
+	demand.scan.quals->nlater_keys = 1;
+	demand.scan.quals->later_keys = later.keys;
+	demand.scan.counts.rows_passed = 100;
+	demand_calibrate(&demand);
+	ck_assert_double_lt(pages(&demand, "shop score", MODE_ANY), 150);
+	ck_assert_double_gt(pages(&demand, "shop", MODE_ANY), 5000);
+}
+
+/* The statistics expect 20 rows of the user, and none in the state.  But 10 passed. */
+START_TEST(a_value_that_the_statistics_lack_gets_its_measured_share)
+{
+	Demand demand = demand_of("state=a user=", 1);
+
+	demand.scan.quals->selectivity = 0;
+	demand.scan.counts.rows_passed = 10;
+	demand_calibrate(&demand);
+	ck_assert_double_eq_tol(demand.scan.quals->selectivity, 0.5, 0.01);
+}
+
+START_TEST(an_unknown_method_is_of_no_use)
+{
+	Demand demand = demand_of("user=", 1);
+	IndexDef index = index_of("user");
+
+	index.method = "hash";
+	ck_assert_double_lt(predict(&demand, &index, WHOLE_SCAN, MODE_ANY).pages, 30);
+	index.method = "bloom";
+	ck_assert(isinf(predict(&demand, &index, WHOLE_SCAN, MODE_ANY).pages));
+}
+
+/* A hundredth of the rows is 200 pages, and one range more, if the table is in their order. */
+START_TEST(page_ranges_need_the_tables_order)
+{
+	Demand demand = demand_of("id<", 1);
+	KeyStats stats = *demand.scan.quals->key.stats;
+	IndexDef index = index_of("id");
+
+	index.method = "brin";
+	demand.scan.quals->key.stats = &stats;
+	ck_assert_double_eq_tol(predict(&demand, &index, WHOLE_SCAN, MODE_ANY).pages, 200 + 128, 10);
+	stats.correlation = 0.99;
+	ck_assert_double_ge(predict(&demand, &index, WHOLE_SCAN, MODE_ANY).pages, TABLE_PAGES);
+}
+
+/* The worked example of docs/cost-model.md. */
+static const struct
+{
+	const char *index;
+	double pages;
+	double work;
+	double index_pages;
+} example[] = {{"batch id", 3, 3, 553}, {"batch", 105, 305, 171}, {"id batch", 616, 806, 553}};
+
+START_TEST(the_documented_example)
+{
+	Demand demand = demand_of("batch= order id limit 3", 1);
+	Table table = {.rows = 200000, .sample_rows = 200000, .pages = 1870, .partitions = 1};
+	IndexDef index = index_of(example[_i].index);
+	KeyStats batch = *demand.scan.quals->key.stats;
+
+	batch.distinct = 21;
+	batch.top_share = demand.scan.quals->selectivity = 0.05;
+	demand.scan.quals->key.stats = &batch;
+	for (Key *key = index.keys; key < index.keys + index.nkeys; key++)
+		if (key_same(key, &demand.scan.quals->key))
+			key->stats = &batch;
+	demand.rows = table.rows;
+	demand.pages = table.pages;
+	demand.scan.type = SCAN_INDEX;
+	demand.scan.counts = (ScanCounts){
+		.calls = 1, .loops = 1, .rows_read = 190002, .rows_passed = 3, .rows_wanted = 3};
+	demand_calibrate(&demand);
+
+	Prediction prediction = predict(&demand, &index, WHOLE_SCAN, MODE_ANY);
+
+	ck_assert_double_eq_tol(prediction.pages, example[_i].pages, 1);
+	ck_assert_double_eq_tol(prediction_work(prediction), example[_i].work, 1);
+	ck_assert_double_eq(index_bytes(&table, &index) / PAGE_BYTES, example[_i].index_pages);
+}
+
 void
 add_predict_tests(TCase *tests)
 {
 	ADD_CASES(tests, pages_are_within_half, cases);
 	tcase_add_test(tests, an_index_with_no_way_in_is_of_no_use);
+	tcase_add_test(tests, a_cursor_written_with_or_is_a_filter);
+	tcase_add_test(tests, a_row_comparison_needs_its_later_keys);
+	tcase_add_test(tests, a_value_that_the_statistics_lack_gets_its_measured_share);
+	tcase_add_test(tests, an_unknown_method_is_of_no_use);
+	tcase_add_test(tests, page_ranges_need_the_tables_order);
+	ADD_CASES(tests, the_documented_example, example);
 	tcase_add_test(tests, pages_grow_with_calls);
 	tcase_add_test(tests, the_wrong_order_walks_the_index);
 	tcase_add_test(tests, a_bitmap_gives_no_order);

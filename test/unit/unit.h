@@ -31,14 +31,15 @@ extern int random_below(uint64_t *seed, int limit);
  *
  * A qual is a column and a sign: "user=" or "state=a" (equal to a parameter, or
  * to a literal), "state:ab" (in a list of the literals a and b), "state!a" (not
- * a), "day<" (range), "tags@" (containment), "day?" (null), "day+" (not null),
+ * a), "day<" or "day>" (range), "tags@" (containment), "day?" (null), "day+" (not null),
  * "rare." (true) and "user~" (not searchable).  "0|" or "1|" before a qual puts
  * it in that arm of an OR.  A key is a column, with "-" before it if descending.
  *
- * A scan is "QUALS [order KEYS] [limit N] [reads KEYS]", and an index is
- * "[gin] KEYS [include KEYS] [where QUALS]".
+ * A scan is "QUALS [order KEYS | group KEYS | nearest QUAL] [limit N] [reads KEYS]",
+ * and an index is "[gin] KEYS [include KEYS] [where QUALS]".
  */
 extern Qual qual_of(const char *word);
+extern void add_class(TableScan *scan, const char *method);
 extern TableScan scan_of(const char *words);
 extern IndexDef index_of(const char *words);
 extern const char *index_words(const IndexDef *index);
