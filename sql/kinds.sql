@@ -30,6 +30,7 @@ SELECT advise('SELECT * FROM jobs WHERE cost / 10 = 7');
 SELECT advise('SELECT * FROM jobs ORDER BY cost * 2 + id LIMIT 5');
 SELECT advise('SELECT * FROM jobs WHERE id < 2000 AND id * 1000000 = 7000000');
 SELECT advise('SELECT * FROM jobs WHERE abs(cost - 500) < 3');
+SELECT advise(VARIADIC ARRAY(SELECT format('SELECT * FROM jobs WHERE cost / %s = 7', n) FROM generate_series(2, 20) n));
 
 -- An expression that is joined on.
 CREATE TABLE wanted AS SELECT 'user' || n AS login, 'r' || n AS ref FROM generate_series(1, 3) n;
@@ -42,7 +43,7 @@ SELECT advise('SELECT * FROM jobs WHERE CASE WHEN id = 5 THEN id ELSE cost END =
 
 -- The place searched for is no part of a key.
 SELECT advise('SELECT * FROM jobs ORDER BY point(cost, id) <-> point(1, 1) LIMIT 3');
-SELECT detail FROM idx_advice_why();
+SELECT advise('SELECT * FROM jobs ORDER BY (cost - 1) ^ 2 + (id - 1) ^ 2 LIMIT 3');
 
 -- Covering, but only while the visibility map spares the visits to the table.
 CREATE TABLE charges WITH (autovacuum_enabled = off) AS
@@ -54,6 +55,17 @@ SELECT advise('SELECT sum(amount) FROM charges WHERE account_id = 7');
 
 -- A wide column is not worth copying.
 SELECT advise('SELECT notes FROM charges WHERE account_id = 7');
+
+-- A narrow copy of a wide table, for a count or a few columns: in the order of the groups, if any.
+SELECT advise('SELECT count(*) FROM charges');
+SELECT advise('SELECT DISTINCT account_id FROM charges');
+SELECT advise('SELECT account_id, sum(amount) FROM charges GROUP BY 1');
+SELECT advise('SELECT count(*) FROM charges WHERE account_id > 10');
+
+-- The first groups, or the first row of each of the first groups.
+SELECT advise('SELECT amount, max(notes) FROM charges GROUP BY 1 ORDER BY 1 LIMIT 5');
+SELECT advise('SELECT DISTINCT ON (account_id) * FROM charges ORDER BY account_id, amount DESC LIMIT 2');
+SELECT advise('SELECT * FROM (SELECT *, row_number() OVER (ORDER BY amount DESC) AS n FROM charges) c WHERE n <= 5');
 
 -- A prefix needs no operator class in the C locale, and needs one in any other, even C.UTF-8.
 SELECT advise($$SELECT * FROM jobs WHERE login LIKE 'User1234%'$$);

@@ -62,6 +62,19 @@ SELECT advise(:'clash');
 CREATE EXTENSION btree_gist;
 SELECT advise(:'clash');
 
+-- The nearest rows: by a point, within one kind, and by a word.
+CREATE TABLE shops AS
+SELECT n % 200 AS kind, point(n * 7919 % 20011, n * 4999 % 20021) AS place, left(md5(n::text), 8) AS name,
+       repeat('.', 400) AS notes
+FROM generate_series(1, 20000) n;
+VACUUM ANALYZE shops;
+SELECT advise('SELECT * FROM shops ORDER BY place <-> point(5000, 5000) LIMIT 5');
+SELECT advise('SELECT * FROM shops ORDER BY point(5000, 5000) <-> place LIMIT 5');
+SELECT advise('SELECT * FROM shops WHERE kind = 7 ORDER BY place <-> point(5000, 5000) LIMIT 5');
+SELECT advise('SELECT * FROM shops ORDER BY place <-> point(5000, 5000) DESC LIMIT 5');
+CREATE EXTENSION pg_trgm;
+SELECT advise($$SELECT * FROM shops ORDER BY name <-> '8f14e45f' LIMIT 5$$);
+
 -- A B-tree finds the subnets of a constant, but not those of another row.
 CREATE TABLE subnets AS
 SELECT format('10.%s.%s.0/24', n / 200, n % 200)::cidr AS net, repeat('.', 100) AS notes FROM generate_series(0, 19999) n;

@@ -36,6 +36,9 @@ FROM generate_series(1, 10000) n;
 VACUUM ANALYZE mails;
 SELECT advise('SELECT * FROM mails WHERE sender = recipient ORDER BY id LIMIT 5');
 
+-- Not one with a string that is searched for.
+SELECT advise($$SELECT * FROM mails WHERE body = md5('secret' || body)$$);
+
 -- Not one that fails on a row which the statement's other conditions keep from it.
 SELECT advise('SELECT * FROM mails WHERE id < 2000 AND id * 1000000 < id');
 

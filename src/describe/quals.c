@@ -528,7 +528,18 @@ describe_boolean_test(Qual *qual, const Subject *subject, const BooleanTest *tes
 		qual->families = (Strings){0}; /* two values pass: only for a predicate */
 }
 
-/* Both sides are of the table's own row, as in attempts < max_attempts. */
+static bool
+find_constant_but_number(Node *node, void *unused)
+{
+	if (node != NULL && IsA(node, Const))
+		return TypeCategory(exprType(node)) != TYPCATEGORY_NUMERIC;
+	return expression_tree_walker(node, find_constant_but_number, unused);
+}
+
+/*
+ * Are both sides of the table's own row, as in attempts < max_attempts?  A string
+ * among them is what one execution searches for: hash = crypt('secret', hash).
+ */
 static bool
 compares_columns(Expr *condition)
 {
@@ -538,7 +549,8 @@ compares_columns(Expr *condition)
 	const List *sides = ((OpExpr *) condition)->args;
 
 	return list_length(sides) == 2 && exprType((Node *) condition) == BOOLOID &&
-		   contain_var_clause(linitial(sides)) && contain_var_clause(lsecond(sides));
+		   contain_var_clause(linitial(sides)) && contain_var_clause(lsecond(sides)) &&
+		   !find_constant_but_number((Node *) condition, NULL);
 }
 
 /* No key can search such a comparison, but it can be a predicate.  It is a boolean that is true. */

@@ -246,8 +246,8 @@ ties(const TableScan *scan, int ordered_keys, double rows)
 static bool
 skips_start(const Qual *qual, const Key *order)
 {
-	return qual->kind == QUAL_RANGE && key_same(&qual->key, order) &&
-		   qual->op[0] == (order->descending ? '<' : '>');
+	return qual->kind == QUAL_RANGE && key_same(&qual->key, order) && qual->op != NULL &&
+		   strchr(qual->op, order->descending ? '<' : '>') != NULL;
 }
 
 /*
