@@ -46,8 +46,8 @@ SELECT advise('SELECT * FROM jobs ORDER BY point(cost, id) <-> point(1, 1) LIMIT
 SELECT advise('SELECT * FROM jobs ORDER BY (cost - 1) ^ 2 + (id - 1) ^ 2 LIMIT 3');
 
 -- Covering, but only while the visibility map spares the visits to the table.
-CREATE TABLE charges WITH (autovacuum_enabled = off) AS
-SELECT n % 100 AS account_id, n AS amount, repeat('.', 200) AS notes FROM generate_series(1, 20000) n;
+CREATE TABLE charges (account_id int, amount int, notes text) WITH (autovacuum_enabled = off);
+INSERT INTO charges SELECT n % 100, n, repeat('.', 200) FROM generate_series(1, 20000) n;
 ANALYZE charges;
 SELECT advise('SELECT sum(amount) FROM charges WHERE account_id = 7');
 VACUUM charges;

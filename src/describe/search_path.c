@@ -50,17 +50,17 @@ static const Catalog relations = {RELNAMENSP, Anum_pg_class_relnamespace};
 static const Catalog configurations = {TSCONFIGNAMENSP, Anum_pg_ts_config_cfgnamespace};
 static const Catalog dictionaries = {TSDICTNAMENSP, Anum_pg_ts_dict_dictnamespace};
 
-typedef struct Search
+typedef struct PathSearch
 {
 	List *visited;    /* functions */
 	Oid culprit;      /* the first that relies on the path */
 	const char *name; /* the first that it looks up there */
 	List *schemas;    /* that a path needs */
-} Search;
+} PathSearch;
 
 typedef struct Body
 {
-	Search *search;
+	PathSearch *search;
 	Oid function;
 	List *types;  /* of its arguments and result, and those that it names */
 	List *locals; /* names of arguments, variables and WITH queries */
@@ -200,7 +200,7 @@ overloads_for_body(const Body *body, const Catalog *catalog, HeapTuple tuple)
 static void
 look_up(Body *body, const Catalog *catalog, const char *qualifier, const char *name)
 {
-	Search *search = body->search;
+	PathSearch *search = body->search;
 	List *objects = objects_named(catalog, name);
 	bool built_in = false;
 	ListCell *cell;
@@ -357,7 +357,7 @@ read_text(Body *body, const char *text)
 }
 
 static void
-read_source(Search *search, HeapTuple tuple)
+read_source(PathSearch *search, HeapTuple tuple)
 {
 	Form_pg_proc form = (Form_pg_proc) GETSTRUCT(tuple);
 	Body body = {search, form->oid, list_make1_oid(getBaseType(form->prorettype))};
@@ -407,7 +407,7 @@ visit_node(Node *node, void *search)
 static bool
 visit_function(Oid function, void *context)
 {
-	Search *search = context;
+	PathSearch *search = context;
 
 	if (function < FirstNormalObjectId || list_member_oid(search->visited, function))
 		return false;
@@ -434,7 +434,7 @@ visit_function(Oid function, void *context)
 const char *
 search_path_reliance(Node *expression)
 {
-	Search search = {0};
+	PathSearch search = {0};
 	StringInfoData path;
 	ListCell *cell;
 

@@ -24,6 +24,7 @@
 #include "observe/recorder.h"
 #include "observe/tables.h"
 #include "observe/variables.h"
+#include "profile/pages.h"
 #include "store/saver.h"
 #include "store/segment.h"
 

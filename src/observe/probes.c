@@ -17,6 +17,7 @@
 
 #include "catalog/pg_aggregate.h"
 #include "catalog/pg_am.h"
+#include "profile/pages.h"
 
 /* An unfiltered scan is watched for its width if it is to read so many rows by an index. */
 #define MANY_ROWS 64

@@ -87,10 +87,4 @@ is_sort(const PlanState *node)
 	return IsA(node, SortState) || IsA(node, IncrementalSortState);
 }
 
-static inline int64
-pages_touched(void)
-{
-	return pgBufferUsage.shared_blks_hit + pgBufferUsage.shared_blks_read;
-}
-
 #endif

@@ -29,7 +29,7 @@
 #include "describe/keys.h"
 #include "describe/search_path.h"
 #include "guard/guard.h"
-#include "observe/probes.h"
+#include "profile/pages.h"
 
 /* 32 MB, in runs spread from the first page to the last.  More would make advice a load itself. */
 #define RUNS 64
@@ -42,7 +42,7 @@
 /* A user's function may be slow.  It is only shown to work without the caller's search_path. */
 #define FUNCTION_ROWS 100
 
-typedef struct KeyTest
+typedef struct KeyTrial
 {
 	const Key *key;
 	KeyProfile *known;
@@ -50,18 +50,18 @@ typedef struct KeyTest
 	bool every_row;  /* or it could raise an error on one */
 	int sample_rows; /* otherwise, it is still to be tried on so many */
 	ExprState *state;
-} KeyTest;
+} KeyTrial;
 
 typedef struct Inspection
 {
 	TableProfile *table;
 	bool readable; /* by the caller */
 	List *tests;
-	KeyTest *current; /* the one to blame for an error */
-	int64 pages;      /* of all leaves */
-	int64 position;   /* among those; after an error, the pass goes on from here */
-	int64 last_touch; /* the value of pages_touched() at which it ends */
-	bool skipped;     /* some rows were not read */
+	KeyTrial *current; /* the one to blame for an error */
+	int64 pages;       /* of all leaves */
+	int64 position;    /* among those; after an error, the pass goes on from here */
+	int64 last_touch;  /* the value of pages_touched() at which it ends */
+	bool skipped;      /* some rows were not read */
 } Inspection;
 
 /* A wide value is moved out to the TOAST table, unless a storage setting forbids that. */
@@ -165,7 +165,7 @@ static void
 plan_test(void *argument)
 {
 	const Inspection *inspection = argument;
-	KeyTest *test = inspection->current;
+	KeyTrial *test = inspection->current;
 	ListCell *cell;
 
 	become_builder(inspection->table);
@@ -195,7 +195,7 @@ plan_test(void *argument)
 }
 
 static bool
-needs_rows(const KeyTest *test)
+needs_rows(const KeyTrial *test)
 {
 	return test->known->failure == NULL && (test->every_row || test->sample_rows > 0);
 }
@@ -228,7 +228,7 @@ test_row(Inspection *inspection, Relation leaf, EState *state)
 
 	foreach (cell, inspection->tests)
 	{
-		KeyTest *test = inspection->current = lfirst(cell);
+		KeyTrial *test = inspection->current = lfirst(cell);
 		bool isnull;
 
 		if (!needs_rows(test))
@@ -259,7 +259,7 @@ read_leaf(Inspection *inspection, Relation leaf, int64 base, int64 end)
 
 	GetPerTupleExprContext(state)->ecxt_scantuple = row;
 	foreach (cell, inspection->tests)
-		((KeyTest *) lfirst(cell))->state = NULL;
+		((KeyTrial *) lfirst(cell))->state = NULL;
 	for (int run = 0; run < RUNS && goes_on(inspection); run++)
 	{
 		int64 start = span * run / (RUNS - 1);
@@ -349,8 +349,8 @@ add_test(Inspection *inspection, const Key *key)
 	if (known->inspected || (!key->is_expression && known->stats.alignment > 1))
 		return;
 	known->inspected = true;
-	inspection->current = palloc(sizeof(KeyTest));
-	*inspection->current = (KeyTest){key, known};
+	inspection->current = palloc(sizeof(KeyTrial));
+	*inspection->current = (KeyTrial){key, known};
 
 	const ErrorData *error = guard_try_and_undo(plan_test, inspection);
 
@@ -394,7 +394,7 @@ inspect_keys(TableProfile *table, const List *keys)
 		   blame_key(&inspection, error))
 		inspection.current = NULL;
 	foreach (cell, inspection.tests)
-		if (((KeyTest *) lfirst(cell))->every_row)
-			((KeyTest *) lfirst(cell))->known->stats.unchecked =
+		if (((KeyTrial *) lfirst(cell))->every_row)
+			((KeyTrial *) lfirst(cell))->known->stats.unchecked =
 				inspection.skipped || error != NULL;
 }

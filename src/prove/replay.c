@@ -20,6 +20,7 @@
 #include "guard/guard.h"
 #include "hypothetical/replan.h"
 #include "observe/probes.h"
+#include "profile/pages.h"
 #include "prove/deadline.h"
 
 /* After one run to warm the caches, the best of this many counts. */
