@@ -139,6 +139,28 @@ typedef RangeTblEntry RTEPermissionInfo;
 #define JOIN_RIGHT_SEMI ((JoinType) -2)
 #endif
 
+/* 16: the count of changed rows has a shorter name. */
+#if PG_VERSION_NUM < 160000
+#define changes_since_analyze(counts) ((counts)->changes_since_analyze)
+#else
+#define changes_since_analyze(counts) ((counts)->mod_since_analyze)
+#endif
+
+/* 17: ANALYZE needs no pg_attribute row to hold its target. */
+#if PG_VERSION_NUM < 170000
+#define analysis_use_default_target(stats)                                                         \
+	((stats)->attr = palloc0(ATTRIBUTE_FIXED_PART_SIZE), (stats)->attr->attstattarget = -1)
+#else
+#define analysis_use_default_target(stats) ((stats)->attstattarget = -1)
+#endif
+
+/* 18: a node that prunes partitions as it runs has a number, not the steps. */
+#if PG_VERSION_NUM < 180000
+#define prunes_at_run_time(append) ((append)->part_prune_info != NULL)
+#else
+#define prunes_at_run_time(append) ((append)->part_prune_index >= 0)
+#endif
+
 /* 17: one number for a process. */
 #if PG_VERSION_NUM < 170000
 #define MyProcNumber (MyProc->pgprocno)

@@ -6,7 +6,7 @@
 #include "miscadmin.h"
 #include "parser/parser.h"
 
-#include "advise/check.h"
+#include "advise/ask_planner.h"
 #include "advise/gather.h"
 #include "advise/summary.h"
 #include "advise/verdicts.h"
@@ -15,6 +15,7 @@
 #include "guard/guard.h"
 #include "hypothetical/replan.h"
 #include "observe/estimate.h"
+#include "search/settle.h"
 #include "store/evidence.h"
 
 /* Gives verdicts only to the statements that it serves: give_verdicts does the rest. */
@@ -25,8 +26,11 @@ advise(const Evidence *evidence, Limits limits, bool estimated)
 
 	advising->limits = limits;
 	advising->estimated = estimated;
+	advising->profiles = profiles_create();
 	gather_demands(advising, evidence);
-	choose_and_check(advising);
+	settle_choice(&(Workload){advising->ntables, advising->tables,
+							  advising->nstatements + advising->nat_risk, advising->statements},
+				  limits, &server_planner);
 	summarize(advising);
 	return advising;
 }
@@ -54,12 +58,13 @@ estimate_query(void *argument)
 		guard_set(switched_off[i], "off");
 	guard_set("enable_seqscan", "on");
 	guard_set("max_parallel_workers_per_gather", "0");
-	foreach (cell, example_analyze(estimating->asked).queries)
+	foreach (cell, example_analyze(estimating->asked, estimating->asked->example).queries)
 	{
 		if (lfirst_node(Query, cell)->commandType == CMD_UTILITY)
 			continue;
 
-		QueryDesc *query = start_for_explain(hypo_plan(lfirst(cell), text, NULL, NIL), text, NULL);
+		QueryDesc *query =
+			start_for_explain(hypo_plan(lfirst(cell), text, 0, NULL, NIL).stmt, text, NULL);
 		Statement *statement = estimate_statement(query);
 
 		ExecutorEnd(query);

@@ -25,25 +25,6 @@ typedef enum Verdict
 	VERDICTS
 } Verdict;
 
-/* A demand's place: they are sorted when their table is prepared. */
-typedef struct Placed
-{
-	Table *table;
-	int demand;
-} Placed;
-
-/* One statement. */
-typedef struct StatementInfo
-{
-	const Record *record;
-	const char *unplanned; /* why it could not be planned again; NULL if it could, or untried */
-	struct Trial *trial;   /* its last plan */
-	int nplaced;
-	Placed *placed;
-	Verdict verdict;
-	const char *detail;
-} StatementInfo;
-
 typedef struct Advice
 {
 	TableProfile *table;
@@ -74,7 +55,9 @@ typedef struct Advising
 	Limits limits;
 	bool estimated; /* the counts are the planner's */
 	int nstatements;
-	StatementInfo *statements;
+	int nat_risk;
+	StatementInfo *statements; /* the wasteful ones, and after them those at risk */
+	Profiles *profiles;
 	int ntables;
 	Table *tables;
 	List *advice; /* best first */

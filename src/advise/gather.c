@@ -16,7 +16,7 @@
 /* A recorded scan, on its way to being a demand. */
 typedef struct Pending
 {
-	StatementInfo *statement;
+	StatementInfo *info;
 	const TableScan *scan;
 	TableProfile *table;
 	Oid leaf;
@@ -27,6 +27,7 @@ typedef struct TableGroup
 	Pending *items;
 	int count;
 	Oid relid;
+	Profiles *profiles;
 	TableProfile *table;
 } TableGroup;
 
@@ -38,7 +39,7 @@ by_table(const void *left, const void *right)
 
 	ORDER_BY(strcmp(a->scan->schema, b->scan->schema));
 	ORDER_BY(strcmp(a->scan->table, b->scan->table));
-	ORDER_BY(COMPARE(a->statement, b->statement));
+	ORDER_BY(COMPARE(a->info, b->info));
 	return COMPARE(a->scan, b->scan);
 }
 
@@ -115,6 +116,7 @@ read_table(void *argument)
 
 	TableProfile *table = profile_of_table(group->relid);
 
+	table->profiles = group->profiles;
 	for (Pending *item = group->items; item < group->items + group->count; item++)
 	{
 		item->table = table;
@@ -146,7 +148,7 @@ static void
 make_demand(void *argument)
 {
 	const Pending *item = argument;
-	const Record *record = item->statement->record;
+	const Record *record = item->info->record;
 	const char *refusal = NULL;
 	Oid role = guard_role_of(record->statement, &refusal);
 	Table *table = &item->table->search;
@@ -163,24 +165,37 @@ make_demand(void *argument)
 	if (demand.pages <= SMALL_TABLE_PAGES ||
 		table->rows * demand.pages <= SMALL_TABLE_PAGES * demand.rows)
 	{
-		give_verdict(item->statement, VERDICT_TABLE_TOO_SMALL,
+		give_verdict(item->info, VERDICT_TABLE_TOO_SMALL,
 					 psprintf("%s is so small that reading it is as quick as using an index",
 							  quote_name(table->schema, table->name)));
 		return;
 	}
-	demand.statement = item->statement;
+	demand.statement = item->info;
+	demand.at_risk = record->statement->at_risk;
 	demand.statement_id = record->statement->statement_id;
 	demand.other_pages += other_pages(record->statement) * (double) demand.scan.counts.calls /
 						  (double) Max(record->calls, 1);
 	APPEND(table->demands, table->ndemands) = demand;
 }
 
+static bool
+has_waste(const TableGroup *group)
+{
+	for (int i = 0; i < group->count; i++)
+		if (!group->items[i].info->record->statement->at_risk)
+			return true;
+	return false;
+}
+
+/* A table whose statements waste nothing gets no index, and so none of them is at risk on it. */
 static void
 gather_table(Advising *advising, const Evidence *evidence, TableGroup *group)
 {
 	const TableScan *first = group->items[0].scan;
 	const char *name = quote_name(first->schema, first->table);
 
+	if (!has_waste(group))
+		return;
 	group->relid = table_named(first->schema, first->table);
 
 	ErrorData *unread = OidIsValid(group->relid) ? guard_try_and_undo(read_table, group) : NULL;
@@ -190,39 +205,33 @@ gather_table(Advising *advising, const Evidence *evidence, TableGroup *group)
 		ErrorData *error = unread;
 
 		if (!OidIsValid(group->relid))
-			give_verdict(item->statement, VERDICT_STALE, psprintf("table %s does not exist", name));
+			give_verdict(item->info, VERDICT_STALE, psprintf("table %s does not exist", name));
 		else if (error == NULL && group->table->leaves == NIL)
-			give_verdict(item->statement, VERDICT_STALE,
+			give_verdict(item->info, VERDICT_STALE,
 						 psprintf("table %s has no partitions that hold rows", name));
 		else if (error != NULL || (error = guard_try_and_undo(make_demand, item)) != NULL)
-			give_error_verdict(item->statement, name, error);
+			give_error_verdict(item->info, name, error);
 	}
 	if (group->table == NULL || group->table->search.ndemands == 0)
 		return;
-	group->table->search.writes = evidence_table(
-		evidence, group->items[0].statement->record->database, first->schema, first->table);
+	group->table->search.writes = evidence_table(evidence, group->items[0].info->record->database,
+												 first->schema, first->table);
 	APPEND(advising->tables, advising->ntables) = group->table->search;
-}
-
-static Demand *
-demand_at(const Placed *placed)
-{
-	return &placed->table->demands[placed->demand];
 }
 
 /* A scan that no index would help is part of what its statement costs anyway. */
 static void
-count_lasting_waste(const StatementInfo *statement)
+count_lasting_waste(const StatementInfo *info)
 {
-	const Placed *end = statement->placed + statement->nplaced;
+	const DemandRef *end = info->demands + info->ndemands;
 	double lasting = 0;
 
-	for (const Placed *placed = statement->placed; placed < end; placed++)
-		if (!demand_at(placed)->has_candidates && demand_at(placed)->built == NULL)
-			lasting += (double) demand_at(placed)->scan.counts.pages;
-	for (const Placed *placed = statement->placed; placed < end; placed++)
-		demand_at(placed)->other_pages += lasting * (double) demand_at(placed)->scan.counts.calls /
-										  (double) Max(statement->record->calls, 1);
+	for (const DemandRef *ref = info->demands; ref < end; ref++)
+		if (!demand_at(ref)->has_candidates && demand_at(ref)->built == NULL)
+			lasting += (double) demand_at(ref)->scan.counts.pages;
+	for (const DemandRef *ref = info->demands; ref < end; ref++)
+		demand_at(ref)->other_pages += lasting * (double) demand_at(ref)->scan.counts.calls /
+									   (double) Max(info->record->calls, 1);
 }
 
 void
@@ -232,22 +241,25 @@ gather_demands(Advising *advising, const Evidence *evidence)
 	int count = 0;
 
 	advising->nstatements = evidence->nstatements;
-	advising->statements = NEW_ARRAY(StatementInfo, advising->nstatements);
-	for (int c = 0; c < advising->nstatements; c++)
+	advising->nat_risk = evidence->nat_risk;
+	advising->statements = NEW_ARRAY(StatementInfo, advising->nstatements + advising->nat_risk);
+	for (int c = 0; c < advising->nstatements + advising->nat_risk; c++)
 	{
-		const Statement *statement = evidence->statements[c].statement;
+		const Record *record = c < evidence->nstatements
+								   ? &evidence->statements[c]
+								   : &evidence->at_risk[c - evidence->nstatements];
 
 		advising->statements[c] =
-			(StatementInfo){.record = &evidence->statements[c], .verdict = VERDICTS};
-		for (int s = 0; s < statement->nscans; s++)
+			(StatementInfo){.record = record, .advising = advising, .verdict = VERDICTS};
+		for (int s = 0; s < record->statement->nscans; s++)
 			APPEND(items, count) =
-				(Pending){.statement = &advising->statements[c], .scan = &statement->scans[s]};
+				(Pending){&advising->statements[c], &record->statement->scans[s]};
 	}
 	if (count > 1)
 		qsort(items, count, sizeof(Pending), by_table);
 	for (int first = 0; first < count;)
 	{
-		TableGroup group = {.items = &items[first]};
+		TableGroup group = {.items = &items[first], .profiles = advising->profiles};
 
 		while (first + group.count < count &&
 			   strcmp(group.items[group.count].scan->schema, items[first].scan->schema) == 0 &&
@@ -261,9 +273,9 @@ gather_demands(Advising *advising, const Evidence *evidence)
 		table_prepare(table);
 		for (int d = 0; d < table->ndemands; d++)
 		{
-			StatementInfo *statement = table->demands[d].statement;
+			StatementInfo *info = table->demands[d].statement;
 
-			APPEND(statement->placed, statement->nplaced) = (Placed){table, d};
+			APPEND(info->demands, info->ndemands) = (DemandRef){table, d};
 		}
 	}
 	for (int c = 0; c < advising->nstatements; c++)

@@ -32,6 +32,7 @@
 #include "describe/keys.h"
 #include "describe/quals.h"
 #include "guard/trust.h"
+#include "profile/matches.h"
 #include "profile/runs.h"
 #include "search/selectivity.h"
 
@@ -159,6 +160,45 @@ rebuild_test(const Qual *qual, Expr *key)
 	return qual->kind == QUAL_TRUE ? key : make_notclause(key);
 }
 
+/* An expression's statistics come from the largest partition, whose columns may be numbered
+ * differently. */
+static KeyProfile *
+attach_key(const Rebuilder *rebuilder, Key *key, Expr *expression)
+{
+	if (key->is_expression && rebuilder->subject.relid != rebuilder->table->sample)
+	{
+		Relation largest = table_open(rebuilder->table->sample, AccessShareLock);
+
+		expression = rebuild_key(largest, key);
+		table_close(largest, NoLock);
+	}
+	return profile_attach_expression(rebuilder->table, key, expression);
+}
+
+/* The sample stands in where the statistics know nothing, or are out of date. */
+static double
+share_passing(const Rebuilder *rebuilder, const Qual *qual, List *conditions)
+{
+	if (!rebuilder->may_parse ||
+		(!qual->key.is_expression && !statistics_are_stale(rebuilder->leaf)))
+		return leaf_selectivity(rebuilder->leaf, conditions);
+
+	Matches matches = leaf_matches(leaf_profile(rebuilder->table->profiles, rebuilder->leaf),
+								   rebuilder->leaf, conditions);
+
+	/* Without its value, an equality keeps the rows of an average one. */
+	if (matches.sample == NULL && qual->kind == QUAL_EQUAL)
+		return 1 / qual->key.stats->distinct;
+	if (!qual->key.is_expression)
+	{
+		double expected = leaf_selectivity(rebuilder->leaf, conditions);
+		double found = matches.share * matches.other_share;
+
+		rebuilder->table->misleads |= Max(expected / found, found / expected) > MISJUDGED;
+	}
+	return matches.share * matches.other_share;
+}
+
 /* Rebuilds the leading keys that a B-tree can be advised with.  Returns how many. */
 static int
 rebuild_sort_keys(const Rebuilder *rebuilder, const Key *old, int nold, Key **keys)
@@ -187,7 +227,7 @@ rebuild_sort_keys(const Rebuilder *rebuilder, const Key *old, int nold, Key **ke
 			break;
 		key.descending = old->descending;
 		key.nulls_first = old->nulls_first;
-		profile_attach_key(rebuilder->table, &key, type);
+		attach_key(rebuilder, &key, expression);
 		APPEND(*keys, count) = key;
 	}
 	return count;
@@ -239,7 +279,9 @@ rebuild_qual(const Rebuilder *rebuilder, Qual *qual)
 	qual->nlater_keys =
 		rebuild_sort_keys(rebuilder, old.later_keys, old.nlater_keys, &qual->later_keys);
 
-	KeyProfile *known = profile_attach_key(rebuilder->table, &qual->key, exprType((Node *) key));
+	KeyProfile *known = attach_key(rebuilder, &qual->key, key);
+	rebuilder->table->misleads |= !known->has_statistics && !known->is_expression;
+
 	bool counts_values =
 		qual->kind == QUAL_EQUAL || (qual->kind == QUAL_LIST && qual->list_length > 0);
 
@@ -290,7 +332,7 @@ rebuild_quals(const Rebuilder *rebuilder, TableScan *scan)
 				conditions[later] = NULL;
 				quals[later].selectivity = 1;
 			}
-		quals[t].selectivity = leaf_selectivity(rebuilder->leaf, together);
+		quals[t].selectivity = share_passing(rebuilder, &quals[t], together);
 		if (quals[t].kind == QUAL_LIST && IsA(conditions[t], OpExpr))
 			quals[t].selectivity *= quals[t].list_length;
 	}

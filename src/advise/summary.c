@@ -3,24 +3,26 @@
 
 #include <math.h>
 
-#include "utils/lsyscache.h"
-
-#include "advise/advise.h"
+#include "advise/calibration.h"
 #include "advise/caveats.h"
 #include "advise/verdicts.h"
 #include "describe/deparse.h"
 #include "hypothetical/page_cost.h"
+#include "search/harm.h"
 #include "search/outcome.h"
+#include "search/plans.h"
 #include "search/predict.h"
 #include "search/services.h"
 
 /* What one index does for one statement. */
 typedef struct Gain
 {
-	StatementInfo *statement;
-	const Demand *worst;
+	StatementInfo *info;
+	const Demand *worst; /* of the demands that the index serves */
 	int64 calls;
-	double work_saved;
+	Price before;
+	Price after; /* with all the advice */
+	Price own;   /* saved by this index, once the others exist */
 	bool needs_setting;
 } Gain;
 
@@ -43,8 +45,10 @@ rounded_down(double bytes)
 const char *
 scan_type_name(ScanType type)
 {
-	static const char *const names[] = {"Seq Scan", "Index Scan", "Index Only Scan",
-										"Bitmap Heap Scan"};
+	static const char *const names[] = {[SCAN_SEQUENTIAL] = "Seq Scan",
+										[SCAN_INDEX] = "Index Scan",
+										[SCAN_INDEX_ONLY] = "Index Only Scan",
+										[SCAN_BITMAP] = "Bitmap Heap Scan"};
 
 	return names[type];
 }
@@ -59,23 +63,75 @@ reason_for(const TableScan *scan, bool estimated)
 	if (estimated)
 		return psprintf("about %s of %s rows of %s would be kept", kept, read,
 						quote_name(NULL, scan->table));
-	return psprintf("%s %s %s read %s rows to keep %s%s", scan_type_name(scan->type),
+	return psprintf("%s %s %s read %s rows to keep %s%s%s", scan_type_name(scan->type),
 					scan->index_name ? "using" : "on",
 					quote_name(NULL, scan->index_name ? scan->index_name : scan->table), read, kept,
+					scan_rows_removed(scan) <= scan->counts.rows_kept && !scan->needs_table
+						? psprintf(", and %s pages for a few columns",
+								   format_count((double) scan->counts.pages / calls))
+						: "",
 					calls > 1 ? ", on average" : "");
 }
 
-static Gain *
-gain_of(List **gains, StatementInfo *statement)
+/* As predicted: by a service that no plan has priced, or one that needs a setting. */
+static Price
+predicted_saving(const Demand *demand, const Outcome *outcome)
 {
-	ListCell *cell;
+	double pages = outcome->by_arms || outcome->whole.service->answer == ANSWER_USED_AT_LOWER_COST
+					   ? (outcome->by_arms ? outcome->work : outcome->whole.service->work)
+					   : outcome->whole.service->prediction.pages;
+	double elsewhere = demand->other_pages - demand_other_pages(demand);
 
-	foreach (cell, *gains)
-		if (((Gain *) lfirst(cell))->statement == statement)
-			return lfirst(cell);
-	*gains = lappend(*gains, palloc0(sizeof(Gain)));
-	((Gain *) llast(*gains))->statement = statement;
-	return llast(*gains);
+	return (Price){Max((double) demand->scan.counts.pages - pages, 0) + elsewhere,
+				   demand->measured - outcome->work + elsewhere};
+}
+
+/* The service by which the candidate is best for the demand, or for an arm of it; or NULL. */
+static const Service *
+service_by(const Outcome *outcome, const Demand *demand, const Candidate *candidate)
+{
+	for (int arm = 0; outcome->by_arms && arm < demand->narms; arm++)
+		if (outcome->arms[arm].candidate == candidate)
+			return outcome->arms[arm].service;
+	return !outcome->by_arms && outcome->whole.candidate == candidate ? outcome->whole.service
+																	  : NULL;
+}
+
+/* The figures are the priced plan's if that uses the candidate, and otherwise the predictions. */
+static Gain *
+gain_of(Advice *advice, StatementInfo *info)
+{
+	const CandidateUse *use = info->unplanned ? NULL : use_of(info->plan, advice->candidate);
+	bool priced = use != NULL && use->used;
+	Gain *gain = palloc(sizeof(Gain));
+
+	*gain = (Gain){.info = info, .before = priced ? info->before : measured_price(info->record)};
+	gain->after = gain->before;
+	for (const DemandRef *ref = info->demands; ref < info->demands + info->ndemands; ref++)
+	{
+		const Demand *demand = demand_at(ref);
+		Outcome outcome = table_outcome(ref->table, ref->demand);
+		const Service *service = service_by(&outcome, demand, advice->candidate);
+		Price saving = outcome.by_arms || outcome.whole.service != NULL
+						   ? predicted_saving(demand, &outcome)
+						   : (Price){0};
+
+		gain->after = (Price){gain->after.pages - saving.pages, gain->after.work - saving.work};
+		if (priced ? ref->table != advice->candidate->table : service == NULL)
+			continue;
+		if (gain->worst == NULL || demand->measured > gain->worst->measured)
+			gain->worst = demand;
+		gain->own = (Price){gain->own.pages + saving.pages, gain->own.work + saving.work};
+		gain->calls += demand->scan.counts.calls;
+		gain->needs_setting |= !priced && service->answer == ANSWER_USED_AT_LOWER_COST;
+	}
+	if (priced)
+	{
+		gain->after = info->plan->price;
+		gain->own = use->saves;
+	}
+	gain->after.pages = Max(gain->after.pages, (double) info->record->calls);
+	return gain->worst != NULL && gain->own.work > 0 ? gain : NULL;
 }
 
 static int
@@ -84,135 +140,134 @@ by_work_saved(const ListCell *left, const ListCell *right)
 	const Gain *a = lfirst(left);
 	const Gain *b = lfirst(right);
 
-	ORDER_BY(COMPARE(b->work_saved, a->work_saved));
-	return COMPARE(a->statement, b->statement);
+	ORDER_BY(COMPARE(b->own.work, a->own.work));
+	return COMPARE(a->info, b->info);
 }
 
-/* By all of the advice: where a statement needs two indexes, either alone may do little. */
-static double
-pages_saved(const StatementInfo *statement)
+/* A companion saves what its culprit would add. */
+static void
+add_cured_harm(Gain *gain, const Candidate *candidate)
 {
-	double saved = 0;
-	double elsewhere = 0;
+	const Table *table = candidate->table;
 
-	for (const Placed *placed = statement->placed; placed < statement->placed + statement->nplaced;
-		 placed++)
-	{
-		const Demand *demand = &placed->table->demands[placed->demand];
-		const Candidate *serving = table_serving(placed->table, placed->demand, WHOLE_SCAN);
-		double after =
-			serving ? candidate_service(serving, placed->demand, WHOLE_SCAN)->prediction.pages
-					: table_demand_work(placed->table, placed->demand);
-
-		if (serving == NULL && after >= demand->measured)
-			continue;
-		saved += Max((double) demand->scan.counts.pages - after, 0);
-		elsewhere = Max(elsewhere, demand->other_pages - demand_other_pages(demand));
-	}
-	return saved + elsewhere;
+	for (const Harm *harm = table->harms; harm < table->harms + table->nharms; harm++)
+		if (harm->statement == gain->info && harm->companion == candidate && harm->culprit->chosen)
+			gain->own =
+				(Price){gain->own.pages + harm->added.pages, gain->own.work + harm->added.work};
 }
 
-/* The index of one arm of an OR is credited with all that the arms' indexes save together. */
+/* Is it the companion of a chosen index, for this statement? */
+static bool
+cures(const Candidate *candidate, const StatementInfo *info)
+{
+	Gain gain = {.info = (StatementInfo *) info};
+
+	add_cured_harm(&gain, candidate);
+	return gain.own.work != 0;
+}
+
 static List *
 find_gains(Advice *advice, const Table *table)
 {
 	const Candidate *candidate = advice->candidate;
+	const StatementInfo *last = NULL;
 	List *gains = NIL;
-	int counted = -1;
 
-	for (const Service *service = candidate->services;
-		 service < candidate->services + candidate->nservices; service++)
+	/* A statement's demands lie together. */
+	for (int d = 0; d < table->ndemands; d++)
 	{
-		const Demand *demand = &table->demands[service->demand];
+		StatementInfo *info = table->demands[d].statement;
+		bool is_cure = cures(candidate, info);
 
-		if (service->demand == counted ||
-			table_serving(table, service->demand, service->arm) != candidate)
+		if (info == last || (!is_cure && !candidate_serves(candidate, d)))
 			continue;
-		counted = service->demand;
+		last = info;
 
-		Gain *gain = gain_of(&gains, demand->statement);
-		double work = service->arm == WHOLE_SCAN ? prediction_work(service->prediction)
-												 : table_demand_work(table, service->demand);
-		double elsewhere = demand->other_pages - demand_other_pages(demand);
+		Gain *gain = gain_of(advice, info);
 
-		if (gain->worst == NULL || demand->measured > gain->worst->measured)
-			gain->worst = demand;
-		gain->calls += demand->scan.counts.calls;
-		gain->work_saved += demand->measured - work + elsewhere;
-		gain->needs_setting |= service->needs_setting;
-		advice->rows_removed += scan_rows_removed(&demand->scan);
+		if (gain == NULL && is_cure)
+		{
+			gain = palloc(sizeof(Gain));
+			*gain =
+				(Gain){info, &table->demands[d], info->record->calls, info->before, info->before};
+		}
+		if (gain != NULL)
+		{
+			add_cured_harm(gain, candidate);
+			gains = lappend(gains, gain);
+		}
 	}
 	list_sort(gains, by_work_saved);
 	return gains;
 }
 
 static void
-add_gains(Advice *advice, const List *gains)
+add_figures(Advice *advice, const List *gains)
 {
-	double pages_before = 0;
-	double pages_after = 0;
-	const Gain *needs_setting = NULL;
 	ListCell *cell;
 
 	foreach (cell, gains)
 	{
 		const Gain *gain = lfirst(cell);
-		const Record *record = gain->statement->record;
-		const Statement *statement = record->statement;
-		double pages = 0;
-		double rows = 0;
+		const Record *record = gain->info->record;
 
-		for (int s = 0; s < statement->nscans; s++)
-		{
-			pages += (double) statement->scans[s].counts.pages;
-			rows += (double) statement->scans[s].counts.rows_read;
-		}
-		pages = Max(pages, (double) statement->pages);
-		pages_before += pages;
-		pages_after += Max(pages - pages_saved(gain->statement), (double) record->calls);
-		advice->saved_ms +=
-			(double) statement->microseconds / 1000 *
-			Min(gain->work_saved / prediction_work((Prediction){pages, rows, 0}), 1);
-		advice->saved_work += gain->work_saved;
+		advice->pages_before += gain->before.pages;
+		advice->pages_after += gain->after.pages;
+		advice->own_pages += Max(gain->own.pages, 0);
+		advice->saved_work += gain->own.work;
+		advice->saved_ms += (double) record->statement->microseconds / 1000 *
+							clamp(gain->own.work / measured_price(record).work, 0, 1);
 		advice->calls += Min(gain->calls, record->calls);
+		advice->rows_removed += scan_rows_removed(&gain->worst->scan);
 		advice->last_seen = Max(advice->last_seen, record->last_seen);
-		advice->statements = lappend(advice->statements, gain->statement);
+		advice->statements = lappend(advice->statements, gain->info);
 		advice->ready |= !gain->needs_setting;
-		if (gain->needs_setting && needs_setting == NULL)
-			needs_setting = gain;
 	}
-	advice->pages_before = pages_before;
-	advice->pages_after = pages_after;
-	advice->own_pages = pages_before - pages_after;
-	advice->speedup = rounded(pages_before / Max(pages_after, 1));
+	advice->speedup = rounded(advice->pages_before / Max(advice->pages_after, 1));
 	advice->saved_ms = rounded(advice->saved_ms);
+}
 
-	const char *setting = needs_setting
-							  ? page_cost_needed(needs_setting->statement->record->statement,
-												 list_make1(advice->candidate->hypo))
-							  : NULL;
+static void
+add_setting_caveat(Advice *advice, const List *gains)
+{
+	ListCell *cell;
 
-	if (needs_setting != NULL)
-		advice_add_caveat(advice, psprintf("%sthe planner will pick this index only with %s",
-										   advice->ready ? "for some statements " : "",
-										   setting ? setting : "a lower random_page_cost"));
 	foreach (cell, gains)
 	{
 		const Gain *gain = lfirst(cell);
-		const char *index = psprintf(
-			"%s (%s)", quote_name(advice->table->search.schema, advice->table->search.name),
-			deparse_keys(advice->index.keys, advice->index.nkeys, true));
+
+		if (!gain->needs_setting)
+			continue;
+
+		const char *setting =
+			page_cost_needed(gain->info->record->statement, list_make1(advice->candidate->hypo));
+
+		advice_add_caveat(advice, psprintf("%sthe planner will pick this index only with %s",
+										   advice->ready ? "for some statements " : "",
+										   setting ? setting : "a lower random_page_cost"));
+		return;
+	}
+}
+
+static void
+give_verdicts_of(const Advice *advice, const List *gains)
+{
+	const char *index = candidate_label(advice->candidate);
+	ListCell *cell;
+
+	foreach (cell, gains)
+	{
+		const Gain *gain = lfirst(cell);
 
 		if (gain->needs_setting)
-			give_verdict(gain->statement, VERDICT_PLANNER_REFUSES,
-						 psprintf("an index on %s would help, but %s", index, advice->caveat));
-		else if (gain->statement->unplanned != NULL)
-			give_verdict(
-				gain->statement, VERDICT_ADVISED,
-				psprintf("an index on %s, from its scan alone; it was not planned again: %s", index,
-						 gain->statement->unplanned));
+			give_verdict(gain->info, VERDICT_PLANNER_REFUSES,
+						 psprintf("%s would help, but %s", index, advice->caveat));
+		else if (gain->info->unplanned != NULL)
+			give_verdict(gain->info, VERDICT_ADVISED,
+						 psprintf("%s, from its scan alone; it was not planned again: %s", index,
+								  gain->info->unplanned));
 		else
-			give_verdict(gain->statement, VERDICT_ADVISED, psprintf("an index on %s", index));
+			give_verdict(gain->info, VERDICT_ADVISED, index);
 	}
 }
 
@@ -227,16 +282,6 @@ find_replaced(Advice *advice, const Table *table)
 			!index_is_required(indexid))
 			advice->replaces = lappend_oid(advice->replaces, indexid);
 	}
-}
-
-static int
-best_first(const ListCell *left, const ListCell *right)
-{
-	const Advice *a = lfirst(left);
-	const Advice *b = lfirst(right);
-
-	ORDER_BY(COMPARE(b->saved_work - b->candidate->upkeep, a->saved_work - a->candidate->upkeep));
-	return strcmp(a->ddl, b->ddl);
 }
 
 static void
@@ -255,19 +300,92 @@ add_advice(Advising *advising, const Table *table, Candidate *candidate, List **
 	advice->worst = &((Gain *) linitial(gains))->worst->scan;
 	advice->reason = reason_for(advice->worst, advising->estimated);
 	advice->bytes = rounded_down(candidate->bytes);
-	add_gains(advice, gains);
+	add_figures(advice, gains);
+	add_setting_caveat(advice, gains);
+	give_verdicts_of(advice, gains);
 	find_replaced(advice, table);
 	advice->index.name = free_index_name(&advice->index, table->name, advice->table->relid, names);
 	advice->ddl =
 		deparse_index(&advice->index, table->schema, table->name, !advice->table->partitioned);
 	advice_add_build_caveats(advice);
 	advising->advice = lappend(advising->advice, advice);
+	candidate->advice = advice;
+	list_free_deep(gains);
+}
+
+/*
+ * Two indexes work only together if the statement loses most of its gain with
+ * either gone, as do those for the arms of an OR.
+ */
+static void
+find_partners(Advice *advice)
+{
+	const StatementInfo *info = linitial(advice->statements);
+	const CandidateUse *own = use_of(info->plan, advice->candidate);
+
+	if (own == NULL || !own->used)
+		return;
+
+	double gain = info->before.work - info->plan->price.work;
+
+	for (const CandidateUse *use = info->plan->uses; use < info->plan->uses + info->plan->nuses;
+		 use++)
+		if (use != own && use->used && use->candidate->advice != NULL &&
+			gain - use->saves.work < (STATEMENT_GAIN - 1) * own->saves.work)
+			advice->needs = lappend(advice->needs, use->candidate->advice);
+}
+
+/* Harm that was weighed, and lost to what the index gains, is still to be told. */
+static void
+tell_of_harms(Advice *advice)
+{
+	const Table *table = advice->candidate->table;
+	const Harm *worst = NULL;
+	int count = 0;
+
+	for (const Harm *harm = table->harms; harm < table->harms + table->nharms; harm++)
+	{
+		Advice *companion = harm->companion != NULL ? harm->companion->advice : NULL;
+
+		if (harm->culprit != advice->candidate)
+			continue;
+		if (companion != NULL && !list_member_ptr(advice->needs, companion))
+		{
+			advice->needs = lappend(advice->needs, companion);
+			advice_add_caveat(advice, psprintf("without %s, this index will slow other statements",
+											   quote_name(NULL, companion->index.name)));
+		}
+		else if (companion == NULL && harm->statement->plan != NULL &&
+				 is_slower(harm->statement, harm->statement->plan->price))
+		{
+			count++;
+			worst = worst == NULL || harm_work(harm) > harm_work(worst) ? harm : worst;
+		}
+	}
+	if (worst != NULL)
+		advice_add_caveat(
+			advice,
+			psprintf(
+				"it saves far more than it adds, but will slow %d statement%s, most of all: %s",
+				count, count > 1 ? "s" : "", statement_label(worst->statement)));
+}
+
+static int
+best_first(const ListCell *left, const ListCell *right)
+{
+	const Advice *a = lfirst(left);
+	const Advice *b = lfirst(right);
+
+	ORDER_BY(COMPARE(b->own_pages, a->own_pages));
+	ORDER_BY(COMPARE(b->saved_work, a->saved_work));
+	return strcmp(a->ddl, b->ddl);
 }
 
 void
 summarize(Advising *advising)
 {
 	List *names = NIL; /* given in this schema; the tables are in the order of their schemas */
+	ListCell *cell;
 
 	for (const Table *table = advising->tables; table < advising->tables + advising->ntables;
 		 table++)
@@ -277,6 +395,11 @@ summarize(Advising *advising)
 		for (int c = 0; c < table->ncandidates; c++)
 			if (table->candidates[c].chosen)
 				add_advice(advising, table, &table->candidates[c], &names);
+	}
+	foreach (cell, advising->advice)
+	{
+		find_partners(lfirst(cell));
+		tell_of_harms(lfirst(cell));
 	}
 	list_sort(advising->advice, best_first);
 }

@@ -1,4 +1,10 @@
-/* Explains silence: why a statement got no advice. */
+/*
+ * Explains silence: why a statement got no advice.
+ *
+ * The verdict is about the statement's costliest scan.  Several causes can apply
+ * to that, and the one that comes first in the enum Verdict is kept.  To add a
+ * verdict, give it a place there, a code here and a row in docs/reference.md.
+ */
 #include "advise/verdicts.h"
 
 #include <math.h>
@@ -12,6 +18,8 @@
 #include "guard/guard.h"
 #include "hypothetical/page_cost.h"
 #include "search/services.h"
+#include "sqltext/sql_text.h"
+#include "sqltext/statement_text.h"
 
 const char *const verdict_codes[VERDICTS] = {
 	[VERDICT_ADVISED] = "advised",
@@ -33,12 +41,12 @@ const char *const verdict_codes[VERDICTS] = {
 
 /* Keeps the verdict that comes first in the list. */
 void
-give_verdict(StatementInfo *statement, Verdict verdict, const char *detail)
+give_verdict(StatementInfo *info, Verdict verdict, const char *detail)
 {
-	if (verdict >= statement->verdict)
+	if ((int) verdict >= info->verdict)
 		return;
-	statement->verdict = verdict;
-	statement->detail = detail;
+	info->verdict = verdict;
+	info->detail = detail;
 }
 
 /* The evidence names something that is gone or closed, or a value that its type no longer takes. */
@@ -55,96 +63,157 @@ is_misfit(const ErrorData *error)
 
 /* The error came of reading the table, or of fitting a scan or an index to it. */
 void
-give_error_verdict(StatementInfo *statement, const char *table, const ErrorData *error)
+give_error_verdict(StatementInfo *info, const char *table, const ErrorData *error)
 {
 	if (error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE)
-		give_verdict(statement, VERDICT_TABLE_LOCKED,
+		give_verdict(info, VERDICT_TABLE_LOCKED,
 					 psprintf("another transaction has locked %s; ask again later", table));
 	else if (is_misfit(error))
-		give_verdict(statement, VERDICT_STALE,
+		give_verdict(info, VERDICT_STALE,
 					 psprintf("its scan of %s no longer applies: %s", table, error->message));
 	else
-		give_verdict(statement, VERDICT_ERROR,
+		give_verdict(info, VERDICT_ERROR,
 					 psprintf("advising on %s failed: %s", table, guard_error_text(error)));
 }
 
-/* The right index exists.  Does the planner use it now, or would it under another setting? */
-static void
-rule_on_existing(StatementInfo *statement, const Table *table, const Demand *demand)
+/* As in "an index on public.t (a, b)". */
+const char *
+candidate_label(const Candidate *candidate)
 {
-	const TableProfile *profile = table->profile;
-	const IndexDef *index = demand->built ? demand->built : demand->ignored;
-	const char *name = quote_name(NULL, index->name);
-	HypoIndex real = {.real = table_index_named(profile, index->name)};
-	Replan request = {.statement = statement->record->statement, .indexes = list_make1(&real)};
-	bool planned = OidIsValid(real.real) && replan(&request) == NULL;
-
-	if (planned ? real.used != 0 : demand->built != NULL)
-	{
-		give_verdict(statement, VERDICT_ALREADY_INDEXED, psprintf("index %s serves it now", name));
-		return;
-	}
-
-	const char *setting = planned ? page_cost_needed(request.statement, request.indexes) : NULL;
-
-	if (setting != NULL)
-		give_verdict(
-			statement, VERDICT_PLANNER_REFUSES,
-			psprintf("index %s would serve it, but the planner will pick this index only with %s",
-					 name, setting));
-	else
-		give_verdict(
-			statement, VERDICT_ALREADY_INDEXED,
-			psprintf("index %s could serve it, but the planner chose another plan; try ANALYZE %s",
-					 name, quote_name(table->schema, table->name)));
+	return psprintf("an index on %s (%s)",
+					quote_name(candidate->table->schema, candidate->table->name),
+					deparse_keys(candidate->index.keys, candidate->index.nkeys, true));
 }
 
-/* The candidate would have helped one of the statement's scans.  What stood in its way? */
-static void
-rule_on_candidate(StatementInfo *statement, const Table *table, const Candidate *candidate,
-				  const Service *service)
+/* A statement at risk is in no view, so its id would tell the reader nothing. */
+const char *
+statement_label(const StatementInfo *info)
 {
-	const char *name = quote_name(table->schema, table->name);
-	const char *index = psprintf("an index on %s (%s)", name,
-								 deparse_keys(candidate->index.keys, candidate->index.nkeys, true));
-	double saving = table->demands[service->demand].baseline - service->work;
+	const Statement *statement = info->record->statement;
 
-	if (candidate->harms != 0)
-		give_verdict(statement, VERDICT_SLOWS_OTHERS,
-					 psprintf("%s would help, but would slow statement " INT64_FORMAT, index,
-							  (int64) candidate->harms));
-	else if (candidate->refusal != NULL && !is_misfit(candidate->refusal))
-		give_error_verdict(statement, name, candidate->refusal);
-	else if (candidate->refusal != NULL)
-		give_verdict(statement, VERDICT_NOT_SEARCHABLE,
-					 psprintf("%s cannot be built: %s", index, candidate->refusal->message));
-	else if (isinf(service->work) && statement->unplanned != NULL)
-		give_verdict(statement, VERDICT_NO_GAIN,
-					 psprintf("%s would help too little to be advised from its scan alone; "
-							  "it was not planned again: %s",
-							  index, statement->unplanned));
-	else if (isinf(service->work))
-		give_verdict(statement, VERDICT_PLANNER_DECLINES,
-					 psprintf("the planner would not make good use of %s", index));
-	else if (candidate->banned)
-		return; /* it was never tried */
-	else if (candidate->upkeep >= saving)
+	if (!statement->at_risk)
+		return psprintf("statement " INT64_FORMAT, (int64) statement->statement_id);
+	return sql_on_one_line(
+		statement_normalize(text_span(statement_abridged(statement->query)), false).text);
+}
+
+/* Says why the planner passes over an index that would serve the statement. */
+static void
+rule_on_unused_index(StatementInfo *info, const Table *table, const char *name, List *indexes)
+{
+	const char *setting =
+		indexes != NIL ? page_cost_needed(info->record->statement, indexes) : NULL;
+
+	if (table->profile->misleads)
+		give_verdict(info, VERDICT_ALREADY_INDEXED, psprintf("index %s serves it now", name));
+	else
+		rule_on_unused_index(info, table, name, planned ? request.indexes : NIL);
+	return true;
+}
+
+static const Harm *
+worst_harm(const Candidate *candidate)
+{
+	const Table *table = candidate->table;
+	const Harm *worst = NULL;
+
+	for (const Harm *harm = table->harms; harm < table->harms + table->nharms; harm++)
+		if (harm->culprit == candidate && (worst == NULL || harm_work(harm) > harm_work(worst)))
+			worst = harm;
+	return worst;
+}
+
+/* The candidate would serve the demand, and was not chosen.  What outweighed that? */
+static void
+rule_on_choice(StatementInfo *info, const Candidate *candidate, const Service *service)
+{
+	const char *index = candidate_label(candidate);
+	double saving = candidate->table->demands[service->demand].baseline - service_work(service);
+
+	if (candidate->wanted && !candidate->chosen)
+		give_verdict(info, VERDICT_OVER_BUDGET,
+					 psprintf("%s would help, but does not fit max_indexes and max_size", index));
+	else if (worst_harm(candidate) != NULL)
+		give_verdict(info, VERDICT_SLOWS_OTHERS,
+					 psprintf("%s would help, but would slow %s", index,
+							  statement_label(worst_harm(candidate)->statement)));
+	else if (candidate->upkeep >= saving && candidate->upkeep > 0)
 		give_verdict(
-			statement, VERDICT_WRITES_COST_MORE,
+			info, VERDICT_WRITES_COST_MORE,
 			psprintf("%s would save the work of about %s pages, and cost the table's writes %s",
 					 index, format_count(rounded(saving)),
 					 format_count(rounded(candidate->upkeep))));
-	else if (candidate->chosen_freely && !candidate->chosen)
-		give_verdict(statement, VERDICT_OVER_BUDGET,
-					 psprintf("%s would help, but does not fit max_indexes and max_size", index));
+	else if (candidate_cost(candidate) >= saving && candidate_keep(candidate) > 0)
+		give_verdict(
+			info, VERDICT_NO_GAIN,
+			psprintf("%s would have saved the work of about %s pages so far, too little for "
+					 "an index of %s pages",
+					 index, format_count(rounded(saving)),
+					 format_count(rounded(candidate->bytes / PAGE_BYTES))));
+	else if (candidate->excluded == EXCLUDED_OUT_OF_ROUNDS)
+		give_verdict(
+			info, VERDICT_NO_GAIN,
+			psprintf("%s might help, but was not checked with the planner; build the other "
+					 "advice and ask again",
+					 index));
 	else if (service->arm == WHOLE_SCAN)
 		give_verdict(
-			statement, VERDICT_NO_GAIN,
+			info, VERDICT_NO_GAIN,
 			psprintf("%s would help its scan, but that is a small part of the statement", index));
 }
 
+/* The candidate was predicted to help the statement's scan. */
 static void
-rule_on_candidates(StatementInfo *statement, const Table *table, int d)
+rule_on_candidate(StatementInfo *info, const Candidate *candidate, const Service *service)
+{
+	const char *index = candidate_label(candidate);
+
+	if (candidate->excluded == EXCLUDED_UNBUILDABLE)
+	{
+		if (is_misfit(candidate->refusal))
+			give_verdict(info, VERDICT_NOT_SEARCHABLE,
+						 psprintf("%s cannot be built: %s", index, candidate->refusal->message));
+		else
+			give_error_verdict(info, quote_name(candidate->table->schema, candidate->table->name),
+							   candidate->refusal);
+		return;
+	}
+	switch (service->answer)
+	{
+		case ANSWER_DECLINED:
+			give_verdict(info, VERDICT_PLANNER_DECLINES,
+						 psprintf("the planner would not use %s", index));
+			break;
+		case ANSWER_USED_POORLY:
+			give_verdict(
+				info, VERDICT_PLANNER_DECLINES,
+				psprintf("the planner would use %s in a plan that is little better, or worse",
+						 index));
+			break;
+		case ANSWER_UNPROVABLE:
+			give_verdict(info, VERDICT_PLANNER_DECLINES,
+						 psprintf("a generic plan could not use %s, which is partial", index));
+			break;
+		case ANSWER_UNPLANNED_DOUBTED:
+			give_verdict(info, VERDICT_NO_GAIN,
+						 psprintf("%s would help too little to be advised from its scan alone; "
+								  "it was not planned again: %s",
+								  index,
+								  info->unplanned ? info->unplanned
+												  : "its example reads no row of the table"));
+			break;
+		case ANSWER_NOT_ASKED:
+		case ANSWER_USED:
+		case ANSWER_USED_AT_LOWER_COST:
+		case ANSWER_OUTDONE:
+		case ANSWER_UNPLANNED:
+			rule_on_choice(info, candidate, service);
+			break;
+	}
+}
+
+static void
+rule_on_candidates(StatementInfo *info, const Table *table, int d)
 {
 	for (const Candidate *candidate = table->candidates;
 		 candidate < table->candidates + table->ncandidates; candidate++)
@@ -153,7 +222,7 @@ rule_on_candidates(StatementInfo *statement, const Table *table, int d)
 			const Service *service = candidate_service(candidate, d, arm);
 
 			if (service != NULL)
-				rule_on_candidate(statement, table, candidate, service);
+				rule_on_candidate(info, candidate, service);
 		}
 }
 
@@ -177,20 +246,20 @@ obstacle_text(Obstacle obstacle)
 }
 
 static void
-rule_on_key(StatementInfo *statement, const Table *table, const Key *key)
+rule_on_key(StatementInfo *info, const Table *table, const Key *key)
 {
 	if (key->stats->fails)
-		give_verdict(statement, VERDICT_NOT_SEARCHABLE,
+		give_verdict(info, VERDICT_NOT_SEARCHABLE,
 					 psprintf("no index can be built on %s: %s", deparse_keys(key, 1, false),
 							  profile_find_key(table->profile, key)->failure));
 	else if (key->stats->too_wide)
-		give_verdict(statement, VERDICT_VALUES_TOO_WIDE,
+		give_verdict(info, VERDICT_VALUES_TOO_WIDE,
 					 psprintf("some values of %s are too wide for a B-tree entry",
 							  deparse_keys(key, 1, false)));
 }
 
 static void
-rule_on_quals(const Advising *advising, StatementInfo *statement, const Table *table,
+rule_on_quals(const Advising *advising, StatementInfo *info, const Table *table,
 			  const Demand *demand)
 {
 	const TableScan *scan = &demand->scan;
@@ -206,30 +275,30 @@ rule_on_quals(const Advising *advising, StatementInfo *statement, const Table *t
 								 : qual->hazard;
 
 		if (hazard != NULL)
-			give_verdict(statement, VERDICT_NOT_SEARCHABLE,
+			give_verdict(info, VERDICT_NOT_SEARCHABLE,
 						 psprintf("no index can safely search %s: %s", deparse_qual(qual), hazard));
 		else if (qual->obstacle == OBSTACLE_TRIGRAMS)
 			give_verdict(
-				statement, VERDICT_NEEDS_EXTENSION,
+				info, VERDICT_NEEDS_EXTENSION,
 				psprintf(
 					"a trigram index could search %s: run CREATE EXTENSION pg_trgm, and ask again",
 					deparse_qual(qual)));
 		else if (!qual_searchable(qual))
-			give_verdict(statement, VERDICT_NOT_SEARCHABLE,
+			give_verdict(info, VERDICT_NOT_SEARCHABLE,
 						 psprintf("no index can search %s: %s", deparse_qual(qual),
 								  obstacle_text(qual->obstacle)));
 		else
-			rule_on_key(statement, table, &qual->key);
+			rule_on_key(info, table, &qual->key);
 	}
 	for (int k = 0; k < scan->norder; k++)
-		rule_on_key(statement, table, &scan->order[k]);
+		rule_on_key(info, table, &scan->order[k]);
 	if (scan->limited && scan->norder == 0 &&
 		(double) scan->counts.rows_passed > MIN_GAIN * (double) scan->counts.rows_wanted)
-		give_verdict(statement, VERDICT_NO_GAIN,
+		give_verdict(info, VERDICT_NO_GAIN,
 					 psprintf("it sorts %s by an expression for which no index is advised; for a "
 							  "distance, try a nearest-neighbour index with idx_advice_prove()",
 							  quote_name(table->schema, table->name)));
-	give_verdict(statement, VERDICT_NO_GAIN,
+	give_verdict(info, VERDICT_NO_GAIN,
 				 psprintf("no index would halve the work of its scan of %s, which %s %s of %s rows",
 						  quote_name(table->schema, table->name),
 						  advising->estimated ? "the planner expects to keep" : "kept",
@@ -237,23 +306,38 @@ rule_on_quals(const Advising *advising, StatementInfo *statement, const Table *t
 						  format_count((double) scan->counts.rows_read)));
 }
 
+/* NULL if the statement's costliest scan made no demand.  Gathering has then given the verdict. */
+static const DemandRef *
+costliest_demand(const StatementInfo *info)
+{
+	const Statement *statement = info->record->statement;
+	const DemandRef *costliest = NULL;
+
+	for (const DemandRef *ref = info->demands; ref < info->demands + info->ndemands; ref++)
+		if (costliest == NULL || demand_at(ref)->measured > demand_at(costliest)->measured)
+			costliest = ref;
+	for (int s = 0; s < statement->nscans && costliest != NULL && info->verdict < VERDICTS; s++)
+		if (statement->scans[s].counts.rows_read > demand_at(costliest)->scan.counts.rows_read &&
+			(double) statement->scans[s].counts.pages > demand_at(costliest)->measured)
+			return NULL;
+	return costliest;
+}
+
 /* For the statements that no advice serves. */
 void
 give_verdicts(Advising *advising)
 {
-	for (StatementInfo *statement = advising->statements;
-		 statement < advising->statements + advising->nstatements; statement++)
-		for (int p = 0; p < statement->nplaced && statement->verdict > VERDICT_PLANNER_REFUSES; p++)
-		{
-			const Placed *placed = &statement->placed[p];
-			const Demand *demand = &placed->table->demands[placed->demand];
+	for (StatementInfo *info = advising->statements;
+		 info < advising->statements + advising->nstatements; info++)
+	{
+		const DemandRef *ref =
+			info->verdict > VERDICT_PLANNER_REFUSES ? costliest_demand(info) : NULL;
+		const Demand *demand = ref != NULL ? demand_at(ref) : NULL;
 
-			if (demand->built != NULL || demand->ignored != NULL)
-				rule_on_existing(statement, placed->table, demand);
-			else
-			{
-				rule_on_candidates(statement, placed->table, placed->demand);
-				rule_on_quals(advising, statement, placed->table, demand);
-			}
-		}
+		if (ref == NULL || ((demand->built != NULL || demand->ignored != NULL) &&
+							rule_on_existing(info, ref->table, demand)))
+			continue;
+		rule_on_candidates(info, ref->table, ref->demand);
+		rule_on_quals(advising, info, ref->table, demand);
+	}
 }

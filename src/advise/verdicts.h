@@ -5,8 +5,10 @@
 #include "advise/advising.h"
 
 extern const char *const verdict_codes[VERDICTS];
-extern void give_verdict(StatementInfo *statement, Verdict verdict, const char *detail);
-extern void give_error_verdict(StatementInfo *statement, const char *table, const ErrorData *error);
+extern void give_verdict(StatementInfo *info, Verdict verdict, const char *detail);
+extern void give_error_verdict(StatementInfo *info, const char *table, const ErrorData *error);
+extern const char *candidate_label(const Candidate *candidate);
+extern const char *statement_label(const StatementInfo *info);
 extern void give_verdicts(Advising *advising);
 
 #endif

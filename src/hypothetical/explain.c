@@ -37,7 +37,7 @@ estimate_predicate(const TableProfile *table, Relation root, const IndexParts *p
 
 typedef struct UserIndex
 {
-	const TableProfile *table;
+	TableProfile *table;
 	Relation relation;
 	const IndexParts *parts;
 	IndexDef *index;
@@ -50,6 +50,9 @@ make_hypo_index(void *argument)
 	UserIndex *given = argument;
 
 	estimate_predicate(given->table, given->relation, given->parts, given->index);
+	for (int k = 0; k < given->index->nkeys && !given->table->partitioned; k++)
+		profile_attach_expression(given->table, &given->index->keys[k],
+								  list_nth(given->parts->columns, k));
 	given->hypo = hypo_index_make(given->table, given->parts, given->index);
 }
 
@@ -78,6 +81,7 @@ hypo_index_of_ddl(const char *ddl)
 	AtEOXact_GUC(true, level);
 	index->name = raw->idxname ? raw->idxname : choose_index_name(index, table->search.name, 0);
 	profile_attach_index(table, index);
+	table->profiles = profiles_create();
 
 	UserIndex given = {table, relation, &parts, index};
 
@@ -104,7 +108,7 @@ what_if(const Evidence *evidence, const char *ddl)
 		result->failure = replan(&result->before);
 		if (result->failure == NULL)
 			result->failure = replan(&result->after);
-		result->index_used = hypo->used != 0;
+		result->index_used = hypo->used;
 		results = lappend(results, result);
 	}
 	return results;

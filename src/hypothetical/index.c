@@ -27,19 +27,24 @@
 #include "catalog/partition.h"
 #include "catalog/pg_am.h"
 #include "catalog/pg_index.h"
-#include "catalog/pg_statistic.h"
 #include "search/price.h"
 
 /* Below the first object that a user can make, and above any that initdb does. */
 #define LAST_HYPO_OID (FirstNormalObjectId - 1)
 #define MAX_HYPO_INDEXES 256
 
+/* A table as the planner saw it, with its real and hypothetical indexes. */
+typedef struct PlannedTable
+{
+	Oid relid;
+	const RelOptInfo *info;
+} PlannedTable;
+
 typedef struct HypoState
 {
 	ParamListInfo parameters; /* tells our planning from any inside it; the query may be copied */
-	List *indexes;
+	HypoPlan plan;
 	Bitmapset *scanned; /* range table entries */
-	List *shown;        /* the IndexOptInfos made of them */
 	get_relation_info_hook_type next_info;
 	get_index_stats_hook_type next_statistics;
 	explain_get_index_name_hook_type next_name;
@@ -62,16 +67,35 @@ hypo_index_make(const TableProfile *table, const IndexParts *parts, const IndexD
 		hypo->parts.predicate = canonicalize_qual(
 			(Expr *) eval_const_expressions(NULL, (Node *) parts->predicate), false);
 	fix_opfuncids((Node *) list_make2(hypo->parts.columns, hypo->parts.predicate));
+	for (int k = 0; k < index->nkeys; k++)
+		hypo->statistics =
+			lappend(hypo->statistics, profile_find_key(table, &index->keys[k])->statistics);
 	hypo->bytes_per_row = index_bytes(&table->search, index) / Max(table->search.rows, 1);
 	return hypo;
 }
 
-static HypoIndex *
-hypo_index_by_oid(Oid indexid)
+/* NULL if the index is a real one. */
+HypoIndex *
+hypo_plan_hypo_index(const HypoPlan *plan, Oid indexid)
 {
 	Oid number = LAST_HYPO_OID - indexid;
 
-	return number < (Oid) list_length(now->indexes) ? list_nth(now->indexes, (int) number) : NULL;
+	return number < (Oid) list_length(plan->indexes) ? list_nth(plan->indexes, (int) number) : NULL;
+}
+
+/* What the planner knew of an index that the plan scans.  Partitions share a hypothetical OID. */
+const IndexOptInfo *
+hypo_plan_index(const HypoPlan *plan, Oid indexid, Oid relid)
+{
+	ListCell *table;
+	ListCell *index;
+
+	foreach (table, plan->tables)
+		if (((PlannedTable *) lfirst(table))->relid == relid)
+			foreach (index, ((PlannedTable *) lfirst(table))->info->indexlist)
+				if (lfirst_node(IndexOptInfo, index)->indexoid == indexid)
+					return lfirst(index);
+	elog(ERROR, "the planner did not report index %u", indexid);
 }
 
 /* An expression on the indexed table, in quals of the one that is being planned. */
@@ -202,7 +226,7 @@ add_indexes(PlannerInfo *root, Oid relid, bool is_parent, RelOptInfo *table)
 
 	List *ancestors = get_rel_relispartition(relid) ? get_partition_ancestors(relid) : NIL;
 
-	foreach (cell, now->indexes)
+	foreach (cell, now->plan.indexes)
 	{
 		const HypoIndex *hypo = lfirst(cell);
 
@@ -213,44 +237,39 @@ add_indexes(PlannerInfo *root, Oid relid, bool is_parent, RelOptInfo *table)
 		table->indexlist =
 			lcons(show(hypo, LAST_HYPO_OID - foreach_current_index(cell), relid, table),
 				  table->indexlist);
-		now->shown = lappend(now->shown, linitial(table->indexlist));
 	}
+
+	PlannedTable *planned = palloc(sizeof(PlannedTable));
+
+	*planned = (PlannedTable){relid, table};
+	now->plan.tables = lappend(now->plan.tables, planned);
 }
 
-/* Without statistics the planner guesses that an expression keeps many rows, and walks by it. */
+/* ANALYZE will give the real index's expressions statistics, but the planner ignores a partial
+ * one's. */
 static bool
 give_statistics(PlannerInfo *root, Oid indexid, AttrNumber column, VariableStatData *data)
 {
-	const HypoIndex *hypo = hypo_index_by_oid(indexid);
+	const HypoIndex *hypo = hypo_plan_hypo_index(&now->plan, indexid);
 
 	if (hypo == NULL)
 		return now->next_statistics != NULL && now->next_statistics(root, indexid, column, data);
 
-	const KeyStats *stats = hypo->index->keys[column - 1].stats;
-	Relation catalog = table_open(StatisticRelationId, AccessShareLock);
-	Datum values[Natts_pg_statistic] = {0};
-	bool nulls[Natts_pg_statistic] = {0};
+	HeapTuple statistics = list_nth(hypo->statistics, column - 1);
 
-	/* Without a histogram, a range is taken to keep half of the values that are not null. */
-	double present = stats->range_share > 0 ? Min(2 * stats->range_share, 1) : 1;
-
-	values[Anum_pg_statistic_stawidth - 1] = Int32GetDatum((int32) stats->width);
-	values[Anum_pg_statistic_stanullfrac - 1] = Float4GetDatum((float4) (1 - present));
-	values[Anum_pg_statistic_stadistinct - 1] =
-		Float4GetDatum((float4) Max(present * stats->distinct, 1));
-	for (int i = Anum_pg_statistic_stanumbers1 - 1; i < Natts_pg_statistic; i++)
-		nulls[i] = true;
-	data->statsTuple = heap_form_tuple(RelationGetDescr(catalog), values, nulls);
-	data->freefunc = heap_freetuple;
-	data->acl_ok = true;
-	table_close(catalog, AccessShareLock);
+	if (statistics != NULL && hypo->parts.predicate == NULL)
+	{
+		data->statsTuple = heap_copytuple(statistics);
+		data->freefunc = heap_freetuple;
+		data->acl_ok = relation_is_readable(hypo->relid);
+	}
 	return true;
 }
 
 static const char *
 give_name(Oid indexid)
 {
-	const HypoIndex *hypo = hypo_index_by_oid(indexid);
+	const HypoIndex *hypo = hypo_plan_hypo_index(&now->plan, indexid);
 
 	if (hypo != NULL)
 		return hypo->name;
@@ -263,13 +282,11 @@ begin(HypoState *hypo_state, ParamListInfo parameters, List *indexes)
 	if (now != NULL)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("cannot ask for advice while a statement is being planned for advice"));
-	*hypo_state = (HypoState){parameters,
-							  list_truncate(list_copy(indexes), MAX_HYPO_INDEXES),
-							  NULL,
-							  NIL,
-							  get_relation_info_hook,
-							  get_index_stats_hook,
-							  explain_get_index_name_hook};
+	*hypo_state = (HypoState){.parameters = parameters,
+							  .plan.indexes = list_truncate(list_copy(indexes), MAX_HYPO_INDEXES),
+							  .next_info = get_relation_info_hook,
+							  .next_statistics = get_index_stats_hook,
+							  .next_name = explain_get_index_name_hook};
 	now = hypo_state;
 	get_relation_info_hook = add_indexes;
 	get_index_stats_hook = give_statistics;
@@ -285,80 +302,76 @@ end(void)
 	now = NULL;
 }
 
-static void note_uses(const Plan *plan, Modes order);
+static void note_uses(const Plan *plan);
 
 static void
-note_uses_in(const List *plans, Modes order)
+note_uses_in(const List *plans)
 {
 	ListCell *cell;
 
 	foreach (cell, plans)
-		note_uses(lfirst(cell), order);
-}
-
-/* A nested loop passes its row in such parameters.  So does a subquery, which is not told apart. */
-static bool
-has_outer_value(Node *node, void *unused)
-{
-	if (node != NULL && IsA(node, Param))
-		return ((Param *) node)->paramkind == PARAM_EXEC;
-	return expression_tree_walker(node, has_outer_value, unused);
+		note_uses(lfirst(cell));
 }
 
 static void
-note_use(Oid indexid, Modes mode, List *conditions)
+note_use(Oid indexid)
 {
+	HypoIndex *hypo = hypo_plan_hypo_index(&now->plan, indexid);
 	ListCell *cell;
 
-	if (has_outer_value((Node *) conditions, NULL))
-		mode |= MODE_JOINED;
-	if (hypo_index_by_oid(indexid) != NULL)
-		hypo_index_by_oid(indexid)->used |= mode;
+	if (hypo != NULL)
+		hypo->used = true;
 	else
-		foreach (cell, now->indexes)
-			if (OidIsValid(((HypoIndex *) lfirst(cell))->real) &&
-				((HypoIndex *) lfirst(cell))->real == partition_root(indexid))
-				((HypoIndex *) lfirst(cell))->used |= mode;
+		foreach (cell, now->plan.indexes)
+			if (OidIsValid(((HypoIndex *) lfirst(cell))->real))
+				((HypoIndex *) lfirst(cell))->used |=
+					((HypoIndex *) lfirst(cell))->real == partition_root(indexid);
 }
 
-/* "order" is MODE_ORDERED unless a node above reads all its input before a limit can stop it. */
 static void
-note_uses(const Plan *plan, Modes order)
+note_uses(const Plan *plan)
 {
 	if (plan == NULL)
 		return;
 	check_stack_depth();
-	if (IsA(plan, Limit))
-		order = MODE_ORDERED;
-	else if (IsA(plan, Sort) || IsA(plan, Hash) ||
-			 (IsA(plan, Agg) && ((Agg *) plan)->aggstrategy != AGG_SORTED))
-		order = 0;
 	if (IsA(plan, SeqScan) || IsA(plan, IndexScan) || IsA(plan, IndexOnlyScan) ||
 		IsA(plan, BitmapHeapScan))
 		now->scanned = bms_add_member(now->scanned, (int) ((Scan *) plan)->scanrelid);
 	if (IsA(plan, IndexScan))
-		note_use(((IndexScan *) plan)->indexid, order | MODE_INDEX,
-				 ((IndexScan *) plan)->indexqual);
+		note_use(((IndexScan *) plan)->indexid);
 	else if (IsA(plan, IndexOnlyScan))
-		note_use(((IndexOnlyScan *) plan)->indexid, order | MODE_INDEX_ONLY | MODE_INDEX,
-				 ((IndexOnlyScan *) plan)->indexqual);
+		note_use(((IndexOnlyScan *) plan)->indexid);
 	else if (IsA(plan, BitmapIndexScan))
-		note_use(((BitmapIndexScan *) plan)->indexid, MODE_BITMAP,
-				 ((BitmapIndexScan *) plan)->indexqual);
+		note_use(((BitmapIndexScan *) plan)->indexid);
 	else if (IsA(plan, Append))
-		note_uses_in(((Append *) plan)->appendplans, order);
+		note_uses_in(((Append *) plan)->appendplans);
 	else if (IsA(plan, MergeAppend))
-		note_uses_in(((MergeAppend *) plan)->mergeplans, order);
+		note_uses_in(((MergeAppend *) plan)->mergeplans);
 	else if (IsA(plan, BitmapAnd))
-		note_uses_in(((BitmapAnd *) plan)->bitmapplans, order);
+		note_uses_in(((BitmapAnd *) plan)->bitmapplans);
 	else if (IsA(plan, BitmapOr))
-		note_uses_in(((BitmapOr *) plan)->bitmapplans, order);
+		note_uses_in(((BitmapOr *) plan)->bitmapplans);
 	else if (IsA(plan, CustomScan))
-		note_uses_in(((CustomScan *) plan)->custom_plans, order);
+		note_uses_in(((CustomScan *) plan)->custom_plans);
 	else if (IsA(plan, SubqueryScan))
-		note_uses(((SubqueryScan *) plan)->subplan, order);
-	note_uses(plan->lefttree, order);
-	note_uses(plan->righttree, order);
+		note_uses(((SubqueryScan *) plan)->subplan);
+	note_uses(plan->lefttree);
+	note_uses(plan->righttree);
+}
+
+static void
+note_provable(const RelOptInfo *table)
+{
+	ListCell *cell;
+
+	foreach (cell, table->indexlist)
+	{
+		HypoIndex *hypo =
+			hypo_plan_hypo_index(&now->plan, lfirst_node(IndexOptInfo, cell)->indexoid);
+
+		if (hypo != NULL)
+			hypo->provable |= lfirst_node(IndexOptInfo, cell)->predOK;
+	}
 }
 
 /* An example's values can prune the table away, and then the plan says nothing of its indexes. */
@@ -373,39 +386,38 @@ note_tables(const PlannedStmt *plan)
 		Oid relid = rt_fetch(entry, plan->rtable)->relid;
 		Oid root = partition_root(relid);
 
-		foreach (cell, root != last ? now->indexes : NIL)
+		foreach (cell, root != last ? now->plan.indexes : NIL)
 			((HypoIndex *) lfirst(cell))->table_scanned |=
 				((HypoIndex *) lfirst(cell))->relid == root;
 		last = root;
 	}
 }
 
-/* Adds to each index what the plan says of it.  The plan must never be run. */
-PlannedStmt *
-hypo_plan(Query *query, const char *text, ParamListInfo parameters, List *indexes)
+/* Adds to each index what the plan says of it. */
+HypoPlan
+hypo_plan(Query *query, const char *text, int cursor_options, ParamListInfo parameters,
+		  List *indexes)
 {
-	PlannedStmt *volatile plan = NULL;
-	HypoState hypo_state;
+	HypoState state;
 
-	begin(&hypo_state, parameters ? parameters : makeParamList(0), indexes);
+	begin(&state, parameters ? parameters : makeParamList(0), indexes);
 	PG_TRY();
 	{
 		ListCell *cell;
 
-		plan = pg_plan_query(query, text, CURSOR_OPT_PARALLEL_OK, hypo_state.parameters);
-		note_uses(plan->planTree, MODE_ORDERED);
-		note_uses_in(plan->subplans, MODE_ORDERED);
-		note_tables(plan);
-		foreach (cell, hypo_state.shown)
-			hypo_index_by_oid(((IndexOptInfo *) lfirst(cell))->indexoid)->provable |=
-				((IndexOptInfo *) lfirst(cell))->predOK;
+		state.plan.stmt = pg_plan_query(query, text, cursor_options, state.parameters);
+		note_uses(state.plan.stmt->planTree);
+		note_uses_in(state.plan.stmt->subplans);
+		note_tables(state.plan.stmt);
+		foreach (cell, state.plan.tables)
+			note_provable(((PlannedTable *) lfirst(cell))->info);
 	}
 	PG_FINALLY();
 	{
 		end();
 	}
 	PG_END_TRY();
-	return plan;
+	return state.plan;
 }
 
 /* Checks the privileges that the plan needs, and runs none of it. */
@@ -419,15 +431,14 @@ start_for_explain(PlannedStmt *plan, const char *text, ParamListInfo parameters)
 	return query;
 }
 
-/* Prints a plan that was made with the same indexes. */
+/* Prints the plan, with the names of its hypothetical indexes. */
 void
-hypo_explain(PlannedStmt *plan, const char *text, ParamListInfo parameters, List *indexes,
-			 ExplainState *state)
+hypo_explain(const HypoPlan *plan, const char *text, ParamListInfo parameters, ExplainState *state)
 {
-	QueryDesc *query = start_for_explain(plan, text, parameters);
+	QueryDesc *query = start_for_explain(plan->stmt, text, parameters);
 	HypoState hypo_state;
 
-	begin(&hypo_state, NULL, indexes);
+	begin(&hypo_state, NULL, plan->indexes);
 	PG_TRY();
 	{
 		ExplainPrintPlan(state, query);

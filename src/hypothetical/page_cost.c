@@ -6,7 +6,8 @@
 /* Nobody sets it more finely. */
 #define PAGE_COST_STEP 0.1
 
-bool
+/* Does the planner use any of the indexes under this random_page_cost? */
+static bool
 planner_picks(const Statement *statement, List *indexes, double page_cost)
 {
 	Replan request = {.statement = statement, .indexes = indexes, .random_page_cost = page_cost};
@@ -14,7 +15,7 @@ planner_picks(const Statement *statement, List *indexes, double page_cost)
 
 	if (replan(&request) == NULL)
 		foreach (cell, indexes)
-			if (((HypoIndex *) lfirst(cell))->used != 0)
+			if (((HypoIndex *) lfirst(cell))->used)
 				return true;
 	return false;
 }
@@ -28,8 +29,8 @@ page_cost_needed(const Statement *statement, List *indexes)
 	replan(&current); /* for its settings; if it fails, so do the plans below */
 
 	/* In steps. */
-	long picked = lround(LOWEST_PAGE_COST * current.seq_page_cost / PAGE_COST_STEP);
-	long refused = lround(current.random_page_cost / PAGE_COST_STEP);
+	long picked = lround(LOWEST_PAGE_COST * current.page_costs.sequential / PAGE_COST_STEP);
+	long refused = lround(current.page_costs.random / PAGE_COST_STEP);
 
 	if (picked < 1 || picked >= refused ||
 		!planner_picks(statement, indexes, (double) picked * PAGE_COST_STEP))
@@ -44,5 +45,5 @@ page_cost_needed(const Statement *statement, List *indexes)
 			refused = middle;
 	}
 	return psprintf("random_page_cost <= %g (now %g)", (double) picked * PAGE_COST_STEP,
-					current.random_page_cost);
+					current.page_costs.random);
 }

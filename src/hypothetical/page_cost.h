@@ -7,7 +7,6 @@
 /* The random_page_cost that a solid-state disk suggests, as a multiple of seq_page_cost. */
 #define LOWEST_PAGE_COST 1.1
 
-extern bool planner_picks(const Statement *statement, List *indexes, double page_cost);
 extern const char *page_cost_needed(const Statement *statement, List *indexes);
 
 #endif

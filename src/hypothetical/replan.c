@@ -1,8 +1,13 @@
-/* As the role that ran it, under its settings, in a subtransaction that is rolled back. */
+/*
+ * Plans a recorded statement again, with hypothetical indexes.
+ *
+ * That is done as the role that ran it, under its settings, in a read-only
+ * subtransaction that is rolled back.
+ */
 #include "hypothetical/replan.h"
 
+#include "access/sysattr.h"
 #include "access/xact.h"
-#include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "tcop/tcopprot.h"
 #include "utils/builtins.h"
@@ -16,6 +21,7 @@
 typedef struct Planning
 {
 	Replan *request;
+	const Example *example;
 	Oid role;
 	MemoryContext results;
 } Planning;
@@ -49,10 +55,9 @@ read_parameters(const Example *example, Oid *types)
 
 /* The caller has become the statement's role, and applied its example's settings. */
 Analyzed
-example_analyze(const Statement *statement)
+example_analyze(const Statement *statement, const Example *example)
 {
-	const Example *example = statement->example;
-	const char *text = example->query != NULL ? example->query : statement->query;
+	const char *text = example->query ? example->query : statement->query;
 	List *parsed = pg_parse_query(text);
 	Analyzed analyzed = {.nparameters = example->nparameters,
 						 .types = palloc0(sizeof(Oid) * example->nparameters)};
@@ -73,66 +78,107 @@ example_analyze(const Statement *statement)
 }
 
 static void
+keep_named_tables(Replan *request, const PlannedStmt *plan)
+{
+	ListCell *cell;
+
+	foreach (cell, plan->rtable)
+	{
+		RangeTblEntry *entry = lfirst(cell);
+		const RTEPermissionInfo *permissions = plan_permissions(plan, entry);
+
+		if (entry->rtekind != RTE_RELATION || permissions == NULL ||
+			permissions->requiredPerms == 0)
+			continue;
+
+		NamedTable *table = palloc0(sizeof(NamedTable));
+
+		table->relid = partition_root(entry->relid);
+		for (int n = -1; (n = bms_next_member(permissions->selectedCols, n)) >= 0;)
+			if (n + FirstLowInvalidHeapAttributeNumber > 0)
+				strings_add(&table->columns,
+							get_attname(entry->relid,
+										(AttrNumber) (n + FirstLowInvalidHeapAttributeNumber),
+										false));
+		request->tables = lappend(request->tables, table);
+	}
+}
+
+static void
+keep_price(PlanPrice *kept, const PlanPrice *price)
+{
+	ListCell *cell;
+
+	foreach (cell, price->scans)
+	{
+		ScanPrice *scan = memcpy(palloc(sizeof(ScanPrice)), lfirst(cell), sizeof(ScanPrice));
+
+		scan->index_name = scan->index_name ? pstrdup(scan->index_name) : NULL;
+		scan->hypo_indexes = list_copy(scan->hypo_indexes);
+		kept->scans = lappend(kept->scans, scan);
+	}
+	kept->other_rows += price->other_rows;
+	kept->hides_work |= price->hides_work;
+}
+
+static void
 plan_example(void *argument)
 {
 	Planning *planning = argument;
 	Replan *request = planning->request;
 	const Statement *statement = request->statement;
+	const Example *example = planning->example;
+	const char *text = example->query ? example->query : statement->query;
 	ExplainState *explained = request->explain ? NewExplainState() : NULL;
+	PlanPrice price = {0};
+	List *plans = NIL;
 	ListCell *cell;
 
 	guard_become_role_of(statement, planning->role);
-	guard_apply_settings(statement->example);
+	guard_apply_settings(example);
 	guard_limit_lock_waits();
 	XactReadOnly = true; /* until the subtransaction ends */
 	if (request->random_page_cost > 0)
 		guard_set("random_page_cost", psprintf("%g", request->random_page_cost));
-	if (request->unsorted && enable_indexscan) /* with both off, the planner would pick either */
-		guard_set("enable_sort", "off");
-	request->random_page_cost = random_page_cost;
-	request->seq_page_cost = seq_page_cost;
+	request->page_costs = page_costs();
 
-	Analyzed analyzed = example_analyze(statement);
-	bool generic = request->generic || statement->example->generic;
+	Analyzed analyzed = example_analyze(statement, example);
+	bool generic = request->generic || example->generic;
 
 	foreach (cell, analyzed.queries)
 	{
 		if (lfirst_node(Query, cell)->commandType == CMD_UTILITY)
 			continue; /* a rule's NOTIFY */
 
-		PlannedStmt *plan = hypo_plan(lfirst(cell), statement->query,
-									  generic ? NULL : analyzed.parameters, request->indexes);
+		HypoPlan plan =
+			hypo_plan(lfirst(cell), text,
+					  example->rows_fetched > 0 ? CURSOR_OPT_FAST_PLAN : CURSOR_OPT_PARALLEL_OK,
+					  generic ? NULL : analyzed.parameters, request->indexes);
+		PriceContext context = {&plan, statement, analyzed.parameters, request->profiles};
 
-		plan_check_permissions(plan);
-		request->cost += plan->planTree->total_cost;
+		plan_check_permissions(plan.stmt);
+		request->cost += plan.stmt->planTree->total_cost;
 		if (explained != NULL)
-			hypo_explain(plan, statement->query, analyzed.parameters, request->indexes, explained);
+			hypo_explain(&plan, text, analyzed.parameters, explained);
+		if (request->profiles != NULL)
+			price_plan(&context, (double) example->rows_fetched, &price);
+		plans = lappend(plans, plan.stmt);
 	}
-	if (explained != NULL)
-		request->plan = MemoryContextStrdup(planning->results, explained->str->data);
+
+	MemoryContextSwitchTo(planning->results);
+	request->plan = explained ? pstrdup(explained->str->data) : NULL;
+	keep_price(&request->price, &price);
+	foreach (cell, request->wants_tables && request->runs == 0 ? plans : NIL)
+		keep_named_tables(request, lfirst(cell));
+	request->runs++;
 }
 
-/* Returns NULL, or why the statement could not be planned. */
-const char *
-replan(Replan *request)
+/* Returns NULL, or why the example could not be planned. */
+static const char *
+try_example(Replan *request, const Example *example, Oid role)
 {
+	Planning planning = {request, example, role, CurrentMemoryContext};
 	const char *failure = NULL;
-	Planning planning = {request, guard_role_of(request->statement, &failure),
-						 CurrentMemoryContext};
-	ListCell *cell;
-
-	if (failure != NULL)
-		return failure;
-	if (request->statement->example == NULL)
-		return "no example of it was kept";
-	foreach (cell, request->indexes)
-	{
-		((HypoIndex *) lfirst(cell))->used = 0;
-		((HypoIndex *) lfirst(cell))->provable = false;
-		((HypoIndex *) lfirst(cell))->table_scanned = false;
-	}
-	request->cost = 0;
-
 	MemoryContext scratch =
 		AllocSetContextCreate(planning.results, "pg_idxadvise plan", ALLOCSET_DEFAULT_SIZES);
 
@@ -150,5 +196,36 @@ replan(Replan *request)
 					  ? guard_error_text(error)
 					  : pstrdup(error->message);
 	MemoryContextDelete(scratch);
+	return failure;
+}
+
+/* Returns NULL, or why the statement could not be planned. */
+const char *
+replan(Replan *request)
+{
+	const Statement *statement = request->statement;
+	const char *failure = NULL;
+	Oid role = guard_role_of(statement, &failure);
+	ListCell *cell;
+
+	if (failure != NULL)
+		return failure;
+	if (statement->example == NULL)
+		return "no example of it was kept";
+	foreach (cell, request->indexes)
+	{
+		HypoIndex *hypo = lfirst(cell);
+
+		hypo->used = hypo->provable = hypo->table_scanned = false;
+	}
+	Assert(request->runs == 0);
+	if (request->profiles != NULL)
+		profiles_evict_samples(request->profiles);
+	failure = try_example(request, statement->example, role);
+
+	/* One of the others can fail by its values alone, and then the rest stand for it. */
+	for (int e = 0; e < statement->nother_examples && failure == NULL && request->profiles != NULL;
+		 e++)
+		try_example(request, &statement->other_examples[e], role);
 	return failure;
 }

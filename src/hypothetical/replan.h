@@ -2,7 +2,8 @@
 #ifndef IDXADVISE_HYPOTHETICAL_REPLAN_H
 #define IDXADVISE_HYPOTHETICAL_REPLAN_H
 
-#include "hypothetical/index.h"
+#include "hypothetical/plan_price.h"
+#include "profile/statistics.h"
 
 /* An example, parsed and rewritten. */
 typedef struct Analyzed
@@ -13,21 +14,33 @@ typedef struct Analyzed
 	Oid *types;
 } Analyzed;
 
+/* A table that a statement reads, and the columns that it names. */
+typedef struct NamedTable
+{
+	Oid relid;
+	Strings columns;
+} NamedTable;
+
 /* What to plan, and what came of it. */
 typedef struct Replan
 {
 	const Statement *statement;
-	List *indexes;           /* HypoIndex; each learns how it was used */
+	List *indexes;           /* HypoIndex; each learns whether it was used */
 	bool generic;            /* even if the example was not */
-	bool unsorted;           /* it avoids sorts at any cost */
-	double random_page_cost; /* 0 for the example's own, which it is then set to */
+	double random_page_cost; /* 0 for the example's own */
 	bool explain;
-	double seq_page_cost;
-	double cost;
-	const char *plan; /* as EXPLAIN prints it, if asked */
+	Profiles *profiles; /* if set, every example is planned and priced, and not only the worst */
+
+	PageCosts page_costs; /* that it was planned with */
+	double cost;          /* the planner's */
+	const char *plan;     /* as EXPLAIN prints it, if asked */
+	int runs;             /* examples that were priced */
+	PlanPrice price;      /* of all those together */
+	bool wants_tables;
+	List *tables; /* NamedTable, if wanted: one for each time that the statement names one */
 } Replan;
 
-extern Analyzed example_analyze(const Statement *statement);
+extern Analyzed example_analyze(const Statement *statement, const Example *example);
 extern const char *replan(Replan *request);
 
 #endif

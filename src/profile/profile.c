@@ -1,6 +1,9 @@
 /*
- * Reads sizes and statistics.  None of this runs a user's code: the planner is
- * not asked, since it would fold the expressions of the table's owner.
+ * TableProfile: what a table looks like, for predicting its scans.
+ *
+ * This directory is the only reader of sizes, statistics and planner settings
+ * while advising.  The planner is not asked for them, since it would fold the
+ * expressions of the table's owner.
  */
 #include "profile/profile.h"
 
@@ -11,12 +14,13 @@
 #include "access/table.h"
 #include "access/xlog.h"
 #include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/plancat.h"
 #include "storage/bufmgr.h"
 #include "utils/lsyscache.h"
-#include "utils/rls.h"
+#include "utils/memutils.h"
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
@@ -79,24 +83,6 @@ free_index_name(const IndexDef *index, const char *table, Oid relid, List **take
 			return name;
 		}
 	}
-}
-
-LeafSize
-leaf_size(Relation leaf)
-{
-	LeafSize size;
-	BlockNumber pages;
-
-	if (RecoveryInProgress() && !RelationIsPermanent(leaf))
-		ereport(
-			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-			errmsg("a standby cannot read unlogged table \"%s\"", RelationGetRelationName(leaf)));
-	estimate_rel_size(leaf, NULL, &pages, &size.rows, &size.visible);
-
-	/* The planner gives a table that was never vacuumed ten pages, in case it grows. */
-	size.pages = RelationGetNumberOfBlocks(leaf);
-	size.rows = Max(size.rows * Min(size.pages / Max(pages, 1), 1), 1);
-	return size;
 }
 
 /* Holds one partition's lock at a time: all of them at once could fill the server's lock table. */
@@ -174,17 +160,12 @@ is_foreign_key(Oid relid, AttrNumber column)
 	return found;
 }
 
-static bool
-read_statistics(KeyStats *stats, const TableProfile *table, AttrNumber column)
+/* The tuple is a row of pg_statistic. */
+static void
+read_statistics(KeyStats *stats, const TableProfile *table, HeapTuple tuple)
 {
-	HeapTuple tuple = SearchSysCache3(STATRELATTINH, ObjectIdGetDatum(table->sample),
-									  Int16GetDatum(column), BoolGetDatum(false));
 	AttStatsSlot slot;
 	double ties = 0; /* the chance that two rows have one value */
-
-	if (!HeapTupleIsValid(tuple))
-		return false;
-
 	Form_pg_statistic form = (Form_pg_statistic) GETSTRUCT(tuple);
 
 	if (form->stawidth > 0)
@@ -204,18 +185,25 @@ read_statistics(KeyStats *stats, const TableProfile *table, AttrNumber column)
 	}
 
 	/* Equal values count as in order wherever they lie, so some correlation means nothing. */
-	if (get_attstatsslot(&slot, tuple, STATISTIC_KIND_CORRELATION, InvalidOid,
-						 ATTSTATSSLOT_NUMBERS))
-	{
-		stats->correlation = clamp((fabs(slot.numbers[0]) - ties) / (1 - ties), 0, 1);
-		free_attstatsslot(&slot);
-	}
-	ReleaseSysCache(tuple);
-	stats->categorical |= stats->distinct <= HANDFUL && !is_foreign_key(table->sample, column);
+	stats->correlation = clamp((statistics_correlation(tuple) - ties) / (1 - ties), 0, 1);
+}
+
+static bool
+describe_column(KeyStats *stats, const TableProfile *table, const Var *column)
+{
+	HeapTuple tuple = column_statistics(table->sample, column->varattno);
+
+	describe_type(stats, column->vartype);
+	if (tuple == NULL)
+		return false;
+	read_statistics(stats, table, tuple);
+	heap_freetuple(tuple);
+	stats->categorical |=
+		stats->distinct <= HANDFUL && !is_foreign_key(table->sample, column->varattno);
 	return true;
 }
 
-/* NULL if the key has had no facts attached. */
+/* NULL if the key has had no statistics attached. */
 KeyProfile *
 profile_find_key(const TableProfile *table, const Key *key)
 {
@@ -258,15 +246,43 @@ profile_attach_key(TableProfile *table, Key *key, Oid type)
 			}
 		}
 		else
-		{
-			Var *column = (Var *) named_column(table->sample, key->name);
-
-			describe_type(&known->stats, column->vartype);
-			known->has_statistics = read_statistics(&known->stats, table, column->varattno);
-		}
+			known->has_statistics = describe_column(&known->stats, table,
+													(Var *) named_column(table->sample, key->name));
 		table->keys = lappend(table->keys, known);
 	}
 	key->stats = &known->stats;
+	return known;
+}
+
+/*
+ * The same, and gives an expression the statistics that ANALYZE would.  It is in
+ * terms of table->sample, and the caller has become a role that trusts it.
+ */
+KeyProfile *
+profile_attach_expression(TableProfile *table, Key *key, Expr *expression)
+{
+	KeyProfile *known = profile_attach_key(table, key, exprType((Node *) expression));
+
+	if (!key->is_expression || known->sampled || table->profiles == NULL)
+		return known;
+
+	MemoryContext scratch = AllocSetContextCreate(CurrentMemoryContext, "pg_idxadvise analysis",
+												  ALLOCSET_DEFAULT_SIZES);
+	MemoryContext callers = MemoryContextSwitchTo(scratch);
+	Relation leaf = table_open(table->sample, AccessShareLock);
+
+	profiles_evict_samples(table->profiles);
+
+	HeapTuple tuple = expression_statistics(leaf_profile(table->profiles, leaf), leaf, expression);
+
+	table_close(leaf, NoLock);
+	MemoryContextSwitchTo(callers);
+	known->statistics = heap_copytuple(tuple);
+	MemoryContextDelete(scratch);
+	known->sampled = true;
+	known->has_statistics = known->statistics != NULL;
+	if (known->has_statistics)
+		read_statistics(&known->stats, table, known->statistics);
 	return known;
 }
 
@@ -286,8 +302,7 @@ profile_attach_index(TableProfile *table, IndexDef *index)
 bool
 table_is_readable(const TableProfile *table)
 {
-	return pg_class_aclcheck(table->relid, GetUserId(), ACL_SELECT) == ACLCHECK_OK &&
-		   check_enable_rls(table->relid, InvalidOid, true) != RLS_ENABLED;
+	return relation_is_readable(table->relid);
 }
 
 /* Estimating shows an operator some of the table's values, and its errors could give them away. */
@@ -295,30 +310,4 @@ bool
 may_estimate(const TableProfile *table, Node *condition)
 {
 	return !contain_leaked_vars(condition) || table_is_readable(table);
-}
-
-/* The planner's estimate for conditions that have trusted operators and pass may_estimate. */
-double
-leaf_selectivity(Relation leaf, List *conditions)
-{
-	PlannerInfo *root = makeNode(PlannerInfo);
-	RangeTblEntry *entry = makeNode(RangeTblEntry);
-	RelOptInfo *relation = makeNode(RelOptInfo);
-	RangeTblEntry *entries[] = {NULL, entry};
-	RelOptInfo *relations[] = {NULL, relation};
-
-	entry->rtekind = relation->rtekind = RTE_RELATION;
-	entry->relid = RelationGetRelid(leaf);
-	entry->relkind = leaf->rd_rel->relkind;
-	relation->relid = SUBJECT_VARNO;
-	relation->relids = bms_make_singleton(SUBJECT_VARNO);
-	relation->tuples = leaf->rd_rel->reltuples;
-	planner_check_as(entry, relation, leaf->rd_rel->relowner);
-	root->glob = makeNode(PlannerGlobal);
-	root->parse = makeNode(Query);
-	root->parse->rtable = list_make1(entry);
-	root->simple_rel_array_size = lengthof(entries);
-	root->simple_rte_array = entries;
-	root->simple_rel_array = relations;
-	return clauselist_selectivity(root, conditions, SUBJECT_VARNO, JOIN_INNER, NULL);
 }

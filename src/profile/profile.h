@@ -6,17 +6,16 @@
 
 #include "nodes/pathnodes.h"
 
+#include "profile/statistics.h"
 #include "search/workload.h"
-
-/* For reading a table.  The caller's own snapshot could make other serializable transactions fail.
- */
-#define INSPECTION_SNAPSHOT SnapshotSelf
 
 typedef struct KeyProfile
 {
 	const char *name;
 	bool is_expression;
 	bool has_statistics;
+	bool sampled;         /* an expression has been tried on the sample */
+	HeapTuple statistics; /* of such an expression, for the planner */
 	bool runs_measured;
 	bool inspected;      /* for values that would fail a build */
 	double widest;       /* of its stored values, where any can be wide */
@@ -40,31 +39,25 @@ typedef struct TableProfile
 	Oid owner;
 	Oid sample; /* the table itself, or its largest partition */
 	bool partitioned;
+	bool misleads; /* statistics that are stale or missing misjudge a recorded qual */
 	List *leaves;
 	LeafGroup small; /* those of at most SMALL_TABLE_PAGES */
 	LeafGroup large;
 	List *keys;
+	Profiles *profiles; /* which hold its samples; NULL if it is not to be sampled */
 	Table search;
 } TableProfile;
-
-typedef struct LeafSize
-{
-	double rows;
-	double pages;
-	double visible;
-} LeafSize;
 
 extern Oid table_named(const char *schema, const char *name);
 extern Oid table_index_named(const TableProfile *table, const char *name);
 extern const char *free_index_name(const IndexDef *index, const char *table, Oid relid,
 								   List **taken);
-extern LeafSize leaf_size(Relation leaf);
 extern TableProfile *profile_of_table(Oid relid);
 extern KeyProfile *profile_attach_key(TableProfile *table, Key *key, Oid type);
+extern KeyProfile *profile_attach_expression(TableProfile *table, Key *key, Expr *expression);
 extern KeyProfile *profile_find_key(const TableProfile *table, const Key *key);
 extern void profile_attach_index(TableProfile *table, IndexDef *index);
 extern bool table_is_readable(const TableProfile *table);
 extern bool may_estimate(const TableProfile *table, Node *condition);
-extern double leaf_selectivity(Relation leaf, List *conditions);
 
 #endif

@@ -86,8 +86,8 @@ measure_runs(const TableProfile *table, KeyProfile *known)
 {
 	KeyStats *stats = &known->stats;
 
-	if (known->runs_measured || !known->has_statistics || stats->correlation > CLUSTERED ||
-		2 * stats->distinct > table->search.sample_rows)
+	if (known->runs_measured || known->is_expression || !known->has_statistics ||
+		stats->correlation > CLUSTERED || 2 * stats->distinct > table->search.sample_rows)
 		return;
 
 	Neighbours neighbours = compare_neighbours(table->sample, known->name);

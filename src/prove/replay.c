@@ -114,7 +114,7 @@ run_once(void *argument)
 	XactReadOnly = !run->stage->writes; /* until the subtransaction ends */
 	PushCopiedSnapshot(run->stage->snapshot);
 
-	Analyzed analyzed = example_analyze(statement);
+	Analyzed analyzed = example_analyze(statement, statement->example);
 
 	if (analyzed.nparameters > 0 && analyzed.parameters == NULL)
 		run->result.refusal = "the values of its parameters were not kept";

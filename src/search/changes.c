@@ -86,7 +86,8 @@ consider(Chooser *chooser, Change *change, const Budget *budget)
 		change->priority = INFINITY;
 	else
 		change->priority = budget->per_byte ? change->benefit / change->bytes : change->benefit;
-	if (!change_fits(change, budget) || starts_a_circle(chooser, change))
+	if (!change_fits(change, budget) || starts_a_circle(chooser, change) ||
+		(change->harm > 0 && change->benefit <= 0))
 		return;
 	for (int i = 0; i < change->nadded; i++)
 		if (is_redundant(&chooser->selection, change, change->added[i]) ||
@@ -109,7 +110,7 @@ unchanged_work(Chooser *chooser, const Change *change)
 		int d = old->services[s].demand;
 		double work = chooser->selection.demands[d].now.work;
 
-		if (work == old->services[s].work &&
+		if (work == service_work(&old->services[s]) &&
 			work == selection_work_after(&chooser->selection, d, change))
 			sum += work + chooser->selection.demands[d].fixed_work;
 	}
@@ -123,15 +124,16 @@ try_exchange(Chooser *chooser, Candidate *newer, Candidate *old, const Budget *b
 	Effect effect = selection_evaluate(&chooser->selection, &change);
 
 	/* What a demand lost would earn the old index back, and the steps would go round. */
-	if (effect.needed || (effect.after >= effect.before && newer->bytes >= old->bytes &&
-						  newer->upkeep >= old->upkeep && newer->index.nkeys >= old->index.nkeys))
+	if (effect.needed ||
+		(effect.after >= effect.before && newer->bytes >= old->bytes &&
+		 candidate_cost(newer) >= candidate_cost(old) && newer->index.nkeys >= old->index.nkeys))
 		return;
 
 	double same = unchanged_work(chooser, &change);
-	double before =
-		(effect.before + same + old->upkeep) * index_size_penalty(&old->index, old->bytes);
-	double after =
-		(effect.after + same + newer->upkeep) * index_size_penalty(&newer->index, newer->bytes);
+	double before = (effect.before + same + old->upkeep + old->harm) *
+					index_size_penalty(&old->index, old->bytes);
+	double after = (effect.after + same + newer->upkeep + newer->harm) *
+				   index_size_penalty(&newer->index, newer->bytes);
 
 	/* Widening for a demand that would earn an index of its own is always the cheaper way. */
 	if (after < before ||
@@ -181,8 +183,8 @@ find_rivals(const Chooser *chooser, const Candidate *candidate, Candidate *rival
 			int known = 0;
 
 			if (!is_best(offers, &offers->offers[i]) ||
-				candidate->services[s].work + fixed_work >
-					MERGE_LOSS * (offers->offers[i].service->work + fixed_work))
+				service_work(&candidate->services[s]) + fixed_work >
+					MERGE_LOSS * (service_work(offers->offers[i].service) + fixed_work))
 				continue;
 			while (known < count && rivals[known] != offers->offers[i].candidate)
 				known++;
@@ -217,20 +219,6 @@ try_adding(Chooser *chooser, Change change, const Budget *budget)
 		consider(chooser, &change, budget);
 }
 
-static void
-try_candidate(Chooser *chooser, Candidate *candidate, const Budget *budget)
-{
-	Candidate *rivals[MAX_RIVALS];
-	Change change = {.nadded = 1, .added = {candidate}};
-	int nrivals = find_rivals(chooser, candidate, rivals);
-
-	try_adding(chooser, change, budget);
-	for (int i = 0; i < nrivals; i++)
-		try_exchange(chooser, candidate, rivals[i], budget);
-	if (nrivals > 1)
-		try_merge(chooser, change, rivals, nrivals, budget);
-}
-
 /* Would one of the two make the other redundant? */
 static bool
 overlaps_added(const Change *change, const Candidate *candidate)
@@ -240,6 +228,39 @@ overlaps_added(const Change *change, const Candidate *candidate)
 			index_covers(&candidate->index, &change->added[i]->index))
 			return true;
 	return false;
+}
+
+/* An index that would harm some statements may pay together with those that keep them fast. */
+static void
+try_with_companions(Chooser *chooser, Change change, const Budget *budget)
+{
+	const Table *table = chooser->selection.table;
+
+	for (int i = 0; i < table->ncures && change.nadded < MAX_ARMS; i++)
+	{
+		const Harm *harm = &table->harms[table->cures[i]];
+
+		if (harm->culprit == change.added[0] && !harm->companion->chosen &&
+			harm->companion->excluded == NOT_EXCLUDED && !overlaps_added(&change, harm->companion))
+			change.added[change.nadded++] = harm->companion;
+	}
+	if (change.nadded > 1)
+		try_adding(chooser, change, budget);
+}
+
+static void
+try_candidate(Chooser *chooser, Candidate *candidate, const Budget *budget)
+{
+	Candidate *rivals[MAX_RIVALS];
+	Change change = {.nadded = 1, .added = {candidate}};
+	int nrivals = find_rivals(chooser, candidate, rivals);
+
+	try_adding(chooser, change, budget);
+	try_with_companions(chooser, change, budget);
+	for (int i = 0; i < nrivals; i++)
+		try_exchange(chooser, candidate, rivals[i], budget);
+	if (nrivals > 1)
+		try_merge(chooser, change, rivals, nrivals, budget);
 }
 
 /* One index is of no use to an OR until each arm has one. */
@@ -262,17 +283,17 @@ try_arms(Chooser *chooser, int d, const Budget *budget)
 			Candidate *candidate = &table->candidates[c];
 			const Service *service = candidate_service(candidate, d, arm);
 
-			if (service == NULL || candidate->banned)
+			if (service == NULL || candidate->excluded != NOT_EXCLUDED)
 				continue;
 
-			double work = service->work + demand_fixed_work(demand) / demand->narms;
+			double work = service_work(service) + demand_fixed_work(demand) / demand->narms;
 			double score = work * index_size_penalty(&candidate->index, candidate->bytes);
 			bool taken = candidate->chosen;
 
 			for (int i = 0; i < change.nadded; i++)
 				taken |= change.added[i] == candidate;
 			if (taken)
-				have = fmin(have, service->work);
+				have = fmin(have, service_work(service));
 			else if (score < best_score && !overlaps_added(&change, candidate))
 			{
 				best = candidate;
@@ -300,7 +321,7 @@ try_candidates(Chooser *chooser, const Budget *budget, bool all)
 	{
 		Candidate *candidate = &table->candidates[c];
 
-		if (candidate->chosen || candidate->banned ||
+		if (candidate->chosen || candidate->excluded != NOT_EXCLUDED ||
 			(!all && chooser->last_priority[c] <= chooser->next.priority))
 			continue;
 		chooser->best_tried = 0;

@@ -30,7 +30,8 @@ choose_within(Table *tables, int ntables, Budget *budget)
 	{
 		for (Candidate *candidate = tables[t].candidates;
 			 candidate < tables[t].candidates + tables[t].ncandidates; candidate++)
-			candidate->chosen = !budget->limited && candidate->chosen_freely && !candidate->banned;
+			candidate->chosen =
+				!budget->limited && candidate->chosen_freely && candidate->excluded == NOT_EXCLUDED;
 		choosers[t] = chooser_of(&tables[t]);
 		find_next_change(&choosers[t], budget);
 	}

@@ -32,6 +32,7 @@ typedef struct Demand
 	double other_pages; /* that its statement touches besides */
 	struct StatementInfo *statement;
 	int64_t statement_id;
+	bool at_risk; /* it wastes nothing, so it earns no index, but one can harm it */
 	int ncolumn_keys;
 	Key *column_keys; /* all that it returns or tests, with their statistics */
 

@@ -14,7 +14,7 @@ outcome_start(Outcome *outcome, const Demand *demand)
 static double
 work_of(const Offer *offer, double baseline)
 {
-	return offer->service ? offer->service->work : baseline;
+	return offer->service ? service_work(offer->service) : baseline;
 }
 
 void
@@ -23,7 +23,7 @@ outcome_take(Outcome *outcome, const Demand *demand, Offer offer)
 	int arm = offer.service->arm;
 	Offer *best = arm == WHOLE_SCAN ? &outcome->whole : &outcome->arms[arm];
 
-	if (offer.service->work <
+	if (service_work(offer.service) <
 		work_of(best, arm == WHOLE_SCAN ? demand->baseline : demand->arm_baseline[arm]))
 		*best = offer;
 }
@@ -33,7 +33,7 @@ outcome_take_all(Outcome *outcome, const Table *table, int d, Candidate *candida
 {
 	for (int arm = WHOLE_SCAN; arm < table->demands[d].narms; arm++)
 	{
-		const Service *service = candidate_service(candidate, d, arm);
+		Service *service = candidate_service(candidate, d, arm);
 
 		if (service != NULL)
 			outcome_take(outcome, &table->demands[d], (Offer){candidate, service});
@@ -70,8 +70,9 @@ still_wastes(const Demand *demand, const Outcome *before, const Outcome *after)
 				: demand->baseline_entries) >= MIN_GAIN * after->whole.service->prediction.entries;
 }
 
-static Outcome
-chosen_outcome(const Table *table, int d)
+/* How the demand fares with the candidates that are chosen. */
+Outcome
+table_outcome(const Table *table, int d)
 {
 	Outcome outcome;
 
@@ -81,22 +82,4 @@ chosen_outcome(const Table *table, int d)
 			outcome_take_all(&outcome, table, d, &table->candidates[c]);
 	outcome_finish(&outcome, &table->demands[d]);
 	return outcome;
-}
-
-/* The demand's work once the chosen indexes exist. */
-double
-table_demand_work(const Table *table, int d)
-{
-	return chosen_outcome(table, d).work;
-}
-
-/* The chosen index that the demand would use as a whole, or for an arm; NULL if none. */
-Candidate *
-table_serving(const Table *table, int d, int arm)
-{
-	Outcome outcome = chosen_outcome(table, d);
-
-	if (arm == WHOLE_SCAN)
-		return outcome.by_arms ? NULL : outcome.whole.candidate;
-	return outcome.by_arms ? outcome.arms[arm].candidate : NULL;
 }

@@ -8,7 +8,7 @@
 typedef struct Offer
 {
 	Candidate *candidate;
-	const Service *service;
+	Service *service;
 } Offer;
 
 /* How a demand fares with some indexes. */
@@ -25,7 +25,6 @@ extern void outcome_take(Outcome *outcome, const Demand *demand, Offer offer);
 extern void outcome_take_all(Outcome *outcome, const Table *table, int d, Candidate *candidate);
 extern double outcome_finish(Outcome *outcome, const Demand *demand);
 extern bool still_wastes(const Demand *demand, const Outcome *before, const Outcome *after);
-extern Candidate *table_serving(const Table *table, int demand, int arm);
-extern double table_demand_work(const Table *table, int demand);
+extern Outcome table_outcome(const Table *table, int d);
 
 #endif

@@ -1,12 +1,11 @@
 /* A change is evaluated only for the demands that its candidates serve. */
 #include "search/selection.h"
 
+#include "search/services.h"
+
 #include <math.h>
 
 #include "search/predict.h"
-
-/* A scan that is a small part of its statement earns no index, however wasteful. */
-#define STATEMENT_GAIN 1.25
 
 bool
 change_drops(const Change *change, const Candidate *candidate)
@@ -46,7 +45,7 @@ matters(const Outcome *now, const Service *service, bool added)
 {
 	if (service->arm != WHOLE_SCAN)
 		return true;
-	return added ? service->work < now->work : service == now->whole.service;
+	return added ? service_work(service) < now->work : service == now->whole.service;
 }
 
 static void
@@ -83,6 +82,33 @@ add_effect(Selection *selection, const Change *change, const Candidate *candidat
 	}
 }
 
+static bool
+is_chosen_after(const Change *change, const Candidate *candidate)
+{
+	for (int i = 0; i < change->nadded; i++)
+		if (change->added[i] == candidate)
+			return true;
+	return candidate->chosen && !change_drops(change, candidate);
+}
+
+/* A harm that has a companion counts while its culprit is chosen without that. */
+static void
+add_cures(const Table *table, Change *change, Effect *effect)
+{
+	for (int i = 0; i < table->ncures; i++)
+	{
+		const Harm *harm = &table->harms[table->cures[i]];
+		bool before = harm->culprit->chosen && !harm->companion->chosen;
+		bool after =
+			is_chosen_after(change, harm->culprit) && !is_chosen_after(change, harm->companion);
+
+		change->harm += (after - before) * harm_work(harm);
+		change->benefit -= (after - before) * harm_work(harm);
+		effect->needed |= after && !before && harm->culprit->chosen;
+		effect->earns_index |= before && is_chosen_after(change, harm->companion);
+	}
+}
+
 /* Fills in the change's size and benefit. */
 Effect
 selection_evaluate(Selection *selection, Change *change)
@@ -91,7 +117,7 @@ selection_evaluate(Selection *selection, Change *change)
 
 	selection->visit++;
 	change->indexes = change->nadded - change->ndropped;
-	change->bytes = change->benefit = 0;
+	change->bytes = change->benefit = change->harm = 0;
 	for (int i = 0; i < change->nadded + change->ndropped; i++)
 	{
 		bool added = i < change->nadded;
@@ -99,8 +125,10 @@ selection_evaluate(Selection *selection, Change *change)
 
 		add_effect(selection, change, candidate, &effect);
 		change->bytes += added ? candidate->bytes : -candidate->bytes;
-		change->benefit += added ? -candidate->upkeep : candidate->upkeep;
+		change->benefit += added ? -candidate_cost(candidate) : candidate_cost(candidate);
+		change->harm += added ? candidate->harm : -candidate->harm;
 	}
+	add_cures(selection->table, change, &effect);
 	change->benefit += effect.before - effect.after;
 	return effect;
 }

@@ -4,12 +4,6 @@
 
 #include "search/outcome.h"
 
-/* A demand that an index already helps gets another only for this further gain. */
-#define SECOND_GAIN 3.0
-
-/* Doing with fewer indexes may slow a demand by this much: less than earns a second one. */
-#define MERGE_LOSS 2.0
-
 /* The most indexes that one change can take the place of. */
 #define MAX_DROPPED 4
 
@@ -22,6 +16,7 @@ typedef struct Change
 	int indexes; /* how many more */
 	double bytes;
 	double benefit;
+	double harm;     /* how much more of that the table's statements suffer */
 	double priority; /* 0 if there is no change to make */
 } Change;
 

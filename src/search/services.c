@@ -11,9 +11,6 @@
 /* Bounds the time that a table with very many statements takes. */
 #define MAX_CANDIDATES 400
 
-/* An index that saves rows but touches as many pages is no help to a busy server. */
-#define MIN_PAGE_GAIN 1.5
-
 typedef struct Proposal
 {
 	IndexDef index;
@@ -188,7 +185,8 @@ find_services(Table *table, Candidate *candidate)
 	{
 		Demand *demand = &table->demands[d];
 
-		if (demand->ignored != NULL || !index_serves(&candidate->index, &demand->scan))
+		if (demand->at_risk || demand->ignored != NULL ||
+			!index_serves(&candidate->index, &demand->scan))
 			continue;
 		for (int arm = WHOLE_SCAN; arm < demand->narms; arm++)
 		{
@@ -197,10 +195,23 @@ find_services(Table *table, Candidate *candidate)
 			if (!helps_enough(demand, prediction))
 				continue;
 			APPEND(candidate->services, candidate->nservices) =
-				(Service){d, arm, prediction, prediction_work(prediction), false};
+				(Service){d, arm, prediction, prediction_work(prediction)};
 			demand->has_candidates = true;
 		}
 	}
+}
+
+static Candidate *
+add_candidate(Table *table, const IndexDef *index)
+{
+	Candidate *candidate = &table->candidates[table->ncandidates++];
+
+	*candidate = (Candidate){.index = *index,
+							 .table = table,
+							 .bytes = index_bytes(table, index),
+							 .upkeep = index_upkeep(table, index)};
+	find_services(table, candidate);
+	return candidate;
 }
 
 static int
@@ -234,6 +245,8 @@ table_prepare(Table *table)
 		demand->built = NULL;
 		demand->declined_joins = 0;
 		demand->has_candidates = false;
+		if (demand->at_risk)
+			continue;
 		credit_new_indexes(table, demand);
 
 		const IndexDef *right = propose(&pool, table, demand, WHOLE_SCAN);
@@ -244,17 +257,25 @@ table_prepare(Table *table)
 	}
 	trim(&pool);
 	table->settled = false;
-	table->ncandidates = pool.count;
-	table->candidates = NEW_ARRAY(Candidate, pool.count);
+	table->ncandidates = table->nharms = table->ncures = 0;
+	table->companions_left = MAX_COMPANIONS;
+	table->candidates = NEW_ARRAY(Candidate, pool.count + MAX_COMPANIONS);
 	for (int c = 0; c < pool.count; c++)
-	{
-		Candidate *candidate = &table->candidates[c];
+		add_candidate(table, &pool.proposals[c].index);
+}
 
-		candidate->index = pool.proposals[c].index;
-		candidate->bytes = index_bytes(table, &candidate->index);
-		candidate->upkeep = index_upkeep(table, &candidate->index);
-		find_services(table, candidate);
-	}
+/* The table's candidate for the index, added if need be.  NULL if it exists, or there is no room.
+ */
+Candidate *
+table_companion(Table *table, const IndexDef *index)
+{
+	for (int c = 0; c < table->ncandidates; c++)
+		if (index_compare(&table->candidates[c].index, index) == 0)
+			return &table->candidates[c];
+	if (table->companions_left == 0 || covering_index(table, index) != NULL)
+		return NULL;
+	table->companions_left--;
+	return add_candidate(table, index);
 }
 
 static int
@@ -277,4 +298,35 @@ candidate_service(const Candidate *candidate, int demand, int arm)
 		return NULL;
 	return bsearch(&wanted, candidate->services, (size_t) candidate->nservices, sizeof(Service),
 				   by_demand);
+}
+
+/* Does it have a service for the demand, as a whole or for an arm? */
+bool
+candidate_serves(const Candidate *candidate, int demand)
+{
+	for (int arm = WHOLE_SCAN; arm < candidate->table->demands[demand].narms; arm++)
+		if (candidate_service(candidate, demand, arm) != NULL)
+			return true;
+	return false;
+}
+
+/* The work of having the candidate, apart from harm that a companion could end. */
+double
+candidate_cost(const Candidate *candidate)
+{
+	return candidate->upkeep + candidate->harm + candidate_keep(candidate);
+}
+
+/* The work of building and keeping it, which follows from its size alone. */
+double
+candidate_keep(const Candidate *candidate)
+{
+	return WORK_PER_INDEX_PAGE * fmax(candidate->bytes / PAGE_BYTES - FREE_INDEX_PAGES, 0);
+}
+
+/* What the choice counts a harm as. */
+double
+harm_work(const Harm *harm)
+{
+	return HARM_WEIGHT * fmax(harm->added.pages, harm->added.work);
 }

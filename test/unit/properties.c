@@ -163,8 +163,13 @@ check_serves(int seed, const Table *table, const Candidate *chosen)
 	bool serves = false;
 
 	for (int d = 0; d < table->ndemands; d++)
-		for (int arm = WHOLE_SCAN; arm < table->demands[d].narms; arm++)
-			serves |= table_serving(table, d, arm) == chosen;
+	{
+		Outcome outcome = table_outcome(table, d);
+
+		serves |= !outcome.by_arms && outcome.whole.candidate == chosen;
+		for (int arm = 0; outcome.by_arms && arm < table->demands[d].narms; arm++)
+			serves |= outcome.arms[arm].candidate == chosen;
+	}
 	ck_assert_msg(serves, "seed %d: (%s) serves nothing in %s", seed, index_words(&chosen->index),
 				  chosen_words(table));
 }
@@ -199,7 +204,7 @@ contested_table(uint64_t seed)
 	for (int c = 0; c < table.ncandidates; c++)
 		for (int s = 0; s < table.candidates[c].nservices; s++)
 			if (random_below(&seed, 10) == 0)
-				table.candidates[c].services[s].work = INFINITY;
+				table.candidates[c].services[s].answer = ANSWER_DECLINED;
 	return table;
 }
 

@@ -1,0 +1,287 @@
+/*
+ * Measures quals on a table's sample.
+ *
+ * The statistics know one column at a time, and nothing of expressions.  The
+ * sample knows any combination, but not of rare values.  So the statistics give
+ * a first estimate, which stands as far as the sample's count agrees with it.
+ *
+ * Quals on the same columns, such as the two ends of a range, are tested as one.
+ * Each test is kept with the sample, since many plans and statements share it.
+ */
+#include "profile/matches.h"
+
+#include <math.h>
+
+#include "common/hashfn.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "port/pg_bitutils.h"
+#include "utils/memutils.h"
+
+#include "describe/keys.h"
+#include "profile/evaluate.h"
+#include "profile/statistics.h"
+
+/* A count is trusted to within this many standard deviations. */
+#define DEVIATIONS 1.5
+
+/* Rows on fewer sampled pages than this may lie together between the sampled ones. */
+#define MIN_PAGES_HIT 3
+
+/* No estimate is below this many rows, so that ratios of estimates stay finite. */
+#define MIN_ROWS 0.1
+
+/* What the sample says of some quals. */
+typedef struct Test
+{
+	List *quals;
+	RowBits passes; /* NULL if they could not be evaluated */
+	RowBits known;
+	double share;
+	int pages_hit;
+} Test;
+
+typedef struct Tally
+{
+	int tried;
+	int hits;
+	int pages_hit;
+} Tally;
+
+static int
+words_for(const Sample *sample)
+{
+	return (sample->nrows + 63) / 64;
+}
+
+static Tally
+tally_rows(const Sample *sample, const uint64 *passes, const uint64 *known)
+{
+	Tally tally = {.tried = (int) pg_popcount((const char *) known, words_for(sample) * 8)};
+	BlockNumber last = InvalidBlockNumber;
+
+	for (int w = 0; w < words_for(sample); w++)
+		for (uint64 bits = passes[w]; bits != 0; bits &= bits - 1)
+		{
+			BlockNumber page = sample->pages[64 * w + pg_rightmost_one_pos64(bits)];
+
+			tally.hits++;
+			tally.pages_hit += page != last;
+			last = page;
+		}
+	return tally;
+}
+
+/*
+ * Moves an estimate into the range that the count allows.  Rows of one page are
+ * not independent, so the count's error goes by the pages that were hit.  With
+ * no hit, up to "unseen" of the table can still pass.
+ */
+static double
+reconcile(const Sample *sample, double estimate, Tally tally, double unseen)
+{
+	double counted = (double) tally.hits / Max(tally.tried, 1);
+
+	if (sample->whole && tally.tried == sample->nrows)
+		return counted;
+	if (tally.hits == 0)
+		return Min(estimate, unseen);
+
+	double error = 1 + DEVIATIONS * sqrt((1 - counted) / tally.pages_hit);
+
+	return clamp(estimate, counted / error, Min(counted * error, 1));
+}
+
+/* The share of the rows that a sample can miss, if they are scattered. */
+static double
+scattered_unseen(Tally tally)
+{
+	return DEVIATIONS / Max(tally.tried, 1);
+}
+
+/* It need only spread the tests over the buckets. */
+static bool
+hash_quals(Node *node, uint32 *hash)
+{
+	if (node != NULL && IsA(node, Var))
+		*hash = hash_combine(*hash, murmurhash32(((Var *) node)->varattno));
+	else if (node != NULL && IsA(node, Const) && ((Const *) node)->constbyval)
+		*hash = hash_combine(*hash, murmurhash32((uint32) ((Const *) node)->constvalue));
+	return expression_tree_walker(node, hash_quals, hash);
+}
+
+static bool
+is_on_plain_column(Node *qual)
+{
+	List *operands = IsA(qual, OpExpr) ? ((OpExpr *) qual)->args : NIL;
+
+	return operands != NIL && (IsA(expression_strip(linitial(operands)), Var) ||
+							   IsA(expression_strip(llast(operands)), Var));
+}
+
+static void
+run_test(Test *test, const Sample *sample, Relation relation)
+{
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "pg_idxadvise test", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext callers = MemoryContextSwitchTo(scratch);
+	SampleValues result = sample_evaluate(sample, relation, make_ands_explicit(test->quals));
+
+	test->share = leaf_selectivity(relation, test->quals);
+	if (result.nknown > 0)
+	{
+		test->passes = MemoryContextAllocZero(sample->memory, words_for(sample) * sizeof(uint64));
+		test->known = MemoryContextAllocZero(sample->memory, words_for(sample) * sizeof(uint64));
+		for (int r = 0; r < sample->nrows; r++)
+			if (result.known[r])
+			{
+				test->known[r / 64] |= UINT64CONST(1) << r % 64;
+				test->passes[r / 64] |=
+					(uint64) (!result.nulls[r] && DatumGetBool(result.values[r])) << r % 64;
+			}
+
+		Tally tally = tally_rows(sample, test->passes, test->known);
+
+		/* A column's statistics are believed even of rows that lie between two sampled pages. */
+		test->share =
+			reconcile(sample, test->share, tally,
+					  is_on_plain_column(linitial(test->quals)) ? DEVIATIONS / sample->npages
+																: scattered_unseen(tally));
+		test->pages_hit = tally.pages_hit;
+	}
+	MemoryContextSwitchTo(callers);
+	MemoryContextDelete(scratch);
+}
+
+static const Test *
+test_of(Sample *sample, Relation relation, List *quals)
+{
+	uint32 hash = 0;
+	ListCell *cell;
+
+	hash_quals((Node *) quals, &hash);
+
+	List **bucket = &sample->tests[hash % SAMPLE_BUCKETS];
+
+	foreach (cell, *bucket)
+		if (equal(((Test *) lfirst(cell))->quals, quals))
+			return lfirst(cell);
+
+	Test test = {.quals = quals};
+
+	run_test(&test, sample, relation);
+
+	MemoryContext callers = MemoryContextSwitchTo(sample->memory);
+
+	test.quals = copyObject(quals);
+	*bucket = lappend(*bucket, memcpy(palloc(sizeof(Test)), &test, sizeof(Test)));
+	MemoryContextSwitchTo(callers);
+	return llast(*bucket);
+}
+
+/* A list of lists, each with the quals that read the same columns. */
+static List *
+group_by_columns(List *quals)
+{
+	List *groups = NIL;
+	List *columns_of_groups = NIL;
+	ListCell *cell;
+
+	foreach (cell, quals)
+	{
+		Bitmapset *columns = NULL;
+		int g = 0;
+
+		pull_varattnos(lfirst(cell), SUBJECT_VARNO, &columns);
+		while (g < list_length(groups) && !bms_equal(list_nth(columns_of_groups, g), columns))
+			g++;
+		if (g == list_length(groups))
+		{
+			groups = lappend(groups, NIL);
+			columns_of_groups = lappend(columns_of_groups, columns);
+		}
+		lfirst(list_nth_cell(groups, g)) = list_append_unique(list_nth(groups, g), lfirst(cell));
+	}
+	return groups;
+}
+
+/* Tests the groups on the sample, and returns the quals that it could not test. */
+static List *
+match_in_sample(Matches *matches, Sample *sample, Relation relation, List *groups)
+{
+	Size bytes = words_for(sample) * sizeof(uint64);
+	RowBits known = memset(palloc(bytes), 0xff, bytes);
+	bool all_seen = true;
+	int tested = 0;
+	List *untested = NIL;
+	ListCell *cell;
+
+	known[words_for(sample) - 1] >>= 64 * words_for(sample) - sample->nrows;
+	matches->rows = memcpy(palloc(bytes), known, bytes);
+	foreach (cell, groups)
+	{
+		const Test *test = test_of(sample, relation, lfirst(cell));
+
+		if (test->passes == NULL)
+		{
+			untested = list_concat(untested, lfirst(cell));
+			continue;
+		}
+		for (int w = 0; w < words_for(sample); w++)
+		{
+			matches->rows[w] &= test->passes[w];
+			known[w] &= test->known[w];
+		}
+		matches->share *= test->share;
+		all_seen &= sample->whole || test->pages_hit >= MIN_PAGES_HIT;
+		tested++;
+	}
+
+	Tally tally = tested > 0 ? tally_rows(sample, matches->rows, known)
+							 : (Tally){sample->nrows, sample->nrows, sample->npages};
+
+	if (tested > 1 && (all_seen || tally.hits > 0))
+		matches->share = reconcile(sample, matches->share, tally, scattered_unseen(tally));
+	matches->hits = tally.hits;
+	if (tally.hits > 0)
+		matches->pages_per_row = (double) tally.pages_hit / tally.hits;
+	else if (matches->share * tally.tried >= MIN_PAGES_HIT)
+	{
+		/* So many rows can escape the sample only by lying together. */
+		matches->pages_per_row = (double) sample->npages / sample->nrows;
+	}
+	return untested;
+}
+
+/*
+ * The quals have their table's columns at SUBJECT_VARNO, and constants for all
+ * the values that are known.  The caller has become the statement's role.
+ */
+Matches
+leaf_matches(LeafProfile *leaf, Relation relation, List *quals)
+{
+	Matches matches = {.share = 1, .other_share = 1, .pages_per_row = 1};
+	List *testable = NIL;
+	List *others = NIL;
+	ListCell *cell;
+
+	foreach (cell, quals)
+		if (leaf->sample_pages > 0 && can_evaluate(leaf, lfirst(cell)))
+			testable = lappend(testable, lfirst(cell));
+		else
+			others = lappend(others, lfirst(cell));
+
+	Sample *sample = testable != NIL ? leaf_sample(leaf, relation) : NULL;
+
+	matches.sample = sample;
+	if (sample != NULL)
+		testable = match_in_sample(&matches, sample, relation, group_by_columns(testable));
+	else
+		matches.pages_per_row = leaf->size.pages / leaf->size.rows;
+	others = list_concat(others, testable);
+	if (others != NIL)
+		matches.other_share = leaf_selectivity(relation, others);
+	matches.share = Max(matches.share, MIN_ROWS / leaf->size.rows);
+	return matches;
+}

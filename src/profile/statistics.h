@@ -1,0 +1,21 @@
+/* The planner's statistics and settings. */
+#ifndef IDXADVISE_PROFILE_STATISTICS_H
+#define IDXADVISE_PROFILE_STATISTICS_H
+
+#include "profile/leaf.h"
+
+/* Those of the current connection that decide between a table and an index. */
+typedef struct PageCosts
+{
+	double sequential;
+	double random;
+} PageCosts;
+
+extern PageCosts page_costs(void);
+extern HeapTuple column_statistics(Oid relid, AttrNumber column);
+extern HeapTuple expression_statistics(LeafProfile *leaf, Relation relation, Expr *expression);
+extern double statistics_correlation(HeapTuple statistics);
+extern bool statistics_are_stale(Relation leaf);
+extern double leaf_selectivity(Relation leaf, List *quals);
+
+#endif

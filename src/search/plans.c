@@ -1,0 +1,187 @@
+/*
+ * Has a statement planned with the candidates that could attract it.
+ *
+ * Planning is most of the cost of advising, so a statement keeps its last plan,
+ * and is planned again only if the choice has changed in a way that matters to it.
+ */
+#include "search/plans.h"
+
+#include "search/services.h"
+
+/* NULL if the planner was not shown the candidate. */
+CandidateUse *
+use_of(const Planned *planned, const Candidate *candidate)
+{
+	for (int u = 0; planned != NULL && u < planned->nuses; u++)
+		if (planned->uses[u].candidate == candidate)
+			return &planned->uses[u];
+	return NULL;
+}
+
+int
+count_used(const Planned *planned)
+{
+	int count = 0;
+
+	for (int u = 0; planned != NULL && u < planned->nuses; u++)
+		count += planned->uses[u].used;
+	return count;
+}
+
+/* Pages of a statement, so few that a difference below them means nothing. */
+double
+noise_of(const StatementInfo *info)
+{
+	return PRICE_NOISE_PAGES * (double) info->record->calls;
+}
+
+/* A plan that is yet to be made, with one candidate. */
+Planned *
+plan_alone(Candidate *candidate)
+{
+	Planned *planned = NEW_ARRAY(Planned, 1);
+
+	APPEND(planned->uses, planned->nuses).candidate = candidate;
+	return planned;
+}
+
+static bool
+leads_with_one_of(const IndexDef *index, const Strings *columns)
+{
+	const Key *key = &index->keys[0];
+
+	return key->is_expression ? strings_within(&key->columns, columns)
+							  : strings_have(columns, key->name);
+}
+
+/*
+ * A recorded scan has all the quals and the order of a statement on one table.
+ * In a join, an index on any column that is named can change the order of joins.
+ */
+static bool
+could_attract(const StatementInfo *info, const Candidate *candidate)
+{
+	for (const DemandRef *ref = info->demands; ref < info->demands + info->ndemands; ref++)
+		if (ref->table == candidate->table &&
+			(index_serves(&candidate->index, &demand_at(ref)->scan) ||
+			 candidate_serves(candidate, ref->demand)))
+			return true;
+	for (const JoinedTable *joined = info->joined; joined < info->joined + info->njoined; joined++)
+		if (joined->table == candidate->table &&
+			leads_with_one_of(&candidate->index, &joined->columns))
+			return true;
+	return false;
+}
+
+/* Bounds the time of one plan. */
+#define MAX_SHOWN 64
+
+typedef struct Shown
+{
+	int count;
+	Candidate *candidates[MAX_SHOWN];
+} Shown;
+
+static void
+add_attracting(Shown *shown, const StatementInfo *info, Table *table)
+{
+	for (int i = 0; i < shown->count; i++)
+		if (shown->candidates[i]->table == table)
+			return;
+	for (Candidate *candidate = table->candidates;
+		 candidate < table->candidates + table->ncandidates && shown->count < MAX_SHOWN;
+		 candidate++)
+		if (candidate->chosen && could_attract(info, candidate))
+			shown->candidates[shown->count++] = candidate;
+}
+
+/* Taking away indexes that a plan did not use leaves it the best plan. */
+static bool
+plan_holds(const Planned *planned, const Shown *shown)
+{
+	int used = 0;
+
+	for (int i = 0; i < shown->count; i++)
+	{
+		const CandidateUse *use = use_of(planned, shown->candidates[i]);
+
+		if (use == NULL)
+			return false;
+		used += use->used;
+	}
+	return used == count_used(planned);
+}
+
+/* A statement that touched no pages besides those of its one scan joins nothing. */
+static bool
+may_join(const StatementInfo *info)
+{
+	const Statement *statement = info->record->statement;
+
+	return statement->nscans > 1 || statement->pages > statement->scans[0].counts.pages;
+}
+
+/* Leaves the plan in info->plan.  If the statement cannot be planned, no use in it is "used". */
+void
+plan_with_chosen(StatementInfo *info, const Planner *planner)
+{
+	Shown shown = {0};
+	bool learns_joins = !info->joins_known && info->unplanned == NULL && may_join(info);
+
+	for (int d = 0; d < info->ndemands; d++)
+		add_attracting(&shown, info, info->demands[d].table);
+	for (int j = 0; j < info->njoined; j++)
+		add_attracting(&shown, info, info->joined[j].table);
+	if (!learns_joins && plan_holds(info->plan, &shown))
+		return;
+	if (!learns_joins && shown.count == 0)
+	{
+		info->plan = NULL;
+		return;
+	}
+	info->plan = NEW_ARRAY(Planned, 1);
+	*info->plan = (Planned){shown.count, NEW_ARRAY(CandidateUse, shown.count)};
+	for (int i = 0; i < shown.count; i++)
+	{
+		info->plan->uses[i].candidate = shown.candidates[i];
+		shown.candidates[i]->asked = true;
+	}
+	if (info->unplanned == NULL && planner->plan(info, info->plan) && learns_joins)
+		plan_with_chosen(info, planner); /* the tables that it joins may have more to show */
+}
+
+/* Another plan, with one chosen candidate left out or one more shown.  NULL if that fails. */
+Planned *
+plan_changed(StatementInfo *info, const Planner *planner, const Candidate *without, Candidate *with)
+{
+	Planned *planned = with != NULL ? plan_alone(with) : NEW_ARRAY(Planned, 1);
+
+	for (const CandidateUse *use = info->plan->uses; use < info->plan->uses + info->plan->nuses;
+		 use++)
+		if (use->candidate->chosen && use->candidate != without && use->candidate != with)
+			APPEND(planned->uses, planned->nuses).candidate = use->candidate;
+	return planner->plan(info, planned) ? planned : NULL;
+}
+
+/*
+ * Finds what each used candidate saves once the others exist, by planning
+ * without it.  Where the plan uses only one, that is all of the statement's gain.
+ */
+void
+weigh_uses(StatementInfo *info, const Planner *planner)
+{
+	Planned *plan = info->plan;
+
+	for (CandidateUse *use = plan->uses; use < plan->uses + plan->nuses; use++)
+	{
+		if (!use->used || use->weighed)
+			continue;
+
+		const Planned *other =
+			count_used(plan) > 1 ? plan_changed(info, planner, use->candidate, NULL) : NULL;
+		Price without = other != NULL ? other->price : info->before;
+
+		use->saves = (Price){without.pages - plan->price.pages, without.work - plan->price.work};
+		use->weighed = true;
+	}
+}
