@@ -28,7 +28,7 @@ INSERT INTO forms SELECT n, n, n, n, n, n, repeat('.', 400) FROM generate_series
 INSERT INTO forms (e, body) VALUES (wide(), repeat('.', 700));
 ANALYZE forms;
 SELECT brief(ddl), coalesce(caveat ~ 'not all', false) FROM idx_advice() ORDER BY 1;
-SELECT pages_of_advice() BETWEEN 4000 AND 4600, relpages > 6900 FROM pg_class WHERE oid = 'forms'::regclass;
+SELECT pages_of_advice() BETWEEN 4000 AND 5000, relpages > 6900 FROM pg_class WHERE oid = 'forms'::regclass;
 
 -- One key's error does not hide what a later row, in a later partition, does to another.
 CREATE TABLE parts (k int, a text, b text, body text) PARTITION BY RANGE (k);

@@ -13,6 +13,7 @@
 
 #include "advise/advise.h"
 #include "advise/summary.h"
+#include "advise/other_kinds.h"
 #include "advise/unbuildable.h"
 #include "describe/deparse.h"
 #include "guard/guard.h"
@@ -34,6 +35,7 @@ const char *const verdict_codes[VERDICTS] = {
 	[VERDICT_PLANNER_DECLINES] = "planner_declines",
 	[VERDICT_VALUES_TOO_WIDE] = "values_too_wide",
 	[VERDICT_NOT_SEARCHABLE] = "not_searchable",
+	[VERDICT_OTHER_KIND] = "other_kind",
 	[VERDICT_NO_GAIN] = "no_gain",
 	[VERDICT_TABLE_TOO_SMALL] = "table_too_small",
 	[VERDICT_STALE] = "stale",
@@ -105,6 +107,38 @@ rule_on_unused_index(StatementInfo *info, const Table *table, const char *name, 
 		indexes != NIL ? page_cost_needed(info->record->statement, indexes) : NULL;
 
 	if (table->profile->misleads)
+		give_verdict(
+			info, VERDICT_ALREADY_INDEXED,
+			psprintf("index %s could serve it, but the planner chose another plan from stale "
+					 "statistics; try ANALYZE %s",
+					 name, quote_name(table->schema, table->name)));
+	else if (setting != NULL)
+		give_verdict(
+			info, VERDICT_PLANNER_REFUSES,
+			psprintf("index %s would serve it, but the planner will pick this index only with %s",
+					 name, setting));
+	else
+		give_verdict(
+			info, VERDICT_ALREADY_INDEXED,
+			psprintf("index %s could serve it, but the planner prefers another plan", name));
+}
+
+/* The index that the search would have advised exists.  False if it is no cure after all. */
+static bool
+rule_on_existing(StatementInfo *info, const Table *table, const Demand *demand)
+{
+	const IndexDef *index = demand->built ? demand->built : demand->ignored;
+
+	/* The scan that wasted went through this very index. */
+	if (text_compare(index->name, demand->scan.index_name) == 0)
+		return false;
+
+	const char *name = quote_name(NULL, index->name);
+	HypoIndex real = {.real = table_index_named(table->profile, index->name)};
+	Replan request = {.statement = info->record->statement, .indexes = list_make1(&real)};
+	bool planned = OidIsValid(real.real) && replan(&request) == NULL;
+
+	if (planned ? real.used : demand->built != NULL)
 		give_verdict(info, VERDICT_ALREADY_INDEXED, psprintf("index %s serves it now", name));
 	else
 		rule_on_unused_index(info, table, name, planned ? request.indexes : NIL);
@@ -143,7 +177,7 @@ rule_on_choice(StatementInfo *info, const Candidate *candidate, const Service *s
 			psprintf("%s would save the work of about %s pages, and cost the table's writes %s",
 					 index, format_count(rounded(saving)),
 					 format_count(rounded(candidate->upkeep))));
-	else if (candidate_cost(candidate) >= saving && candidate_keep(candidate) > 0)
+	else if (candidate_cost(candidate) + candidate_keep(candidate) >= saving && candidate_keep(candidate) > 0)
 		give_verdict(
 			info, VERDICT_NO_GAIN,
 			psprintf("%s would have saved the work of about %s pages so far, too little for "
@@ -259,45 +293,72 @@ rule_on_key(StatementInfo *info, const Table *table, const Key *key)
 }
 
 static void
-rule_on_quals(const Advising *advising, StatementInfo *info, const Table *table,
-			  const Demand *demand)
+rule_on_qual(StatementInfo *info, const Table *table, const TableScan *scan, const Qual *qual)
 {
-	const TableScan *scan = &demand->scan;
+	const char *hazard = qual->obstacle == OBSTACLE_TRIGRAMS
+							 ? trigram_hazard(table->profile, &qual->key)
+							 : qual->hazard;
+	const char *other = other_kind_for_qual(scan, qual);
 
-	for (const Qual *qual = scan->quals; qual < scan->quals + scan->nquals; qual++)
+	if (hazard != NULL)
+		give_verdict(info, VERDICT_NOT_SEARCHABLE,
+					 psprintf("no index can safely search %s: %s", deparse_qual(qual), hazard));
+	else if (qual->obstacle == OBSTACLE_TRIGRAMS)
+		give_verdict(
+			info, VERDICT_NEEDS_EXTENSION,
+			psprintf("a trigram index could search %s: run CREATE EXTENSION pg_trgm, and ask again",
+					 deparse_qual(qual)));
+	else if (!qual_searchable(qual) && other != NULL)
+		give_verdict(info, VERDICT_NOT_SEARCHABLE,
+					 psprintf("no index that is advised can search %s: %s; %s might serve it",
+							  deparse_qual(qual), obstacle_text(qual->obstacle), other));
+	else if (!qual_searchable(qual))
+		give_verdict(info, VERDICT_NOT_SEARCHABLE,
+					 psprintf("no index can search %s: %s", deparse_qual(qual),
+							  obstacle_text(qual->obstacle)));
+	else
 	{
-		/* A qual that keeps most rows is not what the scan's waste comes from. */
-		if (2 * qual->selectivity > 1)
-			continue;
-
-		const char *hazard = qual->obstacle == OBSTACLE_TRIGRAMS
-								 ? trigram_hazard(table->profile, &qual->key)
-								 : qual->hazard;
-
-		if (hazard != NULL)
-			give_verdict(info, VERDICT_NOT_SEARCHABLE,
-						 psprintf("no index can safely search %s: %s", deparse_qual(qual), hazard));
-		else if (qual->obstacle == OBSTACLE_TRIGRAMS)
-			give_verdict(
-				info, VERDICT_NEEDS_EXTENSION,
-				psprintf(
-					"a trigram index could search %s: run CREATE EXTENSION pg_trgm, and ask again",
-					deparse_qual(qual)));
-		else if (!qual_searchable(qual))
-			give_verdict(info, VERDICT_NOT_SEARCHABLE,
-						 psprintf("no index can search %s: %s", deparse_qual(qual),
-								  obstacle_text(qual->obstacle)));
-		else
-			rule_on_key(info, table, &qual->key);
+		rule_on_key(info, table, &qual->key);
+		if (other != NULL)
+			give_verdict(info, VERDICT_OTHER_KIND,
+						 psprintf("%s might serve %s", other, deparse_qual(qual)));
 	}
+}
+
+static void
+rule_on_order(StatementInfo *info, const Table *table, const TableScan *scan)
+{
+	const char *command = approximate_index_command(table, scan);
+	const char *other = other_kind_for_order(scan);
+
 	for (int k = 0; k < scan->norder; k++)
 		rule_on_key(info, table, &scan->order[k]);
-	if (scan->limited && scan->norder == 0 &&
-		(double) scan->counts.rows_passed > MIN_GAIN * (double) scan->counts.rows_wanted)
-		give_verdict(info, VERDICT_NO_GAIN,
-					 psprintf("it sorts %s by an expression for which no index is advised; for a "
-							  "distance, try a nearest-neighbour index with idx_advice_prove()",
+	if (command != NULL)
+		give_verdict(
+			info, VERDICT_OTHER_KIND,
+			psprintf(
+				"an approximate index would serve it, but can change which rows it returns: %s",
+				command));
+	else if (scan->nearest != NULL && scan->nearest->obstacle == OBSTACLE_TRIGRAMS)
+		give_verdict(
+			info, VERDICT_NEEDS_EXTENSION,
+			"a trigram index could give its order: run CREATE EXTENSION pg_trgm, and ask again");
+	else if (other != NULL)
+		give_verdict(info, VERDICT_OTHER_KIND,
+					 psprintf("%s might give the first rows of %s without a sort", other,
 							  quote_name(table->schema, table->name)));
+}
+
+/* What in the scan itself keeps an index from helping it. */
+static void
+rule_on_scan(const Advising *advising, StatementInfo *info, const Table *table,
+			 const TableScan *scan)
+{
+	/* A qual that keeps most rows is not what the scan's waste comes from. */
+	for (const Qual *qual = scan->quals; qual < scan->quals + scan->nquals; qual++)
+		if (MIN_GAIN * qual->selectivity <= 1)
+			rule_on_qual(info, table, scan, qual);
+	rule_on_order(info, table, scan);
 	give_verdict(info, VERDICT_NO_GAIN,
 				 psprintf("no index would halve the work of its scan of %s, which %s %s of %s rows",
 						  quote_name(table->schema, table->name),
@@ -338,6 +399,6 @@ give_verdicts(Advising *advising)
 							rule_on_existing(info, ref->table, demand)))
 			continue;
 		rule_on_candidates(info, ref->table, ref->demand);
-		rule_on_quals(advising, info, ref->table, demand);
+		rule_on_scan(advising, info, ref->table, &demand->scan);
 	}
 }

@@ -17,6 +17,8 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "port/pg_bitutils.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
 #include "describe/keys.h"
@@ -154,8 +156,24 @@ run_test(Test *test, const Sample *sample, Relation relation)
 	MemoryContextDelete(scratch);
 }
 
+/* In place of quals, this test has an expression.  Its share is that of one of its values. */
+static void
+count_values(Test *test, const Sample *sample, Relation relation)
+{
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "pg_idxadvise test", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext callers = MemoryContextSwitchTo(scratch);
+
+	test->share = statistics_share_of_value(
+		expression_statistics(sample->leaf, relation, linitial(test->quals)),
+		sample->leaf->size.rows);
+	MemoryContextSwitchTo(callers);
+	MemoryContextDelete(scratch);
+}
+
 static const Test *
-test_of(Sample *sample, Relation relation, List *quals)
+test_of(Sample *sample, Relation relation, List *quals,
+		void (*run)(Test *, const Sample *, Relation))
 {
 	uint32 hash = 0;
 	ListCell *cell;
@@ -170,7 +188,7 @@ test_of(Sample *sample, Relation relation, List *quals)
 
 	Test test = {.quals = quals};
 
-	run_test(&test, sample, relation);
+	run(&test, sample, relation);
 
 	MemoryContext callers = MemoryContextSwitchTo(sample->memory);
 
@@ -221,7 +239,7 @@ match_in_sample(Matches *matches, Sample *sample, Relation relation, List *group
 	matches->rows = memcpy(palloc(bytes), known, bytes);
 	foreach (cell, groups)
 	{
-		const Test *test = test_of(sample, relation, lfirst(cell));
+		const Test *test = test_of(sample, relation, lfirst(cell), run_test);
 
 		if (test->passes == NULL)
 		{
@@ -254,6 +272,44 @@ match_in_sample(Matches *matches, Sample *sample, Relation relation, List *group
 	return untested;
 }
 
+/* If the qual is an equality between an expression and a value that is not known, the former. */
+static Node *
+expression_equated(const LeafProfile *leaf, Node *qual)
+{
+	if (!is_opclause(qual) || is_on_plain_column(qual) ||
+		get_oprrest(((OpExpr *) qual)->opno) != F_EQSEL)
+		return NULL;
+
+	Node *left = get_leftop(qual);
+	Node *right = get_rightop(qual);
+	Node *expression = contain_var_clause(left) ? left : right;
+
+	return contain_var_clause(left) != contain_var_clause(right) && can_evaluate(leaf, expression)
+			   ? expression
+			   : NULL;
+}
+
+/* The planner has only a default for an expression, but the sample can count its values. */
+static double
+share_of_untested(LeafProfile *leaf, Relation relation, List *quals)
+{
+	List *others = NIL;
+	double share = 1;
+	ListCell *cell;
+
+	foreach (cell, quals)
+	{
+		Node *expression = leaf->sample_pages > 0 ? expression_equated(leaf, lfirst(cell)) : NULL;
+		Sample *sample = expression != NULL ? leaf_sample(leaf, relation) : NULL;
+
+		if (sample != NULL)
+			share *= test_of(sample, relation, list_make1(expression), count_values)->share;
+		else
+			others = lappend(others, lfirst(cell));
+	}
+	return others != NIL ? share * leaf_selectivity(relation, others) : share;
+}
+
 /*
  * The quals have their table's columns at SUBJECT_VARNO, and constants for all
  * the values that are known.  The caller has become the statement's role.
@@ -279,9 +335,7 @@ leaf_matches(LeafProfile *leaf, Relation relation, List *quals)
 		testable = match_in_sample(&matches, sample, relation, group_by_columns(testable));
 	else
 		matches.pages_per_row = leaf->size.pages / leaf->size.rows;
-	others = list_concat(others, testable);
-	if (others != NIL)
-		matches.other_share = leaf_selectivity(relation, others);
+	matches.other_share = share_of_untested(leaf, relation, list_concat(others, testable));
 	matches.share = Max(matches.share, MIN_ROWS / leaf->size.rows);
 	return matches;
 }

@@ -142,6 +142,19 @@ expression_statistics(LeafProfile *leaf, Relation relation, Expr *expression)
 	return stats.stats_valid ? statistics_tuple(&stats) : NULL;
 }
 
+/* The share of a table's rows that have one value, on average.  The statistics may be NULL. */
+double
+statistics_share_of_value(HeapTuple statistics, double rows)
+{
+	const FormData_pg_statistic *form =
+		statistics != NULL ? (Form_pg_statistic) GETSTRUCT(statistics) : NULL;
+
+	if (form == NULL || form->stadistinct == 0)
+		return DEFAULT_EQ_SEL;
+	return (1 - form->stanullfrac) /
+		   Max(form->stadistinct > 0 ? form->stadistinct : -form->stadistinct * rows, 1);
+}
+
 /* Of the values' order with the table's, from 0 to 1.  The statistics may be NULL. */
 double
 statistics_correlation(HeapTuple statistics)

@@ -14,6 +14,7 @@ typedef struct PageCosts
 extern PageCosts page_costs(void);
 extern HeapTuple column_statistics(Oid relid, AttrNumber column);
 extern HeapTuple expression_statistics(LeafProfile *leaf, Relation relation, Expr *expression);
+extern double statistics_share_of_value(HeapTuple statistics, double rows);
 extern double statistics_correlation(HeapTuple statistics);
 extern bool statistics_are_stale(Relation leaf);
 extern double leaf_selectivity(Relation leaf, List *quals);

@@ -195,6 +195,16 @@ find_rivals(const Chooser *chooser, const Candidate *candidate, Candidate *rival
 	return count;
 }
 
+static double
+keep_of(Candidate *const *candidates, int count)
+{
+	double sum = 0;
+
+	for (int i = 0; i < count; i++)
+		sum += candidate_keep(candidates[i]);
+	return sum;
+}
+
 /* A new index takes the place of those that it makes redundant. */
 static void
 try_adding(Chooser *chooser, Change change, const Budget *budget)
@@ -215,7 +225,7 @@ try_adding(Chooser *chooser, Change change, const Budget *budget)
 		}
 	if (change.ndropped > 0 && !selection_evaluate(&chooser->selection, &change).earns_index)
 		return;
-	if (change.benefit > 0)
+	if (change.benefit > 0 && (change.ndropped > 0 || change.benefit > keep_of(change.added, change.nadded)))
 		consider(chooser, &change, budget);
 }
 
@@ -341,7 +351,8 @@ find_next_change(Chooser *chooser, const Budget *budget)
 	{
 		Change change = {.ndropped = 1, .dropped = {chooser->selection.chosen[c]}};
 
-		if (!selection_evaluate(&chooser->selection, &change).needed || change.benefit > 0 ||
+		if (!selection_evaluate(&chooser->selection, &change).needed ||
+ change.benefit + keep_of(change.dropped, 1) > 0 ||
 			is_redundant(&chooser->selection, &change, chooser->selection.chosen[c]))
 			consider(chooser, &change, budget);
 	}

@@ -314,10 +314,13 @@ candidate_serves(const Candidate *candidate, int demand)
 double
 candidate_cost(const Candidate *candidate)
 {
-	return candidate->upkeep + candidate->harm + candidate_keep(candidate);
+	return candidate->upkeep + candidate->harm;
 }
 
-/* The work of building and keeping it, which follows from its size alone. */
+/*
+ * The least that it must save in all, to be worth building and keeping.  This does
+ * not decide between a narrow index and a wider one: index_size_penalty does.
+ */
 double
 candidate_keep(const Candidate *candidate)
 {
