@@ -638,9 +638,13 @@ static void
 add_covering(Builder *builder, IndexDef index)
 {
 	const Demand *demand = builder->demand;
+
+	if (!index_method(&index)->can_return || index.nkeys == 0)
+		return;
+
 	double before = work_with(builder, &index);
 
-	if (!index_method(&index)->can_return || index.nkeys == 0 || !cover(builder, &index))
+	if (!cover(builder, &index))
 		return;
 
 	double after = work_with(builder, &index);
