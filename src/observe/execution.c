@@ -20,28 +20,46 @@
 #include "observe/variables.h"
 #include "observe/waste.h"
 
-/* No scan can have wasted more than this, in the unit of min_rows. */
-static double
-work_of(const Probe *scans)
+/* Totals over an execution's probed scans, from which it is seen cheaply that none wasted enough.
+ */
+typedef struct ScanTotals
 {
-	double work = 0;
+	double rows;
+	double removed; /* by the scans, or perhaps by the nodes above them */
+	double pages;
+	double narrow_pages; /* of tables, where the plan needs a small part of each row */
+	bool attractable;
+} ScanTotals;
+
+static ScanTotals
+total_scans(const Probe *scans)
+{
+	ScanTotals totals = {0};
 
 	for (const Probe *scan = scans; scan != NULL; scan = scan->next_scan)
 	{
 		double rows = scan_rows_read(scan);
-		double pages = scan_pages(scan, rows);
 
-		work += Max(rows, ROWS_PER_WASTED_PAGE * pages);
+		totals.attractable |= scan->attractable;
+		totals.rows += rows;
+
+		double removed = scan->attractable ? rows : rows - node_rows(scan->node);
+		double pages = removed > 0 || scan->narrow ? scan_pages(scan, rows) : 0;
+
+		totals.removed += removed;
+		totals.pages += pages;
+		if (scan->narrow)
+			totals.narrow_pages += Min(pages, rows);
 	}
-	return work;
+	return totals;
 }
 
+/* The bounds of what is_wasteful in shape.c can find, however the scans are grouped. */
 static bool
-has_attractable_scan(const Probe *scans)
+may_have_wasted(const ScanTotals *totals)
 {
-	while (scans != NULL && !scans->attractable)
-		scans = scans->next_scan;
-	return scans != NULL;
+	return totals->narrow_pages >= MANY_PAGES || totals->removed >= setting_min_rows ||
+		   ROWS_PER_WASTED_PAGE * Min(totals->pages, totals->removed) >= setting_min_rows;
 }
 
 /* Somewhere in the statement, for when the plan does not say where that is; or 0. */
@@ -77,10 +95,10 @@ Execution *
 execution_collect(const Observation *observation, ExecutionEnd end)
 {
 	const QueryDesc *query = observation->query;
-	double work = work_of(observation->scans);
-	bool attractable = end == END_FINISHED && has_attractable_scan(observation->scans);
-	bool sampled = work < setting_min_rows;
-	int calls = !sampled ? 1 : attractable ? sample_weight(observation, work) : 0;
+	ScanTotals totals = total_scans(observation->scans);
+	bool attractable = end == END_FINISHED && totals.attractable;
+	bool sampled = !may_have_wasted(&totals);
+	int calls = !sampled ? 1 : attractable ? sample_weight(observation, totals.rows) : 0;
 
 	if (calls == 0 || observation->scans == NULL)
 		return NULL;

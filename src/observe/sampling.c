@@ -32,7 +32,7 @@ typedef struct Tally
 	uint32 hash;
 	uint16 counted; /* executions that samples have stood for, up to LONGEST_GAP */
 	uint16 passed;  /* executions since the last sample */
-	float4 most_work;
+	float4 most_rows;
 } Tally;
 
 static Tally tallies[TALLIES];
@@ -69,11 +69,11 @@ rough_hash(const Observation *observation)
 
 /*
  * Returns how many executions this one is to stand for, or 0 to pass it over.
- * One that did far more work than all before is always a sample: its values are
+ * One that read far more rows than all before is always a sample: its values are
  * the likeliest to get another plan.
  */
 int
-sample_weight(const Observation *observation, double work)
+sample_weight(const Observation *observation, double rows)
 {
 	uint32 hash = rough_hash(observation);
 	Tally *tally = &tallies[hash % TALLIES];
@@ -82,8 +82,8 @@ sample_weight(const Observation *observation, double work)
 	if (tally->hash != hash)
 		*tally = (Tally){.hash = hash};
 	credit = Min(credit + 1, FREE_SAMPLES * SAMPLE_PRICE);
-	if (credit >= SAMPLE_PRICE && work > 2 * tally->most_work)
-		tally->most_work = (float4) work;
+	if (credit >= SAMPLE_PRICE && rows > 2 * tally->most_rows)
+		tally->most_rows = (float4) rows;
 	else
 	{
 		tally->passed += tally->passed < PG_UINT16_MAX;

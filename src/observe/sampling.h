@@ -4,6 +4,6 @@
 
 #include "observe/seen.h"
 
-extern int sample_weight(const Observation *observation, double work);
+extern int sample_weight(const Observation *observation, double rows);
 
 #endif

@@ -287,7 +287,6 @@ execution_group(Execution *execution, bool may_read_catalog)
 
 		if (table == NULL && !may_read_catalog)
 			return false;
-		scans[s].own_removed = rows_removed(&scans[s]);
 		scans[s].shape = 0;
 		if (table != NULL)
 			give_shape(&scans[s], table);

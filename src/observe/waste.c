@@ -17,6 +17,18 @@
 #include "catalog/pg_type.h"
 #include "config/settings.h"
 #include "observe/order.h"
+#include "observe/tables.h"
+
+/* The scan that was last collected in full, and the shares of its rows that were wanted and kept.
+ */
+typedef struct LastScan
+{
+	const PlanState *node;
+	const PlanState *parent;
+	const KnownTable *table;
+	double wanted;
+	double kept;
+} LastScan;
 
 typedef struct WasteWalk
 {
@@ -24,6 +36,7 @@ typedef struct WasteWalk
 	const Observation *observation;
 	const Ancestry *above;
 	Bitmapset **visited;
+	LastScan *last;
 	const Index *parents; /* by range table index; NULL if no table has children */
 } WasteWalk;
 
@@ -422,9 +435,8 @@ add_columns(SeenScan *seen, const Ancestry *scan, Route *route)
 }
 
 static void
-count_scan(SeenScan *seen, const Probe *probe, const Route *route)
+count_scan(ScanCounts *counts, const Probe *probe, const Execution *execution, bool parallel)
 {
-	ScanCounts *counts = &seen->counts;
 	double read = scan_rows_read(probe);
 	double pages = scan_pages(probe, read);
 
@@ -435,10 +447,10 @@ count_scan(SeenScan *seen, const Probe *probe, const Route *route)
 	counts->rows_passed = (int64) node_rows(probe->node);
 
 	/* Only the leader counted these; workers report rows alone. */
-	if (route->parallel && probe->finished > 0)
+	if (parallel && probe->finished > 0)
 		counts->finished = counts->loops;
-	if (route->parallel && seen->type != SCAN_SEQUENTIAL)
-		pages = Max(pages, Min(read, (double) route->execution->pages));
+	if (parallel && !IsA(probe->node, SeqScanState))
+		pages = Max(pages, Min(read, (double) execution->pages));
 	counts->pages = (int64) pages;
 }
 
@@ -486,13 +498,70 @@ add_table(SeenScan *seen, const WasteWalk *walk, Index number)
 												 : CMD_SELECT;
 }
 
+static Oid
+index_of(const PlanState *scan)
+{
+	Relation index = scan_index(scan);
+
+	return index ? RelationGetRelid(index) : InvalidOid;
+}
+
+static void
+count_kept(ScanCounts *counts, double wanted, double kept)
+{
+	counts->rows_wanted = (int64) rint(wanted * (double) counts->rows_passed);
+	counts->rows_kept = (int64) rint(kept * (double) counts->rows_wanted);
+}
+
+/*
+ * Is it a partition beside the last scan, that is read in the same way?  The planner
+ * gives each partition a copy of its parent's quals, less those that it proves.
+ */
+static bool
+is_like_last(const WasteWalk *walk, const Ancestry *scan)
+{
+	const LastScan *last = walk->last;
+	const Scan *plan = (Scan *) scan->node->plan;
+
+	if (last->table == NULL || scan->up == NULL || scan->up->node != last->parent ||
+		nodeTag(scan->node) != nodeTag(last->node) || IsA(plan, BitmapHeapScan) ||
+		list_length(plan->plan.qual) != list_length(last->node->plan->qual) ||
+		walk->parents[plan->scanrelid] != walk->parents[((Scan *) last->node->plan)->scanrelid])
+		return false;
+
+	const KnownTable *table =
+		table_known(RelationGetRelid(((ScanState *) scan->node)->ss_currentRelation), false);
+
+	return table != NULL && table->fingerprint == last->table->fingerprint &&
+		   table_index_hash(table, index_of(scan->node)) ==
+			   table_index_hash(last->table, index_of(last->node));
+}
+
+/*
+ * To read the quals of hundreds of partitions would be felt, so one that is like the
+ * last only adds its counts.  False if it wasted more, and so is to stand for them.
+ */
+static bool
+add_to_last(const WasteWalk *walk, const Ancestry *scan, const Probe *probe)
+{
+	SeenScan *seen = &walk->execution->scans[walk->execution->nscans - 1];
+	ScanCounts counts = {0};
+
+	count_scan(&counts, probe, walk->execution, scan->parallel);
+	count_kept(&counts, walk->last->wanted, walk->last->kept);
+	if (counts.rows_read - counts.rows_kept > seen->own_removed)
+		return false;
+	counts.calls = 0;
+	scan_counts_add(&seen->counts, &counts);
+	return true;
+}
+
 static void
 collect_scan(const WasteWalk *walk, const Ancestry *scan, const Probe *probe)
 {
 	Execution *execution = walk->execution;
 	Route route;
-	Relation index = scan_index(scan->node);
-	SeenScan seen = {.indexid = index ? RelationGetRelid(index) : InvalidOid,
+	SeenScan seen = {.indexid = index_of(scan->node),
 					 .filtered = scan->node->plan->qual != NIL || probe->skips,
 					 .clauses = palloc(sizeof(Clause) * MAX_CLAUSES)};
 
@@ -500,14 +569,19 @@ collect_scan(const WasteWalk *walk, const Ancestry *scan, const Probe *probe)
 	add_table(&seen, walk, ((Scan *) scan->node->plan)->scanrelid);
 	route_start(&route, execution, scan);
 	add_own_clauses(&seen, &route);
-	count_scan(&seen, probe, &route);
+	count_scan(&seen.counts, probe, execution, scan->parallel);
 
 	double wanted = order_collect(&seen, &route);
 	double kept = add_joins(&seen, &route);
 
-	seen.counts.rows_wanted = (int64) rint(wanted * (double) seen.counts.rows_passed);
-	seen.counts.rows_kept = (int64) rint(kept * (double) seen.counts.rows_wanted);
+	count_kept(&seen.counts, wanted, kept);
+	seen.own_removed = rows_removed(&seen);
 	add_columns(&seen, scan, &route);
+	*walk->last = (LastScan){scan->node, scan->up ? scan->up->node : NULL, NULL, wanted, kept};
+
+	/* A join's counts are worked out for each partition. */
+	if (seen.relid != seen.named_relid && seen.counts.probes[0] == 0)
+		walk->last->table = table_known(seen.relid, false);
 
 	/* APPEND checks for interrupts, and this can run while a cancel is being handled. */
 	if ((execution->nscans & (execution->nscans - 1)) == 0)
@@ -535,9 +609,14 @@ visit(PlanState *node, const WasteWalk *above)
 		*walk.visited = bms_add_member(*walk.visited, node->plan->plan_node_id);
 		here.up = NULL;
 	}
-	if (is_table_scan(node) && probe_of(node) != NULL && probe_of(node)->is_scan &&
-		node_loops(node) > 0)
-		collect_scan(&walk, &here, probe_of(node));
+
+	const Probe *probe = is_table_scan(node) ? probe_of(node) : NULL;
+
+	if (probe != NULL && probe->is_scan && node_loops(node) > 0 &&
+		!(is_like_last(&walk, &here) && add_to_last(&walk, &here, probe)))
+		collect_scan(&walk, &here, probe);
+	if (is_table_scan(node) && node->initPlan == NIL && node->subPlan == NIL)
+		return false;
 	walk.above = &here;
 	return planstate_tree_walker(node, visit, &walk);
 }
@@ -546,8 +625,8 @@ void
 waste_collect(Execution *execution, const Observation *observation)
 {
 	Bitmapset *visited = NULL;
-	WasteWalk walk = {execution, observation, NULL, &visited,
-					  find_parents(observation->query->plannedstmt)};
+	WasteWalk walk = {execution, observation,    NULL,
+					  &visited,  &(LastScan){0}, find_parents(observation->query->plannedstmt)};
 
 	visit(observation->query->planstate, &walk);
 }

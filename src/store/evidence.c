@@ -103,7 +103,6 @@ evidence_document(Record *record)
 	char *document = to_utf8(json_of(record));
 
 	pg_verify_mbstr(PG_UTF8, document, (int) strlen(document), false);
-	parse(document);
 	return document;
 }
 
@@ -361,6 +360,11 @@ prepare_entries(Jsonb *document, const char *database, RecordFilter filter, Entr
 		 * and the settings of whoever happens to load it must not cost it its values.
 		 */
 		char *json = database ? evidence_document(&record) : json_of(&record);
+
+		/* An imported name can outgrow its limit on the way to UTF-8. */
+		if (database != NULL && GetDatabaseEncoding() != PG_UTF8)
+			parse(json);
+
 		Entry entry = {.id = record.id,
 					   .subject = subject_hash(&record),
 					   .at_risk = is_at_risk(&record),

@@ -6,6 +6,8 @@
  */
 #include "store/fields.h"
 
+#include "mb/pg_wchar.h"
+
 #include "evidence/record.h"
 #include "sqltext/sql_text.h"
 
@@ -165,6 +167,25 @@ const Field record_fields[] = {
 	FIELD("table", Record, table, FIELD_OBJECT, .fields = table_fields, .size = sizeof(TableNote)),
 	{0}};
 /* clang-format on */
+
+/* What is wrong with the value of a field that holds text, or NULL. */
+const char *
+field_text_flaw(const Field *field, const char *text)
+{
+	if (text == NULL)
+		return "is missing";
+	if (field->type == FIELD_NAME &&
+		(text[0] == '\0' || strlen(text) >= (size_t) NAMEDATALEN * MAX_CONVERSION_GROWTH))
+		return "is not a name";
+	return field->type == FIELD_SQL_NAME && !sql_is_name(text) ? "is not a name" : NULL;
+}
+
+/* The same for the length of an array. */
+const char *
+field_length_flaw(const Field *field, int length)
+{
+	return length > (field->limit > 0 ? field->limit : MAX_ITEMS) ? "is too long" : NULL;
+}
 
 static const char *
 qual_flaw(const Qual *qual)

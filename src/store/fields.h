@@ -53,6 +53,8 @@ typedef struct Field
 /* Each list of fields ends with one that has no name. */
 extern const Field record_fields[];
 
+extern const char *field_text_flaw(const Field *field, const char *text);
+extern const char *field_length_flaw(const Field *field, int length);
 extern const char *fields_flaw(const Field *fields, const void *object);
 
 #endif

@@ -6,10 +6,8 @@
  */
 #include "store/format_read.h"
 
-#include "mb/pg_wchar.h"
 #include "utils/numeric.h"
 
-#include "sqltext/sql_text.h"
 #include "store/fields.h"
 
 /* For messages: the record being read, from 1. */
@@ -30,6 +28,12 @@ insist(bool holds, const char *field, const char *problem)
 {
 	if (!holds)
 		refuse(psprintf("\"%s\" %s", field, problem));
+}
+
+static void
+refuse_any(const Field *field, const char *flaw)
+{
+	insist(flaw == NULL, field->name, flaw);
 }
 
 static char *
@@ -83,7 +87,7 @@ read_array(const JsonbValue *value, const Field *field, void *object)
 	int count = (int) JsonContainerSize(array);
 	char *member = (char *) object + field->offset;
 
-	insist(count <= (field->limit > 0 ? field->limit : MAX_ITEMS), field->name, "is too long");
+	refuse_any(field, field_length_flaw(field, count));
 	if (field->type == FIELD_STRINGS)
 		MEMBER(Strings, member, 0) = (Strings){count, NEW_ARRAY(const char *, count)};
 	else if (field->type == FIELD_ARRAY)
@@ -120,8 +124,6 @@ read_label(const JsonbValue *value, const Field *field)
 static void
 read_value(const JsonbValue *value, const Field *field, void *object)
 {
-	char *text;
-
 	switch (field->type)
 	{
 		case FIELD_BOOL:
@@ -151,13 +153,8 @@ read_value(const JsonbValue *value, const Field *field, void *object)
 			read_array(value, field, object);
 			break;
 		default:
-			text = MEMBER(char *, object, field->offset) = read_text(value, field->name);
-			insist(field->type != FIELD_NAME ||
-					   (text[0] != '\0' &&
-						strlen(text) < (size_t) NAMEDATALEN * MAX_CONVERSION_GROWTH),
-				   field->name, "is not a name");
-			insist(field->type != FIELD_SQL_NAME || sql_is_name(text), field->name,
-				   "is not a name");
+			MEMBER(char *, object, field->offset) = read_text(value, field->name);
+			refuse_any(field, field_text_flaw(field, MEMBER(char *, object, field->offset)));
 	}
 }
 

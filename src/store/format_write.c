@@ -1,4 +1,9 @@
-/* Writes records as JSON.  A field that has its zero value is left out. */
+/*
+ * Writes records as JSON.  A field that has its zero value is left out.
+ *
+ * One record that could not be read back would cost every database its evidence,
+ * so this raises an error for whatever the reader would refuse.
+ */
 #include "store/format_write.h"
 
 #include "utils/json.h"
@@ -36,6 +41,13 @@ is_zero(const Field *field, const void *object)
 }
 
 static void
+refuse_flaw(const char *field, const char *flaw)
+{
+	if (flaw != NULL)
+		elog(ERROR, "evidence cannot be written: \"%s\" %s", field, flaw);
+}
+
+static void
 write_count(StringInfo json, int64 count)
 {
 	appendStringInfo(json, INT64_FORMAT, Min(Max(count, 0), MAX_COUNT));
@@ -49,6 +61,7 @@ write_array(StringInfo json, const Field *field, const void *object)
 				: field->type == FIELD_COUNTS ? field->limit
 											  : MEMBER(int, object, field->count_offset);
 
+	refuse_flaw(field->name, field_length_flaw(field, count));
 	appendStringInfoChar(json, '[');
 	for (int i = 0; i < count; i++)
 	{
@@ -72,7 +85,7 @@ write_value(StringInfo json, const Field *field, const void *object)
 			appendStringInfoString(json, "true");
 			break;
 		case FIELD_INT:
-			write_count(json, MEMBER(int, object, field->offset));
+			write_count(json, Min(MEMBER(int, object, field->offset), field->limit));
 			break;
 		case FIELD_COUNT:
 			write_count(json, MEMBER(int64_t, object, field->offset));
@@ -93,6 +106,7 @@ write_value(StringInfo json, const Field *field, const void *object)
 			write_array(json, field, object);
 			break;
 		default:
+			refuse_flaw(field->name, field_text_flaw(field, MEMBER(char *, object, field->offset)));
 			escape_json(json, MEMBER(char *, object, field->offset));
 	}
 }
@@ -100,13 +114,18 @@ write_value(StringInfo json, const Field *field, const void *object)
 static void
 write_fields(StringInfo json, const Field *fields, const void *object)
 {
+	const char *flaw = fields_flaw(fields, object);
+
+	if (flaw != NULL)
+		elog(ERROR, "evidence cannot be written: %s", flaw);
 	for (const Field *field = fields; field->name != NULL; field++)
 		if (field->type == FIELD_INLINE)
 			write_fields(json, field->fields, (const char *) object + field->offset);
 		else if (field->required || !is_zero(field, object))
 		{
-			appendStringInfo(json, "%s\"%s\":", json->data[json->len - 1] == '{' ? "" : ",",
-							 field->name);
+			appendStringInfoString(json, json->data[json->len - 1] == '{' ? "\"" : ",\"");
+			appendStringInfoString(json, field->name);
+			appendStringInfoString(json, "\":");
 			write_value(json, field, object);
 		}
 }
