@@ -49,7 +49,10 @@ total_scans(const Probe *scans)
 		totals.removed += removed;
 		totals.pages += pages;
 		if (scan->narrow)
-			totals.narrow_pages += Min(pages, rows);
+			totals.narrow_pages += Min(IsA(scan->node, SeqScanState)
+										   ? pages
+										   : Max(pages - DESCENT_PAGES * node_loops(scan->node), 0),
+									   rows);
 	}
 	return totals;
 }

@@ -170,12 +170,13 @@ add_first_groups(SeenScan *seen, Route *route)
 	{
 		last = (AggState *) above.beyond->node;
 		route_extend(&above);
-		while (level < above.depth && !is_sort(above.nodes[level]))
+		while (level < above.depth && !is_sort(above.nodes[level]) && !is_join(above.nodes[level]))
 			level++;
 	}
 	Assert(last != NULL);
 
-	bool sorted = level < above.depth;
+	const Probe *groups = probe_of(&last->ss.ps);
+	bool sorted = level < above.depth && is_sort(above.nodes[level]);
 	double share = 1;
 
 	if (sorted && probe_of(above.nodes[level]) != NULL)
@@ -183,7 +184,8 @@ add_first_groups(SeenScan *seen, Route *route)
 		add_sort_keys(seen, &above, level);
 		share = seen->norder > 0 ? share_wanted(&above, level) : 1;
 	}
-	else if (!sorted && probe_of(&last->ss.ps) != NULL) /* without a run, the planner's groups */
+	else if (!sorted && groups != NULL &&
+			 groups->under_limit) /* without a run, the planner's groups */
 		share = node_rows(&last->ss.ps) / Max(node_loops(&last->ss.ps), 1) /
 				(last->hash_ngroups_current > 0 ? (double) last->hash_ngroups_current
 												: Max(last->ss.ps.plan->plan_rows, 1));

@@ -19,6 +19,9 @@
 #include "catalog/pg_am.h"
 #include "profile/pages.h"
 
+/* No index is much smaller than a table or partition of so few pages. */
+#define FEW_PAGES 8
+
 /* An unfiltered scan is watched for its width if it is to read so many rows by an index. */
 #define MANY_ROWS 64
 
@@ -239,7 +242,7 @@ relation_use(Relation relation)
 static bool
 is_narrow(const PlanState *scan, Form_pg_class table)
 {
-	return !IsA(scan, IndexOnlyScanState) && table->reltuples > 0 &&
+	return table->relpages > FEW_PAGES && !IsA(scan, IndexOnlyScanState) && table->reltuples > 0 &&
 		   2.0 * (scan->plan->plan_width + INDEX_ENTRY_OVERHEAD) * table->reltuples <=
 			   (double) table->relpages * BLCKSZ;
 }
@@ -438,7 +441,7 @@ probe_node(PlanState *node, ProbeWalk *above)
 		return probe_subplan(subplan_of(node, parent), above);
 	if (is_table_scan(node))
 		probe_scan(node, above);
-	if (!is_table_scan(node) || node->initPlan != NIL || node->subPlan != NIL)
+	if (!is_leaf(node))
 		above->found |= probe_inputs(node, above);
 	return false;
 }

@@ -60,6 +60,14 @@ is_table_scan(const PlanState *node)
 		   IsA(node, BitmapHeapScanState);
 }
 
+/* The usual nodes that have no others below them, so that a walk need not look. */
+static inline bool
+is_leaf(const PlanState *node)
+{
+	return (is_table_scan(node) || (IsA(node, ResultState) && outerPlanState(node) == NULL)) &&
+		   node->initPlan == NIL && node->subPlan == NIL;
+}
+
 static inline bool
 is_join(const PlanState *node)
 {

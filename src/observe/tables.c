@@ -39,6 +39,7 @@
 
 static MemoryContext cache_memory = NULL;
 static HTAB *cache = NULL;
+static KnownTable *last_found = NULL; /* in the cache, whose entries do not move */
 static uint64 invalidations = 0;
 static slist_head dirty_tables = SLIST_STATIC_INIT(dirty_tables);
 
@@ -166,7 +167,10 @@ learn(KnownTable *table, Relation relation)
 KnownTable *
 table_known(Oid relid, bool may_read_catalog)
 {
-	KnownTable *table = cache ? hash_search(cache, &relid, HASH_FIND, NULL) : NULL;
+	if (cache != NULL && (last_found == NULL || last_found->relid != relid))
+		last_found = hash_search(cache, &relid, HASH_FIND, NULL);
+
+	KnownTable *table = last_found;
 
 	if (table != NULL && table->current)
 		return table;
@@ -176,6 +180,7 @@ table_known(Oid relid, bool may_read_catalog)
 	{
 		tables_flush();
 		cache = NULL;
+		last_found = NULL;
 		MemoryContextReset(cache_memory);
 	}
 

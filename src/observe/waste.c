@@ -615,7 +615,7 @@ visit(PlanState *node, const WasteWalk *above)
 	if (probe != NULL && probe->is_scan && node_loops(node) > 0 &&
 		!(is_like_last(&walk, &here) && add_to_last(&walk, &here, probe)))
 		collect_scan(&walk, &here, probe);
-	if (is_table_scan(node) && node->initPlan == NIL && node->subPlan == NIL)
+	if (is_leaf(node))
 		return false;
 	walk.above = &here;
 	return planstate_tree_walker(node, visit, &walk);
