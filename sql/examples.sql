@@ -76,7 +76,7 @@ SELECT in_plpgsql(3), in_sql((5, 'five', 55, ''), 3);
 SELECT exported('$.records.statement.example.query') ORDER BY 1;
 SELECT exported('$.records.statement.example ? (@.query like_regex "shop_id").parameters ? (exists(@.type))');
 SELECT verdict, count(*), bool_or(detail ~ 'not planned') FROM idx_advice_why() GROUP BY 1 ORDER BY 1;
-SELECT status, count(*), bool_or(index_used) FROM idx_advice_prove('CREATE INDEX ON orders (customer_id)') GROUP BY 1;
+SELECT status, count(*), bool_or(index_used) FROM idx_advice_prove('CREATE INDEX ON orders (customer_id)') GROUP BY 1 ORDER BY 1;
 
 -- The constants of a key make variants.  Past eight, only the keys that all share are left.
 CALL forget();

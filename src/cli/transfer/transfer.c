@@ -12,8 +12,8 @@
 
 /* A record that both documents hold has one id, so an import counts it once. */
 #define CONCATENATE_SQL                                                                            \
-	"SELECT jsonb_set($1::jsonb, '{records}',"                                                     \
-	" ($1::jsonb -> 'records') || ($2::jsonb -> 'records'))"
+	"SELECT $1::jsonb || (SELECT jsonb_object_agg(key, coalesce($1::jsonb -> key, '[]') || value)" \
+	" FROM jsonb_each($2::jsonb) WHERE key IN ('records', 'at_risk'))"
 
 int
 export_run(const Options *options)
