@@ -5,6 +5,7 @@
 
 #include "advise/calibration.h"
 #include "advise/caveats.h"
+#include "advise/labels.h"
 #include "advise/verdicts.h"
 #include "describe/deparse.h"
 #include "hypothetical/page_cost.h"
@@ -26,13 +27,6 @@ typedef struct Gain
 	bool needs_setting;
 } Gain;
 
-/* To two significant digits, as a person would say it. */
-double
-rounded(double value)
-{
-	return strtod(psprintf("%.2g", value), NULL);
-}
-
 /* So that the sizes shown never add up to more than max_size. */
 static double
 rounded_down(double bytes)
@@ -40,17 +34,6 @@ rounded_down(double bytes)
 	double unit = pow(10, floor(log10(bytes)) - 1);
 
 	return floor(bytes / unit) * unit;
-}
-
-const char *
-scan_type_name(ScanType type)
-{
-	static const char *const names[] = {[SCAN_SEQUENTIAL] = "Seq Scan",
-										[SCAN_INDEX] = "Index Scan",
-										[SCAN_INDEX_ONLY] = "Index Only Scan",
-										[SCAN_BITMAP] = "Bitmap Heap Scan"};
-
-	return names[type];
 }
 
 static const char *

@@ -5,7 +5,5 @@
 #include "advise/advising.h"
 
 extern void summarize(Advising *advising);
-extern const char *scan_type_name(ScanType type);
-extern double rounded(double value);
 
 #endif

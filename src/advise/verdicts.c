@@ -12,15 +12,13 @@
 #include "utils/lsyscache.h"
 
 #include "advise/advise.h"
-#include "advise/summary.h"
+#include "advise/labels.h"
 #include "advise/other_kinds.h"
 #include "advise/unbuildable.h"
 #include "describe/deparse.h"
 #include "guard/guard.h"
 #include "hypothetical/page_cost.h"
 #include "search/services.h"
-#include "sqltext/sql_text.h"
-#include "sqltext/statement_text.h"
 
 const char *const verdict_codes[VERDICTS] = {
 	[VERDICT_ADVISED] = "advised",
@@ -76,27 +74,6 @@ give_error_verdict(StatementInfo *info, const char *table, const ErrorData *erro
 	else
 		give_verdict(info, VERDICT_ERROR,
 					 psprintf("advising on %s failed: %s", table, guard_error_text(error)));
-}
-
-/* As in "an index on public.t (a, b)". */
-const char *
-candidate_label(const Candidate *candidate)
-{
-	return psprintf("an index on %s (%s)",
-					quote_name(candidate->table->schema, candidate->table->name),
-					deparse_keys(candidate->index.keys, candidate->index.nkeys, true));
-}
-
-/* A statement at risk is in no view, so its id would tell the reader nothing. */
-const char *
-statement_label(const StatementInfo *info)
-{
-	const Statement *statement = info->record->statement;
-
-	if (!statement->at_risk)
-		return psprintf("statement " INT64_FORMAT, (int64) statement->statement_id);
-	return sql_on_one_line(
-		statement_normalize(text_span(statement_abridged(statement->query)), false).text);
 }
 
 /* Says why the planner passes over an index that would serve the statement. */

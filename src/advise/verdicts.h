@@ -7,8 +7,6 @@
 extern const char *const verdict_codes[VERDICTS];
 extern void give_verdict(StatementInfo *info, Verdict verdict, const char *detail);
 extern void give_error_verdict(StatementInfo *info, const char *table, const ErrorData *error);
-extern const char *candidate_label(const Candidate *candidate);
-extern const char *statement_label(const StatementInfo *info);
 extern void give_verdicts(Advising *advising);
 
 #endif

@@ -11,7 +11,7 @@
 
 #include "advise/advise.h"
 #include "advise/advising.h"
-#include "advise/summary.h"
+#include "advise/labels.h"
 #include "config/settings.h"
 #include "config/watch.h"
 #include "describe/deparse.h"

@@ -44,12 +44,12 @@ typedef struct Test
 	int pages_hit;
 } Test;
 
-typedef struct Tally
+typedef struct HitCount
 {
 	int tried;
 	int hits;
 	int pages_hit;
-} Tally;
+} HitCount;
 
 static int
 words_for(const Sample *sample)
@@ -57,10 +57,10 @@ words_for(const Sample *sample)
 	return (sample->nrows + 63) / 64;
 }
 
-static Tally
+static HitCount
 tally_rows(const Sample *sample, const uint64 *passes, const uint64 *known)
 {
-	Tally tally = {.tried = (int) pg_popcount((const char *) known, words_for(sample) * 8)};
+	HitCount tally = {.tried = (int) pg_popcount((const char *) known, words_for(sample) * 8)};
 	BlockNumber last = InvalidBlockNumber;
 
 	for (int w = 0; w < words_for(sample); w++)
@@ -81,7 +81,7 @@ tally_rows(const Sample *sample, const uint64 *passes, const uint64 *known)
  * no hit, up to "unseen" of the table can still pass.
  */
 static double
-reconcile(const Sample *sample, double estimate, Tally tally, double unseen)
+reconcile(const Sample *sample, double estimate, HitCount tally, double unseen)
 {
 	double counted = (double) tally.hits / Max(tally.tried, 1);
 
@@ -97,7 +97,7 @@ reconcile(const Sample *sample, double estimate, Tally tally, double unseen)
 
 /* The share of the rows that a sample can miss, if they are scattered. */
 static double
-scattered_unseen(Tally tally)
+scattered_unseen(HitCount tally)
 {
 	return DEVIATIONS / Max(tally.tried, 1);
 }
@@ -143,7 +143,7 @@ run_test(Test *test, const Sample *sample, Relation relation)
 					(uint64) (!result.nulls[r] && DatumGetBool(result.values[r])) << r % 64;
 			}
 
-		Tally tally = tally_rows(sample, test->passes, test->known);
+		HitCount tally = tally_rows(sample, test->passes, test->known);
 
 		/* A column's statistics are believed even of rows that lie between two sampled pages. */
 		test->share =
@@ -256,8 +256,8 @@ match_in_sample(Matches *matches, Sample *sample, Relation relation, List *group
 		tested++;
 	}
 
-	Tally tally = tested > 0 ? tally_rows(sample, matches->rows, known)
-							 : (Tally){sample->nrows, sample->nrows, sample->npages};
+	HitCount tally = tested > 0 ? tally_rows(sample, matches->rows, known)
+							 : (HitCount){sample->nrows, sample->nrows, sample->npages};
 
 	if (tested > 1 && (all_seen || tally.hits > 0))
 		matches->share = reconcile(sample, matches->share, tally, scattered_unseen(tally));

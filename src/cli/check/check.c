@@ -102,16 +102,16 @@ put_statement(StringInfo text, Row row)
 		appendStringInfo(text, "  Fix:\n    %s;\n", visible(text_of(row, "ddl")));
 }
 
-typedef struct Tally
+typedef struct FindingCount
 {
 	int missing;
 	int accepted;
-} Tally;
+} FindingCount;
 
-static Tally
+static FindingCount
 print_findings(Server *server, const char *since, Accepted *ignored)
 {
-	Tally tally = {0};
+	FindingCount tally = {0};
 	StringInfoData text;
 
 	initStringInfo(&text);
@@ -176,7 +176,7 @@ check_run(const Options *options)
 
 	Row after = {query(server, STATE_SQL)};
 	double seen = number_of(after, "seen") - number_of(before, "seen");
-	Tally tally = print_findings(server, text_of(before, "now"), ignored);
+	FindingCount tally = print_findings(server, text_of(before, "now"), ignored);
 
 	if (failure != NULL || !restored)
 		return EXIT_TROUBLE;

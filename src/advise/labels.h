@@ -1,0 +1,12 @@
+/* Names things to a person. */
+#ifndef IDXADVISE_ADVISE_LABELS_H
+#define IDXADVISE_ADVISE_LABELS_H
+
+#include "advise/advising.h"
+
+extern const char *candidate_label(const Candidate *candidate);
+extern const char *statement_label(const StatementInfo *info);
+extern const char *scan_type_name(ScanType type);
+extern double rounded(double value);
+
+#endif

@@ -1,0 +1,199 @@
+/* How the choice is revised by a planner whose answers are scripted. */
+#include <limits.h>
+#include <math.h>
+#include <string.h>
+
+#include "unit.h"
+#include "search/selectivity.h"
+#include "search/services.h"
+#include "search/settle.h"
+
+#define MAX_STATEMENTS 2
+
+/* A plan that the planner takes if it is shown the index, and the pages of one call. */
+typedef struct Liking
+{
+	const char *index;
+	double pages;
+} Liking;
+
+typedef struct Script
+{
+	const char *scan;
+	int calls;
+	Liking likings[3];  /* in the planner's order of preference */
+	double pages_today; /* if it wastes nothing; 0 for a sequential scan */
+	bool unplannable;
+	bool only_at_lower_cost;
+} Script;
+
+static const Script *scripts;
+static StatementInfo statements[MAX_STATEMENTS];
+static const char *unbuildable;
+
+static bool
+can_build(Candidate *candidate)
+{
+	if (unbuildable != NULL && strcmp(index_words(&candidate->index), unbuildable) == 0)
+		candidate->excluded = EXCLUDED_UNBUILDABLE;
+	return candidate->excluded != EXCLUDED_UNBUILDABLE;
+}
+
+static void
+follow_script(StatementInfo *info, Planned *planned, bool takes_indexes)
+{
+	const Script *script = &scripts[info - statements];
+	const Demand *demand = demand_at(info->demands);
+
+	info->before = (Price){(double) demand->scan.counts.pages, demand->measured};
+	info->joins_known = true;
+	planned->price = info->before;
+	for (int u = 0; u < planned->nuses; u++)
+		planned->uses[u].table_scanned = planned->uses[u].provable = true;
+	for (const Liking *liking = script->likings; takes_indexes && liking->index != NULL; liking++)
+		for (CandidateUse *use = planned->uses; use < planned->uses + planned->nuses; use++)
+			if (strcmp(index_words(&use->candidate->index), liking->index) == 0)
+			{
+				use->used = true;
+				planned->price = use->price =
+					(Price){script->calls * liking->pages, script->calls * liking->pages};
+				return;
+			}
+}
+
+static bool
+plan(StatementInfo *info, Planned *planned)
+{
+	const Script *script = &scripts[info - statements];
+
+	if (script->unplannable)
+		info->unplanned = "it is scripted so";
+	else
+		follow_script(info, planned, !script->only_at_lower_cost);
+	return !script->unplannable;
+}
+
+static bool
+plan_at_lower_cost(StatementInfo *info, Planned *planned)
+{
+	follow_script(info, planned, true);
+	return true;
+}
+
+static void
+add_statement(Table *table, const Script *script, StatementInfo *info)
+{
+	Demand demand = demand_of(script->scan, script->calls);
+	Statement *statement = NEW_ARRAY(Statement, 1);
+	Record *record = NEW_ARRAY(Record, 1);
+
+	if (script->pages_today > 0)
+	{
+		demand.scan.type = SCAN_INDEX;
+		demand.scan.counts.pages = demand.scan.counts.rows_read = demand.scan.counts.rows_passed =
+			(int64_t) script->pages_today * script->calls;
+		demand_calibrate(&demand);
+	}
+	APPEND(statement->scans, statement->nscans) = demand.scan;
+	*record = (Record){.calls = script->calls, .statement = statement};
+	*info = (StatementInfo){.record = record};
+	demand.statement = info;
+	add_demand(table, demand);
+}
+
+static Table *
+settled(const Script *given, Limits limits)
+{
+	Table *table = NEW_ARRAY(Table, 1);
+	int count = 0;
+
+	*table = empty_table();
+	for (scripts = given; count < MAX_STATEMENTS && scripts[count].scan != NULL; count++)
+		add_statement(table, &scripts[count], &statements[count]);
+	table_prepare(table);
+	for (int d = 0; d < table->ndemands; d++)
+	{
+		StatementInfo *info = table->demands[d].statement;
+
+		APPEND(info->demands, info->ndemands) = (DemandRef){table, d};
+	}
+	settle_choice(&(Workload){1, table, count, statements}, limits,
+				  &(Planner){can_build, plan, plan_at_lower_cost});
+	return table;
+}
+
+#define FIRST_TEN "day= order score limit 10"
+#define LURED "user= order score limit 10"
+
+static const Limits no_limits = {INT_MAX, INFINITY};
+
+static const struct
+{
+	Script scripts[MAX_STATEMENTS];
+	const char *chosen;
+} workloads[] = {
+	/* The plan bears the prediction out, or the planner will not have the index. */
+	{{{FIRST_TEN, 1, {{"day score", 14}, {"day", 1000}}}}, "day score"},
+	{{{FIRST_TEN, 1, {{"day", 1000}}}}, "day"},
+	{{{FIRST_TEN, 1}}, ""},
+
+	/* The planner takes it, but for a plan that is poor, or worse than today's. */
+	{{{FIRST_TEN, 1, {{"day score", 18000}, {"day", 1000}}}}, "day"},
+	{{{"user=", 1, {{"user", 90000}}}}, ""},
+
+	/* Without a plan, only a gain beyond doubt counts. */
+	{{{"user=", 1, .unplannable = true}}, "user"},
+	{{{"shop=", 1, .unplannable = true}}, "shop"},
+
+	/* An index for one statement lures another.  That is weighed, or a companion cures it. */
+	{{{"order score limit 10", 1, {{"score", 14}}}, {LURED, 1, {{"score", 50000}}, 25}}, ""},
+	{{{"order score limit 10", 100, {{"score", 14}}}, {LURED, 1, {{"score", 50000}}, 25}}, "score"},
+	{{{"order score limit 10", 1, {{"score", 14}}},
+	  {LURED, 1, {{"user score", 14}, {"score", 50000}}, 25}},
+	 "score; user score"},
+};
+
+START_TEST(the_plans_price_decides)
+{
+	ck_assert_str_eq(chosen_words(settled(workloads[_i].scripts, no_limits)), workloads[_i].chosen);
+}
+
+START_TEST(the_next_candidate_replaces_one_that_cannot_be_built)
+{
+	unbuildable = "day score";
+	ck_assert_str_eq(chosen_words(settled(workloads[0].scripts, no_limits)), "day");
+}
+
+START_TEST(an_index_that_needs_a_setting_is_marked)
+{
+	const Script refused[MAX_STATEMENTS] = {
+		{"user=", 1, {{"user", 24}}, .only_at_lower_cost = true}};
+	const Table *table = settled(refused, no_limits);
+
+	ck_assert_str_eq(chosen_words(table), "user");
+	ck_assert_int_eq(table->candidates->services->answer, ANSWER_USED_AT_LOWER_COST);
+}
+
+START_TEST(the_budget_goes_to_an_index_that_the_planner_takes)
+{
+	const Script two[MAX_STATEMENTS] = {{"user=", 10}, {"score=", 1, {{"score", 4}}}};
+
+	ck_assert_str_eq(chosen_words(settled(two, (Limits){1, INFINITY})), "score");
+}
+
+START_TEST(a_culprit_is_not_bought_without_its_companion)
+{
+	const Script *cured = workloads[LENGTH(workloads) - 1].scripts;
+
+	ck_assert_str_eq(chosen_words(settled(cured, (Limits){1, INFINITY})), "");
+}
+
+void
+add_settle_tests(TCase *tests)
+{
+	ADD_CASES(tests, the_plans_price_decides, workloads);
+	tcase_add_test(tests, the_next_candidate_replaces_one_that_cannot_be_built);
+	tcase_add_test(tests, an_index_that_needs_a_setting_is_marked);
+	tcase_add_test(tests, the_budget_goes_to_an_index_that_the_planner_takes);
+	tcase_add_test(tests, a_culprit_is_not_bought_without_its_companion);
+}
