@@ -43,10 +43,10 @@
 
 /*
  * Building and keeping an index takes work too: each of its pages is written, and
- * logged.  An index must save more than that.  One of a few megabytes is let off,
- * since nobody notices it, and since short evidence understates what it saves.
+ * logged.  The evidence covers only a part of the index's life, so what was seen
+ * need repay only a part of that.  Nobody notices an index of a few megabytes.
  */
-#define WORK_PER_INDEX_PAGE 2.0
+#define WORK_PER_INDEX_PAGE 0.5
 #define FREE_INDEX_PAGES 512.0
 
 #endif

@@ -1,0 +1,84 @@
+-- The plan that the planner would run decides, priced from a sample of the table.
+\i sql/include/setup.sql
+
+-- Account 1 is a tenth of the table, and went quiet long ago.  The planner takes its rows
+-- to be spread through time, so an index on time alone would draw it into a long walk.
+CREATE TABLE events WITH (autovacuum_enabled = off) AS
+SELECT n AS id, CASE WHEN n <= 2800 THEN 1 ELSE 2 + n % 500 END AS account_id,
+       CASE WHEN n <= 2800 THEN n ELSE 3000 + n * 1009 % 25211 END AS at,
+       n * 7919 % 5003 AS a, n * 104729::bigint % 4999 AS b, 1 AS firm_id, n % 700 AS tag, repeat('.', 150) AS body
+FROM generate_series(1, 28000) n;
+CREATE INDEX ON events (account_id);
+VACUUM ANALYZE events;
+\set latest '''SELECT * FROM events ORDER BY at DESC LIMIT 10'''
+\set quiet '''SELECT * FROM events WHERE account_id = 1 ORDER BY at DESC LIMIT 10'''
+
+CREATE FUNCTION pages_of(statement text, VARIADIC indexes text[]) RETURNS bigint LANGUAGE plpgsql AS $$
+DECLARE
+    plan jsonb;
+BEGIN
+    SET LOCAL pg_idxadvise.enabled = off;
+    EXECUTE replace(array_to_string(indexes, ';'), 'CONCURRENTLY', '');
+    EXECUTE 'EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) ' || statement INTO plan;
+    RAISE SQLSTATE 'UNDO2';
+EXCEPTION WHEN SQLSTATE 'UNDO2' THEN
+    RETURN (plan #>> '{0,Plan,Shared Hit Blocks}')::bigint + (plan #>> '{0,Plan,Shared Read Blocks}')::bigint;
+END $$;
+
+SELECT pages_of(:quiet, 'CREATE INDEX ON events (at)') > 5 * pages_of(:quiet, 'SELECT');
+
+-- It wastes too few rows to be recorded for itself, but it is at risk: its companion is advised.
+SET pg_idxadvise.min_rows = 10000;
+CALL run(:latest, :quiet);
+SELECT count(*) FROM idx_advice_statements;
+SELECT index_columns, ready, needs, caveat FROM idx_advice() ORDER BY 1;
+SELECT pages_of(:quiet, VARIADIC ARRAY(SELECT ddl FROM idx_advice())) <= pages_of(:quiet, 'SELECT');
+
+-- With room for one index, it does without.
+SELECT count(*) FROM idx_advice(1);
+RESET pg_idxadvise.min_rows;
+
+-- A cursor written with OR stays a filter, so the promise is no more than the build gives.
+\set cursor '''SELECT * FROM events WHERE a > 10 OR (a = 10 AND id > 9) ORDER BY a, id LIMIT 10'''
+CALL forget();
+CALL run(:cursor);
+SELECT est_speedup * pages_of(:cursor, ddl) / pages_of(:cursor, 'SELECT') BETWEEN 0.5 AND 2 FROM idx_advice();
+
+-- Deep into the table, the walk would touch more pages than today's scan.
+SELECT advise('SELECT * FROM events WHERE a > 2500 OR (a = 2500 AND id > 9) ORDER BY a, id LIMIT 10');
+
+-- The indexes for the arms of an OR work only together, and say so.
+CALL forget();
+CALL run('SELECT * FROM events WHERE a = 7 OR b = 7');
+SELECT index_columns, needs, est_own_pages > 0 FROM idx_advice() ORDER BY 1;
+
+-- An expression has few values here, so the sort key after it stays.  A key with one value never leads.
+SELECT advise('SELECT * FROM events WHERE tag % 7 = 3 ORDER BY b LIMIT 5');
+SELECT advise('SELECT * FROM events WHERE firm_id = 1 AND a = 7');
+
+-- Once the small side has its index, the other table's own quals add nothing.
+CREATE TABLE accounts AS SELECT n AS id, n AS code, repeat('.', 200) AS notes FROM generate_series(1, 20000) n;
+ALTER TABLE accounts ADD PRIMARY KEY (id);
+VACUUM ANALYZE accounts;
+SELECT advise('SELECT * FROM accounts c JOIN events e ON e.account_id = c.id WHERE c.code = 77 AND e.tag < 100');
+
+-- ANALYZE is suggested only where the statistics are stale.
+CREATE TABLE tasks WITH (autovacuum_enabled = off) AS
+SELECT n AS id, 0 AS state, repeat('.', 200) AS notes FROM generate_series(1, 5000) n;
+CREATE INDEX ON tasks (state);
+ANALYZE tasks;
+TRUNCATE tasks;
+INSERT INTO tasks SELECT n, (n > 5)::int, repeat('.', 200) FROM generate_series(1, 20000) n;
+CALL forget();
+CALL run('SELECT * FROM tasks WHERE state = 0');
+SELECT verdict, detail ~ 'try ANALYZE' FROM idx_advice_why();
+ANALYZE tasks;
+CALL forget();
+SET enable_indexscan = off;
+SET enable_bitmapscan = off;
+CALL run('SELECT * FROM tasks WHERE state = 0');
+RESET enable_indexscan;
+RESET enable_bitmapscan;
+SELECT verdict, detail ~ 'try ANALYZE' FROM idx_advice_why();
+
+\i sql/include/teardown.sql
