@@ -430,11 +430,7 @@ learn_from_measurement(const Rebuilder *rebuilder, const Demand *demand)
 		KeyProfile *known =
 			qual_searchable(qual) ? profile_find_key(rebuilder->table, &qual->key) : NULL;
 
-		if (known == NULL || known->has_statistics)
-			continue;
-		if (qual->kind == QUAL_RANGE && qual->selectivity < 1)
-			known->stats.range_share = Max(known->stats.range_share, qual->selectivity);
-		if (qual->kind != QUAL_EQUAL)
+		if (known == NULL || known->has_statistics || qual->kind != QUAL_EQUAL)
 			continue;
 		known->stats.distinct = Min(known->stats.distinct, 1 / qual->selectivity);
 		known->stats.top_share = 1 / known->stats.distinct;

@@ -24,7 +24,6 @@ typedef struct KeyStats
 	double usual_share; /* of the value of a row taken at random */
 	double correlation; /* with the physical order, 0 to 1 */
 	double together;    /* the chance, beyond luck, that the next row has the same value */
-	double range_share; /* that a range on it was seen to keep; 0 if statistics can say */
 	int alignment;
 	bool deduplicates;
 	bool categorical; /* an enum, or a handful of values that name no other row */

@@ -21,6 +21,7 @@
 #include "utils/array.h"
 #include "utils/lsyscache.h"
 
+#include "describe/keys.h"
 #include "guard/guard.h"
 #include "profile/statistics.h"
 #include "profile/walk.h"
@@ -538,6 +539,9 @@ index_pages(const ScanFacts *facts, const IndexSearch *search, double share)
 	IndexSize size = {Max(search->info->pages, 1), Max(search->info->tuples, 1)};
 	double entries = facts->leaf->size.rows * Max(share_of(&search->bounds), 0) * share;
 
+	if (method->share_always_read != NULL)
+		size.always_read =
+			size.pages * method->share_always_read(family_name(search->info->opfamily[0]));
 	if (orders_by_distance(facts->scan) && method->nearest_pages != NULL)
 		return method->nearest_pages(size, entries);
 	return method->search_pages(size, Max(search->descents * share, 1), entries);

@@ -38,9 +38,6 @@
 /* The example is one execution.  A qual whose value varies may keep this many times more. */
 #define VARIED_ALLOWANCE 3.0
 
-/* A bound that could be anywhere keeps half of the rows on average. */
-#define WIDEST_MOVING_RANGE 0.5
-
 /* An index qual with neither statistics nor a complete count: selective, or it had no index. */
 #define UNKNOWN_SELECTIVITY 0.05
 

@@ -290,9 +290,8 @@ bounds_order(const TableScan *scan, const Search *search)
 
 /* The share of the bounded entries that is walked before the access has what it wants. */
 static double
-share_walked(const Demand *demand, const Access *access, const Search *search, double entries)
+share_walked(const TableScan *scan, const Access *access, const Search *search, double entries)
 {
-	const TableScan *scan = &demand->scan;
 	double wanted = access->wanted;
 
 	if (access->in_order && search->ordered_keys == 0 && !search->nearest)
@@ -304,21 +303,8 @@ share_walked(const Demand *demand, const Access *access, const Search *search, d
 
 	if (search->ordered_keys > 0 && !bounds_order(scan, search))
 		share += share_before_cursor(scan);
-	if (access->passing > DENSE_MATCHES * entries)
-		return fmin(share, 1);
-
-	/* Most entries fail.  Those that pass may lie together, at the far end. */
-	share *= UNEVEN_WALK;
-	for (int t = 0; t < scan->nquals && search->ordered_keys > 0; t++)
-	{
-		const Qual *qual = &scan->quals[t];
-
-		if (access->quals & ~search->bounds & ~search->held & QUAL_BIT(t) &&
-			qual->key.stats != NULL &&
-			fmax(qual->key.stats->correlation, qual->key.stats->together) > CLUSTERED &&
-			scan->order[0].stats->correlation > CLUSTERED)
-			share = fmax(share, (1 - qual->selectivity) / 2);
-	}
+	if (access->passing <= DENSE_MATCHES * entries)
+		share *= UNEVEN_WALK;
 	return fmin(share, 1);
 }
 
@@ -418,7 +404,7 @@ predict_search(const Demand *demand, const IndexDef *index, const Access *access
 	double entries = clamp(demand->rows * share_found(demand, &search, search.bounds | search.held),
 						   found, fmax(rows, found));
 	double pages = distinct_pages(demand, found_by, found, search.descents);
-	double share = fmax(share_walked(demand, access, &search, entries),
+	double share = fmax(share_walked(scan, access, &search, entries),
 						share_seen_walked(demand, access, &search, entries));
 	double walk = search.nearest ? method->nearest_pages(size, share * entries)
 								 : method->search_pages(size, search.descents, share * entries);

@@ -23,7 +23,7 @@ index_size(const IndexDef *index, double rows, double pages)
 
 	size.pages = method->pages(index, size.entries, pages);
 	if (method->share_always_read != NULL)
-		size.always_read = size.pages * method->share_always_read(index);
+		size.always_read = size.pages * method->share_always_read(index->keys[0].family);
 	return size;
 }
 

@@ -125,26 +125,6 @@ explain_join(Demand *demand, int join)
 	}
 }
 
-/*
- * The example is the worst execution, so its values are the rarest.  When more
- * rows passed than they explain, a range whose bounds move is the likeliest
- * cause: it can keep anything from none of the rows to all.
- */
-static void
-widen_moving_range(Demand *demand, QualSet own)
-{
-	double excess = demand->passing / combined(demand, own);
-	Qual *narrowest = NULL;
-
-	for (Qual *qual = demand->scan.quals; qual < demand->scan.quals + demand->scan.nquals; qual++)
-		if (qual->join == 0 && qual->or_clause == 0 && qual->kind == QUAL_RANGE && qual->varied &&
-			(narrowest == NULL || qual->selectivity < narrowest->selectivity))
-			narrowest = qual;
-	if (narrowest != NULL && excess > 1)
-		narrowest->selectivity = clamp(narrowest->selectivity * excess, 0,
-									   fmax(narrowest->selectivity, WIDEST_MOVING_RANGE));
-}
-
 /* Solves expected ^ exponent = observed. */
 static double
 exponent_for(double expected, double observed)
@@ -264,7 +244,6 @@ demand_calibrate(Demand *demand)
 
 	demand->passing = clamp(observed, FEWEST_ROWS / demand->rows, 1);
 	widen_varied_equalities(demand, own, observed);
-	widen_moving_range(demand, own);
 	demand->exponent = exponent_for(combined(demand, own), observed);
 	for (int join = 1; join <= MAX_JOINS; join++)
 		explain_join(demand, join);

@@ -166,18 +166,6 @@ START_TEST(equal_values_that_lie_together_share_pages)
 	ck_assert_double_eq_tol(pages(&demand, "day", MODE_ANY), 205, 5);
 }
 
-/* The example's bound keeps a hundredth of the rows; the executions averaged a fifth. */
-START_TEST(a_moving_bound_explains_more_rows_than_the_examples)
-{
-	Demand demand = demand_of("shop= day<", 1);
-	Qual *range = &demand.scan.quals[1];
-
-	range->varied = true;
-	demand.scan.counts.rows_passed *= 20;
-	demand_calibrate(&demand);
-	ck_assert_double_eq_tol(range->selectivity, 0.2, 0.001);
-}
-
 /* A nested loop ran the scan for each of 1,000 rows, though its own qual keeps one row in all. */
 START_TEST(a_join_can_be_turned_round)
 {
@@ -306,7 +294,6 @@ add_predict_tests(TCase *tests)
 	tcase_add_test(tests, unless_the_rows_that_passed_say_otherwise);
 	tcase_add_test(tests, a_join_counts_only_in_a_plan_that_searches_by_it);
 	tcase_add_test(tests, equal_values_that_lie_together_share_pages);
-	tcase_add_test(tests, a_moving_bound_explains_more_rows_than_the_examples);
 	tcase_add_test(tests, a_join_can_be_turned_round);
 	tcase_add_test(tests, a_value_that_varies_is_expected_to_be_a_usual_one);
 }

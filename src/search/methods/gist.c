@@ -12,13 +12,13 @@ gist_suits(const Qual *qual)
 /* These classes hash the parts of a value into a few bits, and an inner entry has nearly all set.
  */
 static double
-gist_share_always_read(const IndexDef *index)
+gist_share_always_read(const char *family)
 {
 	static const char *const signatures[] = {"gist/gist_trgm_ops", "gist/tsvector_ops",
 											 "gist/gist_hstore_ops", "gist/gist__intbig_ops", NULL};
 
-	for (const char *const *family = signatures; *family != NULL; family++)
-		if (text_compare(index->keys[0].family, *family) == 0)
+	for (const char *const *each = signatures; *each != NULL; each++)
+		if (text_compare(family, *each) == 0)
 			return SIGNATURE_SHARE_READ;
 	return 0;
 }

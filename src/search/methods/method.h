@@ -37,8 +37,8 @@ typedef struct IndexMethod
 	/* Is it a candidate for a qual that it can search?  NULL if it is sorted, or never advised. */
 	bool (*suits)(const Qual *qual);
 
-	/* The share of its pages that no search can skip.  NULL for none. */
-	double (*share_always_read)(const IndexDef *index);
+	/* The share of its pages that no search can skip, by its first key's family.  May be NULL. */
+	double (*share_always_read)(const char *family);
 
 	/* Its size, on so many rows of a table of so many pages. */
 	double (*pages)(const IndexDef *index, double rows, double table_pages);
