@@ -231,6 +231,7 @@ kind_of_lookup(IndexKeys search)
 static RelationUse
 relation_use(Relation relation)
 {
+	Assert(relation != NULL);
 	if (!pgstat_should_count_relation(relation))
 		return (RelationUse){0};
 	return (RelationUse){table_status_blocks(relation->pgstat_info),
