@@ -200,7 +200,7 @@ format_read(JsonbContainer *json, int version, int number)
 int
 format_version(Jsonb *document)
 {
-	JsonbValue value;
+	JsonbValue value = {.type = jbvNull};
 
 	record_number = 0;
 	insist(JB_ROOT_IS_OBJECT(document) &&
@@ -254,7 +254,7 @@ format_read_nth(Jsonb *document, int version, int n)
 		format_read(item->type == jbvBinary ? item->val.binary.data : NULL, version, n + 1);
 
 	insist(!at_risk || record.statement != NULL, AT_RISK_FIELD, "holds a table");
-	if (at_risk)
-		record.statement->at_risk = true;
+	if (record.statement != NULL)
+		record.statement->at_risk = at_risk;
 	return record;
 }
