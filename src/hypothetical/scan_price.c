@@ -549,8 +549,9 @@ index_pages(const ScanFacts *facts, const IndexSearch *search, double share)
 
 /* An index scan touches a page again whenever it comes back to it from another. */
 static double
-pages_fetched_in_order(const ScanFacts *facts, double fetches, double loops)
+pages_fetched_in_order(const ScanFacts *facts, double share, double loops)
 {
+	double fetches = share * facts->leaf->size.rows * share_of(&facts->fetched);
 	const IndexSearch *search = linitial(facts->searches);
 	double once = pages_holding(facts) / (facts->leaf->size.rows * share_of(&facts->fetched));
 
@@ -560,7 +561,7 @@ pages_fetched_in_order(const ScanFacts *facts, double fetches, double loops)
 
 	const SampleOrder *order =
 		fetches * loops > FEW_FETCHES && facts->fetched.other_share >= 1 ? order_of(facts) : NULL;
-	double changes = order ? page_changes_per_row(order, &facts->fetched) : -1;
+	double changes = order ? page_changes_per_row(order, &facts->fetched, share) : -1;
 
 	if (changes < 0)
 	{
@@ -597,7 +598,7 @@ scan_price(const ScanFacts *facts, RowsWanted wanted)
 	else if (facts->type == SCAN_BITMAP)
 		price.pages = share * pages_holding(facts);
 	else if (facts->type == SCAN_INDEX || size->visible < 1)
-		price.pages = pages_fetched_in_order(facts, price.rows, wanted.loops) *
+		price.pages = pages_fetched_in_order(facts, share, wanted.loops) *
 					  (facts->type == SCAN_INDEX ? 1 : 1 - size->visible);
 
 	double entries = 0;

@@ -21,6 +21,9 @@
 /* The first so many matches show the usual distance between two. */
 #define SPACING_MATCHES 8
 
+/* However short a walk, so many rows are looked at to see whether they share pages. */
+#define LOCALITY_ROWS 100
+
 struct SampleOrder
 {
 	const Sample *sample;
@@ -226,16 +229,18 @@ share_walked_to(const SampleOrder *order, const Matches *bounds, const Matches *
 
 /*
  * How often the next row to fetch lies on another page than the last, which is
- * when an index scan touches a page.  Negative if the sample has too few.
+ * when an index scan touches a page.  Only the share of the rows that is walked
+ * counts: the rest may lie quite otherwise.  Negative if the sample has too few.
  */
 double
-page_changes_per_row(const SampleOrder *order, const Matches *fetched)
+page_changes_per_row(const SampleOrder *order, const Matches *fetched, double share)
 {
+	double walked = Max(share * (fetched->sample ? fetched->hits : order->count), LOCALITY_ROWS);
 	BlockNumber last = InvalidBlockNumber;
 	int rows = 0;
 	int changes = 0;
 
-	for (int i = 0; i < order->count; i++)
+	for (int i = 0; i < order->count && rows < walked; i++)
 		if (is_among(fetched, order->rows[i]))
 		{
 			BlockNumber page = order->sample->pages[order->rows[i]];

@@ -20,6 +20,6 @@ extern const SampleOrder *sample_order(LeafProfile *leaf, Relation relation, con
 									   int nkeys);
 extern double share_walked_to(const SampleOrder *order, const Matches *bounds,
 							  const Matches *passing, double wanted_share, int tie_keys);
-extern double page_changes_per_row(const SampleOrder *order, const Matches *fetched);
+extern double page_changes_per_row(const SampleOrder *order, const Matches *fetched, double share);
 
 #endif
