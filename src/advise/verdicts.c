@@ -154,7 +154,8 @@ rule_on_choice(StatementInfo *info, const Candidate *candidate, const Service *s
 			psprintf("%s would save the work of about %s pages, and cost the table's writes %s",
 					 index, format_count(rounded(saving)),
 					 format_count(rounded(candidate->upkeep))));
-	else if (candidate_cost(candidate) + candidate_keep(candidate) >= saving && candidate_keep(candidate) > 0)
+	else if (candidate_cost(candidate) + candidate_keep(candidate) >= saving &&
+			 candidate_keep(candidate) > 0)
 		give_verdict(
 			info, VERDICT_NO_GAIN,
 			psprintf("%s would have saved the work of about %s pages so far, too little for "

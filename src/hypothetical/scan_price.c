@@ -25,10 +25,8 @@
 #include "guard/guard.h"
 #include "profile/statistics.h"
 #include "profile/walk.h"
+#include "search/constants.h"
 #include "search/methods/method.h"
-
-/* For a list whose length the plan does not show, as the planner assumes. */
-#define UNKNOWN_ARRAY_LENGTH 10
 
 /* Sorting the sample is not worth it to place fewer fetches than this. */
 #define FEW_FETCHES 50
@@ -177,7 +175,7 @@ values_left_by(const Node *qual, Oid family)
 		return Max(ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array)), 1);
 	}
 	return IsA(list, ArrayExpr) ? list_length(((ArrayExpr *) list)->elements)
-								: UNKNOWN_ARRAY_LENGTH;
+								: UNKNOWN_LIST_LENGTH;
 }
 
 /* In an ordered index, a key's quals bound the walk only if every key before it has single values.

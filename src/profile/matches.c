@@ -257,7 +257,7 @@ match_in_sample(Matches *matches, Sample *sample, Relation relation, List *group
 	}
 
 	HitCount tally = tested > 0 ? tally_rows(sample, matches->rows, known)
-							 : (HitCount){sample->nrows, sample->nrows, sample->npages};
+								: (HitCount){sample->nrows, sample->nrows, sample->npages};
 
 	if (tested > 1 && (all_seen || tally.hits > 0))
 		matches->share = reconcile(sample, matches->share, tally, scattered_unseen(tally));

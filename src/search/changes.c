@@ -225,7 +225,8 @@ try_adding(Chooser *chooser, Change change, const Budget *budget)
 		}
 	if (change.ndropped > 0 && !selection_evaluate(&chooser->selection, &change).earns_index)
 		return;
-	if (change.benefit > 0 && (change.ndropped > 0 || change.benefit > keep_of(change.added, change.nadded)))
+	if (change.benefit > 0 &&
+		(change.ndropped > 0 || change.benefit > keep_of(change.added, change.nadded)))
 		consider(chooser, &change, budget);
 }
 
@@ -352,7 +353,7 @@ find_next_change(Chooser *chooser, const Budget *budget)
 		Change change = {.ndropped = 1, .dropped = {chooser->selection.chosen[c]}};
 
 		if (!selection_evaluate(&chooser->selection, &change).needed ||
- change.benefit + keep_of(change.dropped, 1) > 0 ||
+			change.benefit + keep_of(change.dropped, 1) > 0 ||
 			is_redundant(&chooser->selection, &change, chooser->selection.chosen[c]))
 			consider(chooser, &change, budget);
 	}

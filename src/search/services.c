@@ -16,6 +16,7 @@ typedef struct Proposal
 	IndexDef index;
 	int rank; /* among its demand's */
 	double measured;
+	double votes; /* of all the demands that propose it: 1 for a first choice, less for others */
 } Proposal;
 
 typedef struct Pool
@@ -115,7 +116,8 @@ propose(Pool *pool, const Table *table, Demand *demand, int arm)
 		if (!helps_enough(demand, predict(demand, &found[i], arm, MODE_ANY)))
 			continue;
 		if (existing == NULL)
-			APPEND(pool->proposals, pool->count) = (Proposal){found[i], i, demand->measured};
+			APPEND(pool->proposals, pool->count) =
+				(Proposal){found[i], i, demand->measured, 1.0 / (i + 1)};
 		if (existing == NULL || i > 0)
 			continue;
 
@@ -162,6 +164,14 @@ by_promise(const void *left, const void *right)
 	return index_compare(&a->index, &b->index);
 }
 
+static int
+by_votes(const void *left, const void *right)
+{
+	ORDER_BY(COMPARE(((const Proposal *) right)->votes, ((const Proposal *) left)->votes));
+	return by_promise(left, right);
+}
+
+/* Where not all fit, an index that many demands would settle for beats one demand's favourite. */
 static void
 trim(Pool *pool)
 {
@@ -174,8 +184,11 @@ trim(Pool *pool)
 		if (kept == 0 ||
 			index_compare(&pool->proposals[kept - 1].index, &pool->proposals[i].index) != 0)
 			pool->proposals[kept++] = pool->proposals[i];
-	qsort(pool->proposals, (size_t) kept, sizeof(Proposal), by_promise);
+		else
+			pool->proposals[kept - 1].votes += pool->proposals[i].votes;
+	qsort(pool->proposals, (size_t) kept, sizeof(Proposal), by_votes);
 	pool->count = kept < MAX_CANDIDATES ? kept : MAX_CANDIDATES;
+	qsort(pool->proposals, (size_t) pool->count, sizeof(Proposal), by_promise);
 }
 
 static void

@@ -9,8 +9,8 @@
 #ifndef IDXADVISE_SEARCH_WORKLOAD_H
 #define IDXADVISE_SEARCH_WORKLOAD_H
 
+#include "search/constants.h"
 #include "search/demand.h"
-#include "search/judgement.h"
 
 #define WHOLE_SCAN (-1)
 
@@ -94,7 +94,7 @@ typedef struct Table
 {
 	const char *schema;
 	const char *name;
-	double rows;        /* of all partitions */
+	double rows; /* of all partitions */
 	double pages;
 	double sample_rows; /* of the partition that the keys' statistics describe */
 	int partitions;
