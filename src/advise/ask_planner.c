@@ -114,9 +114,9 @@ check_predicates(const StatementInfo *info, Planned *planned)
 	}
 }
 
-/* Returns NULL, or why the statement could not be planned. */
+/* Returns NULL, or why the statement could not be planned.  A page_cost of 0 is its own. */
 static const char *
-plan_and_price(StatementInfo *info, Planned *planned, double page_cost)
+plan_and_price(StatementInfo *info, Planned *planned, double page_cost, bool avoids_sort)
 {
 	for (int u = 0; u < planned->nuses; u++)
 		hypo_index_of(planned->uses[u].candidate);
@@ -124,6 +124,7 @@ plan_and_price(StatementInfo *info, Planned *planned, double page_cost)
 	Replan request = request_for(info, planned);
 
 	request.random_page_cost = page_cost;
+	request.avoids_sort = avoids_sort;
 	request.wants_tables = !info->joins_known;
 
 	const char *failure = replan(&request);
@@ -139,6 +140,7 @@ plan_and_price(StatementInfo *info, Planned *planned, double page_cost)
 		use->used = use->candidate->hypo != NULL && use->candidate->hypo->used;
 		use->table_scanned = use->candidate->hypo != NULL && use->candidate->hypo->table_scanned;
 	}
+	planned->cost = request.cost;
 	calibrate_price(info, &request, planned);
 	check_predicates(info, planned);
 	list_free_deep(request.price.scans);
@@ -148,7 +150,7 @@ plan_and_price(StatementInfo *info, Planned *planned, double page_cost)
 static bool
 plan(StatementInfo *info, Planned *planned)
 {
-	const char *failure = plan_and_price(info, planned, 0);
+	const char *failure = plan_and_price(info, planned, 0, false);
 
 	/* A later plan that fails, say for a lock, leaves the first one's answers standing. */
 	if (failure != NULL && planned == info->plan)
@@ -160,7 +162,13 @@ static bool
 plan_at_lower_cost(StatementInfo *info, Planned *planned)
 {
 	return LOWEST_PAGE_COST < info->page_cost_ratio &&
-		   plan_and_price(info, planned, LOWEST_PAGE_COST * page_costs().sequential) == NULL;
+		   plan_and_price(info, planned, LOWEST_PAGE_COST * page_costs().sequential, false) == NULL;
 }
 
-const Planner server_planner = {can_build, plan, plan_at_lower_cost};
+static bool
+plan_without_sort(StatementInfo *info, Planned *planned)
+{
+	return plan_and_price(info, planned, 0, true) == NULL;
+}
+
+const Planner server_planner = {can_build, plan, plan_at_lower_cost, plan_without_sort};

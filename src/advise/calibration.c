@@ -256,7 +256,8 @@ is_clear_without_baseline(StatementInfo *info, const Replan *request, Planned *p
 void
 calibrate_price(StatementInfo *info, const Replan *request, Planned *planned)
 {
-	if (info->baseline == NULL && count_used(planned) == 0 && request->random_page_cost == 0)
+	if (info->baseline == NULL && count_used(planned) == 0 && request->random_page_cost == 0 &&
+		!request->avoids_sort)
 		set_baseline(info, request);
 	if (info->baseline == NULL)
 	{

@@ -140,6 +140,8 @@ plan_example(void *argument)
 	XactReadOnly = true; /* until the subtransaction ends */
 	if (request->random_page_cost > 0)
 		guard_set("random_page_cost", psprintf("%g", request->random_page_cost));
+	if (request->avoids_sort)
+		guard_set("enable_sort", "off");
 	request->page_costs = page_costs();
 
 	Analyzed analyzed = example_analyze(statement, example);

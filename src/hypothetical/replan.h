@@ -28,6 +28,7 @@ typedef struct Replan
 	List *indexes;           /* HypoIndex; each learns whether it was used */
 	bool generic;            /* even if the example was not */
 	double random_page_cost; /* 0 for the example's own */
+	bool avoids_sort;
 	bool explain;
 	Profiles *profiles; /* if set, every example is planned and priced, and not only the worst */
 

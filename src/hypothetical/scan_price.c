@@ -29,7 +29,7 @@
 #include "search/methods/method.h"
 
 /* Sorting the sample is not worth it to place fewer fetches than this. */
-#define FEW_FETCHES 50
+#define FEW_FETCHES 10
 
 /* One index that a scan searches. */
 typedef struct IndexSearch
@@ -174,8 +174,7 @@ values_left_by(const Node *qual, Oid family)
 
 		return Max(ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array)), 1);
 	}
-	return IsA(list, ArrayExpr) ? list_length(((ArrayExpr *) list)->elements)
-								: UNKNOWN_LIST_LENGTH;
+	return IsA(list, ArrayExpr) ? list_length(((ArrayExpr *) list)->elements) : UNKNOWN_LIST_LENGTH;
 }
 
 /* In an ordered index, a key's quals bound the walk only if every key before it has single values.

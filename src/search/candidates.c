@@ -550,6 +550,7 @@ keeps_its_order(const TableNote *writes)
 /*
  * An index of page ranges is so small that its score would forgive it much more
  * work.  It stays only if the best index of rows is hardly better, and far larger.
+ * One that copies all the scan's columns is left to compete by its score.
  */
 static void
 drop_poor_range_indexes(Builder *builder)
@@ -558,7 +559,8 @@ drop_poor_range_indexes(Builder *builder)
 	int kept = 0;
 
 	for (const Scored *each = builder->scored; each < builder->scored + builder->nscored; each++)
-		if (index_method(&each->index)->pages_per_range == 0 && each->score < best.score)
+		if (index_method(&each->index)->pages_per_range == 0 && each->score < best.score &&
+			!index_returns_all(&each->index, &builder->demand->scan))
 			best = *each;
 	for (const Scored *each = builder->scored; each < builder->scored + builder->nscored; each++)
 		if (index_method(&each->index)->pages_per_range == 0 ||

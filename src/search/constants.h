@@ -165,6 +165,9 @@
 /* A demand that an index already helps gets another only for this further gain. */
 #define SECOND_GAIN 3.0
 
+/* That gain must also show beside the table's costliest demand, by this share of its work. */
+#define SECOND_MIN_SHARE 0.01
+
 /* Doing with fewer indexes may slow a demand by this much: less than earns a second one. */
 #define MERGE_LOSS 2.0
 
@@ -176,6 +179,9 @@
 
 /* A statement whose price rises by more than this is slower, and not just priced differently. */
 #define SLOWER 1.15
+
+/* The planner's costs move by about this factor from one ANALYZE to the next. */
+#define CLOSE_COST 1.2
 
 /* Statistics that are off by less than this seldom change a plan, and ANALYZE is no cure. */
 #define MISJUDGED 3.0

@@ -114,6 +114,37 @@ note_cures(StatementInfo *info)
 	}
 }
 
+static bool
+wants_first_rows(const StatementInfo *info)
+{
+	for (const DemandRef *ref = info->demands; ref < info->demands + info->ndemands; ref++)
+		if (demand_at(ref)->scan.limited && demand_at(ref)->scan.norder > 0)
+			return true;
+	return false;
+}
+
+/*
+ * A statement that sorts for its first rows may pass over a candidate in that order
+ * by a hair, and take it after the next ANALYZE.  Returns that plan, or NULL.
+ */
+static const Planned *
+close_rival(StatementInfo *info, const Planner *planner)
+{
+	Planned *plan = info->plan;
+
+	if (plan->rival_examined || plan->nuses == 0 || count_used(plan) > 0 || !wants_first_rows(info))
+		return NULL;
+	plan->rival_examined = true;
+
+	Planned *rival = NEW_ARRAY(Planned, 1);
+
+	for (const CandidateUse *use = plan->uses; use < plan->uses + plan->nuses; use++)
+		if (use->candidate->chosen)
+			APPEND(rival->uses, rival->nuses).candidate = use->candidate;
+	return planner->plan_without_sort(info, rival) && rival->cost <= CLOSE_COST * plan->cost ? rival
+																							 : NULL;
+}
+
 /*
  * The statement has been planned with the chosen candidates.  The caller waits
  * until no service of it has changed: a candidate that was chosen only for this
@@ -127,7 +158,9 @@ revise_harm(StatementInfo *info, const Planner *planner)
 	if (!is_slower(info, plan->price))
 	{
 		note_cures(info);
-		return;
+		plan = close_rival(info, planner);
+		if (plan == NULL || !is_slower(info, plan->price))
+			return;
 	}
 
 	Candidate *culprit = costliest_used(plan);

@@ -21,6 +21,9 @@ typedef struct Planner
 
 	/* The same under the random_page_cost of a solid-state disk.  False if that is no lower. */
 	bool (*plan_at_lower_cost)(StatementInfo *info, Planned *planned);
+
+	/* The same for the best plan that needs no full sort. */
+	bool (*plan_without_sort)(StatementInfo *info, Planned *planned);
 } Planner;
 
 #endif

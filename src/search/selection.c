@@ -72,10 +72,12 @@ add_effect(Selection *selection, const Change *change, const Candidate *candidat
 		effect->before += before + fixed_work;
 		effect->after += after + fixed_work;
 		effect->worst_loss = fmax(effect->worst_loss, (after + fixed_work) / (before + fixed_work));
-		effect->earns_index |= before >= demand->measured
-								   ? before + fixed_work >= STATEMENT_GAIN * (after + fixed_work)
-								   : before + fixed_work >= SECOND_GAIN * (after + fixed_work) &&
-										 still_wastes(demand, now, &then);
+		effect->earns_index |=
+			before >= demand->measured
+				? before + fixed_work >= STATEMENT_GAIN * (after + fixed_work)
+				: before + fixed_work >= SECOND_GAIN * (after + fixed_work) &&
+					  before - after >= SECOND_MIN_SHARE * selection->most_work &&
+					  still_wastes(demand, now, &then);
 		effect->needed |=
 			after >= demand->measured || (after + fixed_work > MERGE_LOSS * (before + fixed_work) &&
 										  still_wastes(demand, &then, now));
@@ -175,6 +177,7 @@ selection_of(Table *table)
 	{
 		selection.demands[d].offers = NEW_ARRAY(Offer, selection.demands[d].count);
 		selection.demands[d].fixed_work = demand_fixed_work(&table->demands[d]);
+		selection.most_work = fmax(selection.most_work, table->demands[d].measured);
 	}
 	list_offers(&selection);
 	return selection;

@@ -46,6 +46,7 @@ typedef struct Selection
 	Offers *demands;
 	int nchosen;
 	Candidate **chosen;
+	double most_work; /* that any of the demands measured */
 	int visit;
 } Selection;
 

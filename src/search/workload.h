@@ -146,6 +146,8 @@ typedef struct Planned
 	int nuses;
 	CandidateUse *uses;
 	Price price;
+	double cost;         /* the planner's own, which says only how it ranks plans */
+	bool rival_examined; /* see close_rival */
 } Planned;
 
 /* One recorded statement while it is advised. */

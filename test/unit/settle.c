@@ -25,6 +25,7 @@ typedef struct Script
 	double pages_today; /* if it wastes nothing; 0 for a sequential scan */
 	bool unplannable;
 	bool only_at_lower_cost;
+	double rival_cost; /* if set, it takes an index only to avoid a sort, which costs 1 */
 } Script;
 
 static const Script *scripts;
@@ -69,7 +70,8 @@ plan(StatementInfo *info, Planned *planned)
 	if (script->unplannable)
 		info->unplanned = "it is scripted so";
 	else
-		follow_script(info, planned, !script->only_at_lower_cost);
+		follow_script(info, planned, !script->only_at_lower_cost && script->rival_cost == 0);
+	planned->cost = 1;
 	return !script->unplannable;
 }
 
@@ -78,6 +80,14 @@ plan_at_lower_cost(StatementInfo *info, Planned *planned)
 {
 	follow_script(info, planned, true);
 	return true;
+}
+
+static bool
+plan_without_sort(StatementInfo *info, Planned *planned)
+{
+	follow_script(info, planned, true);
+	planned->cost = scripts[info - statements].rival_cost;
+	return planned->cost > 0;
 }
 
 static void
@@ -118,7 +128,7 @@ settled(const Script *given, Limits limits)
 		APPEND(info->demands, info->ndemands) = (DemandRef){table, d};
 	}
 	settle_choice(&(Workload){1, table, count, statements}, limits,
-				  &(Planner){can_build, plan, plan_at_lower_cost});
+				  &(Planner){can_build, plan, plan_at_lower_cost, plan_without_sort});
 	return table;
 }
 
@@ -144,6 +154,14 @@ static const struct
 	/* Without a plan, only a gain beyond doubt counts. */
 	{{{"user=", 1, .unplannable = true}}, "user"},
 	{{{"shop=", 1, .unplannable = true}}, "shop"},
+
+	/* The planner passes over a harmful index by a hair, or by far. */
+	{{{"order score limit 10", 1, {{"score", 14}}},
+	  {LURED, 1, {{"score", 50000}}, 25, .rival_cost = 1.05}},
+	 ""},
+	{{{"order score limit 10", 1, {{"score", 14}}},
+	  {LURED, 1, {{"score", 50000}}, 25, .rival_cost = 2}},
+	 "score"},
 
 	/* An index for one statement lures another.  That is weighed, or a companion cures it. */
 	{{{"order score limit 10", 1, {{"score", 14}}}, {LURED, 1, {{"score", 50000}}, 25}}, ""},
