@@ -134,12 +134,27 @@ worst_harm(const Candidate *candidate)
 	return worst;
 }
 
+/* For the whole statement, which can have a demand for each partition or variant. */
+static double
+statement_saving(const Candidate *candidate, const Service *own)
+{
+	const Table *table = candidate->table;
+	double saving = table->demands[own->demand].baseline - service_work(own);
+
+	for (const Service *other = candidate->services;
+		 other < candidate->services + candidate->nservices; other++)
+		if (other->demand != own->demand && other->arm == WHOLE_SCAN &&
+			table->demands[other->demand].statement == table->demands[own->demand].statement)
+			saving += Max(table->demands[other->demand].baseline - service_work(other), 0);
+	return saving;
+}
+
 /* The candidate would serve the demand, and was not chosen.  What outweighed that? */
 static void
 rule_on_choice(StatementInfo *info, const Candidate *candidate, const Service *service)
 {
 	const char *index = candidate_label(candidate);
-	double saving = candidate->table->demands[service->demand].baseline - service_work(service);
+	double saving = statement_saving(candidate, service);
 
 	if (candidate->wanted && !candidate->chosen)
 		give_verdict(info, VERDICT_OVER_BUDGET,

@@ -182,6 +182,8 @@ on_start(QueryDesc *query, int flags)
 		recorder_catch_up();
 	statements_seen++;
 	statements_checked += setting_min_rows == 0;
+	if (query->estate->es_auxmodifytables != NIL)
+		tables_watch_writes(query);
 
 	Probe *scans = probes_attach(query->planstate, is_cursor(query));
 
@@ -307,7 +309,7 @@ on_end(QueryDesc *query)
 	{
 		MemoryContext callers = MemoryContextSwitchTo(query->estate->es_query_cxt);
 
-		if (query->operation != CMD_SELECT)
+		if (query->operation != CMD_SELECT || query->plannedstmt->hasModifyingCTE)
 			tables_count_writes(query);
 		if (setting_min_rows == 0)
 			tables_note_all(query->plannedstmt);

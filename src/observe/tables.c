@@ -22,6 +22,7 @@
 #include "describe/indexes.h"
 #include "guard/guard.h"
 #include "observe/guarded.h"
+#include "observe/probes.h"
 #include "store/evidence.h"
 
 /* Past this the cache starts anew, so that dropped tables do not add up. */
@@ -322,18 +323,13 @@ count_updates(KnownTable *table, const Bitmapset *columns, uint64 rows)
 	}
 }
 
-/* For a finished INSERT, UPDATE, DELETE or MERGE. */
-void
-tables_count_writes(const QueryDesc *query)
+static void
+count_writes(const PlannedStmt *plan, const ModifyTable *node, uint64 rows)
 {
-	const PlannedStmt *plan = query->plannedstmt;
-	uint64 rows = query->estate->es_processed;
-
-	if (rows == 0 || !IsA(plan->planTree, ModifyTable))
+	if (rows == 0)
 		return;
 
-	RangeTblEntry *entry =
-		rt_fetch(((ModifyTable *) plan->planTree)->nominalRelation, plan->rtable);
+	RangeTblEntry *entry = rt_fetch(node->nominalRelation, plan->rtable);
 	const RTEPermissionInfo *permissions = plan_permissions(plan, entry);
 	const Bitmapset *updated = permissions ? permissions->updatedCols : NULL;
 	KnownTable *table = noted_table(entry);
@@ -351,7 +347,44 @@ tables_count_writes(const QueryDesc *query)
 	if (!bms_is_empty(updated))
 		count_updates(table, updated, rows);
 	else
-		table->writes[query->operation == CMD_DELETE ? CELL_DELETED : CELL_INSERTED].value += rows;
+		table->writes[node->operation == CMD_DELETE ? CELL_DELETED : CELL_INSERTED].value += rows;
+}
+
+/* The executor does not count what a WITH or a rule writes, so the rows fed to those are counted.
+ */
+void
+tables_watch_writes(const QueryDesc *query)
+{
+	ListCell *cell;
+
+	foreach (cell, query->estate->es_auxmodifytables)
+	{
+		PlanState *input = outerPlanState(lfirst(cell));
+
+		if (input->instrument == NULL)
+		{
+			input->instrument =
+				MemoryContextAllocZero(query->estate->es_query_cxt, sizeof(Instrumentation));
+			input->instrument->async_mode = input->async_capable;
+		}
+	}
+}
+
+/* For a finished statement. */
+void
+tables_count_writes(const QueryDesc *query)
+{
+	const PlannedStmt *plan = query->plannedstmt;
+	ListCell *cell;
+
+	if (IsA(plan->planTree, ModifyTable))
+		count_writes(plan, (ModifyTable *) plan->planTree, query->estate->es_processed);
+	foreach (cell, query->estate->es_auxmodifytables)
+	{
+		const PlanState *node = lfirst(cell);
+
+		count_writes(plan, (ModifyTable *) node->plan, (uint64) node_rows(outerPlanState(node)));
+	}
 }
 
 /* Needs no transaction.  Counts for a record that was reset or evicted go with it. */

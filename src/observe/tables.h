@@ -35,6 +35,7 @@ extern uint64 table_index_hash(const KnownTable *table, Oid indexid);
 extern Relation table_try_open(Oid relid);
 extern void table_note(Oid relid, int64 weight);
 extern void tables_note_all(const PlannedStmt *plan);
+extern void tables_watch_writes(const QueryDesc *query);
 extern void tables_count_writes(const QueryDesc *query);
 extern void tables_flush(void);
 extern void tables_forget(void);
