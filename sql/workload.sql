@@ -74,10 +74,10 @@ SELECT verdict FROM idx_advice_why() WHERE query ~ 'hits';
 
 -- Writes in a WITH count as well, whether or not their rows are read.
 CALL forget();
-CALL run('SELECT * FROM pages ORDER BY hits DESC LIMIT 5');
-SELECT verdict FROM idx_advice_why();
+CALL run('SELECT * FROM pages ORDER BY hits DESC LIMIT 5', 'SELECT * FROM pages WHERE site_id = 7');
+SELECT verdict FROM idx_advice_why() WHERE query ~ 'hits';
 CALL run(VARIADIC array_fill('WITH hit AS (UPDATE pages SET hits = hits + 1 WHERE id <= 5) SELECT'::text, ARRAY[100]));
-SELECT verdict FROM idx_advice_why();
+SELECT verdict FROM idx_advice_why() WHERE query ~ 'hits';
 
 -- Enough reads pay for it.
 CALL run(VARIADIC array_fill('SELECT * FROM pages ORDER BY hits DESC LIMIT 5'::text, ARRAY[100]));
