@@ -444,6 +444,11 @@ asked_of_input(Pricer *pricer, const Plan *plan, const Plan *input, RowsWanted w
 			if (((Agg *) plan)->aggstrategy != AGG_SORTED)
 				return all_once;
 			wanted.rows++; /* a group ends where the next begins */
+			wanted.tie_keys = ((Agg *) plan)->numCols;
+			return in_proportion(pricer, plan, input, wanted);
+		case T_Unique:
+			/* The first groups may be far larger than the average. */
+			wanted.tie_keys = wanted.rows > 1 ? ((Unique *) plan)->numCols : 0;
 			return in_proportion(pricer, plan, input, wanted);
 		default:
 			return in_proportion(pricer, plan, input, wanted);
