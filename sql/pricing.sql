@@ -56,6 +56,9 @@ SELECT index_columns, needs, est_own_pages > 0 FROM idx_advice() ORDER BY 1;
 SELECT advise('SELECT * FROM events WHERE tag % 7 = 3 ORDER BY b LIMIT 5');
 SELECT advise('SELECT * FROM events WHERE firm_id = 1 AND a = 7');
 
+-- Under FOR UPDATE a sort of ties reads 32 rows to return one, so the last key is worth having.
+SELECT advise(VARIADIC array_fill('SELECT * FROM events ORDER BY at, id LIMIT 1 FOR UPDATE'::text, ARRAY[3]));
+
 -- Once the small side has its index, the other table's own quals add nothing.
 CREATE TABLE accounts AS SELECT n AS id, n AS code, repeat('.', 200) AS notes FROM generate_series(1, 20000) n;
 ALTER TABLE accounts ADD PRIMARY KEY (id);

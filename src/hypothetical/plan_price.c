@@ -23,6 +23,9 @@
 /* The planner too expects a recursive query to go so many rounds. */
 #define RECURSION_ROUNDS 10
 
+/* An incremental sort that knows no bound reads so many at a time: DEFAULT_MIN_GROUP_SIZE. */
+#define SORT_BATCH_ROWS 32
+
 typedef struct NodeFacts
 {
 	bool known;
@@ -366,6 +369,7 @@ run_nested_loop(Pricer *pricer, const NestLoop *loop, RowsWanted wanted)
 		each.rows = rows_of(pricer, inner) * partners_wanted / found;
 	foreach (cell, loop->nestParams)
 		parameters = lappend_int(parameters, lfirst_node(NestLoopParam, cell)->paramno);
+	outer.bounded = false;
 	run(pricer, outerPlan(plan), outer);
 	run_with_parameters(pricer, inner, each, parameters);
 	if (facts_of(pricer, inner)->scan == NULL)
@@ -408,16 +412,21 @@ static RowsWanted
 asked_of_input(Pricer *pricer, const Plan *plan, const Plan *input, RowsWanted wanted)
 {
 	RowsWanted all_once = {loops_of_input(pricer, input, wanted.loops), INFINITY};
+	bool bounded = wanted.bounded;
 
+	wanted.bounded &= plan->qual == NIL && (IsA(plan, Result) || IsA(plan, SubqueryScan) ||
+											IsA(plan, Gather) || IsA(plan, GatherMerge));
 	switch (nodeTag(plan))
 	{
 		case T_Limit:
+			wanted.bounded = true;
 			wanted.rows = Min(wanted.rows, limit_count(pricer, (Limit *) plan)) +
 						  number_or(pricer, ((Limit *) plan)->limitOffset, 0);
 			return wanted;
 		case T_IncrementalSort:
 			wanted.tie_keys = ((IncrementalSort *) plan)->nPresortedCols;
-			wanted.rows++;
+			wanted.rows =
+				1 + (bounded ? wanted.rows : SORT_BATCH_ROWS * ceil(wanted.rows / SORT_BATCH_ROWS));
 			return wanted;
 		case T_WindowAgg:
 			wanted.rows = Min(wanted.rows, window_limit(pricer, (WindowAgg *) plan));

@@ -20,6 +20,7 @@ typedef struct RowsWanted
 	double loops;
 	double rows;  /* in each loop, before they stop asking; infinite for all */
 	int tie_keys; /* and all further rows that tie with the last on so many keys of its order */
+	bool bounded; /* a Limit has told the node how many, as ExecSetTupleBound does */
 } RowsWanted;
 
 /* One scan of a plan, over all its loops. */
