@@ -89,6 +89,9 @@
 /* Nobody minds this many bytes, so they are added to every size before sizes are compared. */
 #define NEGLIGIBLE_BYTES (256.0 * 1024)
 
+/* Each partition's index has a metapage, and a last page that is half empty. */
+#define PARTITION_PAGES 1.5
+
 /* A new entry descends a tree of the usual height. */
 #define TREE_WRITE_PAGES 3.0
 
@@ -204,7 +207,8 @@
 /*
  * Building and keeping an index takes work too: each of its pages is written, and
  * logged.  The evidence covers only a part of the index's life, so what was seen
- * need repay only a part of that.  Nobody notices an index of a few megabytes.
+ * need repay only a part of that.  Nobody notices an index of a few megabytes,
+ * nor the pages that it has in any partition, however empty.
  */
 #define WORK_PER_INDEX_PAGE 0.5
 #define FREE_INDEX_PAGES 512.0

@@ -34,8 +34,7 @@ index_bytes(const Table *table, const IndexDef *index)
 	double scale = fmax(table->rows, 1) / fmax(table->sample_rows, 1);
 	double pages = scale * index_size(index, table->sample_rows, table->pages / scale).pages;
 
-	/* Each partition has a metapage, and a last page that is half empty. */
-	return PAGE_BYTES * ceil(pages + 1.5 * table->partitions);
+	return PAGE_BYTES * ceil(pages + PARTITION_PAGES * table->partitions);
 }
 
 /* The work that the index would have added to the table's recorded writes. */

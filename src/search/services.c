@@ -337,7 +337,9 @@ candidate_cost(const Candidate *candidate)
 double
 candidate_keep(const Candidate *candidate)
 {
-	return WORK_PER_INDEX_PAGE * fmax(candidate->bytes / PAGE_BYTES - FREE_INDEX_PAGES, 0);
+	double spared = FREE_INDEX_PAGES + PARTITION_PAGES * candidate->table->partitions;
+
+	return WORK_PER_INDEX_PAGE * fmax(candidate->bytes / PAGE_BYTES - spared, 0);
 }
 
 /* What the choice counts a harm as. */

@@ -18,7 +18,7 @@ sql($node, <<~'SQL');
 	FROM generate_series(1, 50) n, generate_series(1, 50) m \gexec
 	INSERT INTO part_1_1 SELECT 1, 1, g FROM generate_series(1, 20000) g;
 	ANALYZE part_1_1;
-	SELECT 'SELECT FROM parted WHERE part = 1 AND sub = 1 AND owner = 7' FROM generate_series(1, 50) \gexec
+	SELECT FROM parted WHERE part = 1 AND sub = 1 AND owner = 7;
 	SQL
 like(sql_error($node, 'BEGIN; LOCK parted'), qr/out of shared memory/, 'not all partitions can be locked');
 is(advised($node), 'parted (owner)', 'a statement that reads one of them is advised');
