@@ -35,6 +35,20 @@
 #ifndef IDXADVISE_COMPAT_H
 #define IDXADVISE_COMPAT_H
 
+#ifdef FRONTEND
+
+#include "common/jsonapi.h"
+#include "mb/pg_wchar.h"
+
+/* 17: a JSON lexer can be the caller's own struct, and has a function that frees it. */
+#if PG_VERSION_NUM < 170000
+#define makeJsonLexContextCstringLen(lex, json, length, encoding, escapes)                         \
+	makeJsonLexContextCstringLen((char *) (json), (int) (length), encoding, escapes)
+#define freeJsonLexContext(lex) (pfree((lex)->strval->data), pfree((lex)->strval), pfree(lex))
+#endif
+
+#else
+
 #include "postgres.h"
 
 #if PG_VERSION_NUM < 150000 || PG_VERSION_NUM >= 190000
@@ -182,5 +196,7 @@ typedef RangeTblEntry RTEPermissionInfo;
 #else
 #define collation_is_c(collation) (pg_newlocale_from_collation(collation)->collate_is_c)
 #endif
+
+#endif /* FRONTEND */
 
 #endif

@@ -1,8 +1,9 @@
 /*
  * What every file of the client includes first: the options and the exit codes.
  *
- * Each command has a directory, and uses only common/ besides.  The client runs one command
- * and exits, so it frees only what a loop would pile up.
+ * Each command has a directory, and uses common/ besides.  Those that advise get their server
+ * from snapshot/, which uses capture/, which uses logs/.  The client runs one command and exits,
+ * so it frees only what a loop would pile up.
  */
 #ifndef IDXADVISE_CLI_CLIENT_H
 #define IDXADVISE_CLI_CLIENT_H
@@ -23,6 +24,7 @@
 typedef struct Options
 {
 	int (*run)(const struct Options *); /* returns the exit code */
+	const char *program; /* argv[0] */
 
 	const char *dbname;
 	const char *host;
@@ -37,6 +39,10 @@ typedef struct Options
 	const char *max_size;
 	Words replicas;
 	bool prove;
+
+	const char *snapshot;
+	Words logs;
+	bool no_values;
 
 	const char *batches;
 	const char *after;

@@ -13,9 +13,13 @@
 
 #define REPLICA_HELP "      --replica=CONNINFO   add the evidence of this standby; repeatable\n"
 
+#define LOG_HELP "      --log=FILE           take statements from this log or pasted plan;\n" \
+"                           repeatable\n"
+
 #define ADVICE_HELP                                                                                \
 	"      --max-indexes=N      advise at most this many indexes\n"                                \
-	"      --max-size=SIZE      advise at most this much in all, such as 500MB\n" REPLICA_HELP
+	"      --max-size=SIZE      advise at most this much in all, such as 500MB\n" \
+"      --snapshot=FILE      advise from what capture wrote, with no connection\n" LOG_HELP REPLICA_HELP
 
 /* Stands for the names in formatlist.h. */
 #define MIGRATION_FORMATS "@formats@"
@@ -61,6 +65,11 @@ static const struct
 	 "      --ignore=FILE        accepted findings, one a line: orders (status)\n",
 	 "  pg_idxadvise check -- psql -c 'SELECT * FROM tiny WHERE owner = 2'\n"
 	 "  pg_idxadvise check -U postgres --role shop -- python manage.py test\n"},
+	{"capture", "[DBNAME]", "Takes a snapshot where the extension cannot be installed.",
+	 "  -o, --output=FILE        write to this file\n" LOG_HELP
+	 "      --no-values          leave out the values of statistics and statements\n",
+	 "  pg_idxadvise capture postgresql://reader@host/shop --output shop.json\n"
+	 "  pg_idxadvise capture -h host shop --log postgresql.log.gz -o shop.json\n"},
 	{"export", "[DBNAME]", "Prints the evidence as JSON.",
 	 "  -o, --output=FILE        write to this file\n" REPLICA_HELP,
 	 "  pg_idxadvise export shop --output evidence.json\n"},

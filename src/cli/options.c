@@ -13,6 +13,7 @@
 #include "libpq-fe.h"
 
 #include "cli/apply/apply.h"
+#include "cli/capture/capture.h"
 #include "cli/check/check.h"
 #include "cli/common/files.h"
 #include "cli/common/messages.h"
@@ -31,8 +32,9 @@ enum
 	CHECK = 1 << 3,
 	EXPORT = 1 << 4,
 	IMPORT = 1 << 5,
+	CAPTURE = 1 << 6,
 	ADVISING = REPORT | MIGRATION | APPLY,
-	ALL = ADVISING | CHECK | EXPORT | IMPORT
+	ALL = ADVISING | CHECK | EXPORT | IMPORT | CAPTURE
 };
 
 typedef struct Command
@@ -46,6 +48,7 @@ static const Command commands[] = {
 	{"report", REPORT, report_run}, {"migration", MIGRATION, migration_run},
 	{"apply", APPLY, apply_run},    {"check", CHECK, check_run},
 	{"export", EXPORT, export_run}, {"import", IMPORT, import_run},
+	{"capture", CAPTURE, capture_run},
 };
 
 typedef enum OptionType
@@ -53,7 +56,8 @@ typedef enum OptionType
 	OPTION_SWITCH,
 	OPTION_TEXT,
 	OPTION_NUMBER, /* kept as text, for the server */
-	OPTION_CONNINFO
+	OPTION_LIST,
+	OPTION_CONNINFO /* a list too */
 } OptionType;
 
 typedef struct Option
@@ -74,10 +78,13 @@ static const Option known_options[] = {
 	{"no-password", 'w', ALL, OPTION_SWITCH, offsetof(Options, no_password)},
 	{"password", 'W', ALL, OPTION_SWITCH, offsetof(Options, ask_password)},
 	{"format", 0, REPORT | MIGRATION, OPTION_TEXT, offsetof(Options, format)},
-	{"output", 'o', REPORT | MIGRATION | EXPORT, OPTION_TEXT, offsetof(Options, output)},
+	{"output", 'o', REPORT | MIGRATION | EXPORT | CAPTURE, OPTION_TEXT, offsetof(Options, output)},
 	{"max-indexes", 0, ADVISING, OPTION_NUMBER, offsetof(Options, max_indexes)},
 	{"max-size", 0, ADVISING, OPTION_TEXT, offsetof(Options, max_size)},
 	{"replica", 0, ADVISING | EXPORT, OPTION_CONNINFO, offsetof(Options, replicas)},
+	{"snapshot", 0, ADVISING, OPTION_TEXT, offsetof(Options, snapshot)},
+	{"log", 0, ADVISING | CAPTURE, OPTION_LIST, offsetof(Options, logs)},
+	{"no-values", 0, CAPTURE, OPTION_SWITCH, offsetof(Options, no_values)},
 	{"prove", 0, REPORT, OPTION_SWITCH, offsetof(Options, prove)},
 	{"batches", 0, MIGRATION, OPTION_NUMBER, offsetof(Options, batches), .least = 1},
 	{"after", 0, MIGRATION, OPTION_TEXT, offsetof(Options, after)},
@@ -155,10 +162,9 @@ set_option(Options *options, const Option *option, const char *value)
 	if (option->type == OPTION_NUMBER)
 		check_number(option, value);
 	if (option->type == OPTION_CONNINFO)
-	{
 		check_conninfo(option, value);
+	if (option->type == OPTION_LIST || option->type == OPTION_CONNINFO)
 		words_add(member, value);
-	}
 	else
 		*(const char **) member = value;
 }
@@ -267,12 +273,13 @@ options_parse(int argc, char **argv)
 		exit(EXIT_SUCCESS);
 	}
 	if (command == NULL)
-		fail_usage("give a command: report, migration, apply, check, export or import");
+		fail_usage("give a command: report, migration, apply, check, capture, export or import");
 	for (const Option *option = known_options; option < known_options + lengthof(known_options);
 		 option++)
 		if (line.given[option - known_options] && !(option->commands & command->bit))
 			fail_usage("%s has no option --%s", command->name, option->name);
 	take_operands(&line, command);
 	line.options.run = command->run;
+	line.options.program = argv[0];
 	return line.options;
 }

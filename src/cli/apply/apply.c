@@ -13,7 +13,6 @@
 
 #include "cli/apply/apply.h"
 #include "cli/apply/progress.h"
-#include "cli/common/cluster.h"
 #include "cli/common/connect.h"
 #include "cli/common/files.h"
 #include "cli/common/messages.h"
@@ -21,6 +20,7 @@
 #include "cli/common/pooler.h"
 #include "cli/common/session.h"
 #include "cli/common/text.h"
+#include "cli/snapshot/adviser.h"
 
 /* With pauses that double, this outlasts a transaction of some minutes. */
 #define DEFAULT_RETRIES 10
@@ -44,7 +44,8 @@
 
 typedef struct Applier
 {
-	Server *server;
+	Server *server; /* says which steps are left */
+	Server *target; /* the same, unless the advice is made on a copy */
 	Server *builder; /* a connection of its own, so that the other can watch it */
 	const char *builder_pid;
 	int retries;
@@ -96,12 +97,12 @@ ask_to_go_on(const Server *server, int count)
 
 /* Opens the connection that builds.  The first one then watches its progress. */
 static Applier
-start_applying(Server *server, const Options *options)
+start_applying(Server *server, Server *target, const Options *options)
 {
-	Server *builder = server_open_again(server);
+	Server *builder = server_open_again(target);
 
 	session_keep_settings(builder);
-	return (Applier){server, builder, psprintf("%d", backend_pid(builder)),
+	return (Applier){server, target, builder, psprintf("%d", backend_pid(builder)),
 					 options->retries ? (int) strtol(options->retries, NULL, 10) : DEFAULT_RETRIES};
 }
 
@@ -112,7 +113,7 @@ start_applying(Server *server, const Options *options)
 static bool
 run_step(Applier *applier, const char *sql)
 {
-	Progress progress = {applier->server, applier->builder_pid};
+	Progress progress = {applier->target, applier->builder_pid};
 	PGresult *result = execute_alone(applier->builder, sql, progress_show, &progress);
 	bool busy = failed_with(result, LOCK_NOT_AVAILABLE) || failed_with(result, DEADLOCK_DETECTED);
 
@@ -130,6 +131,18 @@ run_step(Applier *applier, const char *sql)
 	return false;
 }
 
+/* A copy does not learn what has been built, so its steps are run in the form that can be repeated. */
+static bool
+run_planned_step(Applier *applier, Row step)
+{
+	if (applier->target == applier->server)
+		return run_step(applier, text_of(step, "sql"));
+	foreach_row (statement, items_of(applier->server, step, "rerun_sql"))
+		if (!run_step(applier, text_of(statement, "item")))
+			return false;
+	return true;
+}
+
 /* Returns how many of the steps were not run. */
 static int
 run_steps(Applier *applier, const PGresult *steps)
@@ -141,7 +154,7 @@ run_steps(Applier *applier, const PGresult *steps)
 			visible(text_of(step, has(step, "action") ? "action" : "sql")),
 			has(step, "table_name") ? " " : "",
 			visible(text_of(step, has(step, "index_name") ? "index_name" : "table_name")));
-		if (!run_step(applier, text_of(step, "sql")))
+		if (!run_planned_step(applier, step))
 			return PQntuples(steps) - step.number;
 	}
 	return 0;
@@ -197,15 +210,20 @@ drop_replaced(Applier *applier, const char *index)
 int
 apply_run(const Options *options)
 {
-	Server *server = cluster_gather(options).primary;
+	if (options->snapshot != NULL && !options->dry_run)
+		fail_usage("apply takes --snapshot only with --dry-run; to build, connect to the database");
 
-	if (is_standby(server) && !options->dry_run)
+	Cluster cluster = adviser_open(options);
+	Server *server = cluster.primary;
+	Server *target = cluster.host ? cluster.host : server;
+
+	if (is_standby(target) && !options->dry_run)
 		fail("Connect to the primary, and name this server with --replica.",
 			 "cannot build indexes on a standby");
 
 	/* A concurrent build runs outside a transaction, so its settings are the session's. */
 	if (!options->dry_run)
-		session_require_own(server, "apply");
+		session_require_own(target, "apply");
 
 	PlannedIndex *rollouts;
 	int count = rollouts_plan(server, options, &rollouts);
@@ -219,9 +237,9 @@ apply_run(const Options *options)
 	if (options->dry_run)
 		return EXIT_SUCCESS;
 	if (!options->yes)
-		ask_to_go_on(server, count);
+		ask_to_go_on(target, count);
 
-	Applier applier = start_applying(server, options);
+	Applier applier = start_applying(server, target, options);
 
 	server->quiet = true; /* the plan has shown its notices */
 	hint_on_failure("Run \"" PROGRAM " apply\" again to resume. It first drops any invalid index "

@@ -17,9 +17,9 @@
 
 /* Reaches every node before anything is changed on one. */
 Cluster
-cluster_open(const Options *options)
+cluster_open(Server *primary, const Options *options)
 {
-	Cluster cluster = {server_open(options), options->replicas.count,
+	Cluster cluster = {primary, options->replicas.count,
 					   pg_malloc(sizeof(Server *) * options->replicas.count)};
 
 	warn_if_unwatched(cluster.primary);
@@ -47,9 +47,9 @@ import_document(Server *server, const char *document)
 
 /* Afterwards the primary's store holds the evidence of all nodes. */
 Cluster
-cluster_gather(const Options *options)
+cluster_gather(Server *primary, const Options *options)
 {
-	Cluster cluster = cluster_open(options);
+	Cluster cluster = cluster_open(primary, options);
 
 	for (int i = 0; i < cluster.nreplicas; i++)
 		import_document(cluster.primary, query_text(cluster.replicas[i], EXPORT_SQL));

@@ -15,10 +15,12 @@ typedef struct Cluster
 	Server *primary;
 	int nreplicas;
 	Server **replicas;
+	bool from_snapshot; /* the primary is a private copy, without rows */
+	Server *host; /* what that is a copy of, if we are connected to it */
 } Cluster;
 
-extern Cluster cluster_open(const Options *options);
-extern Cluster cluster_gather(const Options *options);
+extern Cluster cluster_open(Server *primary, const Options *options);
+extern Cluster cluster_gather(Server *primary, const Options *options);
 extern double import_document(Server *server, const char *document);
 
 #endif

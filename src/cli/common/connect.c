@@ -142,8 +142,14 @@ hint_to_update(const Server *server)
 					server->script_release < wanted ? psprintf(" %s", update) : "");
 }
 
+bool
+has_extension(Server *server)
+{
+	return has((Row){query(server, EXTENSION_SQL, PROGRAM)}, "installed");
+}
+
 /* Exits unless the database has the extension.  Fills in its schema and its two releases. */
-static void
+void
 require_extension(Server *server)
 {
 	Row extension = {query(server, EXTENSION_SQL, PROGRAM)};
@@ -172,15 +178,20 @@ require_extension(Server *server)
 				  server->label, library, database, script);
 }
 
+/* Connects to a database that need not have the extension. */
 Server *
-server_open(const Options *options)
+server_connect(const Options *options)
 {
 	const char *password = options->ask_password ? ask_password("Password: ") : NULL;
 
 	may_ask_password = !options->no_password;
+	return connect_to("", options->host, options->port, options->username, password, options->dbname);
+}
 
-	Server *server =
-		connect_to("", options->host, options->port, options->username, password, options->dbname);
+Server *
+server_open(const Options *options)
+{
+	Server *server = server_connect(options);
 
 	require_extension(server);
 	return server;

@@ -4,6 +4,9 @@
 
 #include "cli/common/query.h"
 
+extern Server *server_connect(const Options *options);
+extern bool has_extension(Server *server);
+extern void require_extension(Server *server);
 extern Server *server_open(const Options *options);
 extern Server *server_open_replica(const Server *primary, const char *conninfo);
 extern Server *server_open_again(const Server *server);

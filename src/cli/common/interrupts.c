@@ -26,6 +26,7 @@ static volatile sig_atomic_t received = 0; /* the first signal */
 static volatile sig_atomic_t forward_to = 0;
 static volatile int64 patient_until = 0;
 static const char *volatile left_undone = NULL;
+static void (*volatile before_quitting)(void) = NULL;
 
 static int64
 now_ms(void)
@@ -45,6 +46,8 @@ quit(const char *hint)
 
 	for (size_t i = 0; i < count && write(STDERR_FILENO, parts[i], strlen(parts[i])) >= 0;)
 		i++;
+	if (before_quitting != NULL)
+		before_quitting();
 	_exit(EXIT_TROUBLE);
 }
 
@@ -101,6 +104,13 @@ interrupts_install(void)
 
 	/* Were it ignored, as some parents leave it, a child's exit code would be lost. */
 	signal(SIGCHLD, SIG_DFL);
+}
+
+/* Sets what an interrupt does in place of atexit().  It must be safe in a signal handler. */
+void
+interrupts_on_quit(void (*function)(void))
+{
+	before_quitting = function;
 }
 
 /* The hint, which may be NULL, says what giving up leaves undone.  The outermost hold's counts. */

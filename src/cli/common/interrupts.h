@@ -3,6 +3,7 @@
 #define IDXADVISE_CLI_COMMON_INTERRUPTS_H
 
 extern void interrupts_install(void);
+extern void interrupts_on_quit(void (*function)(void));
 extern void interrupts_hold(const char *hint);
 extern void interrupts_release(void);
 extern bool interrupted(void);

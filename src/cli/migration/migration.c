@@ -9,12 +9,12 @@
 
 #include "common/string.h"
 
-#include "cli/common/cluster.h"
 #include "cli/common/connect.h"
 #include "cli/common/files.h"
 #include "cli/common/messages.h"
 #include "cli/migration/format.h"
 #include "cli/migration/migration.h"
+#include "cli/snapshot/adviser.h"
 
 #define MIGRATION_FORMAT(format) &(format),
 static const MigrationFormat *const formats[] = {
@@ -72,7 +72,8 @@ migration_run(const Options *options)
 					   output);
 	format->read_history(&history, options->after);
 
-	Server *server = cluster_gather(options).primary;
+	Cluster cluster = adviser_open(options);
+	Server *server = cluster.primary;
 	PlannedIndex *rollouts;
 	int count = rollouts_plan(server, options, &rollouts);
 	int batches = last_batch(rollouts, count);
@@ -86,8 +87,11 @@ migration_run(const Options *options)
 		warn_that(hint_to_update(server),
 				  "this release of the extension writes steps that cannot be run again after a "
 				  "failure, and a way down that waits for its locks without a limit");
-	if (count > 0 && format->read_database != NULL)
-		format->read_database(&history, server, rollouts, count);
+	if (count > 0 && format->read_database != NULL && options->snapshot != NULL)
+		warn_that("Add a dependency on each other app that owns one of the tables.",
+				  "a snapshot does not say which migrations the database has run");
+	else if (count > 0 && format->read_database != NULL)
+		format->read_database(&history, cluster.host ? cluster.host : server, rollouts, count);
 	for (int i = 0; i < count; i++)
 		add_rollout(server, &rollouts[i], migrations);
 	for (int i = 0; i < batches; i++)

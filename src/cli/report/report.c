@@ -9,6 +9,7 @@
 #include "cli/report/markdown.h"
 #include "cli/report/plain.h"
 #include "cli/report/report.h"
+#include "cli/snapshot/adviser.h"
 
 static char *
 report_json(const Report *report)
@@ -35,7 +36,7 @@ report_run(const Options *options)
 		words_add(&names, formats[i].name);
 
 	int chosen = choose_format("report", &names, options->format);
-	Cluster cluster = cluster_gather(options);
+	Cluster cluster = adviser_open(options);
 	Report report = report_collect(&cluster, options, formats[chosen].write == report_plain);
 
 	write_result(options->output, formats[chosen].write(&report));

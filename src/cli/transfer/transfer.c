@@ -18,7 +18,7 @@
 int
 export_run(const Options *options)
 {
-	Cluster cluster = cluster_open(options);
+	Cluster cluster = cluster_open(server_open(options), options);
 	const char *document = query_text(cluster.primary, EXPORT_SQL);
 
 	for (int i = 0; i < cluster.nreplicas; i++)

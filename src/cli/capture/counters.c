@@ -1,0 +1,96 @@
+/*
+ * Reads a host's pg_stat_statements.
+ *
+ * The library counts for all databases, whichever has the view.  Hosts often create it only in
+ * "postgres", so that is where we look next.
+ */
+#include "cli/client.h"
+
+#include "cli/capture/counters.h"
+#include "cli/common/connect.h"
+#include "cli/common/json.h"
+#include "cli/common/text.h"
+#include "cli/logs/statements.h"
+
+#define VIEW_SCHEMA_SQL                                                                            \
+	"SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'pg_stat_statements'"
+
+/*
+ * Before version 1.8 of the view the time is total_time.  Queries of the catalog, ours among them,
+ * can get no index and may not parse on another release.
+ */
+#define COUNTERS_SQL                                                                               \
+	"SELECT query, queryid IS NULL AS hidden, json_build_object('role', pg_get_userbyid(userid),"  \
+	"   'queryid', queryid::text, 'counters', json_build_object('calls', calls, 'rows', rows,"     \
+	"     'total_ms', coalesce(j -> 'total_exec_time', j -> 'total_time'),"                        \
+	"     'blocks', shared_blks_hit + shared_blks_read)) AS members"                               \
+	" FROM %s.pg_stat_statements s, to_jsonb(s) j"                                                 \
+	" WHERE dbid = (SELECT oid FROM pg_database WHERE datname = $1) AND calls > 0"                 \
+	"   AND query !~* '\\m(from|join)\\s+\\(*(pg_catalog\\.|information_schema\\.|pg_[a-z_]+\\M(?!\\.))'" \
+	"   AND query !~ 'pg_stat_statements|pg_backend_pid'"                                          \
+	" ORDER BY query, userid, calls"
+
+/* Returns the rows or the error, or NULL if this connection's database lacks the view. */
+static PGresult *
+read_view(Server *server, const char *database)
+{
+	PGresult *schema = query(server, VIEW_SCHEMA_SQL);
+
+	if (PQntuples(schema) == 0)
+		return NULL;
+	return execute(server, psprintf(COUNTERS_SQL, PQgetvalue(schema, 0, 0)), 1, &database);
+}
+
+static PGresult *
+find_counters(Server *host)
+{
+	const char *database = PQdb(host->connection);
+	PGresult *rows = read_view(host, database);
+
+	if (rows != NULL)
+		return rows;
+
+	Server other = {connect_again(host, "postgres"), .label = host->label,
+					.timeouts = host->timeouts};
+
+	if (PQstatus(other.connection) == CONNECTION_OK)
+		rows = read_view(&other, database);
+	PQfinish(other.connection);
+	return rows;
+}
+
+/* Appends workload entries, with commas between.  Returns false if the view cannot be read. */
+bool
+counters_capture(Server *host, bool no_values, StringInfo entries, Words *gaps)
+{
+	PGresult *rows = find_counters(host);
+	int hidden = 0;
+
+	if (!succeeded(rows))
+	{
+		const char *cause = PQresultErrorField(rows, PG_DIAG_MESSAGE_PRIMARY);
+
+		words_add(gaps, psprintf("pg_stat_statements could not be read: %s",
+								 cause ? cause : "the database lacks that extension"));
+		return false;
+	}
+	foreach_row (row, rows)
+	{
+		Span sql = text_span(text_of(row, "query"));
+
+		hidden += is_true(row, "hidden");
+
+		/* Other commands are not normalised, and one can hold a password. */
+		if (!is_query(sql))
+			continue;
+		appendStringInfo(entries, "%s\n{\"query\": ", entries->len > 0 ? "," : "");
+		json_put_string(entries, no_values ? without_values(sql) : sql);
+		appendStringInfo(entries, ", %s", text_of(row, "members") + strlen("{"));
+		scratch_reset();
+	}
+	if (hidden > 0)
+		words_add(gaps, psprintf("pg_stat_statements hides %s of other roles from this login; it "
+								 "needs pg_monitor",
+								 counted(hidden, "statement", "statements")));
+	return true;
+}

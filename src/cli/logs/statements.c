@@ -1,0 +1,251 @@
+/*
+ * Takes logged SQL apart: its statements, their parameters and their values.
+ *
+ * All of it works on tokens, since the client has no parser.  The private server has the last word
+ * on whether a text is a statement.
+ */
+#include "cli/client.h"
+
+#include "cli/common/json.h"
+#include "cli/logs/statements.h"
+#include "sqltext/statement_text.h"
+
+/* The most that the protocol allows. */
+#define MAX_PARAMETERS PG_UINT16_MAX
+
+/* Takes a statement off the script, and returns it without its semicolon. */
+Span
+next_statement(Span *script)
+{
+	Span statement = *script;
+	Tokens tokens = {*script};
+
+	script->start = script->end;
+
+	/* Most texts have no semicolon but at their end, and need not be split into tokens. */
+	Span trimmed = span_trimmed(statement);
+
+	span_chop(&trimmed, ";");
+	if (span_find(trimmed, ";") == NULL)
+		return span_trimmed(trimmed);
+	for (Token token; (token = token_next(&tokens)).kind != TOKEN_END;)
+		if (token_is(&token, ";"))
+		{
+			statement.end = token.span.start;
+			*script = tokens.rest;
+			break;
+		}
+	return span_trimmed(statement);
+}
+
+bool
+starts_with_word(Span sql, const char *word)
+{
+	Tokens tokens = {sql};
+	Token first = token_next_code(&tokens);
+
+	return token_is(&first, word);
+}
+
+static bool
+is_any(const Token *token, const char *const *words)
+{
+	while (*words != NULL && !token_is(token, *words))
+		words++;
+	return *words != NULL;
+}
+
+/* Does the statement read or write rows, by itself or inside EXPLAIN, DECLARE and the like? */
+bool
+is_query(Span sql)
+{
+	static const char *const verbs[] = {"select", "insert", "update", "delete", "with",
+										"merge",  "table",  "(",      NULL};
+	Tokens tokens = {statement_unwrap(sql, false)};
+	Token first = token_next_code(&tokens);
+
+	return is_any(&first, verbs);
+}
+
+bool
+is_execute(Span sql)
+{
+	return starts_with_word(statement_unwrap(sql, false), "execute");
+}
+
+/* The name that follows PREPARE or EXECUTE. */
+static Span
+prepared_name(Tokens *tokens)
+{
+	token_next_code(tokens);
+	return token_next_code(tokens).span;
+}
+
+/* Returns the script's last PREPARE of the name that is executed, or an empty span. */
+Span
+find_prepare(Span script, Span execute)
+{
+	Span wanted = prepared_name(&(Tokens){statement_unwrap(execute, false)});
+	Span found = text_span("");
+
+	while (!span_is_empty(script))
+	{
+		Span statement = next_statement(&script);
+		Span name = prepared_name(&(Tokens){statement});
+
+		if (starts_with_word(statement, "prepare") && span_length(name) == span_length(wanted) &&
+			pg_strncasecmp(name.start, wanted.start, span_length(name)) == 0)
+			found = statement;
+	}
+	return found;
+}
+
+/* Returns the buffer's text in scratch memory, and frees the buffer. */
+static Span
+to_scratch(StringInfo buffer)
+{
+	Span text = text_span(span_text(buffer_span(buffer)));
+
+	pfree(buffer->data);
+	return text;
+}
+
+/* Writes the arguments of an EXECUTE as the server logs parameters, unless one is an expression. */
+Span
+execute_parameters(Span execute)
+{
+	static const char *const constants[] = {"true", "false", NULL};
+	Tokens tokens = {statement_unwrap(execute, false)};
+	StringInfoData list;
+	Token token;
+
+	initStringInfo(&list);
+	prepared_name(&tokens);
+	token = token_next_code(&tokens);
+	for (int number = 1; token_is(&token, number == 1 ? "(" : ","); number++)
+	{
+		token = token_next_code(&tokens);
+
+		bool negative = token_is(&token, "-");
+
+		if (negative)
+			token = token_next_code(&tokens);
+
+		bool bare = token.kind == TOKEN_NUMBER || is_any(&token, constants);
+
+		appendStringInfo(&list, "%s$%d = %s%s%.*s%s", number > 1 ? ", " : "", number,
+						 bare ? "'" : "", negative ? "-" : "", span_length(token.span),
+						 token.span.start, bare ? "'" : "");
+		token = token_next_code(&tokens);
+	}
+	if (!token_is(&token, ")"))
+		resetStringInfo(&list);
+	return to_scratch(&list);
+}
+
+/* Appends a quoted value of the log as JSON. */
+static void
+put_value(StringInfo json, Span quoted)
+{
+	char *value = span_text(quoted);
+	char *to = value;
+
+	for (const char *p = quoted.start + 1; p < quoted.end - 1; p += *p == '\'' ? 2 : 1)
+		*to++ = *p;
+	json_put_string(json, (Span){value, to});
+}
+
+/* Turns "$1 = 'a', $2 = NULL" into a JSON array.  Returns NULL unless it is just such a list. */
+const char *
+parameters_as_json(Span logged)
+{
+	if (span_is_empty(logged))
+		return NULL;
+
+	Tokens tokens = {logged};
+	StringInfoData json;
+	bool whole = false;
+
+	initStringInfo(&json);
+	for (int number = 1; number <= MAX_PARAMETERS; number++)
+	{
+		Token name = token_next(&tokens);
+		Token equals = token_next(&tokens);
+		Token value = token_next(&tokens);
+		Token after = token_next(&tokens);
+
+		if (name.kind != TOKEN_PARAMETER || !token_is(&equals, "=") ||
+			span_number((Span){name.span.start + 1, name.span.end}) != number)
+			break;
+		appendStringInfoString(&json, number == 1 ? "[" : ", ");
+		if (token_is(&value, "null"))
+			appendStringInfoString(&json, "null");
+		else if (span_starts(value.span, "'") && !value.unterminated)
+			put_value(&json, value.span);
+		else
+			break;
+		whole = after.kind == TOKEN_END;
+		if (!token_is(&after, ","))
+			break;
+	}
+	appendStringInfoChar(&json, ']');
+
+	const char *array = to_scratch(&json).start;
+
+	return whole ? array : NULL;
+}
+
+static int
+highest_parameter(Span sql)
+{
+	Tokens tokens = {sql};
+	double highest = 0;
+
+	for (Token token; (token = token_next(&tokens)).kind != TOKEN_END;)
+		if (token.kind == TOKEN_PARAMETER)
+			highest = Max(highest, span_number((Span){token.span.start + 1, token.span.end}));
+	return (int) Min(highest, MAX_PARAMETERS);
+}
+
+/*
+ * Returns the statement as pg_stat_statements would show it, with a parameter for each constant,
+ * and without comments.  A number that is syntax stays: ORDER BY 2, or varchar(10).
+ */
+Span
+without_values(Span sql)
+{
+	static const char *const sized_types[] = {"varchar", "char", "character",   "varying",
+											  "numeric", "bit",  "decimal",     "timestamp",
+											  "time",    "float", "timestamptz", NULL};
+	static const char *const after_by[] = {"limit", "offset", "having", "union", "select", NULL};
+	Tokens tokens = {sql};
+	Token last = {TOKEN_END, {sql.start, sql.start}};
+	int number = highest_parameter(sql);
+	int depth = 0;
+	int by_depth = -1; /* of the GROUP BY or ORDER BY that we are in */
+	bool in_size = false;
+	StringInfoData text;
+
+	initStringInfo(&text);
+	for (Token token; (token = token_next_code(&tokens)).kind != TOKEN_END; last = token)
+	{
+		bool position = depth == by_depth && (token_is(&last, "by") || token_is(&last, ","));
+
+		if (text.len > 0 && token.span.start > last.span.end)
+			appendStringInfoChar(&text, ' ');
+		if (token.kind == TOKEN_STRING || (token.kind == TOKEN_NUMBER && !position && !in_size))
+			appendStringInfo(&text, "%s$%d",
+							 last.kind == TOKEN_WORD && token.span.start == last.span.end ? " " : "",
+							 ++number);
+		else
+			append_span(&text, token.span);
+		depth += token_is(&token, "(") - token_is(&token, ")");
+		if (token_is(&token, "(") || token_is(&token, ")"))
+			in_size = token_is(&token, "(") && is_any(&last, sized_types);
+		if (token_is(&token, "by"))
+			by_depth = depth;
+		else if (depth < by_depth || (depth == by_depth && is_any(&token, after_by)))
+			by_depth = -1;
+	}
+	return to_scratch(&text);
+}

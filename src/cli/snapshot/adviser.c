@@ -1,0 +1,75 @@
+/*
+ * Finds the server that advises: the user's own, or a private one with a snapshot.
+ *
+ * Either way the extension does the advising, so "report", "migration" and "apply" ask it the same
+ * questions.
+ */
+#include "cli/client.h"
+
+#include "cli/capture/capture.h"
+#include "cli/common/connect.h"
+#include "cli/common/files.h"
+#include "cli/common/messages.h"
+#include "cli/snapshot/adviser.h"
+#include "cli/snapshot/load.h"
+#include "cli/snapshot/private_server.h"
+#include "cli/snapshot/vet.h"
+
+/* A snapshot has no rows to measure, and the counters of one node at one moment. */
+static void
+refuse_what_needs_the_extension(const Options *options, int code)
+{
+	const char *option = options->prove            ? "--prove"
+						 : options->drop_replaced  ? "--drop-replaced"
+						 : options->replicas.count ? "--replica"
+												   : NULL;
+
+	if (option != NULL)
+		exit_with(code, psprintf("%s needs the extension in the database itself", option),
+				  "Advice from a snapshot or a log is made on a copy that has no rows.");
+}
+
+static Cluster
+open_file(const Options *options)
+{
+	if (options->dbname || options->host || options->port || options->username ||
+		options->logs.count > 0)
+		fail_usage("--snapshot takes the place of a connection and of --log");
+	refuse_what_needs_the_extension(options, EXIT_USAGE);
+
+	bool piped = strcmp(options->snapshot, "-") == 0;
+	const char *document = read_text(piped ? NULL : options->snapshot);
+	const char *label = psprintf("could not load \"%s\": ", options->snapshot);
+	const char *problem = snapshot_problem(text_span(document));
+
+	if (problem != NULL)
+		fail("Give what \"" PROGRAM " capture\" wrote.", "%s%s", label, problem);
+	private_server_start(options->program);
+	return (Cluster){snapshot_load(document, label), .from_snapshot = true};
+}
+
+Cluster
+adviser_open(const Options *options)
+{
+	if (options->snapshot != NULL)
+		return open_file(options);
+
+	Server *server = server_connect(options);
+	Words gaps = {0};
+
+	if (options->logs.count > 0 || !has_extension(server))
+	{
+		const char *document = capture_snapshot(server, options, &gaps);
+
+		if (document != NULL)
+		{
+			refuse_what_needs_the_extension(options, EXIT_TROUBLE);
+			private_server_start(options->program);
+			return (Cluster){snapshot_load(document, "could not load the snapshot: "),
+							 .from_snapshot = true, .host = server};
+		}
+		hint_on_failure(NO_WORKLOAD_HINT);
+	}
+	require_extension(server);
+	return cluster_gather(server, options);
+}
