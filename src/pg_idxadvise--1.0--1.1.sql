@@ -35,3 +35,18 @@ RETURNS pg_catalog.jsonb
 AS 'MODULE_PATHNAME', 'idx_advice_drop_report_1_1' LANGUAGE C;
 COMMENT ON FUNCTION idx_advice_drop_report IS
     'The indexes that can go on all the nodes given, with what to know before dropping them';
+
+-- Workloads from elsewhere.  For superusers, unless granted.
+
+CREATE TYPE idx_advice_workload_entry AS (
+    entry pg_catalog.int4,
+    origin pg_catalog.text,
+    problem pg_catalog.text
+);
+
+CREATE FUNCTION idx_advice_import_workload(workload pg_catalog.jsonb)
+RETURNS SETOF idx_advice_workload_entry
+AS 'MODULE_PATHNAME', 'idx_advice_import_workload_1_1' LANGUAGE C;
+COMMENT ON FUNCTION idx_advice_import_workload IS
+    'Makes evidence of logged plans, logged statements and rows of pg_stat_statements';
+REVOKE ALL ON FUNCTION idx_advice_import_workload FROM PUBLIC;

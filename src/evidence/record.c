@@ -196,6 +196,7 @@ subject_compare(const Record *a, const Record *b)
 	ORDER_BY(COMPARE(x->statement_id, y->statement_id));
 	ORDER_BY(text_compare(x->role, y->role));
 	ORDER_BY(COMPARE(x->inert, y->inert));
+	ORDER_BY(COMPARE(x->origin, y->origin));
 	ORDER_BY(COMPARE(x->at_risk, y->at_risk));
 	/* One text can reach tables of one name in several schemas. */
 	return text_compare(x->scans[0].schema, y->scans[0].schema);

@@ -35,10 +35,20 @@ typedef struct Example
 	Setting *settings; /* search_path, and what its connection or function set */
 } Example;
 
+/* Where a statement's counts come from, the surest first.  Origins are never summed. */
+typedef enum Origin
+{
+	ORIGIN_OBSERVED, /* by this extension, as it ran */
+	ORIGIN_LOGGED,   /* a plan that was printed with its actual rows */
+	ORIGIN_COUNTED,  /* estimates that agree with the blocks in pg_stat_statements */
+	ORIGIN_ESTIMATED
+} Origin;
+
 typedef struct Statement
 {
 	int64_t statement_id;
 	int64_t queryid;
+	Origin origin;
 	const char *role;
 	const char *query;
 	const char *parent; /* normalised text of the statement that it ran under */

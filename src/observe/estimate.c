@@ -49,9 +49,10 @@ estimate_node(PlanState *node, const Estimate *above)
 	}
 	if (probe != NULL && IsA(node, SeqScanState))
 	{
-		double rows = leaf_size(((ScanState *) node)->ss_currentRelation).rows;
+		LeafSize size = leaf_size(((ScanState *) node)->ss_currentRelation);
 
-		probe->counts.nfiltered1 = portion * Max(rows - node->plan->plan_rows, 0);
+		probe->counts.nfiltered1 = portion * Max(size.rows - node->plan->plan_rows, 0);
+		probe->pages = (int64) (estimate.loops * Min(size.pages, 1 + estimate.share * size.pages));
 	}
 	if (IsA(node, LimitState))
 		estimate.share *= Min(node->plan->plan_rows / outerPlan(node->plan)->plan_rows, 1);

@@ -432,7 +432,8 @@ scan_pages(const Probe *scan, double rows_read)
 	const ScanState *state = (ScanState *) scan->node;
 	Form_pg_class table = state->ss_currentRelation->rd_rel;
 
-	if (!IsA(state, SeqScanState))
+	/* The pages of a plan that is not run were filled in with its other counts. */
+	if (!IsA(state, SeqScanState) || state->ps.state->es_top_eflags & EXEC_FLAG_EXPLAIN_ONLY)
 		return counted_pages(scan);
 
 	double loops = state->ps.plan->parallel_aware ? 1 : node_loops(scan->node);

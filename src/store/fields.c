@@ -10,12 +10,6 @@
 #include "sqltext/sql_text.h"
 
 /* clang-format off */
-/* The name in JSON is given apart from the member's, so that a member can be renamed. */
-#define FIELD(name, owner, member, ...) {name, offsetof(owner, member), __VA_ARGS__}
-#define ARRAY(name, owner, member, item, item_fields, most)                                        \
-	FIELD(name, owner, member, FIELD_ARRAY, .fields = (item_fields), .size = sizeof(item),         \
-		  .count_offset = offsetof(owner, n##member), .limit = (most))
-
 /* The labels of each enum, by value.  A NULL follows the last. */
 static const char *const kinds[] = {
 	[QUAL_OTHER] = "other", [QUAL_EQUAL] = "equal", [QUAL_LIST] = "list", [QUAL_RANGE] = "range",
@@ -27,6 +21,9 @@ static const char *const obstacles[] = {
 	[OBSTACLE_UNTRUSTED] = "untrusted", [OBSTACLE_TRIGRAMS] = "trigrams", NULL};
 static const char *const sources[] = {
 	[SOURCE_CONSTANT] = "constant", [SOURCE_PARAMETER] = "parameter", [SOURCE_JOIN] = "join", NULL};
+const char *const origin_names[] = {
+	[ORIGIN_OBSERVED] = "observed", [ORIGIN_LOGGED] = "logged", [ORIGIN_COUNTED] = "counted",
+	[ORIGIN_ESTIMATED] = "estimated", NULL};
 static const char *const scan_types[] = {
 	[SCAN_SEQUENTIAL] = "sequential", [SCAN_INDEX] = "index", [SCAN_INDEX_ONLY] = "index_only",
 	[SCAN_BITMAP] = "bitmap", NULL};
@@ -99,7 +96,7 @@ static const Field parameter_fields[] = {
 	FIELD("value", Parameter, value, FIELD_TEXT),
 	{0}};
 
-static const Field setting_fields[] = {
+const Field setting_fields[] = {
 	FIELD("name", Setting, name, FIELD_TEXT, .required = true),
 	FIELD("value", Setting, value, FIELD_TEXT, .required = true),
 	{0}};
@@ -121,6 +118,7 @@ static const Field statement_fields[] = {
 	FIELD("parent", Statement, parent, FIELD_TEXT),
 	FIELD("parent_role", Statement, parent_role, FIELD_NAME),
 	FIELD("callers", Statement, callers, FIELD_STRINGS, .limit = MAX_CALLERS),
+	FIELD("origin", Statement, origin, FIELD_ENUM, .labels = origin_names),
 	FIELD("inert", Statement, inert, FIELD_BOOL),
 	FIELD("code_run", Statement, code_run, FIELD_STRINGS),
 	FIELD("cancelled", Statement, cancelled, FIELD_COUNT),

@@ -24,9 +24,11 @@ typedef enum FieldType
 	FIELD_NAME,     /* text that fits a name */
 	FIELD_SQL_NAME, /* text that goes into DDL as it is */
 	FIELD_STRINGS,
+	FIELD_VALUES, /* Strings, some of which may be NULL */
 	FIELD_BOOL,
 	FIELD_INT,
 	FIELD_COUNT,
+	FIELD_REAL,   /* a double, of at least -1 */
 	FIELD_COUNTS, /* a fixed array */
 	FIELD_BITS,   /* 64 of them, as a decimal string */
 	FIELD_ENUM,
@@ -48,10 +50,20 @@ typedef struct Field
 	size_t count_offset;
 } Field;
 
+/* clang-format off */
+/* The name in JSON is given apart from the member's, so that a member can be renamed. */
+#define FIELD(name, owner, member, ...) {name, offsetof(owner, member), __VA_ARGS__}
+#define ARRAY(name, owner, member, item, item_fields, most)                                        \
+	FIELD(name, owner, member, FIELD_ARRAY, .fields = (item_fields), .size = sizeof(item),         \
+		  .count_offset = offsetof(owner, n##member), .limit = (most))
+/* clang-format on */
+
 #define MEMBER(type, base, offset) (*(type *) ((char *) (base) + (offset)))
 
 /* Each list of fields ends with one that has no name. */
 extern const Field record_fields[];
+extern const Field setting_fields[];
+extern const char *const origin_names[]; /* by Origin */
 
 extern const char *fields_flaw(const Field *fields, const void *object);
 

@@ -7,6 +7,8 @@
 #include "store/format_read.h"
 
 #include "mb/pg_wchar.h"
+#include "miscadmin.h"
+#include "utils/fmgrprotos.h"
 #include "utils/numeric.h"
 
 #include "sqltext/sql_text.h"
@@ -15,9 +17,15 @@
 /* For messages: the record being read, from 1. */
 static int record_number;
 
+/* For messages: what is being read if it is not a record, such as "profile 3". */
+static char other_part[32];
+
 static void
 refuse(const char *flaw)
 {
+	if (other_part[0] != '\0')
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("%s is malformed: %s", other_part, flaw));
 	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			record_number > 0
 				? errmsg("evidence is malformed: in record %d, %s", record_number, flaw)
@@ -52,6 +60,18 @@ read_count(const JsonbValue *value, const char *field, int64 most)
 	return count;
 }
 
+static double
+read_real(const JsonbValue *value, const char *field)
+{
+	insist(value->type == jbvNumeric, field, "is not a number");
+
+	double real = DatumGetFloat8(
+		DirectFunctionCall1(numeric_float8_no_overflow, NumericGetDatum(value->val.numeric)));
+
+	insist(real >= -1 && real <= (double) MAX_COUNT, field, "is out of range");
+	return real;
+}
+
 static int64
 read_bits(const JsonbValue *value, const char *field)
 {
@@ -84,7 +104,7 @@ read_array(const JsonbValue *value, const Field *field, void *object)
 	char *member = (char *) object + field->offset;
 
 	insist(count <= (field->limit > 0 ? field->limit : MAX_ITEMS), field->name, "is too long");
-	if (field->type == FIELD_STRINGS)
+	if (field->type == FIELD_STRINGS || field->type == FIELD_VALUES)
 		MEMBER(Strings, member, 0) = (Strings){count, NEW_ARRAY(const char *, count)};
 	else if (field->type == FIELD_ARRAY)
 	{
@@ -97,6 +117,9 @@ read_array(const JsonbValue *value, const Field *field, void *object)
 
 		if (field->type == FIELD_STRINGS)
 			MEMBER(Strings, member, 0).items[i] = read_text(item, field->name);
+		else if (field->type == FIELD_VALUES)
+			MEMBER(Strings, member, 0).items[i] =
+				item->type == jbvNull ? NULL : read_text(item, field->name);
 		else if (field->type == FIELD_COUNTS)
 			((int64_t *) member)[i] = read_count(item, field->name, MAX_COUNT);
 		else
@@ -134,6 +157,9 @@ read_value(const JsonbValue *value, const Field *field, void *object)
 		case FIELD_COUNT:
 			MEMBER(int64_t, object, field->offset) = read_count(value, field->name, MAX_COUNT);
 			break;
+		case FIELD_REAL:
+			MEMBER(double, object, field->offset) = read_real(value, field->name);
+			break;
 		case FIELD_BITS:
 			MEMBER(int64_t, object, field->offset) = read_bits(value, field->name);
 			break;
@@ -146,6 +172,7 @@ read_value(const JsonbValue *value, const Field *field, void *object)
 						MEMBER(void *, object, field->offset));
 			break;
 		case FIELD_STRINGS:
+		case FIELD_VALUES:
 		case FIELD_COUNTS:
 		case FIELD_ARRAY:
 			read_array(value, field, object);
@@ -164,13 +191,15 @@ read_value(const JsonbValue *value, const Field *field, void *object)
 static void
 read_fields(JsonbContainer *json, const Field *fields, void *object)
 {
+	check_stack_depth();
 	for (const Field *field = fields; field->name != NULL; field++)
 	{
 		JsonbValue value;
 
 		if (field->type == FIELD_INLINE)
 			read_fields(json, field->fields, (char *) object + field->offset);
-		else if (getKeyJsonValueFromContainer(json, field->name, (int) strlen(field->name), &value))
+		else if (getKeyJsonValueFromContainer(json, field->name, (int) strlen(field->name), &value) &&
+				 (value.type != jbvNull || other_part[0] == '\0'))
 			read_value(&value, field, object);
 		else
 			insist(!field->required, field->name, "is missing");
@@ -194,9 +223,23 @@ format_read(JsonbContainer *json, int version, int number)
 
 	Assert(version >= 1 && version <= FORMAT_VERSION);
 	record_number = number;
+	other_part[0] = '\0';
 	insist(json != NULL && JsonContainerIsObject(json), "records", "holds something else");
 	read_fields(json, record_fields, &record);
 	return record;
+}
+
+/*
+ * Reads an object that is not a record into zeroed memory.  Such objects are also
+ * built by plain SQL, so a null is taken for a missing field.  "part" is for messages.
+ */
+void
+format_read_object(const JsonbValue *json, const Field *fields, void *object, const char *part)
+{
+	strlcpy(other_part, part, sizeof(other_part));
+	if (json->type != jbvBinary || !JsonContainerIsObject(json->val.binary.data))
+		refuse("it is not an object");
+	read_fields(json->val.binary.data, fields, object);
 }
 
 /* The version of a whole document.  Raises an error unless this release can read it. */
@@ -206,6 +249,7 @@ format_version(Jsonb *document)
 	JsonbValue value;
 
 	record_number = 0;
+	other_part[0] = '\0';
 	insist(JB_ROOT_IS_OBJECT(document) &&
 			   getKeyJsonValueFromContainer(&document->root, "format", strlen("format"), &value),
 		   "format", "is missing");

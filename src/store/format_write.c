@@ -1,11 +1,10 @@
 /* Writes records as JSON.  A field that has its zero value is left out. */
 #include "store/format_write.h"
 
+#include "common/shortest_dec.h"
 #include "utils/json.h"
 
 #include "store/fields.h"
-
-static void write_object(StringInfo json, const Field *fields, const void *object);
 
 static bool
 is_zero(const Field *field, const void *object)
@@ -18,6 +17,8 @@ is_zero(const Field *field, const void *object)
 			return !MEMBER(bool, object, field->offset);
 		case FIELD_INT:
 			return MEMBER(int, object, field->offset) == 0;
+		case FIELD_REAL:
+			return MEMBER(double, object, field->offset) == 0;
 		case FIELD_ENUM:
 			return MEMBER(unsigned, object, field->offset) == 0;
 		case FIELD_COUNTS:
@@ -58,7 +59,7 @@ write_array(StringInfo json, const Field *field, const void *object)
 		else if (field->type == FIELD_COUNTS)
 			write_count(json, ((const int64_t *) member)[i]);
 		else
-			write_object(json, field->fields, MEMBER(char *, member, 0) + i * field->size);
+			format_write_object(json, field->fields, MEMBER(char *, member, 0) + i * field->size);
 	}
 	appendStringInfoChar(json, ']');
 }
@@ -77,6 +78,10 @@ write_value(StringInfo json, const Field *field, const void *object)
 		case FIELD_COUNT:
 			write_count(json, MEMBER(int64_t, object, field->offset));
 			break;
+		case FIELD_REAL:
+			appendStringInfoString(
+				json, double_to_shortest_decimal(MEMBER(double, object, field->offset)));
+			break;
 		case FIELD_BITS:
 			appendStringInfo(json, "\"" INT64_FORMAT "\"", MEMBER(int64, object, field->offset));
 			break;
@@ -85,7 +90,7 @@ write_value(StringInfo json, const Field *field, const void *object)
 			escape_json(json, field->labels[MEMBER(unsigned, object, field->offset)]);
 			break;
 		case FIELD_OBJECT:
-			write_object(json, field->fields, MEMBER(void *, object, field->offset));
+			format_write_object(json, field->fields, MEMBER(void *, object, field->offset));
 			break;
 		case FIELD_STRINGS:
 		case FIELD_COUNTS:
@@ -111,8 +116,8 @@ write_fields(StringInfo json, const Field *fields, const void *object)
 		}
 }
 
-static void
-write_object(StringInfo json, const Field *fields, const void *object)
+void
+format_write_object(StringInfo json, const Field *fields, const void *object)
 {
 	appendStringInfoChar(json, '{');
 	write_fields(json, fields, object);
@@ -122,5 +127,5 @@ write_object(StringInfo json, const Field *fields, const void *object)
 void
 format_write(StringInfo json, const Record *record)
 {
-	write_object(json, record_fields, record);
+	format_write_object(json, record_fields, record);
 }

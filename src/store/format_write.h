@@ -5,7 +5,9 @@
 #include "compat.h"
 
 #include "evidence/record.h"
+#include "store/fields.h"
 
 extern void format_write(StringInfo json, const Record *record);
+extern void format_write_object(StringInfo json, const Field *fields, const void *object);
 
 #endif

@@ -1,0 +1,24 @@
+/* Makes the text of a statement, as a host reports it, into one that can be analyzed. */
+#ifndef IDXADVISE_INGEST_REPAIR_H
+#define IDXADVISE_INGEST_REPAIR_H
+
+#include "compat.h"
+
+#include "sqltext/tokens.h"
+
+/* The tokens of a text, without its comments. */
+typedef struct TokenList
+{
+	const char *text;
+	int count;
+	Token *items;
+} TokenList;
+
+extern TokenList tokens_of(const char *text);
+extern int parameter_number(const Token *token);
+extern char *token_unquoted(const Token *token);
+extern char *token_identifier(const Token *token);
+extern const char *repair_text(const char *text);
+extern const char *fill_parameters(const char *text, int count, const char *const *literals);
+
+#endif

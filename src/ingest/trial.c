@@ -1,0 +1,345 @@
+/*
+ * Makes evidence of a statement that ran elsewhere.
+ *
+ * A host does not tell all that planning needs: the search_path, the values and the
+ * session's settings may be missing.  So the statement is planned under one guess
+ * after another, until a plan fits what was measured: the logged plan, or the blocks
+ * and rows of an average call.
+ *
+ * Each trial is guarded work as the statement's role, which is never a superuser.
+ * The plan is started as for EXPLAIN, and is not run.
+ */
+#include "ingest/trial.h"
+
+#include <math.h>
+
+#include "access/htup_details.h"
+#include "access/xact.h"
+#include "catalog/namespace.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/catcache.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+
+#include "guard/guard.h"
+#include "hypothetical/replan.h"
+#include "ingest/repair.h"
+#include "ingest/values.h"
+#include "ingest/writes.h"
+#include "observe/describe.h"
+#include "observe/execution.h"
+#include "observe/identity.h"
+#include "observe/shape.h"
+#include "profile/imported.h"
+
+#define DEFAULT_PATH "\"$user\", public"
+
+/* A database with a schema for each tenant has a table's name in thousands. */
+#define MAX_PATHS 8
+
+/*
+ * A misfit is the logarithm of the factor by which a trial misses what was measured.
+ * Up to GOOD_FIT no other is tried.  A later trial rests on more guesses, and must
+ * be better by CLEARLY_BETTER.
+ */
+#define GOOD_FIT 0.2
+#define CLEARLY_BETTER 0.1
+
+/* The misfit of a plan that is not the logged one, if all of its scans are. */
+#define OTHER_PLAN_MISFIT 1.0
+
+/* Estimated pages within this factor of the measured ones agree with them. */
+#define AGREEMENT 3.0
+
+/* Added to both sides of a comparison, so that a few pages or rows either way count for little. */
+#define NOISE 10.0
+
+typedef struct Trial
+{
+	const Ingestion *ingestion;
+	Oid role;
+	const char *search_path;
+	const char *repaired; /* the text, once it can be analyzed under that path */
+	ValueChoice choice;
+	bool steered;
+
+	bool guessed; /* some of its values are unknown, or ours */
+	double misfit;
+	double pages;
+	Origin origin;
+	Statement *statement;
+	List *writes;
+} Trial;
+
+static double
+misfit_of(double estimated, double measured)
+{
+	return fabs(log((Max(estimated, 0) + NOISE) / (Max(measured, 0) + NOISE)));
+}
+
+/* Tables of one name in several schemas have the same plans, but not the same sizes. */
+static double
+misfit_to_log(const Overlay *overlay)
+{
+	double misfit = overlay->same_plan ? 0 : OTHER_PLAN_MISFIT + overlay->scans - overlay->scans_matched;
+	ListCell *cell;
+
+	foreach (cell, overlay->nodes)
+	{
+		const PlanState *node = lfirst(cell);
+		const PrintedNode *logged = list_nth(overlay->logged, foreach_current_index(cell));
+
+		if (logged != NULL && logged->plan_rows > 0 && is_table_scan(node))
+			misfit += Min(misfit_of(node->plan->plan_rows, logged->plan_rows), 1) / 2 / Max(overlay->scans, 1);
+	}
+	return misfit;
+}
+
+static Statement *
+describe_plan(QueryDesc *query, Probe *scans, double pages)
+{
+	Observation observation = {.query = query,
+							   .role = GetUserId(),
+							   .search_path = namespace_search_path,
+							   .scans = scans,
+							   .pages = (int64) Min(pages, (double) PG_INT64_MAX / 4)};
+	Execution *execution = execution_collect(&observation, END_ESTIMATED);
+
+	if (execution == NULL || !execution_group(execution, true) || execution->nscans == 0)
+		return NULL;
+	execution_identify(execution);
+
+	/* The example's parameters are set by the caller, from the entry. */
+	Statement *statement = describe_statement(execution);
+
+	statement->pages = observation.pages;
+	statement->code_run = (Strings){0};
+	return statement;
+}
+
+static void
+count_plan(Trial *trial, QueryDesc *query)
+{
+	const PrintedNode *logged = trial->ingestion->entry->plan;
+	CallTotals measured = trial->ingestion->measured;
+	Overlay overlay = is_measured(logged) ? overlay_match(query, logged) : (Overlay){0};
+	Probe *scans = counts_prepare(query);
+
+	if (is_measured(logged))
+	{
+		trial->pages = Max(counts_fill(query, &overlay, measured), logged->blocks_hit + logged->blocks_read);
+		trial->misfit = misfit_to_log(&overlay);
+		trial->origin = overlay.scans_matched == overlay.scans ? ORIGIN_LOGGED : ORIGIN_ESTIMATED;
+	}
+	else
+	{
+		const Plan *top = query->plannedstmt->planTree;
+
+		trial->pages = counts_fill(query, NULL, measured);
+		trial->origin = ORIGIN_ESTIMATED;
+		if (measured.pages >= 0)
+		{
+			trial->misfit = misfit_of(trial->pages, measured.pages);
+			if (trial->misfit <= log(AGREEMENT))
+				trial->origin = ORIGIN_COUNTED;
+			trial->misfit += misfit_of((IsA(top, ModifyTable) ? outerPlan(top) : top)->plan_rows,
+									   measured.rows) / 2;
+		}
+	}
+	trial->statement = describe_plan(query, scans, Max(trial->pages, trial->guessed ? measured.pages : 0));
+}
+
+static void
+become_role(const Trial *trial, Example *example)
+{
+	APPEND(example->settings, example->nsettings) = (Setting){"search_path", trial->search_path};
+	guard_become(trial->role);
+	imported_apply_settings();
+	guard_apply_settings(example);
+	guard_limit_lock_waits();
+	guard_set("jit", "off");
+	XactReadOnly = true; /* until the subtransaction ends */
+}
+
+/* Sets the text to plan, and its parameters if the entry has their values. */
+static void
+choose_values(Trial *trial, Example *example)
+{
+	const Ingestion *ingestion = trial->ingestion;
+	const Strings *values = &ingestion->entry->parameters;
+
+	if (trial->repaired == NULL)
+		trial->repaired = repair_text(ingestion->text);
+	example->query = trial->repaired;
+
+	Analyzed analyzed = example_analyze(NULL, example);
+
+	trial->guessed = analyzed.nparameters > values->count;
+	if (trial->guessed)
+		example->query = text_with_values(trial->repaired, ingestion->entry,
+										  ingestion->measured.rows, trial->choice);
+	else
+		for (int p = 0; p < analyzed.nparameters; p++)
+			APPEND(example->parameters, example->nparameters) =
+				(Parameter){format_type_with_typemod(analyzed.types[p], -1), values->items[p]};
+}
+
+/* A value that we chose, or saw once, must not end up in the predicate of an index. */
+static void
+mark_values_as_varied(Statement *statement)
+{
+	for (TableScan *scan = statement->scans; scan < statement->scans + statement->nscans; scan++)
+		for (Qual *qual = scan->quals; qual < scan->quals + scan->nquals; qual++)
+			qual->varied |= !qual_is_test(qual);
+}
+
+static void
+run_trial(void *argument)
+{
+	Trial *trial = argument;
+	const PrintedNode *logged = trial->ingestion->entry->plan;
+	Example *example = NEW_ARRAY(Example, 1);
+	ListCell *cell;
+
+	become_role(trial, example);
+	choose_values(trial, example);
+	if (trial->steered)
+		steer_towards(logged);
+	if (!is_measured(logged))
+		guard_set("max_parallel_workers_per_gather", "0");
+
+	Analyzed analyzed = example_analyze(NULL, example);
+
+	foreach (cell, analyzed.queries)
+	{
+		Query *parsed = lfirst(cell);
+
+		trial->writes = list_concat(trial->writes, tables_written(parsed));
+		if (!parsed->canSetTag)
+			continue; /* a rule's further action */
+
+		PlannedStmt *plan =
+			hypo_plan(parsed, example->query, CURSOR_OPT_PARALLEL_OK, analyzed.parameters, NIL).stmt;
+		QueryDesc *query = start_for_explain(plan, example->query, analyzed.parameters);
+
+		count_plan(trial, query);
+		ExecutorEnd(query);
+		FreeQueryDesc(query);
+	}
+
+	Statement *statement = trial->statement;
+
+	if (statement == NULL)
+		return;
+	if (trial->guessed)
+		mark_values_as_varied(statement);
+	statement->origin = trial->origin;
+	statement->statement_id =
+		statement_normalize(text_span(trial->ingestion->text), false).statement_id;
+	if (statement->example == NULL)
+		return;
+	example->rows_removed = statement->example->rows_removed;
+	statement->example = example;
+	statement->query = trial->ingestion->text;
+	if (strcmp(example->query, statement->query) == 0)
+		example->query = NULL;
+}
+
+/* The given path, and then that path led by each other schema that has a table of the statement. */
+static List *
+paths_to_try(const Ingestion *ingestion)
+{
+	static const char *const before_table[] = {"from", "join", "update", "into", "only", "table"};
+	const char *given = ingestion->entry->search_path ? ingestion->entry->search_path : DEFAULT_PATH;
+	TokenList list = tokens_of(ingestion->text);
+	List *paths = list_make1((char *) given);
+	List *schemas = NIL;
+
+	for (int t = 1; t < list.count; t++)
+	{
+		const char *name = token_identifier(&list.items[t]);
+		bool is_table = false;
+
+		for (size_t w = 0; w < lengthof(before_table); w++)
+			is_table |= token_is(&list.items[t - 1], before_table[w]);
+		if (!is_table || name == NULL || (t + 1 < list.count && token_is(&list.items[t + 1], ".")))
+			continue;
+
+		CatCList *relations = SearchSysCacheList1(RELNAMENSP, CStringGetDatum(name));
+
+		for (int r = 0; r < relations->n_members && list_length(paths) < MAX_PATHS; r++)
+		{
+			Oid schema = ((Form_pg_class) GETSTRUCT(&relations->members[r]->tuple))->relnamespace;
+			const char *quoted = quote_identifier(get_namespace_name(schema));
+
+			/* The given path finds a table of the public schema unless another hides it. */
+			if (schema < FirstNormalObjectId && ingestion->entry->search_path == NULL)
+				continue;
+			if (!isAnyTempNamespace(schema) && !list_member_oid(schemas, schema))
+				paths = lappend(paths, psprintf("%s, %s", quoted, given));
+			schemas = lappend_oid(schemas, schema);
+		}
+		ReleaseSysCacheList(relations);
+	}
+	return paths;
+}
+
+/* Runs the trials under one search_path, and keeps the best of them and of those before. */
+static void
+try_path(Ingestion *ingestion, Trial first, Trial *best)
+{
+	bool has_log = is_measured(ingestion->entry->plan);
+
+	for (int n = 0; n < 2 * VALUE_CHOICES && best->misfit > GOOD_FIT; n += has_log ? 1 : 2)
+	{
+		Trial trial = first;
+
+		trial.choice = n / 2;
+		trial.steered = n % 2 == 1;
+
+		const ErrorData *error = guard_try_and_undo(run_trial, &trial);
+
+		if (error != NULL && ingestion->problem == NULL)
+			ingestion->problem = error->message;
+		if (error == NULL && trial.misfit + CLEARLY_BETTER < best->misfit)
+			*best = trial;
+		if (trial.repaired == NULL || (!trial.guessed && (trial.steered || !has_log)))
+			return;
+		first.repaired = trial.repaired;
+	}
+}
+
+/* Fills in the second half of the Ingestion. */
+void
+ingest_statement(Ingestion *ingestion)
+{
+	Oid role = guard_role_of(&(Statement){.role = ingestion->role}, &ingestion->problem);
+	Trial best = {.misfit = INFINITY};
+	ListCell *cell;
+
+	if (OidIsValid(role) && superuser_arg(role))
+		ingestion->problem = psprintf(
+			"role \"%s\" is a superuser, as whom no imported text is planned", ingestion->role);
+	if (ingestion->problem != NULL)
+		return;
+	foreach (cell, paths_to_try(ingestion))
+		try_path(ingestion, (Trial){ingestion, role, lfirst(cell)}, &best);
+	if (isinf(best.misfit))
+		return;
+	ingestion->problem = NULL;
+	ingestion->pages = best.pages;
+	ingestion->writes = best.writes;
+	ingestion->statement = best.statement;
+
+	/* With values of its own, one execution may well be far worse than the average. */
+	double measured = ingestion->measured.pages;
+
+	if (best.statement != NULL && best.guessed && best.origin == ORIGIN_ESTIMATED &&
+		measured >= 0 && best.pages > measured)
+	{
+		ingestion->statement = NULL;
+		ingestion->problem = psprintf(
+			"it read %.0f blocks a call, but the plans tried here would read %.0f", measured, best.pages);
+	}
+}

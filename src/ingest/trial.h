@@ -1,0 +1,23 @@
+/* Plans one statement of a workload in several ways, and keeps the one that fits best. */
+#ifndef IDXADVISE_INGEST_TRIAL_H
+#define IDXADVISE_INGEST_TRIAL_H
+
+#include "ingest/counts.h"
+
+/* One statement of an entry, and what came of planning it. */
+typedef struct Ingestion
+{
+	const WorkloadEntry *entry;
+	const char *text;
+	const char *role;
+	CallTotals measured; /* of an average call, by pg_stat_statements */
+
+	const char *problem;
+	double pages;         /* of one call */
+	Statement *statement; /* with the counts of one call; NULL if it is not worth a record */
+	List *writes;         /* TableNote, each with one row written */
+} Ingestion;
+
+extern void ingest_statement(Ingestion *ingestion);
+
+#endif

@@ -1,0 +1,338 @@
+/*
+ * Turns the entries of a workload into records, and stores them.
+ *
+ * Entries whose texts differ only in their values are one statement.  Its counters
+ * say how often it runs, and its logged executions say what it does.  So the
+ * counters are planned only if no execution could be, and otherwise weigh those.
+ */
+#include "ingest/workload.h"
+
+#include <math.h>
+
+#include "common/hashfn.h"
+#include "miscadmin.h"
+#include "utils/fmgrprotos.h"
+#include "utils/memutils.h"
+#include "utils/timestamp.h"
+
+#include "ingest/repair.h"
+#include "ingest/trial.h"
+#include "ingest/writes.h"
+#include "sqltext/statement_text.h"
+#include "store/evidence.h"
+#include "store/format_write.h"
+
+/* One statement of an entry's text, which can be a script. */
+typedef struct WorkloadItem
+{
+	WorkloadEntry *entry;
+	const char *text;
+	bool in_script;
+	const char *key; /* the same for all the items of one statement */
+} WorkloadItem;
+
+/* The items of one statement. */
+typedef struct ItemGroup
+{
+	WorkloadItem *items;
+	int count;
+} ItemGroup;
+
+/* The evidence so far, as a document. */
+typedef struct Ingested
+{
+	StringInfoData json;
+	int count;
+} Ingested;
+
+/* pg_stat_statements takes NULL for a value, which statement_normalize does not. */
+static const char *
+key_of(const char *text)
+{
+	TokenList list = tokens_of(text);
+	StringInfoData changed;
+
+	initStringInfo(&changed);
+	for (const Token *token = list.items; token < list.items + list.count; token++)
+		if (token_is(token, "null"))
+		{
+			appendStringInfo(&changed, "%s0", span_text((Span){text, token->span.start}));
+			text = token->span.end;
+		}
+	appendStringInfoString(&changed, text);
+	return statement_normalize(text_span(changed.data), false).text;
+}
+
+static bool
+is_query(Span text)
+{
+	static const char *const first_words[] = {"select", "with",  "insert", "update", "delete",
+											  "merge",  "table", "values", "("};
+	Tokens tokens = {text, false};
+	Token first = token_next_code(&tokens);
+
+	for (size_t w = 0; w < lengthof(first_words); w++)
+		if (token_is(&first, first_words[w]))
+			return true;
+	return false;
+}
+
+/* Adds the queries of an entry's text.  Other statements, such as SET, have nothing to plan. */
+static void
+add_items(ItemGroup *all, WorkloadEntry *entry)
+{
+	Tokens tokens = {text_span(entry->query), false};
+	const char *start = entry->query;
+	int first = all->count;
+
+	for (bool more = true; more;)
+	{
+		Token token = token_next_code(&tokens);
+
+		more = token.kind != TOKEN_END;
+		if (more && !token_is(&token, ";"))
+			continue;
+
+		Span text = statement_unwrap((Span){start, tokens.rest.start}, false);
+
+		start = tokens.rest.start;
+		if (is_query(text))
+			APPEND(all->items, all->count) = (WorkloadItem){entry, span_text(text)};
+	}
+	for (int i = first; i < all->count; i++)
+	{
+		all->items[i].in_script = all->count > first + 1;
+		all->items[i].key = key_of(all->items[i].text);
+	}
+}
+
+static int
+by_key(const void *left, const void *right)
+{
+	const WorkloadItem *a = left;
+	const WorkloadItem *b = right;
+
+	ORDER_BY(strcmp(a->key, b->key));
+	ORDER_BY(COMPARE(a->entry, b->entry));
+	return strcmp(a->text, b->text);
+}
+
+/* The id follows from the record's place, so that importing a workload twice adds nothing. */
+static void
+add_record(Ingested *ingested, const WorkloadItem *item, int occurrence, Record record)
+{
+	const char *place = psprintf("%d %d %s %s", occurrence, record.table != NULL, item->entry->role, item->key);
+
+	record.id = (int64) (hash_bytes_extended((const unsigned char *) place, (int) strlen(place), 0) %
+						 MAX_COUNT);
+	record.database = evidence_database();
+	record.first_seen = record.last_seen = GetCurrentTransactionStartTimestamp();
+	appendStringInfoString(&ingested->json, ingested->count++ > 0 ? "," : "");
+	format_write(&ingested->json, &record);
+}
+
+static int64
+scaled(int64 count, double factor)
+{
+	return (int64) clamp(rint((double) count * factor), 0, (double) MAX_COUNT);
+}
+
+static void
+scale_counts(ScanCounts *counts, double calls)
+{
+	int64 *const all[] = {&counts->calls,     &counts->loops,       &counts->finished,
+						  &counts->rows_read, &counts->rows_passed, &counts->rows_wanted,
+						  &counts->rows_kept, &counts->pages};
+
+	for (size_t c = 0; c < lengthof(all); c++)
+		*all[c] = scaled(*all[c], calls);
+	for (int j = 0; j < MAX_JOINS; j++)
+	{
+		counts->probes[j] = scaled(counts->probes[j], calls);
+		counts->matches[j] = scaled(counts->matches[j], calls);
+	}
+}
+
+static void
+add_statement(Ingested *ingested, const ItemGroup *group, int place, Statement *statement,
+			  double weight)
+{
+	WorkloadEntry *entry = group->items[place].entry;
+	double calls = rint(entry->calls * weight);
+
+	for (int s = 0; s < statement->nscans; s++)
+		scale_counts(&statement->scans[s].counts, calls);
+	statement->pages = scaled(statement->pages, calls);
+	statement->microseconds = scaled(1000, entry->total_ms * weight);
+	statement->queryid = entry->queryid;
+	add_record(ingested, &group->items[place], place,
+			   (Record){.calls = scaled(1, calls), .statement = statement});
+	entry->recorded = !statement->at_risk;
+	entry->origin = statement->origin;
+}
+
+/* The sum of the group's counters for a role. */
+static StatementCounters
+counters_of(const ItemGroup *group, const char *role)
+{
+	StatementCounters sum = {0};
+
+	for (const WorkloadItem *item = group->items; item < group->items + group->count; item++)
+		if (item->entry->counters != NULL && strcmp(item->entry->role, role) == 0)
+		{
+			sum.calls += item->entry->calls;
+			sum.total_ms += item->entry->counters->total_ms;
+			sum.blocks += item->entry->counters->blocks;
+			sum.rows += item->entry->counters->rows;
+		}
+	return sum;
+}
+
+/* A log names the role that logged in, and the counters the one that ran the statement. */
+static const char *
+role_of(const ItemGroup *group, const WorkloadEntry *entry)
+{
+	const WorkloadEntry *busiest = NULL;
+
+	for (const WorkloadItem *item = group->items; item < group->items + group->count; item++)
+	{
+		if (item->entry->counters == NULL)
+			continue;
+		if (strcmp(item->entry->role, entry->role) == 0)
+			return entry->role;
+		if (busiest == NULL || item->entry->calls > busiest->calls)
+			busiest = item->entry;
+	}
+	return busiest != NULL ? busiest->role : entry->role;
+}
+
+static Ingestion
+ingest_item(const WorkloadItem *item, const char *role, StatementCounters counters)
+{
+	Ingestion ingestion = {item->entry, item->text, role, {-1, -1}};
+
+	if (counters.calls > 0)
+		ingestion.measured =
+			(CallTotals){counters.blocks / counters.calls, counters.rows / counters.calls};
+	ingest_statement(&ingestion);
+
+	/* The plan that was logged with a script is that of only one of its statements. */
+	if (item->in_script && is_measured(item->entry->plan) && ingestion.statement != NULL &&
+		ingestion.statement->origin != ORIGIN_LOGGED)
+		ingestion.statement = NULL;
+	if (ingestion.problem != NULL)
+		item->entry->problem = MemoryContextStrdup(CurrentMemoryContext->parent, ingestion.problem);
+	return ingestion;
+}
+
+static void
+add_writes(Ingested *ingested, const ItemGroup *group, int place, const List *notes, double calls,
+		   double rows_per_call)
+{
+	ListCell *cell;
+
+	foreach (cell, notes)
+	{
+		writes_scale(lfirst(cell), calls, rows_per_call);
+		add_record(ingested, &group->items[place], place + group->count * foreach_current_index(cell),
+				   (Record){.calls = scaled(1, calls), .table = lfirst(cell)});
+	}
+}
+
+/*
+ * Adds the group's logged executions for one role.  False if none could be planned.
+ *
+ * They stand for all the counted calls, as far as the counted blocks allow: a log
+ * that keeps only slow executions says nothing of the quick ones.
+ */
+static bool
+add_logged(Ingested *ingested, const ItemGroup *group, const char *const *roles, const char *role)
+{
+	StatementCounters counters = counters_of(group, role);
+	Ingestion *results = NEW_ARRAY(Ingestion, group->count);
+	double calls = 0;
+	double pages = 0;
+
+	for (int i = 0; i < group->count; i++)
+		if (group->items[i].entry->counters == NULL && strcmp(roles[i], role) == 0)
+		{
+			results[i] = ingest_item(&group->items[i], role, counters);
+			calls += results[i].problem == NULL ? group->items[i].entry->calls : 0;
+			pages += results[i].pages * group->items[i].entry->calls;
+		}
+	if (calls == 0)
+		return false;
+
+	double counted = Max(counters.calls / calls, 1);
+	double weight = clamp(counters.blocks / Max(pages, 1), 1, counted);
+
+	for (int i = 0; i < group->count; i++)
+	{
+		if (results[i].statement != NULL)
+			add_statement(ingested, group, i, results[i].statement, weight);
+		add_writes(ingested, group, i, results[i].writes, group->items[i].entry->calls * counted,
+				   counters.calls > 0 ? counters.rows / counters.calls : 1);
+	}
+	return true;
+}
+
+static void
+add_counted(Ingested *ingested, const ItemGroup *group, int place)
+{
+	const WorkloadEntry *entry = group->items[place].entry;
+	Ingestion result = ingest_item(&group->items[place], entry->role, *entry->counters);
+
+	if (result.statement != NULL)
+		add_statement(ingested, group, place, result.statement, 1);
+	add_writes(ingested, group, place, result.writes, entry->calls,
+			   entry->counters->rows / entry->calls);
+}
+
+static void
+add_group(Ingested *ingested, const ItemGroup *group)
+{
+	const char **roles = NEW_ARRAY(const char *, group->count);
+	Strings distinct = {0};
+
+	for (int i = 0; i < group->count; i++)
+		strings_add(&distinct, roles[i] = role_of(group, group->items[i].entry));
+	for (int r = 0; r < distinct.count; r++)
+		if (!add_logged(ingested, group, roles, distinct.items[r]))
+			for (int i = 0; i < group->count; i++)
+				if (group->items[i].entry->counters != NULL && strcmp(roles[i], distinct.items[r]) == 0)
+					add_counted(ingested, group, i);
+}
+
+/* Notes in each entry what came of it. */
+void
+workload_import(WorkloadEntry *entries, int count)
+{
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "pg_idxadvise workload", ALLOCSET_DEFAULT_SIZES);
+	ItemGroup all = {0};
+	Ingested ingested = {0};
+
+	for (int e = 0; e < count; e++)
+		add_items(&all, &entries[e]);
+	if (all.count > 1)
+		qsort(all.items, all.count, sizeof(WorkloadItem), by_key);
+	initStringInfo(&ingested.json);
+	appendStringInfo(&ingested.json, "{\"format\": %d, \"records\": [", FORMAT_VERSION);
+	for (int first = 0; first < all.count;)
+	{
+		ItemGroup group = {&all.items[first], 1};
+		MemoryContext callers = MemoryContextSwitchTo(scratch);
+
+		while (first + group.count < all.count &&
+			   strcmp(group.items[group.count].key, group.items[0].key) == 0)
+			group.count++;
+		add_group(&ingested, &group);
+		first += group.count;
+		MemoryContextSwitchTo(callers);
+		MemoryContextReset(scratch);
+	}
+	MemoryContextDelete(scratch);
+	appendStringInfoString(&ingested.json, "]}");
+	evidence_import(DatumGetJsonbP(DirectFunctionCall1(jsonb_in, CStringGetDatum(ingested.json.data))),
+					evidence_database(), NULL);
+}

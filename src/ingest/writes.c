@@ -1,0 +1,81 @@
+/* Makes a table's record of a statement that writes to it, as observe/tables.c does of a run. */
+#include "ingest/writes.h"
+
+#include <math.h>
+
+#include "access/table.h"
+#include "utils/guc.h"
+#include "utils/lsyscache.h"
+
+#include "describe/indexes.h"
+#include "guard/gucs.h"
+#include "observe/tables.h"
+#include "store/fields.h"
+
+static bool
+is_assigned(const Query *query, AttrNumber column)
+{
+	const TargetEntry *target = get_tle_by_resno(query->targetList, column);
+
+	return query->commandType == CMD_UPDATE && target != NULL && !target->resjunk;
+}
+
+static TableNote *
+note_of(const Query *query, Oid relid)
+{
+	Relation relation = table_open(relid, AccessShareLock);
+	Oid root = partition_root(relid);
+	TableNote *note = NEW_ARRAY(TableNote, 1);
+	int level = guard_fix_deparsing();
+
+	*note = (TableNote){.schema = get_namespace_name(get_rel_namespace(root)),
+						.name = get_rel_name(root),
+						.partitioned = get_rel_relkind(root) == RELKIND_PARTITIONED_TABLE,
+						.inserted = query->commandType == CMD_INSERT || query->commandType == CMD_MERGE,
+						.updated = query->commandType == CMD_UPDATE,
+						.deleted = query->commandType == CMD_DELETE};
+	note->nindexes = describe_valid_indexes(relation, &note->indexes);
+	for (int c = 0; c < RelationGetNumberOfAttributes(relation); c++)
+	{
+		Form_pg_attribute column = TupleDescAttr(RelationGetDescr(relation), c);
+
+		if (!column->attisdropped)
+			APPEND(note->columns, note->ncolumns) = (ColumnWrites){
+				pstrdup(NameStr(column->attname)), is_assigned(query, column->attnum)};
+	}
+	AtEOXact_GUC(true, level);
+	table_close(relation, NoLock);
+	return note;
+}
+
+/* A TableNote, with one row written, for a query that writes to a user's table. */
+List *
+tables_written(const Query *query)
+{
+	if (query->resultRelation == 0)
+		return NIL;
+
+	const RangeTblEntry *entry = rt_fetch(query->resultRelation, query->rtable);
+
+	if (entry->relid < FirstNormalObjectId ||
+		(entry->relkind != RELKIND_RELATION && entry->relkind != RELKIND_PARTITIONED_TABLE))
+		return NIL;
+	return list_make1(note_of(query, entry->relid));
+}
+
+/* Makes a note of one row into that of all of a statement's calls, leaving out loads. */
+void
+writes_scale(TableNote *note, double calls, double rows_per_call)
+{
+	bool is_load = rows_per_call >= BULK_ROWS && (note->updated == 0 || calls <= BULK_UPDATES_IGNORED);
+	int64 rows = is_load ? 0 : (int64) clamp(calls * rows_per_call, 0, (double) MAX_COUNT);
+	int64 assigned = 0;
+
+	note->inserted *= rows;
+	note->updated *= rows;
+	note->deleted *= rows;
+	for (int c = 0; c < note->ncolumns; c++)
+		assigned += note->columns[c].updated;
+	for (int c = 0; c < note->ncolumns; c++)
+		note->columns[c].updated *= rows * Min(assigned, COLUMNS_CHANGED) / Max(assigned, 1);
+}
