@@ -1,0 +1,25 @@
+/* Another database's sizes, statistics and settings, which stand in for those of a small copy. */
+#ifndef IDXADVISE_PROFILE_IMPORTED_H
+#define IDXADVISE_PROFILE_IMPORTED_H
+
+#include "store/profiles.h"
+
+/* As the planner would estimate them in the source. */
+typedef struct PlannerSize
+{
+	BlockNumber pages;
+	double tuples;
+	double visible;
+} PlannerSize;
+
+extern void imported_refresh(void);
+extern const ProfileSource *imported_source(void);
+extern const char *imported_source_name(void);
+extern List *imported_tables(void);
+extern const RelationProfile *imported_profile(Oid relid);
+extern const MeasuredKey *imported_key(Oid relid, const char *name, bool is_expression);
+extern PlannerSize imported_size(Oid relid, const RelationProfile *profile);
+extern HeapTuple imported_statistics(Oid relid, AttrNumber column, bool inherited, bool for_planner);
+extern void imported_apply_settings(void);
+
+#endif
