@@ -11,6 +11,7 @@
 #include "utils/timestamp.h"
 
 #include "drops/drop_json.h"
+#include "profile/imported.h"
 #include "prove/prove.h"
 #include "rollout/rollout.h"
 #include "search/price.h"
@@ -113,9 +114,22 @@ raise_messages(const DropReport *report)
 				errhint("Drop it only if idx_advice_drops() lists it on every node."));
 }
 
+/* Imported profiles have no counts of index scans. */
+static void
+say_that_drops_are_local(void)
+{
+	imported_refresh();
+	if (imported_source() != NULL)
+		ereport(NOTICE,
+				errmsg("advice to drop indexes goes by this copy's own counters and sizes, "
+					   "not by those of %s", imported_source_name()));
+}
+
 Datum
 idx_advice_drops_1_0(PG_FUNCTION_ARGS)
 {
+	say_that_drops_are_local();
+
 	DropReport report = drop_report(NIL);
 	Rows rows = rows_begin(fcinfo);
 	ListCell *cell;
@@ -142,6 +156,8 @@ idx_advice_drops_1_0(PG_FUNCTION_ARGS)
 Datum
 idx_advice_drop_report_1_1(PG_FUNCTION_ARGS)
 {
+	say_that_drops_are_local();
+
 	DropReport report =
 		drop_report(PG_ARGISNULL(0) ? NIL : answers_from_json(PG_GETARG_JSONB_P(0)));
 

@@ -1,11 +1,16 @@
 /* The SQL functions that manage evidence and watching.  GRANTs decide who may call them. */
 #include "api/rows.h"
 
+#include <math.h>
+
 #include "commands/dbcommands.h"
 #include "miscadmin.h"
+#include "utils/timestamp.h"
 
+#include "advise/advise.h"
 #include "config/watch.h"
 #include "observe/tables.h"
+#include "profile/export.h"
 #include "store/evidence.h"
 #include "store/visible.h"
 
@@ -33,11 +38,29 @@ database_argument(FunctionCallInfo fcinfo, int position)
 	return name;
 }
 
+/*
+ * What the advice learns from a table's rows must travel too, so the advice is run.  Only
+ * this database's catalog can be read, so another's evidence goes without profiles.
+ */
 Datum
 idx_advice_export_1_0(PG_FUNCTION_ARGS)
 {
-	return DirectFunctionCall1(
-		jsonb_in, CStringGetDatum(evidence_dump(database_argument(fcinfo, 0), record_is_visible)));
+	const char *database = database_argument(fcinfo, 0);
+	Datum records =
+		DirectFunctionCall1(jsonb_in, CStringGetDatum(evidence_dump(database, record_is_visible)));
+
+	if (strcmp(database, evidence_database()) != 0)
+		return records;
+
+	Evidence evidence = visible_evidence(database, DT_NOBEGIN);
+	const Advising *advising = advise(&evidence, (Limits){INT_MAX, INFINITY}, false);
+	ProfileSet profiles = profiles_take(&evidence, advising->tables, advising->ntables);
+
+	if (profiles.ntables == 0)
+		return records;
+	return DirectFunctionCall2(
+		jsonb_concat, records,
+		DirectFunctionCall1(jsonb_in, CStringGetDatum(profiles_json(&profiles))));
 }
 
 /*
@@ -63,14 +86,23 @@ idx_advice_import_1_0(PG_FUNCTION_ARGS)
 	if (PG_ARGISNULL(0))
 		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("evidence is null"),
 				errhint("Give the result of idx_advice_export()."));
-	PG_RETURN_INT64(
-		evidence_import(PG_GETARG_JSONB_P(0), database_argument(fcinfo, 1), mark_if_foreign));
+
+	Jsonb *document = PG_GETARG_JSONB_P(0);
+	const char *database = database_argument(fcinfo, 1);
+	ProfileSet profiles = profiles_read(document);
+	int64 taken = evidence_import(document, database, mark_if_foreign);
+
+	profiles_save(database, profiles);
+	PG_RETURN_INT64(taken);
 }
 
 Datum
 idx_advice_reset_1_0(PG_FUNCTION_ARGS)
 {
-	evidence_forget(database_argument(fcinfo, 0));
+	const char *database = database_argument(fcinfo, 0);
+
+	evidence_forget(database);
+	profiles_remove(database);
 	tables_forget();
 	PG_RETURN_VOID();
 }

@@ -14,6 +14,7 @@
 #include "catalog/pg_type.h"
 #include "guard/guard.h"
 #include "observe/hooks.h"
+#include "profile/imported.h"
 #include "store/file.h"
 #include "store/saver.h"
 #include "store/segment.h"
@@ -30,6 +31,7 @@ api_begin(void)
 	file_load();
 	hooks_flush();
 	guard_reset_lock_waits();
+	imported_refresh();
 }
 
 char *

@@ -23,8 +23,7 @@
 #include "describe/keys.h"
 #include "profile/profile.h"
 
-/* The pages of one descent of an index, and the entries of one of its leaves. */
-#define DESCENT_PAGES 3
+/* Of a leaf of an index. */
 #define ENTRIES_PER_PAGE 300.0
 
 /* An estimate is stretched in steps of this factor, if it is short by at least the next. */
@@ -108,7 +107,7 @@ Probe *
 counts_prepare(QueryDesc *query)
 {
 	open_indexes(query->planstate, NULL);
-	return probes_attach(query->planstate);
+	return probes_attach(query->planstate, false);
 }
 
 static Node *
@@ -161,7 +160,7 @@ pages_for_rows(const PlanState *node, LeafSize size, double rows)
 
 	if (IsA(node, IndexOnlyScanState))
 		heap *= 1 - size.visible;
-	return DESCENT_PAGES + rows / ENTRIES_PER_PAGE + heap;
+	return DESCENT_PAGES - 1 + rows / ENTRIES_PER_PAGE + heap;
 }
 
 /* The entries that a condition on a later key of the index rejects are counted nowhere. */
@@ -279,17 +278,6 @@ reads_all_its_input(const PlanState *node)
 		   (IsA(node, AggState) && ((Agg *) node->plan)->aggstrategy != AGG_SORTED);
 }
 
-static bool
-runs_for_each_row(const PlanState *node, const PlanState *parent)
-{
-	ListCell *cell;
-
-	foreach (cell, parent->subPlan)
-		if (((SubPlanState *) lfirst(cell))->planstate == node)
-			return !((SubPlanState *) lfirst(cell))->subplan->useHashTable;
-	return false;
-}
-
 /* What a parent, of which "above" was asked, asks of one of its children. */
 static Filling
 filling_for(PlanState *node, const Filling *above)
@@ -302,10 +290,13 @@ filling_for(PlanState *node, const Filling *above)
 		return filling;
 	if (!passes_rows_on(parent) || node != outerPlanState(parent))
 		filling.top_rows = -1;
-	if (is_subplan_of(node, parent))
+
+	const SubPlanState *subplan = subplan_of(node, parent);
+
+	if (subplan != NULL)
 	{
 		filling.share = filling.rows = filling.loops = 1;
-		if (runs_for_each_row(node, parent))
+		if (list_member_ptr(parent->subPlan, subplan) && !subplan->subplan->useHashTable)
 			filling.loops = Max(above->loops * above->share * parent->plan->plan_rows, 1);
 	}
 	else if (IsA(parent, NestLoopState) && node == innerPlanState(parent))

@@ -17,6 +17,7 @@
 
 #include "catalog/pg_aggregate.h"
 #include "catalog/pg_am.h"
+#include "profile/imported.h"
 
 /* An unfiltered scan is watched for its width if it is to read so many rows by an index. */
 #define MANY_ROWS 64
@@ -282,7 +283,10 @@ probe_scan(PlanState *node, ProbeWalk *walk)
 	bool keeps_all =
 		node->plan->qual == NIL && !bitmap && !walk->dropped_above && lookup != LOOKUP_SKIPPING;
 
-	if (keeps_all && !(may_read_much(node, table->rd_rel, walk) && is_narrow(node, table->rd_rel)))
+	Form_pg_class size =
+		node->state->es_top_eflags & EXEC_FLAG_EXPLAIN_ONLY ? imported_class(table) : table->rd_rel;
+
+	if (keeps_all && !(may_read_much(node, size, walk) && is_narrow(node, size)))
 		return;
 	walk->found |= !keeps_all || !IsA(node, SeqScanState);
 	if (probe_of(node) != NULL)
@@ -294,7 +298,7 @@ probe_scan(PlanState *node, ProbeWalk *walk)
 														 : count_rows);
 
 	probe->passive = node->ExecProcNodeReal == count_nothing;
-	probe->narrow = is_narrow(node, table->rd_rel);
+	probe->narrow = is_narrow(node, size);
 	probe->is_scan = true;
 	probe->attractable = walk->dropped_above;
 	probe->next_scan = *walk->scans;

@@ -27,16 +27,6 @@
 /* Past this the cache starts anew, so that dropped tables do not add up. */
 #define MAX_KNOWN_TABLES 8192
 
-/*
- * So many rows in one statement are a load or a backfill, not the traffic that
- * an index must keep up with; unless such updates keep coming.
- */
-#define BULK_ROWS 1000
-#define BULK_UPDATES_IGNORED 2
-
-/* An ORM assigns all of a row's columns to change this many. */
-#define COLUMNS_CHANGED 3
-
 static MemoryContext cache_memory = NULL;
 static HTAB *cache = NULL;
 static uint64 invalidations = 0;

@@ -8,6 +8,16 @@
 
 #include "store/store.h"
 
+/*
+ * So many rows in one statement are a load or a backfill, not the traffic that
+ * an index must keep up with; unless such updates keep coming.
+ */
+#define BULK_ROWS 1000
+#define BULK_UPDATES_IGNORED 2
+
+/* An ORM assigns all of a row's columns to change this many. */
+#define COLUMNS_CHANGED 3
+
 typedef struct KnownIndex
 {
 	Oid indexid;

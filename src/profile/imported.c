@@ -227,6 +227,22 @@ imported_size(Oid relid, const RelationProfile *profile)
 						 clamp(profile->relallvisible / Max(pages, 1), 0, 1)};
 }
 
+/* A table's row of pg_class, with the source's pages and rows if it has a profile. */
+Form_pg_class
+imported_class(Relation table)
+{
+	const RelationProfile *profile = imported_profile(RelationGetRelid(table));
+
+	if (profile == NULL)
+		return table->rd_rel;
+
+	Form_pg_class form = memcpy(palloc(CLASS_TUPLE_SIZE), table->rd_rel, CLASS_TUPLE_SIZE);
+
+	form->relpages = (int32) clamp(profile->relpages, 0, PG_INT32_MAX);
+	form->reltuples = (float4) profile->reltuples;
+	return form;
+}
+
 /* An index's own columns have the types that it stores, and its statistics those of its keys. */
 static void
 get_column_type(Oid relid, AttrNumber column, Oid *type, Oid *collation)

@@ -25,6 +25,7 @@
 #include "catalog/indexing.h"
 #include "catalog/pg_trigger.h"
 #include "guard/guard.h"
+#include "profile/imported.h"
 #include "rollout/existing.h"
 #include "rollout/wanted.h"
 #include "search/matching.h"
@@ -376,6 +377,10 @@ prove(const Evidence *evidence, const char *ddl, bool writes)
 				   RecoveryInProgress() ? "on a standby" : "in a read-only transaction"),
 			errhint(
 				"A proof builds the index.  idx_advice_explain() plans with a hypothetical one."));
+	if (imported_source() != NULL)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("cannot prove an index on a small copy of %s", imported_source_name()),
+				errhint("A proof needs the real rows.  Prove on that database, or on a full clone."));
 
 	ErrorData *error = guard_try_and_undo(run_proof, &proving);
 

@@ -1,0 +1,42 @@
+/*
+ * Says where the counts, sizes and statistics behind a piece of advice came from.
+ *
+ * Nothing is said in the usual case, where all were measured in this database.
+ */
+#include "advise/basis.h"
+
+#include "advise/caveats.h"
+#include "profile/imported.h"
+
+/* That of the statement that gains most. */
+static Origin
+origin_of(const Advising *advising, const Advice *advice)
+{
+	const StatementInfo *first = linitial(advice->statements);
+
+	return advising->estimated ? ORIGIN_ESTIMATED : first->record->statement->origin;
+}
+
+/* The advice has its statements. */
+bool
+advice_is_estimated(const Advising *advising, const Advice *advice)
+{
+	return origin_of(advising, advice) >= ORIGIN_COUNTED;
+}
+
+void
+advice_add_basis(const Advising *advising, Advice *advice)
+{
+	static const char *const counts[] = {
+		[ORIGIN_OBSERVED] = "measured counts",
+		[ORIGIN_LOGGED] = "measured counts from logged plans",
+		[ORIGIN_COUNTED] = "estimates that agree with the blocks in pg_stat_statements",
+		[ORIGIN_ESTIMATED] = "estimates alone"};
+	Origin origin = origin_of(advising, advice);
+
+	if (imported_profile(advice->table->sample) != NULL)
+		advice_add_caveat(advice, psprintf("it rests on %s, and on the sizes and statistics of %s",
+										   counts[origin], imported_source_name()));
+	else if (origin != ORIGIN_OBSERVED && !advising->estimated)
+		advice_add_caveat(advice, psprintf("it rests on %s", counts[origin]));
+}
