@@ -32,6 +32,7 @@
 #include "observe/identity.h"
 #include "observe/shape.h"
 #include "profile/imported.h"
+#include "sqltext/statement_text.h"
 
 #define DEFAULT_PATH "\"$user\", public"
 
