@@ -66,7 +66,7 @@ read_real(const JsonbValue *value, const char *field)
 	insist(value->type == jbvNumeric, field, "is not a number");
 
 	double real = DatumGetFloat8(
-		DirectFunctionCall1(numeric_float8_no_overflow, NumericGetDatum(value->val.numeric)));
+		DirectFunctionCall1(numeric_float8, NumericGetDatum(value->val.numeric)));
 
 	insist(real >= -1 && real <= (double) MAX_COUNT, field, "is out of range");
 	return real;
