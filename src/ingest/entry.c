@@ -29,7 +29,6 @@ static const Field node_fields[] = {
 	FIELD("Actual Loops", PrintedNode, loops, FIELD_REAL),
 	FIELD("Rows Removed by Filter", PrintedNode, removed_by_filter, FIELD_REAL),
 	FIELD("Rows Removed by Index Recheck", PrintedNode, removed_by_recheck, FIELD_REAL),
-	FIELD("Rows Removed by Join Filter", PrintedNode, removed_by_join_filter, FIELD_REAL),
 	FIELD("Shared Hit Blocks", PrintedNode, blocks_hit, FIELD_REAL),
 	FIELD("Shared Read Blocks", PrintedNode, blocks_read, FIELD_REAL),
 	ARRAY("Plans", PrintedNode, children, PrintedNode, node_fields, MAX_CHILDREN),

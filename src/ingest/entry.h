@@ -26,7 +26,6 @@ typedef struct PrintedNode
 	double loops;
 	double removed_by_filter;
 	double removed_by_recheck;
-	double removed_by_join_filter;
 	double blocks_hit; /* these two are totals, with those of the nodes below */
 	double blocks_read;
 	int nchildren;
