@@ -9,6 +9,7 @@
 
 #include "advise/advise.h"
 #include "config/watch.h"
+#include "hypothetical/replan.h"
 #include "observe/tables.h"
 #include "profile/export.h"
 #include "store/evidence.h"
@@ -38,6 +39,24 @@ database_argument(FunctionCallInfo fcinfo, int position)
 	return name;
 }
 
+/* The OIDs of the relations that the statements read, as far as those can be planned. */
+static List *
+tables_read_by(const Advising *advising)
+{
+	List *relids = NIL;
+	ListCell *cell;
+
+	for (int s = 0; s < advising->nstatements + advising->nat_risk; s++)
+	{
+		Replan request = {.statement = advising->statements[s].record->statement, .wants_tables = true};
+
+		replan(&request);
+		foreach (cell, request.tables)
+			relids = lappend_oid(relids, ((NamedTable *) lfirst(cell))->relid);
+	}
+	return relids;
+}
+
 /*
  * What the advice learns from a table's rows must travel too, so the advice is run.  Only
  * this database's catalog can be read, so another's evidence goes without profiles.
@@ -54,7 +73,7 @@ idx_advice_export_1_0(PG_FUNCTION_ARGS)
 
 	Evidence evidence = visible_evidence(database, DT_NOBEGIN);
 	const Advising *advising = advise(&evidence, (Limits){INT_MAX, INFINITY}, false);
-	ProfileSet profiles = profiles_take(&evidence, advising->tables, advising->ntables);
+	ProfileSet profiles = profiles_take(&evidence, tables_read_by(advising), advising->tables, advising->ntables);
 
 	if (profiles.ntables == 0)
 		return records;

@@ -13,17 +13,14 @@
 
 #include <math.h>
 
-#include "access/htup_details.h"
 #include "access/xact.h"
 #include "catalog/namespace.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
-#include "utils/catcache.h"
-#include "utils/lsyscache.h"
-#include "utils/syscache.h"
 
 #include "guard/guard.h"
 #include "hypothetical/replan.h"
+#include "ingest/paths.h"
 #include "ingest/repair.h"
 #include "ingest/values.h"
 #include "ingest/writes.h"
@@ -33,11 +30,6 @@
 #include "observe/shape.h"
 #include "profile/imported.h"
 #include "sqltext/statement_text.h"
-
-#define DEFAULT_PATH "\"$user\", public"
-
-/* A database with a schema for each tenant has a table's name in thousands. */
-#define MAX_PATHS 8
 
 /*
  * A misfit is the logarithm of the factor by which a trial misses what was measured.
@@ -247,45 +239,6 @@ run_trial(void *argument)
 		example->query = NULL;
 }
 
-/* The given path, and then that path led by each other schema that has a table of the statement. */
-static List *
-paths_to_try(const Ingestion *ingestion)
-{
-	static const char *const before_table[] = {"from", "join", "update", "into", "only", "table"};
-	const char *given = ingestion->entry->search_path ? ingestion->entry->search_path : DEFAULT_PATH;
-	TokenList list = tokens_of(ingestion->text);
-	List *paths = list_make1((char *) given);
-	List *schemas = NIL;
-
-	for (int t = 1; t < list.count; t++)
-	{
-		const char *name = token_identifier(&list.items[t]);
-		bool is_table = false;
-
-		for (size_t w = 0; w < lengthof(before_table); w++)
-			is_table |= token_is(&list.items[t - 1], before_table[w]);
-		if (!is_table || name == NULL || (t + 1 < list.count && token_is(&list.items[t + 1], ".")))
-			continue;
-
-		CatCList *relations = SearchSysCacheList1(RELNAMENSP, CStringGetDatum(name));
-
-		for (int r = 0; r < relations->n_members && list_length(paths) < MAX_PATHS; r++)
-		{
-			Oid schema = ((Form_pg_class) GETSTRUCT(&relations->members[r]->tuple))->relnamespace;
-			const char *quoted = quote_identifier(get_namespace_name(schema));
-
-			/* The given path finds a table of the public schema unless another hides it. */
-			if (schema < FirstNormalObjectId && ingestion->entry->search_path == NULL)
-				continue;
-			if (!isAnyTempNamespace(schema) && !list_member_oid(schemas, schema))
-				paths = lappend(paths, psprintf("%s, %s", quoted, given));
-			schemas = lappend_oid(schemas, schema);
-		}
-		ReleaseSysCacheList(relations);
-	}
-	return paths;
-}
-
 /* Runs the trials under one search_path, and keeps the best of them and of those before. */
 static void
 try_path(Ingestion *ingestion, Trial first, Trial *best)
@@ -301,7 +254,9 @@ try_path(Ingestion *ingestion, Trial first, Trial *best)
 
 		const ErrorData *error = guard_try_and_undo(run_trial, &trial);
 
-		if (error != NULL && ingestion->problem == NULL)
+		/* A path that lacks the tables says less than one that has them. */
+		if (error != NULL &&
+			(ingestion->problem == NULL || error->sqlerrcode != ERRCODE_UNDEFINED_TABLE))
 			ingestion->problem = error->message;
 		if (error == NULL && trial.misfit + CLEARLY_BETTER < best->misfit)
 			*best = trial;
@@ -324,7 +279,7 @@ ingest_statement(Ingestion *ingestion)
 			"role \"%s\" is a superuser, as whom no imported text is planned", ingestion->role);
 	if (ingestion->problem != NULL)
 		return;
-	foreach (cell, paths_to_try(ingestion))
+	foreach (cell, paths_to_try(ingestion->text, ingestion->entry->search_path))
 		try_path(ingestion, (Trial){ingestion, role, lfirst(cell)}, &best);
 	if (isinf(best.misfit))
 		return;

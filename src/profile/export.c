@@ -182,7 +182,7 @@ this_source(void)
 static List *
 with_table(List *relids, const char *schema, const char *name)
 {
-	Oid relid = table_named(schema, name);
+	Oid relid = schema != NULL && name != NULL ? table_named(schema, name) : InvalidOid;
 
 	return OidIsValid(relid) ? lappend_oid(relids, relid) : relids;
 }
@@ -195,9 +195,9 @@ each_once(List *relids)
 	return relids;
 }
 
-/* Every table in the plan of a recorded statement has a record of its own. */
+/* With their partitions and children. */
 static List *
-tables_of(const Evidence *evidence)
+tables_of(const Evidence *evidence, const List *planned)
 {
 	List *named = NIL;
 	List *all = imported_tables();
@@ -209,6 +209,9 @@ tables_of(const Evidence *evidence)
 		for (int s = 0; s < evidence->statements[r].statement->nscans; s++)
 			named = with_table(named, evidence->statements[r].statement->scans[s].schema,
 							   evidence->statements[r].statement->scans[s].table);
+	foreach (cell, planned)
+		named = with_table(named, get_namespace_name(get_rel_namespace(lfirst_oid(cell))),
+						   get_rel_name(lfirst_oid(cell)));
 	named = each_once(named);
 	foreach (cell, named)
 		all = list_concat(all, find_all_inheritors(lfirst_oid(cell), NoLock, NULL));
@@ -216,16 +219,17 @@ tables_of(const Evidence *evidence)
 }
 
 /*
+ * "planned" are the OIDs of all that its statements read, since those shape the plans too.
  * "advised" are the tables of a run of the advice on that evidence, which has measured
  * their keys.  A table that is locked, or that a standby cannot read, is left out.
  */
 ProfileSet
-profiles_take(const Evidence *evidence, const Table *advised, int nadvised)
+profiles_take(const Evidence *evidence, const List *planned, const Table *advised, int nadvised)
 {
 	ProfileSet set = {this_source()};
 	ListCell *cell;
 
-	foreach (cell, tables_of(evidence))
+	foreach (cell, tables_of(evidence, planned))
 	{
 		Taking taking = {lfirst_oid(cell)};
 

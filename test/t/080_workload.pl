@@ -179,7 +179,7 @@ is( outcome(
 		{   query => 'SELECT * FROM orders WHERE at > now() - $1 AND owner IN ($2 /*, ... */)',
 			role => 'app'
 		}),
-	'estimated: shop.orders (owner)',
+	'estimated: shop.orders (owner, at)',
 	'a parameter that the parser takes for a time is an interval');
 is(outcome(counted("SELECT * FROM orders WHERE state = 'done'")),
 	': ', 'the rows returned show that a value was a common one');

@@ -69,7 +69,7 @@ sql_as($node, 'clerk', 'SELECT id FROM parts WHERE item = 13');
 
 my $source = findings('postgres');
 my $export = export_of($node);
-like($source, qr/lower\(email\).*values_too_wide/s, 'the source needs its rows for some of its findings');
+like($source, qr/USING hash \(body\).*lower\(email\)/s, 'the source needs its rows for some of its findings');
 
 create_copy('empty', 0);
 create_copy('small', 250);
