@@ -8,6 +8,7 @@
  */
 #include "ingest/overlay.h"
 
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
 
@@ -81,21 +82,44 @@ does_the_same(const PlanState *node, const PrintedNode *ours, const PrintedNode 
 		   conditions_agree(node, ours, logged);
 }
 
-static bool
-is_same_plan(const List *nodes, const List *ours, const List *logged)
+/* Our plan in both its forms, and the logged counterparts of its first nodes. */
+typedef struct Pairing
 {
-	if (list_length(ours) != list_length(logged))
-		return false;
-	for (int n = 0; n < list_length(ours); n++)
-	{
-		const PrintedNode *own = list_nth(ours, n);
-		const PrintedNode *other = list_nth(logged, n);
+	const List *nodes;
+	List *logged;
+} Pairing;
 
-		if (own->nchildren != other->nchildren || own->parallel_aware != other->parallel_aware ||
-			!does_the_same(list_nth(nodes, n), own, other))
+/* The counterpart of every node under a partition that the logged execution pruned away. */
+static const PrintedNode never_ran = {.type = "Result"};
+
+/* Pairs the nodes of two trees, or returns false if they are not the same plan. */
+static bool
+pair_nodes(Pairing *pairing, const PrintedNode *ours, const PrintedNode *logged)
+{
+	const PlanState *node = list_nth(pairing->nodes, list_length(pairing->logged));
+	bool prunes = IsA(node, AppendState) || IsA(node, MergeAppendState);
+	int paired = 0;
+
+	check_stack_depth();
+	if (ours->parallel_aware != logged->parallel_aware || !does_the_same(node, ours, logged))
+		return false;
+	pairing->logged = lappend(pairing->logged, (PrintedNode *) logged);
+	for (const PrintedNode *child = ours->children; child < ours->children + ours->nchildren; child++)
+	{
+		int before = list_length(pairing->logged);
+
+		if (paired < logged->nchildren && pair_nodes(pairing, child, &logged->children[paired]))
+		{
+			paired++;
+			continue;
+		}
+		if (!prunes)
 			return false;
+		pairing->logged = list_truncate(pairing->logged, before);
+		for (int n = list_length(printed_nodes(child)); n > 0; n--)
+			pairing->logged = lappend(pairing->logged, (PrintedNode *) &never_ran);
 	}
-	return true;
+	return paired == logged->nchildren;
 }
 
 /* The alias decides only among several: those of partitions are numbered as they are planned. */
@@ -143,8 +167,10 @@ overlay_match(QueryDesc *query, const PrintedNode *logged_plan)
 		elog(ERROR, "EXPLAIN printed %d of the plan's %d nodes", list_length(ours),
 			 list_length(walk.nodes));
 
-	Overlay overlay = {walk.nodes, logged, is_same_plan(walk.nodes, ours, logged)};
+	Pairing pairing = {walk.nodes, NIL};
+	Overlay overlay = {walk.nodes, .same_plan = pair_nodes(&pairing, linitial(ours), logged_plan)};
 
+	overlay.logged = pairing.logged;
 	if (!overlay.same_plan)
 	{
 		overlay.logged = NIL;

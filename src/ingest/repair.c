@@ -26,7 +26,7 @@
 #define MAX_ANALYSES 300
 
 /* The parameters nearest to an error whose types are put in doubt. */
-#define SUSPECTS 3
+#define SUSPECTS 12
 
 /* Likeliest first, for a constant whose type the parser could not work out. */
 static const char *const usual_types[] = {"int4", "interval", "text", "numeric", "timestamptz"};
@@ -147,6 +147,35 @@ fill_parameters(const char *text, int count, const char *const *literals)
 	return filled.data;
 }
 
+/*
+ * The query of a statement that may be a PREPARE, with the types that this gave its
+ * parameters written in as casts.  They can decide which operator is meant.
+ */
+const char *
+with_declared_types(const char *statement, const char *query)
+{
+	TokenList list = tokens_of(statement);
+	TokenList inner = tokens_of(query);
+	int count = last_parameter(&inner);
+	const char **casts = NEW_ARRAY(const char *, count);
+
+	if (!has_at(&list, 0, "prepare") || !has_at(&list, 2, "("))
+		return query;
+	for (int n = 0; n < count; n++)
+		casts[n] = psprintf("$%d", n + 1);
+	for (int t = 3, first = 3, depth = 1, n = 0; t < list.count && depth > 0 && n < count; t++)
+	{
+		depth += has_at(&list, t, "(") - has_at(&list, t, ")");
+		if (t > first && (depth == 0 || (depth == 1 && has_at(&list, t, ","))))
+		{
+			casts[n] = psprintf("(%s::%s)", casts[n], text_between(&list, first, t - 1));
+			first = t + 1;
+			n++;
+		}
+	}
+	return fill_parameters(query, count, casts);
+}
+
 static void
 analyze_text(void *text)
 {
@@ -245,12 +274,12 @@ is_in_a_function(const char *name)
 
 /* An unknown name becomes a parameter, if it can be a variable or a field of one. */
 static const char *
-repair_variable(const TokenList *list, int place, int code)
+repair_variable(const TokenList *list, int place, int code, bool has_variables)
 {
 	bool qualified = has_at(list, place + 1, ".") && place + 2 < list->count;
 	const char *name = place >= 0 ? token_identifier(&list->items[place]) : NULL;
 
-	if (name == NULL || qualified != (code == ERRCODE_UNDEFINED_TABLE) || !is_in_a_function(name))
+	if (name == NULL || qualified != (code == ERRCODE_UNDEFINED_TABLE) || !(has_variables || is_in_a_function(name)))
 		return NULL;
 	return replaced(list, place, qualified ? place + 2 : place,
 					psprintf("$%d", last_parameter(list) + 1));
@@ -325,15 +354,10 @@ suspects_of(const TokenList *list, const Analysis *analysis)
 	return suspects;
 }
 
-/*
- * Gives one parameter a type.  It is the right one if the error goes; failing that,
- * if the parser gets on to an error that lies further on.
- */
+/* Gives one parameter a type, with which the parser gets past both it and the error. */
 static Analysis
 repair_type(const TokenList *list, const Analysis *analysis, int *analyses)
 {
-	Analysis best = {NULL};
-	int furthest = analysis->at;
 	ListCell *cell;
 
 	foreach (cell, suspects_of(list, analysis))
@@ -345,27 +369,35 @@ repair_type(const TokenList *list, const Analysis *analysis, int *analyses)
 			int start = (int) (list->items[place].span.start - list->text);
 			int growth = (int) (strlen(next.text) - strlen(list->text));
 
-			if (next.error == NULL)
-				return next;
-
 			/* An error without a position comes after the whole text has been analyzed. */
-			int at = next.at < 0 ? INT_MAX : next.at > start ? next.at - growth : next.at;
-
-			if (at > furthest && (next.at < 0 || at > start))
-			{
-				best = next;
-				furthest = at;
-			}
+			if (next.at < 0 || next.at - growth > Max(analysis->at, start))
+				return next;
 		}
-	return best;
+	return (Analysis){NULL};
 }
 
-/* Returns a text that the server can analyze, or raises the error that stands in the way. */
-const char *
-repair_text(const char *text)
+/* The variables of a function or a DO block take up the numbers that are left out. */
+static bool
+skips_a_number(const TokenList *list)
 {
+	Bitmapset *numbers = bms_make_singleton(0);
+
+	for (int t = 0; t < list->count; t++)
+		numbers = bms_add_member(numbers, parameter_number(&list->items[t]));
+	return bms_num_members(numbers) <= last_parameter(list);
+}
+
+/*
+ * Returns a text that the server can analyze, or raises the error that stands in the way.
+ * The parameters keep their numbers if their values are known.
+ */
+const char *
+repair_text(const char *text, bool has_values)
+{
+	TokenList original = tokens_of(text);
+	bool has_variables = skips_a_number(&original);
 	int analyses = 0;
-	Analysis analysis = analyze(text, &analyses);
+	Analysis analysis = analyze(has_values ? text : fill_parameters(text, 0, NULL), &analyses);
 
 	while (analysis.error != NULL)
 	{
@@ -378,7 +410,7 @@ repair_text(const char *text)
 		if (code == ERRCODE_SYNTAX_ERROR)
 			changed = repair_syntax(&list, place);
 		else if (code == ERRCODE_UNDEFINED_COLUMN || code == ERRCODE_UNDEFINED_TABLE)
-			changed = repair_variable(&list, place, code);
+			changed = repair_variable(&list, place, code, has_variables);
 		else if (code == ERRCODE_GROUPING_ERROR || code == ERRCODE_INVALID_COLUMN_REFERENCE)
 			changed = repair_grouping(&list);
 		else if (is_about_types(analysis.error))

@@ -18,7 +18,8 @@ extern TokenList tokens_of(const char *text);
 extern int parameter_number(const Token *token);
 extern char *token_unquoted(const Token *token);
 extern char *token_identifier(const Token *token);
-extern const char *repair_text(const char *text);
+extern const char *with_declared_types(const char *statement, const char *query);
+extern const char *repair_text(const char *text, bool has_values);
 extern const char *fill_parameters(const char *text, int count, const char *const *literals);
 
 #endif

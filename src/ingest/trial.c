@@ -42,6 +42,9 @@
 /* The misfit of a plan that is not the logged one, if all of its scans are. */
 #define OTHER_PLAN_MISFIT 1.0
 
+/* A steered plan is the logged one by force, which says less of the guesses behind it. */
+#define STEERED_MISFIT 0.3
+
 /* Estimated pages within this factor of the measured ones agree with them. */
 #define AGREEMENT 3.0
 
@@ -122,7 +125,7 @@ count_plan(Trial *trial, QueryDesc *query)
 	if (is_measured(logged))
 	{
 		trial->pages = Max(counts_fill(query, &overlay, measured), logged->blocks_hit + logged->blocks_read);
-		trial->misfit = misfit_to_log(&overlay);
+		trial->misfit = misfit_to_log(&overlay) + (trial->steered ? STEERED_MISFIT : 0);
 		trial->origin = overlay.scans_matched == overlay.scans ? ORIGIN_LOGGED : ORIGIN_ESTIMATED;
 	}
 	else
@@ -163,7 +166,7 @@ choose_values(Trial *trial, Example *example)
 	const Strings *values = &ingestion->entry->parameters;
 
 	if (trial->repaired == NULL)
-		trial->repaired = repair_text(ingestion->text);
+		trial->repaired = repair_text(ingestion->typed, values->count > 0);
 	example->query = trial->repaired;
 
 	Analyzed analyzed = example_analyze(NULL, example);
@@ -178,13 +181,19 @@ choose_values(Trial *trial, Example *example)
 				(Parameter){format_type_with_typemod(analyzed.types[p], -1), values->items[p]};
 }
 
-/* A value that we chose, or saw once, must not end up in the predicate of an index. */
+/* A value that we chose, or saw once in a plan, must not end up in the predicate of an index. */
 static void
-mark_values_as_varied(Statement *statement)
+mark_values_as_varied(Statement *statement, const char *text)
 {
+	TokenList list = tokens_of(text);
+	Strings literals = {0};
+
+	for (const Token *token = list.items; token < list.items + list.count; token++)
+		if (token->kind == TOKEN_STRING || token->kind == TOKEN_NUMBER)
+			strings_add(&literals, *token->span.start == '\'' ? token_unquoted(token) : span_text(token->span));
 	for (TableScan *scan = statement->scans; scan < statement->scans + statement->nscans; scan++)
 		for (Qual *qual = scan->quals; qual < scan->quals + scan->nquals; qual++)
-			qual->varied |= !qual_is_test(qual);
+			qual->varied |= !qual_is_test(qual) && !strings_within(&qual->values, &literals);
 }
 
 static void
@@ -204,6 +213,9 @@ run_trial(void *argument)
 
 	Analyzed analyzed = example_analyze(NULL, example);
 
+	/* Starting the plan would prune by values that we lack.  The log shows which partitions ran. */
+	if (is_measured(logged) && analyzed.nparameters > example->nparameters)
+		guard_set("enable_partition_pruning", "off");
 	foreach (cell, analyzed.queries)
 	{
 		Query *parsed = lfirst(cell);
@@ -226,7 +238,7 @@ run_trial(void *argument)
 	if (statement == NULL)
 		return;
 	if (trial->guessed)
-		mark_values_as_varied(statement);
+		mark_values_as_varied(statement, trial->ingestion->text);
 	statement->origin = trial->origin;
 	statement->statement_id =
 		statement_normalize(text_span(trial->ingestion->text), false).statement_id;

@@ -9,6 +9,7 @@ typedef struct Ingestion
 {
 	const WorkloadEntry *entry;
 	const char *text;
+	const char *typed; /* the same, with any declared types of its parameters */
 	const char *role;
 	CallTotals measured; /* of an average call, by pg_stat_statements */
 

@@ -28,6 +28,7 @@ typedef struct WorkloadItem
 {
 	WorkloadEntry *entry;
 	const char *text;
+	const char *typed; /* the same, with the types that a PREPARE declared */
 	bool in_script;
 	const char *key; /* the same for all the items of one statement */
 } WorkloadItem;
@@ -94,11 +95,12 @@ add_items(ItemGroup *all, WorkloadEntry *entry)
 		if (more && !token_is(&token, ";"))
 			continue;
 
-		Span text = statement_unwrap((Span){start, tokens.rest.start}, false);
+		Span whole = {start, tokens.rest.start};
+		Span text = statement_unwrap(whole, false);
 
 		start = tokens.rest.start;
 		if (is_query(text))
-			APPEND(all->items, all->count) = (WorkloadItem){entry, span_text(text)};
+			APPEND(all->items, all->count) = (WorkloadItem){entry, span_text(text), with_declared_types(span_text(whole), span_text(text))};
 	}
 	for (int i = first; i < all->count; i++)
 	{
@@ -210,7 +212,7 @@ role_of(const ItemGroup *group, const WorkloadEntry *entry)
 static Ingestion
 ingest_item(const WorkloadItem *item, const char *role, StatementCounters counters)
 {
-	Ingestion ingestion = {item->entry, item->text, role, {-1, -1}};
+	Ingestion ingestion = {item->entry, item->text, item->typed, role, {-1, -1}};
 
 	if (counters.calls > 0)
 		ingestion.measured =
