@@ -65,6 +65,8 @@ extern const Field record_fields[];
 extern const Field setting_fields[];
 extern const char *const origin_names[]; /* by Origin */
 
+extern const char *field_text_flaw(const Field *field, const char *text);
+extern const char *field_length_flaw(const Field *field, int length);
 extern const char *fields_flaw(const Field *fields, const void *object);
 
 #endif

@@ -6,12 +6,14 @@
  */
 #include "store/format_read.h"
 
+<<<<<<< HEAD
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "utils/fmgrprotos.h"
+=======
+>>>>>>> main
 #include "utils/numeric.h"
 
-#include "sqltext/sql_text.h"
 #include "store/fields.h"
 
 /* For messages: the record being read, from 1. */
@@ -38,6 +40,12 @@ insist(bool holds, const char *field, const char *problem)
 {
 	if (!holds)
 		refuse(psprintf("\"%s\" %s", field, problem));
+}
+
+static void
+refuse_any(const Field *field, const char *flaw)
+{
+	insist(flaw == NULL, field->name, flaw);
 }
 
 static char *
@@ -103,8 +111,13 @@ read_array(const JsonbValue *value, const Field *field, void *object)
 	int count = (int) JsonContainerSize(array);
 	char *member = (char *) object + field->offset;
 
+<<<<<<< HEAD
 	insist(count <= (field->limit > 0 ? field->limit : MAX_ITEMS), field->name, "is too long");
 	if (field->type == FIELD_STRINGS || field->type == FIELD_VALUES)
+=======
+	refuse_any(field, field_length_flaw(field, count));
+	if (field->type == FIELD_STRINGS)
+>>>>>>> main
 		MEMBER(Strings, member, 0) = (Strings){count, NEW_ARRAY(const char *, count)};
 	else if (field->type == FIELD_ARRAY)
 	{
@@ -143,8 +156,6 @@ read_label(const JsonbValue *value, const Field *field)
 static void
 read_value(const JsonbValue *value, const Field *field, void *object)
 {
-	char *text;
-
 	switch (field->type)
 	{
 		case FIELD_BOOL:
@@ -178,13 +189,8 @@ read_value(const JsonbValue *value, const Field *field, void *object)
 			read_array(value, field, object);
 			break;
 		default:
-			text = MEMBER(char *, object, field->offset) = read_text(value, field->name);
-			insist(field->type != FIELD_NAME ||
-					   (text[0] != '\0' &&
-						strlen(text) < (size_t) NAMEDATALEN * MAX_CONVERSION_GROWTH),
-				   field->name, "is not a name");
-			insist(field->type != FIELD_SQL_NAME || sql_is_name(text), field->name,
-				   "is not a name");
+			MEMBER(char *, object, field->offset) = read_text(value, field->name);
+			refuse_any(field, field_text_flaw(field, MEMBER(char *, object, field->offset)));
 	}
 }
 
