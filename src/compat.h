@@ -117,9 +117,11 @@ typedef RangeTblEntry RTEPermissionInfo;
 #if PG_VERSION_NUM < 160000
 #define table_status_blocks(status) ((status)->t_counts.t_blocks_fetched)
 #define table_status_searches(status) ((status)->t_counts.t_numscans)
+#define table_status_rows(status) ((status)->t_counts.t_tuples_returned)
 #else
 #define table_status_blocks(status) ((status)->counts.blocks_fetched)
 #define table_status_searches(status) ((status)->counts.numscans)
+#define table_status_rows(status) ((status)->counts.tuples_returned)
 #endif
 
 /* 16: the list of settings comes with its length. */
@@ -149,6 +151,28 @@ typedef RangeTblEntry RTEPermissionInfo;
 #endif
 #if PG_VERSION_NUM < 180000
 #define JOIN_RIGHT_SEMI ((JoinType) -2)
+#endif
+
+/* 16: the count of changed rows has a shorter name. */
+#if PG_VERSION_NUM < 160000
+#define changes_since_analyze(counts) ((counts)->changes_since_analyze)
+#else
+#define changes_since_analyze(counts) ((counts)->mod_since_analyze)
+#endif
+
+/* 17: ANALYZE needs no pg_attribute row to hold its target. */
+#if PG_VERSION_NUM < 170000
+#define analysis_use_default_target(stats)                                                         \
+	((stats)->attr = palloc0(ATTRIBUTE_FIXED_PART_SIZE), (stats)->attr->attstattarget = -1)
+#else
+#define analysis_use_default_target(stats) ((stats)->attstattarget = -1)
+#endif
+
+/* 18: a node that prunes partitions as it runs has a number, not the steps. */
+#if PG_VERSION_NUM < 180000
+#define prunes_at_run_time(append) ((append)->part_prune_info != NULL)
+#else
+#define prunes_at_run_time(append) ((append)->part_prune_index >= 0)
 #endif
 
 /* 17: one number for a process. */

@@ -19,30 +19,12 @@ typedef enum Verdict
 	VERDICT_PLANNER_DECLINES,
 	VERDICT_VALUES_TOO_WIDE,
 	VERDICT_NOT_SEARCHABLE,
+	VERDICT_OTHER_KIND,
 	VERDICT_NO_GAIN,
 	VERDICT_TABLE_TOO_SMALL,
 	VERDICT_STALE,
 	VERDICTS
 } Verdict;
-
-/* A demand's place: they are sorted when their table is prepared. */
-typedef struct Placed
-{
-	Table *table;
-	int demand;
-} Placed;
-
-/* One statement. */
-typedef struct StatementInfo
-{
-	const Record *record;
-	const char *unplanned; /* why it could not be planned again; NULL if it could, or untried */
-	struct Trial *trial;   /* its last plan */
-	int nplaced;
-	Placed *placed;
-	Verdict verdict;
-	const char *detail;
-} StatementInfo;
 
 typedef struct Advice
 {
@@ -74,7 +56,9 @@ typedef struct Advising
 	Limits limits;
 	bool estimated; /* the counts are the planner's */
 	int nstatements;
-	StatementInfo *statements;
+	int nat_risk;
+	StatementInfo *statements; /* the wasteful ones, and after them those at risk */
+	Profiles *profiles;
 	int ntables;
 	Table *tables;
 	List *advice; /* best first */

@@ -7,6 +7,7 @@
 #include "catalog/namespace.h"
 #include "observe/describe.h"
 #include "observe/execution.h"
+#include "observe/identity.h"
 #include "observe/shape.h"
 #include "profile/profile.h"
 
@@ -23,15 +24,13 @@ estimate_node(PlanState *node, const Estimate *above)
 {
 	Estimate estimate = {node, above->loops, above->share};
 	PlanState *parent = above->parent;
-	ListCell *cell;
+	const SubPlanState *subplan = parent ? subplan_of(node, parent) : NULL;
 
-	if (parent != NULL && is_subplan_of(node, parent))
+	if (subplan != NULL)
 	{
 		estimate = (Estimate){node, 1, 1};
-		foreach (cell, parent->subPlan)
-			if (((SubPlanState *) lfirst(cell))->planstate == node &&
-				!((SubPlanState *) lfirst(cell))->subplan->useHashTable)
-				estimate.loops = Max(above->loops * above->share * parent->plan->plan_rows, 1);
+		if (list_member_ptr(parent->subPlan, subplan) && !subplan->subplan->useHashTable)
+			estimate.loops = Max(above->loops * above->share * parent->plan->plan_rows, 1);
 	}
 	else if (parent != NULL && IsA(parent, NestLoopState) && node == innerPlanState(parent) &&
 			 !IsA(node, MaterialState))
@@ -48,9 +47,10 @@ estimate_node(PlanState *node, const Estimate *above)
 	}
 	if (probe != NULL && IsA(node, SeqScanState))
 	{
-		double rows = leaf_size(((ScanState *) node)->ss_currentRelation).rows;
+		LeafSize size = leaf_size(((ScanState *) node)->ss_currentRelation);
 
-		probe->counts.nfiltered1 = portion * Max(rows - node->plan->plan_rows, 0);
+		probe->counts.nfiltered1 = portion * Max(size.rows - node->plan->plan_rows, 0);
+		probe->pages = (int64) (estimate.loops * Min(size.pages, 1 + estimate.share * size.pages));
 	}
 	if (IsA(node, LimitState))
 		estimate.share *= Min(node->plan->plan_rows / outerPlan(node->plan)->plan_rows, 1);
@@ -67,12 +67,12 @@ estimate_statement(QueryDesc *query)
 	Observation observation = {.query = query,
 							   .role = GetUserId(),
 							   .search_path = namespace_search_path,
-							   .scans = probes_attach(query->planstate)};
+							   .scans = probes_attach(query->planstate, false)};
 	Estimate whole = {NULL, 1, 1};
 
 	estimate_node(query->planstate, &whole);
 
-	Execution *execution = execution_collect(&observation, false);
+	Execution *execution = execution_collect(&observation, END_ESTIMATED);
 
 	if (execution == NULL || !execution_group(execution, true) || execution->nscans == 0)
 		return NULL;

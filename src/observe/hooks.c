@@ -10,6 +10,7 @@
 #include "access/parallel.h"
 #include "access/xact.h"
 #include "miscadmin.h"
+#include "parser/analyze.h"
 #include "storage/ipc.h"
 #include "tcop/pquery.h"
 #include "utils/memutils.h"
@@ -22,6 +23,8 @@
 #include "observe/execution.h"
 #include "observe/recorder.h"
 #include "observe/tables.h"
+#include "observe/variables.h"
+#include "profile/pages.h"
 #include "store/saver.h"
 #include "store/segment.h"
 
@@ -33,6 +36,7 @@
 
 const char *hooks_loaded_by;
 
+static post_parse_analyze_hook_type next_analyze;
 static ExecutorStart_hook_type next_start;
 static ExecutorRun_hook_type next_run;
 static ExecutorFinish_hook_type next_finish;
@@ -116,6 +120,14 @@ is_nested(const QueryDesc *query)
 		   ActivePortal->name[0] == '<';
 }
 
+/* Only for a cursor that was declared does the planner favour the first rows. */
+static bool
+is_cursor(const QueryDesc *query)
+{
+	return ActivePortal != NULL && ActivePortal->cursorOptions & CURSOR_OPT_FAST_PLAN &&
+		   ActivePortal->sourceText == query->sourceText;
+}
+
 static void
 observe_plan(QueryDesc *query, Probe *scans)
 {
@@ -127,6 +139,7 @@ observe_plan(QueryDesc *query, Probe *scans)
 	observation->role = GetUserId();
 	observation->search_path = MemoryContextStrdup(memory, namespace_search_path);
 	observation->nested = is_nested(query);
+	observation->cursor = is_cursor(query);
 	observation->forget = (MemoryContextCallback){.func = forget_observation, .arg = observation};
 	MemoryContextRegisterResetCallback(memory, &observation->forget);
 	dlist_push_head(&observations, &observation->link);
@@ -148,6 +161,16 @@ observation_of(const QueryDesc *query)
 	return NULL;
 }
 
+/* A procedural language, or an SQL function, resolves its variables through a parser hook. */
+static void
+on_analyze(ParseState *state, Query *query, JumbleState *jumble)
+{
+	if (next_analyze != NULL)
+		next_analyze(state, query, jumble);
+	if (state->p_post_columnref_hook != NULL && setting_enabled)
+		variables_note(state, query);
+}
+
 static void
 on_start(QueryDesc *query, int flags)
 {
@@ -160,20 +183,23 @@ on_start(QueryDesc *query, int flags)
 	statements_seen++;
 	statements_checked += setting_min_rows == 0;
 
-	Probe *scans = probes_attach(query->planstate);
+	Probe *scans = probes_attach(query->planstate, is_cursor(query));
 
 	if (scans != NULL)
 		observe_plan(query, scans);
 }
 
 static void
-collect(Observation *observation, bool cancelled)
+collect(Observation *observation, ExecutionEnd end)
 {
-	MemoryContext callers = MemoryContextSwitchTo(observation->query->estate->es_query_cxt);
-	Execution *execution =
-		observation->collected ? NULL : execution_collect(observation, cancelled);
-
+	if (observation->collected)
+		return;
 	observation->collected = true;
+	probes_settle(observation->scans);
+
+	MemoryContext callers = MemoryContextSwitchTo(observation->query->estate->es_query_cxt);
+	Execution *execution = execution_collect(observation, end);
+
 	if (execution != NULL)
 		recorder_take(execution);
 	MemoryContextSwitchTo(callers);
@@ -214,7 +240,7 @@ on_error(Observation *observation, const Stopwatch *started)
 	if (geterrcode() != ERRCODE_QUERY_CANCELED)
 		return;
 	stop_stopwatch(observation, started);
-	collect(observation, true);
+	collect(observation, END_CANCELLED);
 }
 
 /* Runs a call of the executor under a watch. */
@@ -249,6 +275,11 @@ on_run(EXECUTOR_RUN_PARAMETERS)
 	if (query->dest->mydest == DestSQLFunction)
 		observation->function_call = error_context_stack;
 	OBSERVED(observation, run(EXECUTOR_RUN_ARGUMENTS));
+	if (observation->cursor && ScanDirectionIsForward(direction))
+	{
+		observation->rows_fetched += (int64) query->estate->es_processed;
+		observation->unfinished = count > 0 && query->estate->es_processed == count;
+	}
 }
 
 static void
@@ -271,7 +302,7 @@ on_end(QueryDesc *query)
 	Observation *observation = observation_of(query);
 
 	if (observation != NULL)
-		collect(observation, false);
+		collect(observation, END_FINISHED);
 	if (observing && setting_enabled && guard_depth == 0)
 	{
 		MemoryContext callers = MemoryContextSwitchTo(query->estate->es_query_cxt);
@@ -300,6 +331,8 @@ hooks_install(void)
 	else
 		hooks_loaded_by = "this connection";
 
+	next_analyze = post_parse_analyze_hook;
+	post_parse_analyze_hook = on_analyze;
 	next_start = ExecutorStart_hook;
 	ExecutorStart_hook = on_start;
 	next_run = ExecutorRun_hook;

@@ -2,7 +2,7 @@
  * Tries keys on the rows of their table.
  *
  * A few values can make CREATE INDEX fail: those too wide for a B-tree entry,
- * and those that a cast rejects.  The statistics miss them, so the table is
+ * and those that an expression rejects.  The statistics miss them, so the table is
  * read, but only once a key that could have such is about to be advised.  That
  * one pass serves all the keys that the table's scans have, and reads only a
  * sample of a large table.
@@ -19,6 +19,7 @@
 #include "access/toast_internals.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
+#include "parser/parse_coerce.h"
 #include "storage/bufmgr.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
@@ -28,7 +29,7 @@
 #include "describe/keys.h"
 #include "describe/search_path.h"
 #include "guard/guard.h"
-#include "observe/probes.h"
+#include "profile/pages.h"
 
 /* 32 MB, in runs spread from the first page to the last.  More would make advice a load itself. */
 #define RUNS 64
@@ -41,26 +42,26 @@
 /* A user's function may be slow.  It is only shown to work without the caller's search_path. */
 #define FUNCTION_ROWS 100
 
-typedef struct KeyTest
+typedef struct KeyTrial
 {
 	const Key *key;
 	KeyProfile *known;
 	bool measure;    /* its values could be wide */
-	bool every_row;  /* or a cast could reject one */
+	bool every_row;  /* or it could raise an error on one */
 	int sample_rows; /* otherwise, it is still to be tried on so many */
 	ExprState *state;
-} KeyTest;
+} KeyTrial;
 
 typedef struct Inspection
 {
 	TableProfile *table;
 	bool readable; /* by the caller */
 	List *tests;
-	KeyTest *current; /* the one to blame for an error */
-	int64 pages;      /* of all leaves */
-	int64 position;   /* among those; after an error, the pass goes on from here */
-	int64 last_touch; /* the value of pages_touched() at which it ends */
-	bool skipped;     /* some rows were not read */
+	KeyTrial *current; /* the one to blame for an error */
+	int64 pages;       /* of all leaves */
+	int64 position;    /* among those; after an error, the pass goes on from here */
+	int64 last_touch;  /* the value of pages_touched() at which it ends */
+	bool skipped;      /* some rows were not read */
 } Inspection;
 
 /* A wide value is moved out to the TOAST table, unless a storage setting forbids that. */
@@ -104,14 +105,16 @@ stored_width(Datum value)
 	return (double) toast_datum_size(compressed != 0 ? compressed : value);
 }
 
+/* A cast can reject a value, and arithmetic can overflow or divide by zero. */
 static bool
-has_cast(Node *node, void *unused)
+can_raise(Node *node, void *unused)
 {
 	if (node == NULL)
 		return false;
 	return IsA(node, CoerceViaIO) || is_sql_json(node) ||
+		   (IsA(node, OpExpr) && TypeCategory(exprType(node)) == TYPCATEGORY_NUMERIC) ||
 		   (IsA(node, FuncExpr) && ((FuncExpr *) node)->funcformat == COERCE_EXPLICIT_CAST) ||
-		   expression_tree_walker(node, has_cast, unused);
+		   expression_tree_walker(node, can_raise, unused);
 }
 
 static bool
@@ -162,7 +165,7 @@ static void
 plan_test(void *argument)
 {
 	const Inspection *inspection = argument;
-	KeyTest *test = inspection->current;
+	KeyTrial *test = inspection->current;
 	ListCell *cell;
 
 	become_builder(inspection->table);
@@ -181,7 +184,7 @@ plan_test(void *argument)
 		test->measure = test->measure || can_hold_wide_values(leaf, test->key);
 		table_close(leaf, AccessShareLock);
 	}
-	test->every_row = test->measure || has_cast(expression, NULL);
+	test->every_row = test->measure || can_raise(expression, NULL);
 	if (test->key->is_expression && !inspection->readable)
 	{
 		test->known->stats.unchecked = test->every_row;
@@ -192,7 +195,7 @@ plan_test(void *argument)
 }
 
 static bool
-needs_rows(const KeyTest *test)
+needs_rows(const KeyTrial *test)
 {
 	return test->known->failure == NULL && (test->every_row || test->sample_rows > 0);
 }
@@ -225,7 +228,7 @@ test_row(Inspection *inspection, Relation leaf, EState *state)
 
 	foreach (cell, inspection->tests)
 	{
-		KeyTest *test = inspection->current = lfirst(cell);
+		KeyTrial *test = inspection->current = lfirst(cell);
 		bool isnull;
 
 		if (!needs_rows(test))
@@ -256,7 +259,7 @@ read_leaf(Inspection *inspection, Relation leaf, int64 base, int64 end)
 
 	GetPerTupleExprContext(state)->ecxt_scantuple = row;
 	foreach (cell, inspection->tests)
-		((KeyTest *) lfirst(cell))->state = NULL;
+		((KeyTrial *) lfirst(cell))->state = NULL;
 	for (int run = 0; run < RUNS && goes_on(inspection); run++)
 	{
 		int64 start = span * run / (RUNS - 1);
@@ -346,8 +349,8 @@ add_test(Inspection *inspection, const Key *key)
 	if (known->inspected || (!key->is_expression && known->stats.alignment > 1))
 		return;
 	known->inspected = true;
-	inspection->current = palloc(sizeof(KeyTest));
-	*inspection->current = (KeyTest){key, known};
+	inspection->current = palloc(sizeof(KeyTrial));
+	*inspection->current = (KeyTrial){key, known};
 
 	const ErrorData *error = guard_try_and_undo(plan_test, inspection);
 
@@ -391,7 +394,7 @@ inspect_keys(TableProfile *table, const List *keys)
 		   blame_key(&inspection, error))
 		inspection.current = NULL;
 	foreach (cell, inspection.tests)
-		if (((KeyTest *) lfirst(cell))->every_row)
-			((KeyTest *) lfirst(cell))->known->stats.unchecked =
+		if (((KeyTrial *) lfirst(cell))->every_row)
+			((KeyTrial *) lfirst(cell))->known->stats.unchecked =
 				inspection.skipped || error != NULL;
 }

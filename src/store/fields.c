@@ -6,16 +6,12 @@
  */
 #include "store/fields.h"
 
+#include "mb/pg_wchar.h"
+
 #include "evidence/record.h"
 #include "sqltext/sql_text.h"
 
 /* clang-format off */
-/* The name in JSON is given apart from the member's, so that a member can be renamed. */
-#define FIELD(name, owner, member, ...) {name, offsetof(owner, member), __VA_ARGS__}
-#define ARRAY(name, owner, member, item, item_fields, most)                                        \
-	FIELD(name, owner, member, FIELD_ARRAY, .fields = (item_fields), .size = sizeof(item),         \
-		  .count_offset = offsetof(owner, n##member), .limit = (most))
-
 /* The labels of each enum, by value.  A NULL follows the last. */
 static const char *const kinds[] = {
 	[QUAL_OTHER] = "other", [QUAL_EQUAL] = "equal", [QUAL_LIST] = "list", [QUAL_RANGE] = "range",
@@ -27,6 +23,9 @@ static const char *const obstacles[] = {
 	[OBSTACLE_UNTRUSTED] = "untrusted", [OBSTACLE_TRIGRAMS] = "trigrams", NULL};
 static const char *const sources[] = {
 	[SOURCE_CONSTANT] = "constant", [SOURCE_PARAMETER] = "parameter", [SOURCE_JOIN] = "join", NULL};
+const char *const origin_names[] = {
+	[ORIGIN_OBSERVED] = "observed", [ORIGIN_LOGGED] = "logged", [ORIGIN_COUNTED] = "counted",
+	[ORIGIN_ESTIMATED] = "estimated", NULL};
 static const char *const scan_types[] = {
 	[SCAN_SEQUENTIAL] = "sequential", [SCAN_INDEX] = "index", [SCAN_INDEX_ONLY] = "index_only",
 	[SCAN_BITMAP] = "bitmap", NULL};
@@ -44,6 +43,7 @@ static const Field key_fields[] = {
 
 static const Field qual_fields[] = {
 	FIELD("key", Qual, key, FIELD_INLINE, .fields = key_fields),
+	ARRAY("later_keys", Qual, later_keys, Key, key_fields, MAX_ORDER_KEYS),
 	FIELD("kind", Qual, kind, FIELD_ENUM, .labels = kinds),
 	FIELD("obstacle", Qual, obstacle, FIELD_ENUM, .labels = obstacles),
 	FIELD("method", Qual, method, FIELD_NAME),
@@ -85,6 +85,8 @@ static const Field scan_fields[] = {
 	ARRAY("terms", TableScan, quals, Qual, qual_fields, MAX_QUALS),
 	ARRAY("order", TableScan, order, Key, key_fields, MAX_ORDER_KEYS),
 	FIELD("limited", TableScan, limited, FIELD_BOOL),
+	FIELD("grouped", TableScan, grouped, FIELD_BOOL),
+	FIELD("nearest", TableScan, nearest, FIELD_OBJECT, .fields = qual_fields, .size = sizeof(Qual)),
 	FIELD("semi_joins", TableScan, semi_joins, FIELD_INT, .limit = (1 << MAX_JOINS) - 1),
 	FIELD("columns", TableScan, columns, FIELD_STRINGS),
 	FIELD("needs_table", TableScan, needs_table, FIELD_BOOL),
@@ -96,12 +98,14 @@ static const Field parameter_fields[] = {
 	FIELD("value", Parameter, value, FIELD_TEXT),
 	{0}};
 
-static const Field setting_fields[] = {
+const Field setting_fields[] = {
 	FIELD("name", Setting, name, FIELD_TEXT, .required = true),
 	FIELD("value", Setting, value, FIELD_TEXT, .required = true),
 	{0}};
 
 static const Field example_fields[] = {
+	FIELD("query", Example, query, FIELD_TEXT),
+	FIELD("rows_fetched", Example, rows_fetched, FIELD_COUNT),
 	FIELD("rows_removed", Example, rows_removed, FIELD_COUNT),
 	FIELD("generic", Example, generic, FIELD_BOOL),
 	ARRAY("parameters", Example, parameters, Parameter, parameter_fields, MAX_ITEMS),
@@ -116,6 +120,7 @@ static const Field statement_fields[] = {
 	FIELD("parent", Statement, parent, FIELD_TEXT),
 	FIELD("parent_role", Statement, parent_role, FIELD_NAME),
 	FIELD("callers", Statement, callers, FIELD_STRINGS, .limit = MAX_CALLERS),
+	FIELD("origin", Statement, origin, FIELD_ENUM, .labels = origin_names),
 	FIELD("inert", Statement, inert, FIELD_BOOL),
 	FIELD("code_run", Statement, code_run, FIELD_STRINGS),
 	FIELD("cancelled", Statement, cancelled, FIELD_COUNT),
@@ -123,6 +128,8 @@ static const Field statement_fields[] = {
 	FIELD("pages", Statement, pages, FIELD_COUNT),
 	ARRAY("scans", Statement, scans, TableScan, scan_fields, MAX_SCANS),
 	FIELD("example", Statement, example, FIELD_OBJECT, .fields = example_fields, .size = sizeof(Example)),
+	ARRAY("other_examples", Statement, other_examples, Example, example_fields, MAX_OTHER_EXAMPLES),
+	FIELD("keys_vary", Statement, keys_vary, FIELD_BOOL),
 	{0}};
 
 static const Field index_fields[] = {
@@ -159,6 +166,25 @@ const Field record_fields[] = {
 	{0}};
 /* clang-format on */
 
+/* What is wrong with the value of a field that holds text, or NULL. */
+const char *
+field_text_flaw(const Field *field, const char *text)
+{
+	if (text == NULL)
+		return "is missing";
+	if (field->type == FIELD_NAME &&
+		(text[0] == '\0' || strlen(text) >= (size_t) NAMEDATALEN * MAX_CONVERSION_GROWTH))
+		return "is not a name";
+	return field->type == FIELD_SQL_NAME && !sql_is_name(text) ? "is not a name" : NULL;
+}
+
+/* The same for the length of an array. */
+const char *
+field_length_flaw(const Field *field, int length)
+{
+	return length > (field->limit > 0 ? field->limit : MAX_ITEMS) ? "is too long" : NULL;
+}
+
 static const char *
 qual_flaw(const Qual *qual)
 {
@@ -176,6 +202,21 @@ scan_flaw(const TableScan *scan)
 	for (int k = 0; k < scan->norder; k++)
 		if (scan->order[k].name == NULL)
 			return "\"order\" has a key without a name";
+	if (scan->nearest != NULL && (scan->nearest->key.name == NULL || scan->nearest->op == NULL))
+		return "\"nearest\" has no name or no operator";
+	return NULL;
+}
+
+static const char *
+statement_flaw(const Statement *statement)
+{
+	if (statement->nscans == 0)
+		return "\"scans\" is missing";
+	if (statement->nother_examples > 0 && statement->example == NULL)
+		return "\"other_examples\" is there without \"example\"";
+	for (int i = 0; i < statement->nother_examples; i++)
+		if (statement->other_examples[i].query == NULL)
+			return "\"other_examples\" has one without a query";
 	return NULL;
 }
 
@@ -193,8 +234,8 @@ fields_flaw(const Field *fields, const void *object)
 	if (fields == key_fields && key->is_expression &&
 		(key->name == NULL || !sql_is_enclosable(key->name)))
 		return "\"name\" is not an expression";
-	if (fields == statement_fields && ((const Statement *) object)->nscans == 0)
-		return "\"scans\" is missing";
+	if (fields == statement_fields)
+		return statement_flaw(object);
 	if (fields == index_fields && ((const IndexDef *) object)->nkeys == 0)
 		return "\"keys\" is missing";
 	if (fields == record_fields && (record->statement != NULL) == (record->table != NULL))

@@ -6,6 +6,12 @@
 
 #define FORMAT_VERSION 1
 
+/*
+ * A document has its statements at risk in an array of this name, not among its
+ * records, where release 1.0 would take them for wasteful ones.
+ */
+#define AT_RISK_FIELD "at_risk"
+
 /* Exact in any JSON reader. */
 #define MAX_COUNT (INT64CONST(1) << 53)
 
@@ -18,9 +24,11 @@ typedef enum FieldType
 	FIELD_NAME,     /* text that fits a name */
 	FIELD_SQL_NAME, /* text that goes into DDL as it is */
 	FIELD_STRINGS,
+	FIELD_VALUES, /* Strings, some of which may be NULL */
 	FIELD_BOOL,
 	FIELD_INT,
 	FIELD_COUNT,
+	FIELD_REAL,   /* a double, of at least -1 */
 	FIELD_COUNTS, /* a fixed array */
 	FIELD_BITS,   /* 64 of them, as a decimal string */
 	FIELD_ENUM,
@@ -42,11 +50,23 @@ typedef struct Field
 	size_t count_offset;
 } Field;
 
+/* clang-format off */
+/* The name in JSON is given apart from the member's, so that a member can be renamed. */
+#define FIELD(name, owner, member, ...) {name, offsetof(owner, member), __VA_ARGS__}
+#define ARRAY(name, owner, member, item, item_fields, most)                                        \
+	FIELD(name, owner, member, FIELD_ARRAY, .fields = (item_fields), .size = sizeof(item),         \
+		  .count_offset = offsetof(owner, n##member), .limit = (most))
+/* clang-format on */
+
 #define MEMBER(type, base, offset) (*(type *) ((char *) (base) + (offset)))
 
 /* Each list of fields ends with one that has no name. */
 extern const Field record_fields[];
+extern const Field setting_fields[];
+extern const char *const origin_names[]; /* by Origin */
 
+extern const char *field_text_flaw(const Field *field, const char *text);
+extern const char *field_length_flaw(const Field *field, int length);
 extern const char *fields_flaw(const Field *fields, const void *object);
 
 #endif

@@ -6,18 +6,28 @@
  */
 #include "store/format_read.h"
 
+<<<<<<< HEAD
 #include "mb/pg_wchar.h"
+#include "miscadmin.h"
+#include "utils/fmgrprotos.h"
+=======
+>>>>>>> main
 #include "utils/numeric.h"
 
-#include "sqltext/sql_text.h"
 #include "store/fields.h"
 
 /* For messages: the record being read, from 1. */
 static int record_number;
 
+/* For messages: what is being read if it is not a record, such as "profile 3". */
+static char other_part[32];
+
 static void
 refuse(const char *flaw)
 {
+	if (other_part[0] != '\0')
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("%s is malformed: %s", other_part, flaw));
 	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			record_number > 0
 				? errmsg("evidence is malformed: in record %d, %s", record_number, flaw)
@@ -30,6 +40,12 @@ insist(bool holds, const char *field, const char *problem)
 {
 	if (!holds)
 		refuse(psprintf("\"%s\" %s", field, problem));
+}
+
+static void
+refuse_any(const Field *field, const char *flaw)
+{
+	insist(flaw == NULL, field->name, flaw);
 }
 
 static char *
@@ -50,6 +66,18 @@ read_count(const JsonbValue *value, const char *field, int64 most)
 
 	insist(*end == '\0' && count >= 0 && count <= most, field, "is out of range");
 	return count;
+}
+
+static double
+read_real(const JsonbValue *value, const char *field)
+{
+	insist(value->type == jbvNumeric, field, "is not a number");
+
+	double real = DatumGetFloat8(
+		DirectFunctionCall1(numeric_float8, NumericGetDatum(value->val.numeric)));
+
+	insist(real >= -1 && real <= (double) MAX_COUNT, field, "is out of range");
+	return real;
 }
 
 static int64
@@ -83,8 +111,13 @@ read_array(const JsonbValue *value, const Field *field, void *object)
 	int count = (int) JsonContainerSize(array);
 	char *member = (char *) object + field->offset;
 
+<<<<<<< HEAD
 	insist(count <= (field->limit > 0 ? field->limit : MAX_ITEMS), field->name, "is too long");
+	if (field->type == FIELD_STRINGS || field->type == FIELD_VALUES)
+=======
+	refuse_any(field, field_length_flaw(field, count));
 	if (field->type == FIELD_STRINGS)
+>>>>>>> main
 		MEMBER(Strings, member, 0) = (Strings){count, NEW_ARRAY(const char *, count)};
 	else if (field->type == FIELD_ARRAY)
 	{
@@ -97,6 +130,9 @@ read_array(const JsonbValue *value, const Field *field, void *object)
 
 		if (field->type == FIELD_STRINGS)
 			MEMBER(Strings, member, 0).items[i] = read_text(item, field->name);
+		else if (field->type == FIELD_VALUES)
+			MEMBER(Strings, member, 0).items[i] =
+				item->type == jbvNull ? NULL : read_text(item, field->name);
 		else if (field->type == FIELD_COUNTS)
 			((int64_t *) member)[i] = read_count(item, field->name, MAX_COUNT);
 		else
@@ -120,8 +156,6 @@ read_label(const JsonbValue *value, const Field *field)
 static void
 read_value(const JsonbValue *value, const Field *field, void *object)
 {
-	char *text;
-
 	switch (field->type)
 	{
 		case FIELD_BOOL:
@@ -133,6 +167,9 @@ read_value(const JsonbValue *value, const Field *field, void *object)
 			break;
 		case FIELD_COUNT:
 			MEMBER(int64_t, object, field->offset) = read_count(value, field->name, MAX_COUNT);
+			break;
+		case FIELD_REAL:
+			MEMBER(double, object, field->offset) = read_real(value, field->name);
 			break;
 		case FIELD_BITS:
 			MEMBER(int64_t, object, field->offset) = read_bits(value, field->name);
@@ -146,31 +183,29 @@ read_value(const JsonbValue *value, const Field *field, void *object)
 						MEMBER(void *, object, field->offset));
 			break;
 		case FIELD_STRINGS:
+		case FIELD_VALUES:
 		case FIELD_COUNTS:
 		case FIELD_ARRAY:
 			read_array(value, field, object);
 			break;
 		default:
-			text = MEMBER(char *, object, field->offset) = read_text(value, field->name);
-			insist(field->type != FIELD_NAME ||
-					   (text[0] != '\0' &&
-						strlen(text) < (size_t) NAMEDATALEN * MAX_CONVERSION_GROWTH),
-				   field->name, "is not a name");
-			insist(field->type != FIELD_SQL_NAME || sql_is_name(text), field->name,
-				   "is not a name");
+			MEMBER(char *, object, field->offset) = read_text(value, field->name);
+			refuse_any(field, field_text_flaw(field, MEMBER(char *, object, field->offset)));
 	}
 }
 
 static void
 read_fields(JsonbContainer *json, const Field *fields, void *object)
 {
+	check_stack_depth();
 	for (const Field *field = fields; field->name != NULL; field++)
 	{
 		JsonbValue value;
 
 		if (field->type == FIELD_INLINE)
 			read_fields(json, field->fields, (char *) object + field->offset);
-		else if (getKeyJsonValueFromContainer(json, field->name, (int) strlen(field->name), &value))
+		else if (getKeyJsonValueFromContainer(json, field->name, (int) strlen(field->name), &value) &&
+				 (value.type != jbvNull || other_part[0] == '\0'))
 			read_value(&value, field, object);
 		else
 			insist(!field->required, field->name, "is missing");
@@ -194,9 +229,23 @@ format_read(JsonbContainer *json, int version, int number)
 
 	Assert(version >= 1 && version <= FORMAT_VERSION);
 	record_number = number;
+	other_part[0] = '\0';
 	insist(json != NULL && JsonContainerIsObject(json), "records", "holds something else");
 	read_fields(json, record_fields, &record);
 	return record;
+}
+
+/*
+ * Reads an object that is not a record into zeroed memory.  Such objects are also
+ * built by plain SQL, so a null is taken for a missing field.  "part" is for messages.
+ */
+void
+format_read_object(const JsonbValue *json, const Field *fields, void *object, const char *part)
+{
+	strlcpy(other_part, part, sizeof(other_part));
+	if (json->type != jbvBinary || !JsonContainerIsObject(json->val.binary.data))
+		refuse("it is not an object");
+	read_fields(json->val.binary.data, fields, object);
 }
 
 /* The version of a whole document.  Raises an error unless this release can read it. */
@@ -206,6 +255,7 @@ format_version(Jsonb *document)
 	JsonbValue value;
 
 	record_number = 0;
+	other_part[0] = '\0';
 	insist(JB_ROOT_IS_OBJECT(document) &&
 			   getKeyJsonValueFromContainer(&document->root, "format", strlen("format"), &value),
 		   "format", "is missing");
@@ -222,13 +272,42 @@ format_version(Jsonb *document)
 	return (int) version;
 }
 
-/* The array of records of a document that has passed format_version. */
-JsonbContainer *
-format_records(Jsonb *document)
+/* One of a document's two arrays of records.  That of the statements at risk can be NULL. */
+static JsonbContainer *
+records_of(Jsonb *document, bool at_risk)
 {
+	const char *name = at_risk ? AT_RISK_FIELD : "records";
 	JsonbValue value;
 
-	insist(getKeyJsonValueFromContainer(&document->root, "records", strlen("records"), &value),
-		   "records", "is missing");
-	return read_container(&value, "records", true);
+	if (getKeyJsonValueFromContainer(&document->root, name, (int) strlen(name), &value))
+		return read_container(&value, name, true);
+	insist(at_risk, name, "is missing");
+	return NULL;
+}
+
+/* The number of records in a document that has passed format_version. */
+int
+format_records(Jsonb *document)
+{
+	int count = (int) JsonContainerSize(records_of(document, false));
+	const JsonbContainer *at_risk = records_of(document, true);
+
+	return count + (at_risk ? (int) JsonContainerSize(at_risk) : 0);
+}
+
+/* Reads one of them, counting from 0.  The statements at risk come last. */
+Record
+format_read_nth(Jsonb *document, int version, int n)
+{
+	int ordinary = (int) JsonContainerSize(records_of(document, false));
+	bool at_risk = n >= ordinary;
+	JsonbValue *item =
+		getIthJsonbValueFromContainer(records_of(document, at_risk), at_risk ? n - ordinary : n);
+	Record record =
+		format_read(item->type == jbvBinary ? item->val.binary.data : NULL, version, n + 1);
+
+	insist(!at_risk || record.statement != NULL, AT_RISK_FIELD, "holds a table");
+	if (at_risk)
+		record.statement->at_risk = true;
+	return record;
 }

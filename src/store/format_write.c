@@ -1,11 +1,15 @@
-/* Writes records as JSON.  A field that has its zero value is left out. */
+/*
+ * Writes records as JSON.  A field that has its zero value is left out.
+ *
+ * One record that could not be read back would cost every database its evidence,
+ * so this raises an error for whatever the reader would refuse.
+ */
 #include "store/format_write.h"
 
+#include "common/shortest_dec.h"
 #include "utils/json.h"
 
 #include "store/fields.h"
-
-static void write_object(StringInfo json, const Field *fields, const void *object);
 
 static bool
 is_zero(const Field *field, const void *object)
@@ -18,6 +22,8 @@ is_zero(const Field *field, const void *object)
 			return !MEMBER(bool, object, field->offset);
 		case FIELD_INT:
 			return MEMBER(int, object, field->offset) == 0;
+		case FIELD_REAL:
+			return MEMBER(double, object, field->offset) == 0;
 		case FIELD_ENUM:
 			return MEMBER(unsigned, object, field->offset) == 0;
 		case FIELD_COUNTS:
@@ -36,6 +42,13 @@ is_zero(const Field *field, const void *object)
 }
 
 static void
+refuse_flaw(const char *field, const char *flaw)
+{
+	if (flaw != NULL)
+		elog(ERROR, "evidence cannot be written: \"%s\" %s", field, flaw);
+}
+
+static void
 write_count(StringInfo json, int64 count)
 {
 	appendStringInfo(json, INT64_FORMAT, Min(Max(count, 0), MAX_COUNT));
@@ -49,6 +62,7 @@ write_array(StringInfo json, const Field *field, const void *object)
 				: field->type == FIELD_COUNTS ? field->limit
 											  : MEMBER(int, object, field->count_offset);
 
+	refuse_flaw(field->name, field_length_flaw(field, count));
 	appendStringInfoChar(json, '[');
 	for (int i = 0; i < count; i++)
 	{
@@ -58,7 +72,7 @@ write_array(StringInfo json, const Field *field, const void *object)
 		else if (field->type == FIELD_COUNTS)
 			write_count(json, ((const int64_t *) member)[i]);
 		else
-			write_object(json, field->fields, MEMBER(char *, member, 0) + i * field->size);
+			format_write_object(json, field->fields, MEMBER(char *, member, 0) + i * field->size);
 	}
 	appendStringInfoChar(json, ']');
 }
@@ -72,10 +86,14 @@ write_value(StringInfo json, const Field *field, const void *object)
 			appendStringInfoString(json, "true");
 			break;
 		case FIELD_INT:
-			write_count(json, MEMBER(int, object, field->offset));
+			write_count(json, Min(MEMBER(int, object, field->offset), field->limit));
 			break;
 		case FIELD_COUNT:
 			write_count(json, MEMBER(int64_t, object, field->offset));
+			break;
+		case FIELD_REAL:
+			appendStringInfoString(
+				json, double_to_shortest_decimal(MEMBER(double, object, field->offset)));
 			break;
 		case FIELD_BITS:
 			appendStringInfo(json, "\"" INT64_FORMAT "\"", MEMBER(int64, object, field->offset));
@@ -85,7 +103,7 @@ write_value(StringInfo json, const Field *field, const void *object)
 			escape_json(json, field->labels[MEMBER(unsigned, object, field->offset)]);
 			break;
 		case FIELD_OBJECT:
-			write_object(json, field->fields, MEMBER(void *, object, field->offset));
+			format_write_object(json, field->fields, MEMBER(void *, object, field->offset));
 			break;
 		case FIELD_STRINGS:
 		case FIELD_COUNTS:
@@ -93,6 +111,7 @@ write_value(StringInfo json, const Field *field, const void *object)
 			write_array(json, field, object);
 			break;
 		default:
+			refuse_flaw(field->name, field_text_flaw(field, MEMBER(char *, object, field->offset)));
 			escape_json(json, MEMBER(char *, object, field->offset));
 	}
 }
@@ -100,19 +119,24 @@ write_value(StringInfo json, const Field *field, const void *object)
 static void
 write_fields(StringInfo json, const Field *fields, const void *object)
 {
+	const char *flaw = fields_flaw(fields, object);
+
+	if (flaw != NULL)
+		elog(ERROR, "evidence cannot be written: %s", flaw);
 	for (const Field *field = fields; field->name != NULL; field++)
 		if (field->type == FIELD_INLINE)
 			write_fields(json, field->fields, (const char *) object + field->offset);
 		else if (field->required || !is_zero(field, object))
 		{
-			appendStringInfo(json, "%s\"%s\":", json->data[json->len - 1] == '{' ? "" : ",",
-							 field->name);
+			appendStringInfoString(json, json->data[json->len - 1] == '{' ? "\"" : ",\"");
+			appendStringInfoString(json, field->name);
+			appendStringInfoString(json, "\":");
 			write_value(json, field, object);
 		}
 }
 
-static void
-write_object(StringInfo json, const Field *fields, const void *object)
+void
+format_write_object(StringInfo json, const Field *fields, const void *object)
 {
 	appendStringInfoChar(json, '{');
 	write_fields(json, fields, object);
@@ -122,5 +146,5 @@ write_object(StringInfo json, const Field *fields, const void *object)
 void
 format_write(StringInfo json, const Record *record)
 {
-	write_object(json, record_fields, record);
+	format_write_object(json, record_fields, record);
 }
