@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "advise/basis.h"
 #include "advise/calibration.h"
 #include "advise/caveats.h"
 #include "advise/verdicts.h"
@@ -298,16 +299,17 @@ add_advice(Advising *advising, const Table *table, Candidate *candidate, List **
 	if (gains == NIL)
 		return;
 	advice->worst = &((Gain *) linitial(gains))->worst->scan;
-	advice->reason = reason_for(advice->worst, advising->estimated);
 	advice->bytes = rounded_down(candidate->bytes);
 	add_figures(advice, gains);
 	add_setting_caveat(advice, gains);
 	give_verdicts_of(advice, gains);
+	advice->reason = reason_for(advice->worst, advice_is_estimated(advising, advice));
 	find_replaced(advice, table);
 	advice->index.name = free_index_name(&advice->index, table->name, advice->table->relid, names);
 	advice->ddl =
 		deparse_index(&advice->index, table->schema, table->name, !advice->table->partitioned);
 	advice_add_build_caveats(advice);
+	advice_add_basis(advising, advice);
 	advising->advice = lappend(advising->advice, advice);
 	candidate->advice = advice;
 	list_free_deep(gains);

@@ -27,6 +27,7 @@
 #include "catalog/partition.h"
 #include "catalog/pg_am.h"
 #include "catalog/pg_index.h"
+#include "profile/planner_hooks.h"
 #include "search/price.h"
 
 /* Below the first object that a user can make, and above any that initdb does. */
@@ -282,6 +283,7 @@ begin(HypoState *hypo_state, ParamListInfo parameters, List *indexes)
 	if (now != NULL)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("cannot ask for advice while a statement is being planned for advice"));
+	profile_hooks_begin();
 	*hypo_state = (HypoState){.parameters = parameters,
 							  .plan.indexes = list_truncate(list_copy(indexes), MAX_HYPO_INDEXES),
 							  .next_info = get_relation_info_hook,
@@ -300,6 +302,7 @@ end(void)
 	get_index_stats_hook = now->next_statistics;
 	explain_get_index_name_hook = now->next_name;
 	now = NULL;
+	profile_hooks_end();
 }
 
 static void note_uses(const Plan *plan);

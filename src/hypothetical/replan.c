@@ -17,6 +17,7 @@
 #include "describe/user_sql.h"
 #include "guard/guard.h"
 #include "guard/trust.h"
+#include "profile/imported.h"
 
 typedef struct Planning
 {
@@ -135,6 +136,7 @@ plan_example(void *argument)
 	ListCell *cell;
 
 	guard_become_role_of(statement, planning->role);
+	imported_apply_settings();
 	guard_apply_settings(example);
 	guard_limit_lock_waits();
 	XactReadOnly = true; /* until the subtransaction ends */

@@ -29,6 +29,7 @@
 #include "describe/keys.h"
 #include "describe/search_path.h"
 #include "guard/guard.h"
+#include "profile/imported.h"
 #include "profile/pages.h"
 
 /* 32 MB, in runs spread from the first page to the last.  More would make advice a load itself. */
@@ -69,9 +70,10 @@ static bool
 can_hold_wide_values(Relation leaf, const Key *key)
 {
 	TupleDesc columns = RelationGetDescr(leaf);
-	bool has_toast = false;
+	const RelationProfile *imported = imported_profile(RelationGetRelid(leaf));
+	bool has_toast = imported != NULL && imported->toast_pages > 0;
 
-	if (OidIsValid(leaf->rd_rel->reltoastrelid))
+	if (imported == NULL && OidIsValid(leaf->rd_rel->reltoastrelid))
 	{
 		Relation toast = table_open(leaf->rd_rel->reltoastrelid, AccessShareLock);
 
@@ -361,6 +363,51 @@ add_test(Inspection *inspection, const Key *key)
 	inspection->current = NULL;
 }
 
+/* If so, and its TOAST table holds anything, then some value of that column is wide. */
+static bool
+is_only_wide_column(const TableProfile *table, const Key *key)
+{
+	Relation leaf = table_open(table->sample, AccessShareLock);
+	bool only = !key->is_expression && imported_profile(table->sample)->toast_pages > 0;
+
+	for (int c = 0; c < RelationGetNumberOfAttributes(leaf); c++)
+	{
+		Key other = {.name = NameStr(TupleDescAttr(RelationGetDescr(leaf), c)->attname)};
+
+		only &= key_reads(key, other.name) || !can_hold_wide_values(leaf, &other);
+	}
+	table_close(leaf, AccessShareLock);
+	return only;
+}
+
+static void
+take_imported_results(void *argument)
+{
+	const Inspection *inspection = argument;
+	ListCell *cell;
+
+	guard_limit_lock_waits();
+	foreach (cell, inspection->tests)
+	{
+		const KeyTrial *test = lfirst(cell);
+		KeyProfile *known = test->known;
+		const MeasuredKey *imported =
+			imported_key(inspection->table->relid, known->name, known->is_expression);
+
+		if (imported != NULL && imported->inspected)
+		{
+			known->widest = imported->widest;
+			known->stats.unchecked = imported->unchecked;
+			if (imported->failure != NULL)
+				known->failure = pstrdup(imported->failure);
+		}
+		else if (test->measure && is_only_wide_column(inspection->table, test->key))
+			known->widest = WIDEST_ENTRY + 1;
+		else
+			known->stats.unchecked |= test->every_row;
+	}
+}
+
 /* Every candidate is made of these keys. */
 static void
 add_tests_of(Inspection *inspection, const Demand *demand)
@@ -387,6 +434,15 @@ inspect_keys(TableProfile *table, const List *keys)
 		add_test(&inspection, lfirst(cell));
 	if (!wants_rows(&inspection))
 		return;
+
+	/* A small copy's own rows prove nothing. */
+	if (imported_profile(table->sample) != NULL)
+	{
+		if (guard_try_and_undo(take_imported_results, &inspection) != NULL)
+			foreach (cell, inspection.tests)
+				((KeyTrial *) lfirst(cell))->known->stats.unchecked = true;
+		return;
+	}
 	for (int d = 0; d < table->search.ndemands; d++)
 		add_tests_of(&inspection, &table->search.demands[d]);
 	inspection.last_touch = pages_touched() + MOST_PAGES_TOUCHED;

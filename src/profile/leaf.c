@@ -28,6 +28,7 @@
 #include "utils/snapmgr.h"
 
 #include "describe/indexes.h"
+#include "profile/imported.h"
 
 /*
  * A table's sample has about SAMPLE_ROWS rows, on a number of pages within these
@@ -57,7 +58,16 @@ leaf_size(Relation leaf)
 {
 	LeafSize size;
 	BlockNumber pages;
+	const RelationProfile *imported = imported_profile(RelationGetRelid(leaf));
 
+	if (imported != NULL)
+	{
+		PlannerSize planned = imported_size(RelationGetRelid(leaf), imported);
+
+		size.pages = clamp(imported->pages, 0, planned.pages);
+		return (LeafSize){Max(planned.tuples * size.pages / Max(planned.pages, 1), 1), size.pages,
+						  planned.visible};
+	}
 	if (RecoveryInProgress() && !RelationIsPermanent(leaf))
 		ereport(
 			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
@@ -90,7 +100,7 @@ pages_to_sample(Profiles *profiles, Oid root, Relation leaf, LeafSize size)
 {
 	double pages = clamp(SAMPLE_ROWS * size.pages / size.rows, MIN_SAMPLE_PAGES, MAX_SAMPLE_PAGES);
 
-	if (leaf->rd_tableam->scan_set_tidrange == NULL)
+	if (leaf->rd_tableam->scan_set_tidrange == NULL || imported_profile(RelationGetRelid(leaf)))
 		return 0;
 	if (root != RelationGetRelid(leaf))
 	{

@@ -31,6 +31,8 @@
 #include "catalog/pg_type.h"
 #include "describe/deparse.h"
 #include "describe/keys.h"
+#include "profile/imported.h"
+#include "profile/pg_stats.h"
 
 /* At most so many values are a set of states. */
 #define HANDFUL 12
@@ -273,7 +275,12 @@ profile_attach_expression(TableProfile *table, Key *key, Expr *expression)
 
 	profiles_evict_samples(table->profiles);
 
-	HeapTuple tuple = expression_statistics(leaf_profile(table->profiles, leaf), leaf, expression);
+	const MeasuredKey *imported = imported_key(table->relid, key->name, true);
+	HeapTuple tuple =
+		imported != NULL && imported->statistics != NULL
+			? statistics_from_profile(imported->statistics, exprType((Node *) expression),
+									  exprCollation((Node *) expression), true)
+			: expression_statistics(leaf_profile(table->profiles, leaf), leaf, expression);
 
 	table_close(leaf, NoLock);
 	MemoryContextSwitchTo(callers);

@@ -14,6 +14,7 @@
 #include "utils/snapmgr.h"
 
 #include "describe/keys.h"
+#include "profile/imported.h"
 
 /* Evenly spaced, so that the same table gives the same advice. */
 #define PAGES_READ 8
@@ -89,6 +90,13 @@ measure_runs(const TableProfile *table, KeyProfile *known)
 	if (known->runs_measured || known->is_expression || !known->has_statistics ||
 		stats->correlation > CLUSTERED || 2 * stats->distinct > table->search.sample_rows)
 		return;
+	if (imported_profile(table->sample) != NULL)
+	{
+		const MeasuredKey *imported = imported_key(table->relid, known->name, false);
+
+		stats->together = imported != NULL ? clamp(imported->together, 0, 1) : 0;
+		return;
+	}
 
 	Neighbours neighbours = compare_neighbours(table->sample, known->name);
 	double present = 1 - stats->null_share;

@@ -27,6 +27,8 @@
 #include "describe/indexes.h"
 #include "describe/keys.h"
 #include "profile/evaluate.h"
+#include "profile/imported.h"
+#include "profile/planner_hooks.h"
 
 PageCosts
 page_costs(void)
@@ -38,6 +40,9 @@ page_costs(void)
 HeapTuple
 column_statistics(Oid relid, AttrNumber column)
 {
+	if (imported_profile(relid) != NULL)
+		return imported_statistics(relid, column, false, false);
+
 	HeapTuple cached = SearchSysCache3(STATRELATTINH, ObjectIdGetDatum(relid),
 									   Int16GetDatum(column), BoolGetDatum(false));
 	HeapTuple copy = heap_copytuple(cached);
@@ -179,10 +184,13 @@ bool
 statistics_are_stale(Relation leaf)
 {
 	const PgStat_StatTabEntry *counts = pgstat_fetch_stat_tabentry(RelationGetRelid(leaf));
-	double analyzed = leaf->rd_rel->reltuples;
+	const RelationProfile *imported = imported_profile(RelationGetRelid(leaf));
+	double analyzed = imported_class(leaf)->reltuples;
 	double changed = fabs(leaf_size(leaf).rows - analyzed);
 
-	if (counts != NULL)
+	if (imported != NULL)
+		changed = Max(changed, imported->changes);
+	else if (counts != NULL)
 		changed = Max(changed, (double) changes_since_analyze(counts));
 	return analyzed < 0 || changed > autovacuum_anl_thresh + autovacuum_anl_scale * analyzed;
 }
@@ -210,7 +218,7 @@ leaf_selectivity(Relation leaf, List *quals)
 	entry->relkind = leaf->rd_rel->relkind;
 	relation->relid = SUBJECT_VARNO;
 	relation->relids = bms_make_singleton(SUBJECT_VARNO);
-	relation->tuples = leaf->rd_rel->reltuples;
+	relation->tuples = imported_class(leaf)->reltuples;
 	planner_check_as(entry, relation, leaf->rd_rel->relowner);
 	root->glob = makeNode(PlannerGlobal);
 	root->parse = makeNode(Query);
@@ -218,5 +226,18 @@ leaf_selectivity(Relation leaf, List *quals)
 	root->simple_rel_array_size = lengthof(entries);
 	root->simple_rte_array = entries;
 	root->simple_rel_array = relations;
-	return clauselist_selectivity(root, quals, SUBJECT_VARNO, JOIN_INNER, NULL);
+
+	volatile double share = 0;
+
+	profile_hooks_begin();
+	PG_TRY();
+	{
+		share = clauselist_selectivity(root, quals, SUBJECT_VARNO, JOIN_INNER, NULL);
+	}
+	PG_FINALLY();
+	{
+		profile_hooks_end();
+	}
+	PG_END_TRY();
+	return share;
 }

@@ -6,12 +6,8 @@
  */
 #include "store/format_read.h"
 
-<<<<<<< HEAD
-#include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "utils/fmgrprotos.h"
-=======
->>>>>>> main
 #include "utils/numeric.h"
 
 #include "store/fields.h"
@@ -111,13 +107,8 @@ read_array(const JsonbValue *value, const Field *field, void *object)
 	int count = (int) JsonContainerSize(array);
 	char *member = (char *) object + field->offset;
 
-<<<<<<< HEAD
-	insist(count <= (field->limit > 0 ? field->limit : MAX_ITEMS), field->name, "is too long");
-	if (field->type == FIELD_STRINGS || field->type == FIELD_VALUES)
-=======
 	refuse_any(field, field_length_flaw(field, count));
-	if (field->type == FIELD_STRINGS)
->>>>>>> main
+	if (field->type == FIELD_STRINGS || field->type == FIELD_VALUES)
 		MEMBER(Strings, member, 0) = (Strings){count, NEW_ARRAY(const char *, count)};
 	else if (field->type == FIELD_ARRAY)
 	{
