@@ -6,6 +6,6 @@
 # shellcheck source=test/common.sh
 . "$(dirname "$0")/common.sh"
 
-"$ROOT/test/packages.sh" server valgrind
+"$ROOT/test/packages.sh" server valgrind time
 results=$(results_dir bench)
 exec "$ROOT/test/sandbox.sh" --results "$results" test/bench/run "$@"

@@ -20,6 +20,8 @@ is_present() {
 	case $1 in
 		gcc | make) command -v "$1" >/dev/null ;;
 		libc6-dev) has_header stdio.h ;;
+		zlib1g-dev) has_header zlib.h ;;
+		libclang-rt-dev) compgen -G "$(clang -print-runtime-dir 2>/dev/null)/libclang_rt.fuzzer*" >/dev/null ;;
 		check) has_header check.h ;;
 		libipc-run-perl) perl -MIPC::Run -MTAP::Harness -e1 2>/dev/null ;;
 		*) [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed ]] ;;
@@ -50,7 +52,7 @@ missing_packages() {
 	for name; do
 		case $name in
 			server)
-				missing_packages gcc make libc6-dev
+				missing_packages gcc make libc6-dev zlib1g-dev
 				missing_server_packages
 				;;
 			tests) missing_packages server check libipc-run-perl ;;

@@ -1,7 +1,7 @@
 # The targets that test, check and package the project.  Each is one script,
 # and none installs into the PostgreSQL that PG_CONFIG names.
 
-TOOLS = demo test test-all lint format coverage quality bench dist deb
+TOOLS = demo test test-all lint format coverage quality bench fuzz dist deb
 .PHONY: $(TOOLS)
 
 export PG_CONFIG
@@ -29,6 +29,9 @@ quality:
 
 bench:
 	@test/bench.sh $(ONLY)
+
+fuzz:
+	@test/fuzz/run $(ONLY)
 
 dist:
 	@.packaging/dist.sh

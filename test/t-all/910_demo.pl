@@ -20,5 +20,6 @@ for my $lookup (qw(workspaces tags))
 }
 
 like($text, qr/tags_by_manifest \| redundant/, 'the old tag index can go');
+like($text, qr/ON public.orders \(customer_id\)/, 'a database without the extension gets advice');
 
 done_testing();

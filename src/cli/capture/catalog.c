@@ -75,7 +75,7 @@
 	"   WHERE indisvalid GROUP BY 1)"                                                              \
 	" SELECT coalesce(json_agg(p), '[]') AS profiles, count(*) AS tables,"                         \
 	"   count(*) FILTER (WHERE hidden) AS hidden, min(name::text) FILTER (WHERE hidden) AS example" \
-	" FROM (SELECT t.oid, t.name, nspname, relname, relpages, reltuples, relallvisible,"           \
+	" FROM (SELECT t.oid, t.name, nspname, relname, relpages, reltuples, relallvisible, reltoastrelid,"           \
 	"     c.list AS columns, i.list AS indexes, c.list IS NULL AND reltuples > 0"                  \
 	"       AND (NOT has_table_privilege(t.oid, 'SELECT') OR row_security_active(t.oid)) AS hidden" \
 	"   FROM tables t JOIN schemas n ON n.oid = relnamespace"                                      \
@@ -85,6 +85,7 @@
 	"     'pages', " PAGES_OF("t.oid") ", 'relpages', relpages, 'relallvisible', relallvisible,"   \
 	"     'reltuples', CASE WHEN current_setting('server_version_num')::int < 140000"              \
 	"       AND relpages = 0 THEN -1 ELSE reltuples END,"                                          \
+	"     'toast_pages', " PAGES_OF("nullif(reltoastrelid, 0)") "," \
 	"     'n_mod_since_analyze', pg_stat_get_mod_since_analyze(t.oid),"                            \
 	"     'n_tup_ins', pg_stat_get_tuples_inserted(t.oid),"                                        \
 	"     'n_tup_upd', pg_stat_get_tuples_updated(t.oid),"                                         \

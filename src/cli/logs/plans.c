@@ -30,7 +30,6 @@ static const struct
 	{"Recheck Cond", PLAN_CONDITION},
 	{"Rows Removed by Filter", PLAN_COUNT},
 	{"Rows Removed by Index Recheck", PLAN_COUNT},
-	{"Rows Removed by Join Filter", PLAN_COUNT},
 	{"Plan Rows", PLAN_COUNT},
 	{"Actual Rows", PLAN_COUNT},
 	{"Actual Loops", PLAN_COUNT},

@@ -9,6 +9,7 @@
 #include "cli/client.h"
 
 #include "common/hashfn.h"
+#include "common/logging.h"
 
 #include "cli/common/json.h"
 #include "cli/logs/plans.h"

@@ -92,15 +92,36 @@
 	"SELECT " EXT "idx_advice_import(jsonb_build_object('format', 1, 'records', '[]'::jsonb,"      \
 	"   'source', " PART("source") ", 'profiles', " PART("profiles") "))"
 
-/* An entry that names no role of ours, as most pasted plans do, is planned as the owner. */
-#define WORKLOAD_SQL                                                                               \
-	"WITH roles AS MATERIALIZED (SELECT DISTINCT ON (name) name::text, search_path FROM " ROLE_ROWS \
-	"   JOIN pg_roles ON rolname = name WHERE NOT (rolcanlogin OR rolsuper) AND rolname !~ '^pg_'),"             \
-	" entries AS MATERIALIZED (SELECT place, jsonb_build_object('search_path',"                    \
-	"     coalesce(search_path, " PART("database") " ->> 'search_path')) || e"                     \
-	"     || jsonb_build_object('role', coalesce(name, '" OWNER "')) AS e"                         \
-	"   FROM jsonb_array_elements(" PART("workload") ") WITH ORDINALITY w (e, place)"              \
-	"     LEFT JOIN roles ON name = coalesce(e ->> 'role', " PART("database") " ->> 'owner'))"     \
+/*
+ * The workload, with each entry's search path and the role to plan it as.  A role may run only its
+ * own views and functions, so that is their owner, unless row security restricts the host's role.
+ */
+#define WITH_ENTRIES \
+	"WITH roles AS MATERIALIZED (SELECT DISTINCT ON (name) name::text, search_path," \
+	"     NOT rolbypassrls AND EXISTS (SELECT FROM pg_class WHERE relrowsecurity AND" \
+	"       (relforcerowsecurity OR NOT pg_has_role(a.oid, relowner, 'USAGE'))) AS restricted" \
+	"   FROM " ROLE_ROWS " JOIN pg_roles a ON rolname = name" \
+	"   WHERE NOT (rolcanlogin OR rolsuper) AND rolname !~ '^pg_')," \
+	" entries AS MATERIALIZED (SELECT place, e || jsonb_build_object(" \
+	"     'role', CASE WHEN restricted THEN name ELSE '" OWNER "' END," \
+	"     'search_path', regexp_replace(coalesce(e ->> 'search_path', search_path," \
+	"       " PART("database") " ->> 'search_path'), '\"?\\$user\"?'," \
+	"       replace(quote_ident(coalesce(name, 'public')), '\\', '\\\\'))) AS e" \
+	"   FROM jsonb_array_elements(" PART("workload") ") WITH ORDINALITY w (e, place)" \
+	"     LEFT JOIN roles ON name = coalesce(e ->> 'role', " PART("database") " ->> 'owner'))"
+
+/* If most statements are planned as a restricted role, the code that its policies call is its own. */
+#define HAND_OVER_SQL \
+	WITH_ENTRIES ", busiest AS (SELECT mode() WITHIN GROUP (ORDER BY e ->> 'role') AS role FROM entries)" \
+	" SELECT format('ALTER %s OWNER TO %I', object, role) AS sql FROM busiest," \
+	"   (SELECT 'ROUTINE ' || oid::regprocedure, proowner FROM pg_proc" \
+	"     UNION ALL SELECT 'VIEW ' || oid::regclass, relowner FROM pg_class WHERE relkind = 'v'" \
+	"     UNION ALL SELECT 'TABLE ' || oid::regclass, relowner FROM pg_class" \
+	"       WHERE relforcerowsecurity) o (object, owner)" \
+	" WHERE owner = '" OWNER "'::regrole AND role <> '" OWNER "'"
+
+#define WORKLOAD_SQL \
+	WITH_ENTRIES \
 	" SELECT min(left(regexp_replace(e ->> 'query', '\\s+', ' ', 'g'), " SHOWN_QUERY_LENGTH "))"   \
 	"   || ': ' || problem AS item"                                                                \
 	" FROM " EXT "idx_advice_import_workload((SELECT coalesce(jsonb_agg(e ORDER BY place), '[]')"  \
@@ -232,6 +253,8 @@ snapshot_load(const char *document, const char *label)
 				  text_of(versions, "host"), text_of(versions, "local"));
 	schema_create(copy, query(copy, OBJECTS_SQL), &losses);
 	warn_of_list("these could not be created here, so advice does not know of them:", &losses);
+	foreach_row (change, query(copy, HAND_OVER_SQL))
+		PQclear(run(copy, text_of(change, "sql")));
 	query(copy, PROFILES_SQL);
 	foreach_row (problem, query(copy, WORKLOAD_SQL))
 		words_add(&unplanned, text_of(problem, "item"));
