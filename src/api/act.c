@@ -120,9 +120,9 @@ say_that_drops_are_local(void)
 {
 	imported_refresh();
 	if (imported_source() != NULL)
-		ereport(NOTICE,
-				errmsg("advice to drop indexes goes by this copy's own counters and sizes, "
-					   "not by those of %s", imported_source_name()));
+		ereport(NOTICE, errmsg("advice to drop indexes goes by this copy's own counters and sizes, "
+							   "not by those of %s",
+							   imported_source_name()));
 }
 
 Datum

@@ -48,7 +48,8 @@ tables_read_by(const Advising *advising)
 
 	for (int s = 0; s < advising->nstatements + advising->nat_risk; s++)
 	{
-		Replan request = {.statement = advising->statements[s].record->statement, .wants_tables = true};
+		Replan request = {.statement = advising->statements[s].record->statement,
+						  .wants_tables = true};
 
 		replan(&request);
 		foreach (cell, request.tables)
@@ -73,7 +74,8 @@ idx_advice_export_1_0(PG_FUNCTION_ARGS)
 
 	Evidence evidence = visible_evidence(database, DT_NOBEGIN);
 	const Advising *advising = advise(&evidence, (Limits){INT_MAX, INFINITY}, false);
-	ProfileSet profiles = profiles_take(&evidence, tables_read_by(advising), advising->tables, advising->ntables);
+	ProfileSet profiles =
+		profiles_take(&evidence, tables_read_by(advising), advising->tables, advising->ntables);
 
 	if (profiles.ntables == 0)
 		return records;

@@ -53,6 +53,22 @@ keep_calls_in_sight(void)
 					  true, 0, false);
 }
 
+static bool
+is_vouched_for(const Code *code)
+{
+	Voucher *voucher = current_trust.voucher;
+
+	if (voucher == NULL || superuser_arg(voucher->role) ||
+		!has_privs_of_role(voucher->role, code->owner))
+		return false;
+
+	MemoryContext callers = MemoryContextSwitchTo(voucher->memory);
+
+	strings_add(&voucher->digests, pstrdup(code->digest));
+	MemoryContextSwitchTo(callers);
+	return true;
+}
+
 static void
 require_trusted(const CodeSearch *search)
 {
@@ -62,7 +78,7 @@ require_trusted(const CodeSearch *search)
 	{
 		const Code *code = lfirst(cell);
 
-		if (!strings_have(&current_trust.digests, code->digest))
+		if (!strings_have(&current_trust.digests, code->digest) && !is_vouched_for(code))
 			ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 					errmsg("%s has code of role \"%s\" that role \"%s\" was not seen to run",
 						   getObjectDescription(&code->object, false),

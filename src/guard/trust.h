@@ -6,11 +6,23 @@
 
 #include "base/base.h"
 
+/*
+ * An ordinary role that imports a statement vouches for the code that it could rewrite
+ * itself.  It can act as the statement's role too, so it gains nothing by that.
+ */
+typedef struct Voucher
+{
+	Oid role;
+	MemoryContext memory;
+	Strings digests; /* of the pieces that it has vouched for */
+} Voucher;
+
 /* Whose code may run: a superuser's, the role's own, and the pieces with these digests. */
 typedef struct Trust
 {
 	Oid role; /* InvalidOid while any code may run */
 	Strings digests;
+	Voucher *voucher; /* may be NULL */
 	bool parsing;     /* between trust_begin_parsing and trust_end_parsing */
 	bool plans_reset; /* this connection's cached plans were discarded */
 } Trust;

@@ -46,9 +46,9 @@ typedef struct Filling
 	double *pages; /* of all the scans */
 	PlanState *parent;
 	double loops;
-	double share;     /* of its rows that are asked for */
-	double rows;      /* a factor on its rows */
-	double top_rows;  /* the statement's measured rows, if they are this node's too; else negative */
+	double share;    /* of its rows that are asked for */
+	double rows;     /* a factor on its rows */
+	double top_rows; /* the statement's measured rows, if they are this node's too; else negative */
 	bool below_outer; /* stretch.outer has been applied above */
 } Filling;
 
@@ -69,7 +69,8 @@ open_index(PlanState *node, Oid indexid, List *quals, ScanKey *keys, int *nkeys)
 static bool
 has_subplan(Node *node, void *unused)
 {
-	return node != NULL && (IsA(node, SubPlan) || expression_tree_walker(node, has_subplan, unused));
+	return node != NULL &&
+		   (IsA(node, SubPlan) || expression_tree_walker(node, has_subplan, unused));
 }
 
 /* Building a key for a subplan would add a node to the plan that is being walked. */
@@ -114,7 +115,8 @@ static Node *
 table_columns_for_keys(Node *node, List *keys)
 {
 	if (node != NULL && IsA(node, Var) && ((Var *) node)->varno == INDEX_VAR)
-		return (Node *) copyObject(list_nth_node(TargetEntry, keys, ((Var *) node)->varattno - 1)->expr);
+		return (Node *) copyObject(
+			list_nth_node(TargetEntry, keys, ((Var *) node)->varattno - 1)->expr);
 	return expression_tree_mutator(node, table_columns_for_keys, keys);
 }
 
@@ -141,6 +143,15 @@ rows_before_filter(const PlanState *node, LeafSize size)
 		   leaf_selectivity(((ScanState *) node)->ss_currentRelation, keyable((List *) quals));
 }
 
+/* A bitmap is built whole, of all its indexes, however few rows are left of it. */
+static bool
+add_bitmap_entries(PlanState *node, double *entries)
+{
+	if (IsA(node, BitmapIndexScanState))
+		*entries += node->plan->plan_rows;
+	return planstate_tree_walker(node, add_bitmap_entries, entries);
+}
+
 /* The pages that one loop touches to read so many rows. */
 static double
 pages_for_rows(const PlanState *node, LeafSize size, double rows)
@@ -160,6 +171,11 @@ pages_for_rows(const PlanState *node, LeafSize size, double rows)
 
 	if (IsA(node, IndexOnlyScanState))
 		heap *= 1 - size.visible;
+	if (IsA(node, BitmapHeapScanState))
+	{
+		rows = 0;
+		add_bitmap_entries(outerPlanState(node), &rows);
+	}
 	return DESCENT_PAGES - 1 + rows / ENTRIES_PER_PAGE + heap;
 }
 
@@ -169,8 +185,9 @@ entries_skipped_for(const PlanState *node, LeafSize size, double loops, double e
 {
 	const Probe *probe = probe_of(node);
 
-	return probe != NULL && probe->skips ? clamp(extra_pages * ENTRIES_PER_PAGE, 0, loops * size.rows)
-										 : 0;
+	return probe != NULL && probe->skips
+			   ? clamp(extra_pages * ENTRIES_PER_PAGE, 0, loops * size.rows)
+			   : 0;
 }
 
 static void
@@ -238,8 +255,8 @@ fill_from_log(PlanState *node, const PrintedNode *logged, const Filling *filling
 	/* A plan does not say whether a scan reached its end, so we go by how far it got. */
 	set_counts(node, loops, rows,
 			   filling->share >= 1 || (IsA(node, SeqScanState) && read >= size.rows));
-	set_scan_counts(node, filling, removed + entries_skipped_for(node, size, loops, pages - expected),
-					pages);
+	set_scan_counts(node, filling,
+					removed + entries_skipped_for(node, size, loops, pages - expected), pages);
 }
 
 static void
@@ -247,20 +264,22 @@ fill_from_estimate(PlanState *node, const Filling *filling)
 {
 	double rows = filling->top_rows >= 0 ? filling->top_rows
 										 : filling->share * filling->rows * node->plan->plan_rows;
+	double share = Min(filling->share * filling->stretch.walk, 1);
 
-	set_counts(node, filling->loops, filling->loops * rows, filling->share >= 1);
+	set_counts(node, filling->loops, filling->loops * rows,
+			   (is_table_scan(node) ? share : filling->share) >= 1);
 	if (!is_table_scan(node))
 		return;
 
 	LeafSize size = leaf_size(((ScanState *) node)->ss_currentRelation);
-	double share = Min(filling->share * filling->stretch.walk, 1);
 	double read = Max(share * rows_before_filter(node, size), rows);
 	double skipped = entries_skipped_for(node, size, 1, share * size.rows / ENTRIES_PER_PAGE);
 
 	if (node->plan->qual == NIL)
 		read = rows;
 	set_scan_counts(node, filling, filling->loops * (read - rows + skipped),
-					filling->loops * (pages_for_rows(node, size, read) + skipped / ENTRIES_PER_PAGE));
+					filling->loops *
+						(pages_for_rows(node, size, read) + skipped / ENTRIES_PER_PAGE));
 }
 
 /* Does it return as many rows as its input gives it? */
@@ -303,7 +322,8 @@ filling_for(PlanState *node, const Filling *above)
 	{
 		filling.share = filling.rows = 1;
 		if (!IsA(node, MaterialState))
-			filling.loops *= Max(above->share * above->rows * outerPlan(parent->plan)->plan_rows, 1);
+			filling.loops *=
+				Max(above->share * above->rows * outerPlan(parent->plan)->plan_rows, 1);
 	}
 	else if (IsA(parent, RecursiveUnionState) && node == innerPlanState(parent))
 		filling.loops *= above->stretch.outer;
@@ -335,7 +355,9 @@ fill_plan(QueryDesc *query, const Overlay *overlay, double rows, Stretch stretch
 {
 	double pages = 0;
 	bool is_loop = IsA(query->planstate, NestLoopState);
-	Filling whole = {overlay,    stretch, &pages, .loops = 1, .share = 1, .rows = is_loop ? stretch.outer : 1,
+	Filling whole = {overlay,          stretch,
+					 &pages,           .loops = 1,
+					 .share = 1,       .rows = is_loop ? stretch.outer : 1,
 					 .top_rows = rows, .below_outer = is_loop};
 
 	fill_node(query->planstate, &whole);

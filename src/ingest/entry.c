@@ -99,8 +99,9 @@ printed_plan_of(QueryDesc *query)
 
 	Jsonb *json = DatumGetJsonbP(DirectFunctionCall1(jsonb_in, CStringGetDatum(state->str->data)));
 
-	if (!getKeyJsonValueFromContainer(getIthJsonbValueFromContainer(&json->root, 0)->val.binary.data,
-									  "Plan", strlen("Plan"), &top))
+	if (!getKeyJsonValueFromContainer(
+			getIthJsonbValueFromContainer(&json->root, 0)->val.binary.data, "Plan", strlen("Plan"),
+			&top))
 		elog(ERROR, "EXPLAIN printed no plan");
 	format_read_object(&top, node_fields, plan, "the plan");
 	return plan;

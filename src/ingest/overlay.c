@@ -78,7 +78,8 @@ does_the_same(const PlanState *node, const PrintedNode *ours, const PrintedNode 
 	Oid schema = RelationGetNamespace(((ScanState *) node)->ss_currentRelation);
 
 	return text_compare(ours->relation, logged->relation) == 0 &&
-		   (logged->schema == NULL || text_compare(logged->schema, get_namespace_name(schema)) == 0) &&
+		   (logged->schema == NULL ||
+			text_compare(logged->schema, get_namespace_name(schema)) == 0) &&
 		   conditions_agree(node, ours, logged);
 }
 
@@ -104,7 +105,8 @@ pair_nodes(Pairing *pairing, const PrintedNode *ours, const PrintedNode *logged)
 	if (ours->parallel_aware != logged->parallel_aware || !does_the_same(node, ours, logged))
 		return false;
 	pairing->logged = lappend(pairing->logged, (PrintedNode *) logged);
-	for (const PrintedNode *child = ours->children; child < ours->children + ours->nchildren; child++)
+	for (const PrintedNode *child = ours->children; child < ours->children + ours->nchildren;
+		 child++)
 	{
 		int before = list_length(pairing->logged);
 
@@ -162,7 +164,6 @@ overlay_match(QueryDesc *query, const PrintedNode *logged_plan)
 
 	list_node(query->planstate, &walk);
 
-	/* EXPLAIN hides the Gather that debug_parallel_query puts on top. */
 	if (list_length(walk.nodes) != list_length(ours))
 		elog(ERROR, "EXPLAIN printed %d of the plan's %d nodes", list_length(ours),
 			 list_length(walk.nodes));
@@ -230,10 +231,11 @@ steer_towards(const PrintedNode *logged)
 	foreach (cell, printed_nodes(logged))
 		strings_add(&types, ((PrintedNode *) lfirst(cell))->type);
 	for (size_t k = 0; k < lengthof(kinds); k++)
-		guard_set(kinds[k].setting, strings_have(&types, kinds[k].types[0]) ||
-											(kinds[k].types[1] && strings_have(&types, kinds[k].types[1]))
-										? "on"
-										: "off");
+		guard_set(kinds[k].setting,
+				  strings_have(&types, kinds[k].types[0]) ||
+						  (kinds[k].types[1] && strings_have(&types, kinds[k].types[1]))
+					  ? "on"
+					  : "off");
 	if (!strings_have(&types, "Gather") && !strings_have(&types, "Gather Merge"))
 		guard_set("max_parallel_workers_per_gather", "0");
 }

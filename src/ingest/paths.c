@@ -46,7 +46,8 @@ add_schemas(List *schemas, const char *name, bool is_function)
 static List *
 schemas_of(const char *text)
 {
-	static const char *const before_table[] = {"from", "join", "update", "into", "only", "table", "using"};
+	static const char *const before_table[] = {"from", "join",  "update", "into",
+											   "only", "table", "using"};
 	TokenList list = tokens_of(text);
 	List *schemas = NIL;
 
@@ -81,7 +82,8 @@ paths_to_try(const char *text, const char *given)
 		appendStringInfo(&others, ", %s", quote_identifier(get_namespace_name(lfirst_oid(cell))));
 	foreach (cell, schemas)
 		if (given != NULL || lfirst_oid(cell) != PG_PUBLIC_NAMESPACE)
-			paths = lappend(paths, psprintf("%s, public%s", quote_identifier(get_namespace_name(lfirst_oid(cell))),
+			paths = lappend(paths, psprintf("%s, public%s",
+											quote_identifier(get_namespace_name(lfirst_oid(cell))),
 											others.data));
 	return paths;
 }

@@ -279,7 +279,8 @@ repair_variable(const TokenList *list, int place, int code, bool has_variables)
 	bool qualified = has_at(list, place + 1, ".") && place + 2 < list->count;
 	const char *name = place >= 0 ? token_identifier(&list->items[place]) : NULL;
 
-	if (name == NULL || qualified != (code == ERRCODE_UNDEFINED_TABLE) || !(has_variables || is_in_a_function(name)))
+	if (name == NULL || qualified != (code == ERRCODE_UNDEFINED_TABLE) ||
+		!(has_variables || is_in_a_function(name)))
 		return NULL;
 	return replaced(list, place, qualified ? place + 2 : place,
 					psprintf("$%d", last_parameter(list) + 1));
@@ -303,7 +304,8 @@ repair_grouping(const TokenList *list)
 	for (int p = 2; p + 1 < list->count; p++)
 		for (int c = 2; items[p].kind == TOKEN_PARAMETER && c + 1 < list->count; c++)
 			if ((items[c].kind == TOKEN_STRING || items[c].kind == TOKEN_NUMBER) &&
-				same_token(&items[c - 1], &items[p - 1]) && same_token(&items[c - 2], &items[p - 2]))
+				same_token(&items[c - 1], &items[p - 1]) &&
+				same_token(&items[c - 2], &items[p - 2]))
 				return fill_parameters(replaced(list, p, p, text_between(list, c, c)), 0, NULL);
 	return NULL;
 }

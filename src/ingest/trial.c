@@ -16,9 +16,12 @@
 #include "access/xact.h"
 #include "catalog/namespace.h"
 #include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
 #include "utils/builtins.h"
+#include "utils/fmgroids.h"
 
 #include "guard/guard.h"
+#include "guard/trust.h"
 #include "hypothetical/replan.h"
 #include "ingest/paths.h"
 #include "ingest/repair.h"
@@ -48,6 +51,9 @@
 /* Estimated pages within this factor of the measured ones agree with them. */
 #define AGREEMENT 3.0
 
+/* A stand-in for a setting that a policy reads.  It is a valid number, uuid and text. */
+#define ANY_KEY "00000000000000000000000000000000"
+
 /* Added to both sides of a comparison, so that a few pages or rows either way count for little. */
 #define NOISE 10.0
 
@@ -59,6 +65,7 @@ typedef struct Trial
 	const char *repaired; /* the text, once it can be analyzed under that path */
 	ValueChoice choice;
 	bool steered;
+	Voucher voucher;
 
 	bool guessed; /* some of its values are unknown, or ours */
 	double misfit;
@@ -78,7 +85,8 @@ misfit_of(double estimated, double measured)
 static double
 misfit_to_log(const Overlay *overlay)
 {
-	double misfit = overlay->same_plan ? 0 : OTHER_PLAN_MISFIT + overlay->scans - overlay->scans_matched;
+	double misfit =
+		overlay->same_plan ? 0 : OTHER_PLAN_MISFIT + overlay->scans - overlay->scans_matched;
 	ListCell *cell;
 
 	foreach (cell, overlay->nodes)
@@ -87,7 +95,8 @@ misfit_to_log(const Overlay *overlay)
 		const PrintedNode *logged = list_nth(overlay->logged, foreach_current_index(cell));
 
 		if (logged != NULL && logged->plan_rows > 0 && is_table_scan(node))
-			misfit += Min(misfit_of(node->plan->plan_rows, logged->plan_rows), 1) / 2 / Max(overlay->scans, 1);
+			misfit += Min(misfit_of(node->plan->plan_rows, logged->plan_rows), 1) / 2 /
+					  Max(overlay->scans, 1);
 	}
 	return misfit;
 }
@@ -100,17 +109,15 @@ describe_plan(QueryDesc *query, Probe *scans, double pages)
 							   .search_path = namespace_search_path,
 							   .scans = scans,
 							   .pages = (int64) Min(pages, (double) PG_INT64_MAX / 4)};
-	Execution *execution = execution_collect(&observation, END_ESTIMATED);
+	Execution *execution = execution_collect(&observation, END_IMPORTED);
 
 	if (execution == NULL || !execution_group(execution, true) || execution->nscans == 0)
 		return NULL;
 	execution_identify(execution);
 
-	/* The example's parameters are set by the caller, from the entry. */
 	Statement *statement = describe_statement(execution);
 
 	statement->pages = observation.pages;
-	statement->code_run = (Strings){0};
 	return statement;
 }
 
@@ -124,7 +131,8 @@ count_plan(Trial *trial, QueryDesc *query)
 
 	if (is_measured(logged))
 	{
-		trial->pages = Max(counts_fill(query, &overlay, measured), logged->blocks_hit + logged->blocks_read);
+		trial->pages =
+			Max(counts_fill(query, &overlay, measured), logged->blocks_hit + logged->blocks_read);
 		trial->misfit = misfit_to_log(&overlay) + (trial->steered ? STEERED_MISFIT : 0);
 		trial->origin = overlay.scans_matched == overlay.scans ? ORIGIN_LOGGED : ORIGIN_ESTIMATED;
 	}
@@ -140,17 +148,21 @@ count_plan(Trial *trial, QueryDesc *query)
 			if (trial->misfit <= log(AGREEMENT))
 				trial->origin = ORIGIN_COUNTED;
 			trial->misfit += misfit_of((IsA(top, ModifyTable) ? outerPlan(top) : top)->plan_rows,
-									   measured.rows) / 2;
+									   measured.rows) /
+							 2;
 		}
 	}
-	trial->statement = describe_plan(query, scans, Max(trial->pages, trial->guessed ? measured.pages : 0));
+	trial->statement =
+		describe_plan(query, scans, Max(trial->pages, trial->guessed ? measured.pages : 0));
 }
 
 static void
-become_role(const Trial *trial, Example *example)
+become_role(Trial *trial, Example *example)
 {
 	APPEND(example->settings, example->nsettings) = (Setting){"search_path", trial->search_path};
+	trial->voucher = (Voucher){GetUserId(), CurrentMemoryContext};
 	guard_become(trial->role);
+	current_trust.voucher = &trial->voucher;
 	imported_apply_settings();
 	guard_apply_settings(example);
 	guard_limit_lock_waits();
@@ -190,10 +202,35 @@ mark_values_as_varied(Statement *statement, const char *text)
 
 	for (const Token *token = list.items; token < list.items + list.count; token++)
 		if (token->kind == TOKEN_STRING || token->kind == TOKEN_NUMBER)
-			strings_add(&literals, *token->span.start == '\'' ? token_unquoted(token) : span_text(token->span));
+			strings_add(&literals, *token->span.start == '\'' ? token_unquoted(token)
+															  : span_text(token->span));
 	for (TableScan *scan = statement->scans; scan < statement->scans + statement->nscans; scan++)
 		for (Qual *qual = scan->quals; qual < scan->quals + scan->nquals; qual++)
 			qual->varied |= !qual_is_test(qual) && !strings_within(&qual->values, &literals);
+}
+
+/*
+ * The planner evaluates current_setting() for its estimates, and fails without a value.
+ * No host reports an application's own settings, and the plan keeps only the call.
+ */
+static bool
+set_own_settings(Node *node, void *unused)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Query))
+		return query_tree_walker((Query *) node, set_own_settings, unused, 0);
+	if (IsA(node, FuncExpr) && (((FuncExpr *) node)->funcid == F_CURRENT_SETTING_TEXT ||
+								((FuncExpr *) node)->funcid == F_CURRENT_SETTING_TEXT_BOOL))
+	{
+		const Const *name = linitial(((FuncExpr *) node)->args);
+		const char *setting =
+			IsA(name, Const) && !name->constisnull ? TextDatumGetCString(name->constvalue) : "";
+
+		if (strchr(setting, '.') != NULL)
+			guard_set(setting, ANY_KEY);
+	}
+	return expression_tree_walker(node, set_own_settings, unused);
 }
 
 static void
@@ -213,6 +250,8 @@ run_trial(void *argument)
 
 	Analyzed analyzed = example_analyze(NULL, example);
 
+	set_own_settings((Node *) analyzed.queries, NULL);
+
 	/* Starting the plan would prune by values that we lack.  The log shows which partitions ran. */
 	if (is_measured(logged) && analyzed.nparameters > example->nparameters)
 		guard_set("enable_partition_pruning", "off");
@@ -225,7 +264,8 @@ run_trial(void *argument)
 			continue; /* a rule's further action */
 
 		PlannedStmt *plan =
-			hypo_plan(parsed, example->query, CURSOR_OPT_PARALLEL_OK, analyzed.parameters, NIL).stmt;
+			hypo_plan(parsed, example->query, CURSOR_OPT_PARALLEL_OK, analyzed.parameters, NIL)
+				.stmt;
 		QueryDesc *query = start_for_explain(plan, example->query, analyzed.parameters);
 
 		count_plan(trial, query);
@@ -240,6 +280,7 @@ run_trial(void *argument)
 	if (trial->guessed)
 		mark_values_as_varied(statement, trial->ingestion->text);
 	statement->origin = trial->origin;
+	statement->code_run = trial->voucher.digests;
 	statement->statement_id =
 		statement_normalize(text_span(trial->ingestion->text), false).statement_id;
 	if (statement->example == NULL)
@@ -303,11 +344,12 @@ ingest_statement(Ingestion *ingestion)
 	/* With values of its own, one execution may well be far worse than the average. */
 	double measured = ingestion->measured.pages;
 
-	if (best.statement != NULL && best.guessed && best.origin == ORIGIN_ESTIMATED &&
-		measured >= 0 && best.pages > measured)
+	if (best.statement != NULL && !best.statement->at_risk && best.guessed &&
+		best.origin == ORIGIN_ESTIMATED && measured >= 0 && best.pages > measured)
 	{
 		ingestion->statement = NULL;
-		ingestion->problem = psprintf(
-			"it read %.0f blocks a call, but the plans tried here would read %.0f", measured, best.pages);
+		ingestion->problem =
+			psprintf("it read %.0f blocks a call, but the plans tried here would read %.0f",
+					 measured, best.pages);
 	}
 }

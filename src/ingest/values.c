@@ -76,8 +76,9 @@ static void
 give_value(ValueSearch *search, const Param *parameter, const char *value)
 {
 	if (value != NULL)
-		search->literals[parameter->paramid - 1] = psprintf(
-			"%s::%s", quote_literal_cstr(value), format_type_with_typemod(parameter->paramtype, -1));
+		search->literals[parameter->paramid - 1] =
+			psprintf("%s::%s", quote_literal_cstr(value),
+					 format_type_with_typemod(parameter->paramtype, -1));
 }
 
 /* Follows a Var through joins, views and subqueries to the column of a table. */
@@ -255,7 +256,8 @@ fill_limit(ValueSearch *search, const Query *query)
 	foreach (cell, printed_nodes(search->entry->plan))
 		if (strcmp(((PrintedNode *) lfirst(cell))->type, "Limit") == 0)
 		{
-			rows = Max(((PrintedNode *) lfirst(cell))->plan_rows, ((PrintedNode *) lfirst(cell))->rows);
+			rows = Max(((PrintedNode *) lfirst(cell))->plan_rows,
+					   ((PrintedNode *) lfirst(cell))->rows);
 			break;
 		}
 	if (count != NULL && rows >= 0)

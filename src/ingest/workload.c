@@ -40,11 +40,11 @@ typedef struct ItemGroup
 	int count;
 } ItemGroup;
 
-/* The evidence so far, as a document. */
+/* The evidence so far, as the items of a document's two arrays. */
 typedef struct Ingested
 {
-	StringInfoData json;
-	int count;
+	StringInfoData records;
+	StringInfoData at_risk;
 } Ingested;
 
 /* pg_stat_statements takes NULL for a value, which statement_normalize does not. */
@@ -100,7 +100,8 @@ add_items(ItemGroup *all, WorkloadEntry *entry)
 
 		start = tokens.rest.start;
 		if (is_query(text))
-			APPEND(all->items, all->count) = (WorkloadItem){entry, span_text(text), with_declared_types(span_text(whole), span_text(text))};
+			APPEND(all->items, all->count) = (WorkloadItem){
+				entry, span_text(text), with_declared_types(span_text(whole), span_text(text))};
 	}
 	for (int i = first; i < all->count; i++)
 	{
@@ -124,14 +125,18 @@ by_key(const void *left, const void *right)
 static void
 add_record(Ingested *ingested, const WorkloadItem *item, int occurrence, Record record)
 {
-	const char *place = psprintf("%d %d %s %s", occurrence, record.table != NULL, item->entry->role, item->key);
+	StringInfo array = record.statement != NULL && record.statement->at_risk ? &ingested->at_risk
+																			 : &ingested->records;
+	const char *place =
+		psprintf("%d %d %s %s", occurrence, record.table != NULL, item->entry->role, item->key);
 
-	record.id = (int64) (hash_bytes_extended((const unsigned char *) place, (int) strlen(place), 0) %
-						 MAX_COUNT);
+	record.id =
+		(int64) (hash_bytes_extended((const unsigned char *) place, (int) strlen(place), 0) %
+				 MAX_COUNT);
 	record.database = evidence_database();
 	record.first_seen = record.last_seen = GetCurrentTransactionStartTimestamp();
-	appendStringInfoString(&ingested->json, ingested->count++ > 0 ? "," : "");
-	format_write(&ingested->json, &record);
+	appendStringInfoString(array, array->len > 0 ? "," : "");
+	format_write(array, &record);
 }
 
 static int64
@@ -170,7 +175,9 @@ add_statement(Ingested *ingested, const ItemGroup *group, int place, Statement *
 	statement->queryid = entry->queryid;
 	add_record(ingested, &group->items[place], place,
 			   (Record){.calls = scaled(1, calls), .statement = statement});
-	entry->recorded = !statement->at_risk;
+	if (statement->at_risk)
+		return;
+	entry->recorded = true;
 	entry->origin = statement->origin;
 }
 
@@ -237,7 +244,8 @@ add_writes(Ingested *ingested, const ItemGroup *group, int place, const List *no
 	foreach (cell, notes)
 	{
 		writes_scale(lfirst(cell), calls, rows_per_call);
-		add_record(ingested, &group->items[place], place + group->count * foreach_current_index(cell),
+		add_record(ingested, &group->items[place],
+				   place + group->count * foreach_current_index(cell),
 				   (Record){.calls = scaled(1, calls), .table = lfirst(cell)});
 	}
 }
@@ -302,7 +310,8 @@ add_group(Ingested *ingested, const ItemGroup *group)
 	for (int r = 0; r < distinct.count; r++)
 		if (!add_logged(ingested, group, roles, distinct.items[r]))
 			for (int i = 0; i < group->count; i++)
-				if (group->items[i].entry->counters != NULL && strcmp(roles[i], distinct.items[r]) == 0)
+				if (group->items[i].entry->counters != NULL &&
+					strcmp(roles[i], distinct.items[r]) == 0)
 					add_counted(ingested, group, i);
 }
 
@@ -310,8 +319,8 @@ add_group(Ingested *ingested, const ItemGroup *group)
 void
 workload_import(WorkloadEntry *entries, int count)
 {
-	MemoryContext scratch =
-		AllocSetContextCreate(CurrentMemoryContext, "pg_idxadvise workload", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext scratch = AllocSetContextCreate(CurrentMemoryContext, "pg_idxadvise workload",
+												  ALLOCSET_DEFAULT_SIZES);
 	ItemGroup all = {0};
 	Ingested ingested = {0};
 
@@ -319,8 +328,8 @@ workload_import(WorkloadEntry *entries, int count)
 		add_items(&all, &entries[e]);
 	if (all.count > 1)
 		qsort(all.items, all.count, sizeof(WorkloadItem), by_key);
-	initStringInfo(&ingested.json);
-	appendStringInfo(&ingested.json, "{\"format\": %d, \"records\": [", FORMAT_VERSION);
+	initStringInfo(&ingested.records);
+	initStringInfo(&ingested.at_risk);
 	for (int first = 0; first < all.count;)
 	{
 		ItemGroup group = {&all.items[first], 1};
@@ -335,7 +344,10 @@ workload_import(WorkloadEntry *entries, int count)
 		MemoryContextReset(scratch);
 	}
 	MemoryContextDelete(scratch);
-	appendStringInfoString(&ingested.json, "]}");
-	evidence_import(DatumGetJsonbP(DirectFunctionCall1(jsonb_in, CStringGetDatum(ingested.json.data))),
+
+	const char *json = psprintf("{\"format\": %d, \"records\": [%s], \"" AT_RISK_FIELD "\": [%s]}",
+								FORMAT_VERSION, ingested.records.data, ingested.at_risk.data);
+
+	evidence_import(DatumGetJsonbP(DirectFunctionCall1(jsonb_in, CStringGetDatum(json))),
 					evidence_database(), NULL);
 }

@@ -28,12 +28,13 @@ note_of(const Query *query, Oid relid)
 	TableNote *note = NEW_ARRAY(TableNote, 1);
 	int level = guard_fix_deparsing();
 
-	*note = (TableNote){.schema = get_namespace_name(get_rel_namespace(root)),
-						.name = get_rel_name(root),
-						.partitioned = get_rel_relkind(root) == RELKIND_PARTITIONED_TABLE,
-						.inserted = query->commandType == CMD_INSERT || query->commandType == CMD_MERGE,
-						.updated = query->commandType == CMD_UPDATE,
-						.deleted = query->commandType == CMD_DELETE};
+	*note =
+		(TableNote){.schema = get_namespace_name(get_rel_namespace(root)),
+					.name = get_rel_name(root),
+					.partitioned = get_rel_relkind(root) == RELKIND_PARTITIONED_TABLE,
+					.inserted = query->commandType == CMD_INSERT || query->commandType == CMD_MERGE,
+					.updated = query->commandType == CMD_UPDATE,
+					.deleted = query->commandType == CMD_DELETE};
 	note->nindexes = describe_valid_indexes(relation, &note->indexes);
 	for (int c = 0; c < RelationGetNumberOfAttributes(relation); c++)
 	{
@@ -67,7 +68,8 @@ tables_written(const Query *query)
 void
 writes_scale(TableNote *note, double calls, double rows_per_call)
 {
-	bool is_load = rows_per_call >= BULK_ROWS && (note->updated == 0 || calls <= BULK_UPDATES_IGNORED);
+	bool is_load =
+		rows_per_call >= BULK_ROWS && (note->updated == 0 || calls <= BULK_UPDATES_IGNORED);
 	int64 rows = is_load ? 0 : (int64) clamp(calls * rows_per_call, 0, (double) MAX_COUNT);
 	int64 assigned = 0;
 

@@ -99,9 +99,12 @@ execution_collect(const Observation *observation, ExecutionEnd end)
 {
 	const QueryDesc *query = observation->query;
 	ScanTotals totals = total_scans(observation->scans);
-	bool attractable = end == END_FINISHED && totals.attractable;
+	bool attractable = (end == END_FINISHED || end == END_IMPORTED) && totals.attractable;
 	bool sampled = !may_have_wasted(&totals);
-	int calls = !sampled ? 1 : attractable ? sample_weight(observation, totals.rows) : 0;
+	int calls = !sampled              ? 1
+				: !attractable        ? 0
+				: end == END_IMPORTED ? 1
+									  : sample_weight(observation, totals.rows);
 
 	if (calls == 0 || observation->scans == NULL)
 		return NULL;

@@ -9,6 +9,7 @@ typedef enum ExecutionEnd
 {
 	END_FINISHED,
 	END_CANCELLED,
+	END_IMPORTED, /* it ran elsewhere, and has been given its counts */
 	END_ESTIMATED /* it did not run: its counts are the planner's */
 } ExecutionEnd;
 

@@ -55,7 +55,8 @@ take_columns(RelationProfile *profile, Relation relation, Oid table)
 		{
 			HeapTuple statistics = statistics_of(relid, column, inherited);
 
-			if (statistics == NULL || !(all_readable || (relid == table && column_is_readable(table, column))))
+			if (statistics == NULL ||
+				!(all_readable || (relid == table && column_is_readable(table, column))))
 				continue;
 
 			ColumnProfile taken = statistics_to_profile(statistics);
@@ -70,7 +71,8 @@ static double
 pages_of(Oid relid)
 {
 	Relation relation = relation_open(relid, AccessShareLock);
-	double pages = RELKIND_HAS_STORAGE(relation->rd_rel->relkind) ? RelationGetNumberOfBlocks(relation) : 0;
+	double pages =
+		RELKIND_HAS_STORAGE(relation->rd_rel->relkind) ? RelationGetNumberOfBlocks(relation) : 0;
 
 	relation_close(relation, NoLock);
 	return pages;
@@ -203,7 +205,8 @@ tables_of(const Evidence *evidence, const List *planned)
 	List *all = imported_tables();
 	ListCell *cell;
 
-	for (const Record *record = evidence->tables; record < evidence->tables + evidence->ntables; record++)
+	for (const Record *record = evidence->tables; record < evidence->tables + evidence->ntables;
+		 record++)
 		named = with_table(named, record->table->schema, record->table->name);
 	for (int r = 0; r < evidence->nstatements; r++)
 		for (int s = 0; s < evidence->statements[r].statement->nscans; s++)

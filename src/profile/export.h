@@ -5,6 +5,7 @@
 #include "search/workload.h"
 #include "store/profiles.h"
 
-extern ProfileSet profiles_take(const Evidence *evidence, const List *planned, const Table *advised, int nadvised);
+extern ProfileSet profiles_take(const Evidence *evidence, const List *planned, const Table *advised,
+								int nadvised);
 
 #endif

@@ -107,7 +107,8 @@ static void
 load(Imported *imported)
 {
 	ProfileSet set = profiles_load(evidence_database());
-	HASHCTL control = {.keysize = sizeof(Oid), .entrysize = sizeof(ImportedRelation), .hcxt = imported->memory};
+	HASHCTL control = {
+		.keysize = sizeof(Oid), .entrysize = sizeof(ImportedRelation), .hcxt = imported->memory};
 	double here = 0;
 	double there = 0;
 
@@ -136,8 +137,8 @@ loaded(void)
 	if (current != NULL)
 		return current;
 
-	MemoryContext memory =
-		AllocSetContextCreate(TopTransactionContext, "pg_idxadvise profiles", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext memory = AllocSetContextCreate(TopTransactionContext, "pg_idxadvise profiles",
+												 ALLOCSET_DEFAULT_SIZES);
 	MemoryContext callers = MemoryContextSwitchTo(memory);
 	Imported *imported = palloc(sizeof(Imported));
 
@@ -162,7 +163,9 @@ imported_source_name(void)
 {
 	const ProfileSource *source = imported_source();
 
-	return source == NULL ? NULL : source->name ? sql_on_one_line(source->name) : "another database";
+	return source == NULL ? NULL
+		   : source->name ? sql_on_one_line(source->name)
+						  : "another database";
 }
 
 /* The OIDs of the tables whose profiles are used. */
@@ -203,7 +206,8 @@ static const ColumnProfile *
 column_named(const RelationProfile *profile, const char *name, bool inherited)
 {
 	for (int c = 0; name != NULL && c < profile->ncolumns; c++)
-		if (profile->columns[c].inherited == inherited && text_compare(profile->columns[c].name, name) == 0)
+		if (profile->columns[c].inherited == inherited &&
+			text_compare(profile->columns[c].name, name) == 0)
 			return &profile->columns[c];
 	return NULL;
 }
@@ -268,8 +272,8 @@ HeapTuple
 imported_statistics(Oid relid, AttrNumber column, bool inherited, bool for_planner)
 {
 	const ImportedRelation *relation = find(relid);
-	const ColumnProfile *found =
-		column_named(relation->profile, column > 0 ? get_attname(relid, column, true) : NULL, inherited);
+	const ColumnProfile *found = column_named(
+		relation->profile, column > 0 ? get_attname(relid, column, true) : NULL, inherited);
 
 	if (found == NULL)
 		return NULL;

@@ -20,7 +20,8 @@ extern const RelationProfile *imported_profile(Oid relid);
 extern const MeasuredKey *imported_key(Oid relid, const char *name, bool is_expression);
 extern PlannerSize imported_size(Oid relid, const RelationProfile *profile);
 extern Form_pg_class imported_class(Relation table);
-extern HeapTuple imported_statistics(Oid relid, AttrNumber column, bool inherited, bool for_planner);
+extern HeapTuple imported_statistics(Oid relid, AttrNumber column, bool inherited,
+									 bool for_planner);
 extern void imported_apply_settings(void);
 
 #endif

@@ -93,7 +93,8 @@ read_list(const char *text, Oid type)
 	if (text == NULL || !OidIsValid(type) || !reads_without_users_code(type))
 		return NULL;
 
-	ArrayType *array = DatumGetArrayTypeP(OidInputFunctionCall(F_ARRAY_IN, (char *) text, type, -1));
+	ArrayType *array =
+		DatumGetArrayTypeP(OidInputFunctionCall(F_ARRAY_IN, (char *) text, type, -1));
 
 	return ARR_NDIM(array) == 1 && !ARR_HASNULL(array) ? array : NULL;
 }
@@ -121,7 +122,8 @@ read_numbers(const char *text, float4 most)
 }
 
 static void
-add_slot(StatisticsRow *row, int16 kind, Oid op, Oid collation, ArrayType *numbers, ArrayType *values)
+add_slot(StatisticsRow *row, int16 kind, Oid op, Oid collation, ArrayType *numbers,
+		 ArrayType *values)
 {
 	int slot = row->nslots++;
 
@@ -144,7 +146,8 @@ add_element_slots(StatisticsRow *row, const ColumnProfile *column, Oid type, Oid
 	ArrayType *frequencies = read_numbers(column->most_common_elem_freqs, 1);
 	ArrayType *counts = read_numbers(column->elem_count_histogram, (float4) PG_INT32_MAX);
 
-	if (elements == NULL || length_of(frequencies) != length_of(elements) + (type == TSVECTOROID ? 2 : 3))
+	if (elements == NULL ||
+		length_of(frequencies) != length_of(elements) + (type == TSVECTOROID ? 2 : 3))
 		return;
 
 	Oid equality = lookup_type_cache(element, TYPECACHE_EQ_OPR)->eq_opr;
@@ -170,8 +173,10 @@ statistics_from_profile(const ColumnProfile *column, Oid type, Oid collation, bo
 	Datum correlation = Float4GetDatum((float4) Min(column->correlation, 1));
 	StatisticsRow row = {0};
 
-	row.values[Anum_pg_statistic_stanullfrac - 1] = Float4GetDatum((float4) clamp(column->null_frac, 0, 1));
-	row.values[Anum_pg_statistic_stawidth - 1] = Int32GetDatum((int32) clamp(column->avg_width, 0, BLCKSZ));
+	row.values[Anum_pg_statistic_stanullfrac - 1] =
+		Float4GetDatum((float4) clamp(column->null_frac, 0, 1));
+	row.values[Anum_pg_statistic_stawidth - 1] =
+		Int32GetDatum((int32) clamp(column->avg_width, 0, BLCKSZ));
 	row.values[Anum_pg_statistic_stadistinct - 1] = Float4GetDatum((float4) column->n_distinct);
 	if (length_of(common) != length_of(frequencies))
 		common = NULL;
@@ -182,7 +187,8 @@ statistics_from_profile(const ColumnProfile *column, Oid type, Oid collation, bo
 		add_slot(&row, STATISTIC_KIND_HISTOGRAM, operators->lt_opr, collation, NULL, bounds);
 	if (OidIsValid(operators->lt_opr))
 		add_slot(&row, STATISTIC_KIND_CORRELATION, operators->lt_opr, collation,
-				 construct_array(&correlation, 1, FLOAT4OID, sizeof(float4), true, TYPALIGN_INT), NULL);
+				 construct_array(&correlation, 1, FLOAT4OID, sizeof(float4), true, TYPALIGN_INT),
+				 NULL);
 	add_element_slots(&row, column, base, collation);
 	while (row.nslots < STATISTIC_NUM_SLOTS)
 		add_slot(&row, 0, InvalidOid, InvalidOid, NULL, NULL);

@@ -50,11 +50,13 @@ size_index(IndexOptInfo *index, double table_tuples)
 
 	index->pages = (BlockNumber) clamp(pages, 1, MaxBlockNumber);
 	index->tuples = table_tuples;
+	index->hypothetical = true; /* so the planner reads neither its metapage nor its extremes */
 
 	/* As in estimate_rel_size, the metapage holds no entries. */
 	if (index->indpred != NIL && profile != NULL && profile->reltuples >= 0)
 		index->tuples =
-			Min(rint(profile->reltuples * (index->pages - 1) / Max(profile->relpages - 1, 1)), table_tuples);
+			Min(rint(profile->reltuples * (index->pages - 1) / Max(profile->relpages - 1, 1)),
+				table_tuples);
 	if (index->relam != BTREE_AM_OID)
 		return;
 	if (profile != NULL && profile->tree_height > 0)
@@ -89,7 +91,8 @@ give_column_statistics(PlannerInfo *root, RangeTblEntry *entry, AttrNumber colum
 					   VariableStatData *data)
 {
 	if (entry->rtekind != RTE_RELATION || imported_profile(entry->relid) == NULL)
-		return next_relation_statistics != NULL && next_relation_statistics(root, entry, column, data);
+		return next_relation_statistics != NULL &&
+			   next_relation_statistics(root, entry, column, data);
 	data->statsTuple = imported_statistics(entry->relid, column, entry->inh, true);
 	data->freefunc = heap_freetuple;
 	data->acl_ok = data->statsTuple != NULL && entry->securityQuals == NIL &&

@@ -378,9 +378,10 @@ prove(const Evidence *evidence, const char *ddl, bool writes)
 			errhint(
 				"A proof builds the index.  idx_advice_explain() plans with a hypothetical one."));
 	if (imported_source() != NULL)
-		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("cannot prove an index on a small copy of %s", imported_source_name()),
-				errhint("A proof needs the real rows.  Prove on that database, or on a full clone."));
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("cannot prove an index on a small copy of %s", imported_source_name()),
+			errhint("A proof needs the real rows.  Prove on that database, or on a full clone."));
 
 	ErrorData *error = guard_try_and_undo(run_proof, &proving);
 

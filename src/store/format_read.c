@@ -69,8 +69,8 @@ read_real(const JsonbValue *value, const char *field)
 {
 	insist(value->type == jbvNumeric, field, "is not a number");
 
-	double real = DatumGetFloat8(
-		DirectFunctionCall1(numeric_float8, NumericGetDatum(value->val.numeric)));
+	double real =
+		DatumGetFloat8(DirectFunctionCall1(numeric_float8, NumericGetDatum(value->val.numeric)));
 
 	insist(real >= -1 && real <= (double) MAX_COUNT, field, "is out of range");
 	return real;
@@ -195,7 +195,8 @@ read_fields(JsonbContainer *json, const Field *fields, void *object)
 
 		if (field->type == FIELD_INLINE)
 			read_fields(json, field->fields, (char *) object + field->offset);
-		else if (getKeyJsonValueFromContainer(json, field->name, (int) strlen(field->name), &value) &&
+		else if (getKeyJsonValueFromContainer(json, field->name, (int) strlen(field->name),
+											  &value) &&
 				 (value.type != jbvNull || other_part[0] == '\0'))
 			read_value(&value, field, object);
 		else

@@ -210,7 +210,8 @@ with_earlier_tables(ProfileSet set, const ProfileSet *earlier)
 	for (int t = 0; t < set.ntables; t++)
 		APPEND(all.tables, all.ntables) = set.tables[t];
 	for (int t = 0; t < earlier->ntables; t++)
-		if (!bsearch(&earlier->tables[t], set.tables, set.ntables, sizeof(RelationProfile), by_name))
+		if (!bsearch(&earlier->tables[t], set.tables, set.ntables, sizeof(RelationProfile),
+					 by_name))
 			APPEND(all.tables, all.ntables) = earlier->tables[t];
 	return all;
 }
@@ -237,7 +238,8 @@ profiles_save(const char *database, ProfileSet set)
 
 		unlink(new_name);
 		errno = cause;
-		ereport(ERROR, errcode_for_file_access(), errmsg("could not write file \"%s\": %m", new_name));
+		ereport(ERROR, errcode_for_file_access(),
+				errmsg("could not write file \"%s\": %m", new_name));
 	}
 	durable_rename(new_name, name, ERROR);
 }

@@ -190,6 +190,10 @@ like(
 	qr/^it read 3 blocks a call, but .*: $/,
 	'estimates that the counters contradict are dropped');
 
+outcome(logged('SELECT * FROM orders WHERE id < 90 ORDER BY at LIMIT 3'));
+is(sql($node, "SELECT jsonb_array_length(idx_advice_export() -> 'at_risk')"),
+	1, 'a statement that a new index could slow is kept as at risk');
+
 my @search = counted('SELECT * FROM orders WHERE views = 7');
 my $update = 'UPDATE orders SET views = views + $1 WHERE id = $2';
 is(outcome(@search), 'counted: shop.orders (views)', 'an index that is advised without writes');
@@ -214,6 +218,20 @@ like(
 	outcome({ query => 'SELECT * FROM shop.orders WHERE owner = planted()', role => 'app' }),
 	qr/^function .*planted\(\) has code of role "stranger"/,
 	"another role's function is not run");
+
+sql($node, <<~'SQL');
+	CREATE ROLE importer LOGIN IN ROLE app, stranger;
+	GRANT EXECUTE ON FUNCTION idx_advice_import_workload TO importer;
+	CREATE VIEW shop.mine AS SELECT * FROM shop.orders WHERE owner = current_setting('app.owner')::int;
+	ALTER VIEW shop.mine OWNER TO importer;
+	GRANT SELECT ON shop.mine TO app;
+	SQL
+my $on_view = { query => 'SELECT * FROM shop.mine', role => 'app' };
+like(outcome($on_view), qr/has code of role "importer"/, "nor is another role's view read");
+sql_as($node, 'importer', import_sql($on_view));
+is(advised($node), 'shop.orders (owner)', 'unless it is that of an ordinary importer, even if it reads a setting');
+is(sql_as($node, 'importer', import_sql({ query => $by_owner, role => 'pg_monitor' })),
+	'you cannot act as role "pg_monitor"', 'an importer needs the role');
 
 foreach my $case (
 	[ '{}', 'workload is not an array' ],
