@@ -76,10 +76,12 @@ put_key(const PlanWriter *writer, const char *key)
 	appendStringInfo(json, "%s\"%s\": ", json->data[json->len - 1] == '{' ? "" : ", ", key);
 }
 
-/* Writes a member if it is one that we keep. */
+/* Writes a member if it is one that we keep.  The text leaves out most zeros, so both forms do. */
 static void
 put_member(const PlanWriter *writer, Span key, Span value)
 {
+	if (span_is(value, "0") && (span_starts(key, "Rows Removed") || span_starts(key, "Shared")))
+		return;
 	for (size_t i = 0; i < lengthof(plan_keys); i++)
 		if (span_is(key, plan_keys[i].name) &&
 			(plan_keys[i].kind != PLAN_CONDITION || writer->with_values))

@@ -36,14 +36,14 @@ alphabet_of(char escape)
 
 /* Can the text be all of the escape's value?  Padding is already taken off. */
 static bool
-is_value_of(char escape, Span value, const PrefixMatch *match)
+is_value_of(char escape, Span value, Span rest, const PrefixMatch *match)
 {
 	if (escape == 'd')
 		return match->wanted == NULL || span_is(value, match->wanted);
 
 	/* An IPv6 address has colons, and is followed by its port. */
 	if (escape == 'r')
-		return span_is_empty(value) || value.end[-1] == ')' || value.end[-1] == ']';
+		return span_is_empty(value) ? !span_starts(rest, "::") : value.end[-1] == ')' || value.end[-1] == ']';
 	return strchr("tms", escape) == NULL || span_length(value) > TIMESTAMP_LENGTH;
 }
 
@@ -70,7 +70,7 @@ matches(const char *format, Span text, PrefixMatch *match)
 		{
 			Span value = span_trimmed((Span){text.start, end});
 
-			if (is_value_of(escape, value, match) &&
+			if (is_value_of(escape, value, (Span){end, text.end}, match) &&
 				matches(format + 1, (Span){end, text.end}, match))
 			{
 				if (escape == 'd' || escape == 'u')

@@ -61,10 +61,21 @@ is_query(Span sql)
 {
 	static const char *const verbs[] = {"select", "insert", "update", "delete", "with",
 										"merge",  "table",  "(",      NULL};
-	Tokens tokens = {statement_unwrap(sql, false)};
-	Token first = token_next_code(&tokens);
+	static const char *const before_table[] = {"create", "global", "local", "temp", "temporary", "unlogged", NULL};
+	Tokens tokens = {sql};
+	Token token = token_next_code(&tokens);
 
-	return is_any(&first, verbs);
+	/* Of the commands CREATE ... AS, only those for a table or a materialized view run a query. */
+	if (token_is(&token, "create"))
+	{
+		while (is_any(&token, before_table))
+			token = token_next_code(&tokens);
+		if (!token_is(&token, "table") && !token_is(&token, "materialized"))
+			return false;
+	}
+	tokens.rest = statement_unwrap(sql, false);
+	token = token_next_code(&tokens);
+	return is_any(&token, verbs);
 }
 
 bool
