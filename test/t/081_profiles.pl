@@ -42,6 +42,7 @@ sub create_copy
 
 	sql($node, "CREATE DATABASE $name");
 	sql($node, "CREATE EXTENSION pg_idxadvise; $schema" . ($count ? rows($count) : ''), $name);
+	sql($node, 'SELECT idx_advice_reset()', $name);
 	return;
 }
 
