@@ -48,7 +48,7 @@ collapse(Output *out)
 	size_t separator = list->current - strlen(", ");
 
 	if ((item[0] == '?' || (item[0] == '(' && memchr(item, '?', length) != NULL)) &&
-		separator - list->previous >= length &&
+		separator >= list->previous + length &&
 		memcmp(out->text + separator - length, item, length) == 0)
 	{
 		out->length = separator;
