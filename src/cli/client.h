@@ -24,7 +24,7 @@
 typedef struct Options
 {
 	int (*run)(const struct Options *); /* returns the exit code */
-	const char *program; /* argv[0] */
+	const char *program;                /* argv[0] */
 
 	const char *dbname;
 	const char *host;

@@ -13,13 +13,15 @@
 
 #define REPLICA_HELP "      --replica=CONNINFO   add the evidence of this standby; repeatable\n"
 
-#define LOG_HELP "      --log=FILE           take statements from this log or pasted plan;\n" \
-"                           repeatable\n"
+#define LOG_HELP                                                                                   \
+	"      --log=FILE           take statements from this log or pasted plan;\n"                   \
+	"                           repeatable\n"
 
 #define ADVICE_HELP                                                                                \
 	"      --max-indexes=N      advise at most this many indexes\n"                                \
-	"      --max-size=SIZE      advise at most this much in all, such as 500MB\n" \
-"      --snapshot=FILE      advise from what capture wrote, with no connection\n" LOG_HELP REPLICA_HELP
+	"      --max-size=SIZE      advise at most this much in all, such as 500MB\n"                  \
+	"      --snapshot=FILE      advise from what capture wrote, with no connection\n" LOG_HELP     \
+		REPLICA_HELP
 
 /* Stands for the names in formatlist.h. */
 #define MIGRATION_FORMATS "@formats@"

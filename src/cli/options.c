@@ -45,9 +45,9 @@ typedef struct Command
 } Command;
 
 static const Command commands[] = {
-	{"report", REPORT, report_run}, {"migration", MIGRATION, migration_run},
-	{"apply", APPLY, apply_run},    {"check", CHECK, check_run},
-	{"export", EXPORT, export_run}, {"import", IMPORT, import_run},
+	{"report", REPORT, report_run},    {"migration", MIGRATION, migration_run},
+	{"apply", APPLY, apply_run},       {"check", CHECK, check_run},
+	{"export", EXPORT, export_run},    {"import", IMPORT, import_run},
 	{"capture", CAPTURE, capture_run},
 };
 

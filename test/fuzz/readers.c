@@ -2,7 +2,8 @@
  * The libFuzzer harness for the client's readers of logs and snapshots.
  *
  * Each input is read as a log, with and without values, and as a snapshot.  Beyond not crashing
- * or leaking, whatever the log reader accepts must come out as JSON that libpgcommon's parser takes.
+ * or leaking, whatever the log reader accepts must come out as JSON that libpgcommon's parser
+ * takes.
  */
 #include "cli/client.h"
 
@@ -22,7 +23,8 @@ static void
 require_json(StringInfo entries)
 {
 	char *array = psprintf("[%s]", entries->data);
-	JsonLexContext *lexer = makeJsonLexContextCstringLen(NULL, array, strlen(array), PG_UTF8, false);
+	JsonLexContext *lexer =
+		makeJsonLexContextCstringLen(NULL, array, strlen(array), PG_UTF8, false);
 
 	if (!span_is_utf8(text_span(array)) || pg_parse_json(lexer, &nullSemAction) != JSON_SUCCESS)
 		abort();

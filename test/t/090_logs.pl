@@ -163,7 +163,7 @@ foreach my $suffix (qw(log csv json))
 my $typed = "postgres=# EXPLAIN ANALYZE $query;" =~ s/\n/\npostgres-# /gr;
 foreach my $style (sort keys %pasted)
 {
-	my $text = "This is slow:\n\n```\n$typed\n$pasted{$style}\n```\nSelect any index, please:\n";
+	my $text = "UPDATE 3\nThis is slow:\n\n```\n$typed\n$pasted{$style}\n```\nSelect any index, please:\n";
 
 	is_deeply([ map { $_->{plan} } @{ captured($text =~ s/\n/\r\n/gr)->{workload} } ], [$tree],
 		'a pasted plan is read, with borders and prompts');

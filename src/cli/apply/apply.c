@@ -44,8 +44,8 @@
 
 typedef struct Applier
 {
-	Server *server; /* says which steps are left */
-	Server *target; /* the same, unless the advice is made on a copy */
+	Server *server;  /* says which steps are left */
+	Server *target;  /* the same, unless the advice is made on a copy */
 	Server *builder; /* a connection of its own, so that the other can watch it */
 	const char *builder_pid;
 	int retries;
@@ -131,7 +131,8 @@ run_step(Applier *applier, const char *sql)
 	return false;
 }
 
-/* A copy does not learn what has been built, so its steps are run in the form that can be repeated. */
+/* A copy does not learn what has been built, so its steps are run in the form that can be repeated.
+ */
 static bool
 run_planned_step(Applier *applier, Row step)
 {

@@ -13,6 +13,8 @@
 
 #define LOCK_NOT_AVAILABLE "55P03"
 
+/* clang-format off */
+
 /* Values are printed so that any server reads them back.  Compiling would outlast the queries. */
 #define BEGIN_SQL                                                                                  \
 	"SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY; SET LOCAL lock_timeout = '1s';"   \
@@ -42,7 +44,8 @@
 	"   rolsuper OR rolbypassrls AS bypasses_rls,"                                                 \
 	"   ARRAY(SELECT pg_get_userbyid(roleid) FROM pg_auth_members m WHERE member = a.oid"          \
 	"     AND coalesce((to_jsonb(m) ->> 'inherit_option')::bool, rolinherit)) AS member_of,"       \
-	"   (SELECT substr(s, length('search_path=') + 1) FROM pg_db_role_setting, unnest(setconfig) s" \
+	"   (SELECT substr(s, length('search_path=') + 1) FROM pg_db_role_setting,"                    \
+	"       unnest(setconfig) s"                                                                   \
 	"     WHERE setrole = a.oid AND s ~ '^search_path=' AND setdatabase IN (0,"                    \
 	"       (SELECT oid FROM pg_database WHERE datname = current_database()))"                     \
 	"     ORDER BY setdatabase DESC LIMIT 1) AS search_path"                                       \
@@ -58,7 +61,8 @@
 /* $2 says whether values are wanted.  Release 13 has no -1 for a table that was never analyzed. */
 #define PROFILES_SQL                                                                               \
 	WITH_RELATIONS                                                                                 \
-	", columns AS MATERIALIZED (SELECT schemaname, tablename, json_agg(json_strip_nulls(to_json(c))) AS list" \
+	", columns AS MATERIALIZED (SELECT schemaname, tablename,"                                     \
+	"       json_agg(json_strip_nulls(to_json(c))) AS list"                                        \
 	"   FROM pg_stats, LATERAL (SELECT attname, inherited, null_frac, avg_width, n_distinct,"      \
 	"     correlation, most_common_freqs::text, most_common_elem_freqs::text,"                     \
 	"     elem_count_histogram::text,"                                                             \
@@ -74,10 +78,13 @@
 	"     LEFT JOIN columns ON (schemaname, tablename) = (nspname, i.relname)"                     \
 	"   WHERE indisvalid GROUP BY 1)"                                                              \
 	" SELECT coalesce(json_agg(p), '[]') AS profiles, count(*) AS tables,"                         \
-	"   count(*) FILTER (WHERE hidden) AS hidden, min(name::text) FILTER (WHERE hidden) AS example" \
-	" FROM (SELECT t.oid, t.name, nspname, relname, relpages, reltuples, relallvisible, reltoastrelid,"           \
+	"   count(*) FILTER (WHERE hidden) AS hidden, min(name::text) FILTER (WHERE"                   \
+	"       hidden) AS example"                                                                    \
+	" FROM (SELECT t.oid, t.name, nspname, relname, relpages, reltuples, relallvisible,"           \
+	"       reltoastrelid,"                                                                        \
 	"     c.list AS columns, i.list AS indexes, c.list IS NULL AND reltuples > 0"                  \
-	"       AND (NOT has_table_privilege(t.oid, 'SELECT') OR row_security_active(t.oid)) AS hidden" \
+	"       AND (NOT has_table_privilege(t.oid, 'SELECT') OR row_security_active(t.oid))"          \
+	"       AS hidden"                                                                             \
 	"   FROM tables t JOIN schemas n ON n.oid = relnamespace"                                      \
 	"     LEFT JOIN columns c ON (schemaname, tablename) = (nspname, relname)"                     \
 	"     LEFT JOIN indexes i ON indrelid = t.oid) t,"                                             \
@@ -85,7 +92,7 @@
 	"     'pages', " PAGES_OF("t.oid") ", 'relpages', relpages, 'relallvisible', relallvisible,"   \
 	"     'reltuples', CASE WHEN current_setting('server_version_num')::int < 140000"              \
 	"       AND relpages = 0 THEN -1 ELSE reltuples END,"                                          \
-	"     'toast_pages', " PAGES_OF("nullif(reltoastrelid, 0)") "," \
+	"     'toast_pages', " PAGES_OF("nullif(reltoastrelid, 0)") ","                                \
 	"     'n_mod_since_analyze', pg_stat_get_mod_since_analyze(t.oid),"                            \
 	"     'n_tup_ins', pg_stat_get_tuples_inserted(t.oid),"                                        \
 	"     'n_tup_upd', pg_stat_get_tuples_updated(t.oid),"                                         \
@@ -106,7 +113,10 @@
 	"   FILTER (WHERE NOT relispartition AND relkind IN ('r', 'p', 'm', 'v')) AS names"            \
 	" FROM pg_class WHERE coalesce(pg_partition_root(oid), oid) IN (TABLE roots)"                  \
 	"   OR oid IN (SELECT ev_class FROM pg_rewrite r JOIN pg_depend ON objid = r.oid"              \
-	"     WHERE classid = 'pg_rewrite'::regclass AND refobjid IN (TABLE locked UNION TABLE roots))"
+	"     WHERE classid = 'pg_rewrite'::regclass AND refobjid IN (TABLE locked"                    \
+	"       UNION TABLE roots))"
+
+/* clang-format on */
 
 static void
 put_member(StringInfo json, const char *key, const PGresult *result)
@@ -144,10 +154,11 @@ try_capture(Server *host, bool no_values, const char *left_out, StringInfo json,
 	put_member(json, "profiles", profiles.result);
 	query(host, "COMMIT");
 	if (number_of(profiles, "hidden") > 0)
-		words_add(gaps, psprintf("the statistics of %s, such as %s, are hidden from this login; it "
-								 "needs SELECT or pg_read_all_data, and BYPASSRLS under row security",
-								 counted(number_of(profiles, "hidden"), "table", "tables"),
-								 visible(text_of(profiles, "example"))));
+		words_add(gaps,
+				  psprintf("the statistics of %s, such as %s, are hidden from this login; it "
+						   "needs SELECT or pg_read_all_data, and BYPASSRLS under row security",
+						   counted(number_of(profiles, "hidden"), "table", "tables"),
+						   visible(text_of(profiles, "example"))));
 	return true;
 }
 

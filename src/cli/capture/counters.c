@@ -12,6 +12,8 @@
 #include "cli/common/text.h"
 #include "cli/logs/statements.h"
 
+/* clang-format off */
+
 #define VIEW_SCHEMA_SQL                                                                            \
 	"SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'pg_stat_statements'"
 
@@ -29,6 +31,8 @@
 	"   AND query !~* '\\m(from|join)\\s+\\(*(pg_catalog\\.|information_schema\\.|pg_[a-z_]+\\M(?!\\.))'" \
 	"   AND query !~ 'pg_stat_statements|pg_backend_pid'"                                          \
 	" ORDER BY query, userid, calls"
+
+/* clang-format on */
 
 /* Returns the rows or the error, or NULL if this connection's database lacks the view. */
 static PGresult *

@@ -12,6 +12,8 @@
 #ifndef IDXADVISE_CLI_CAPTURE_SCHEMA_SQL_H
 #define IDXADVISE_CLI_CAPTURE_SCHEMA_SQL_H
 
+/* clang-format off */
+
 /* The object is in a user's schema, and no extension or other object brings it along. */
 #define USERS_OWN(catalog, alias, schema)                                                          \
 	" " alias "." schema " IN (SELECT oid FROM schemas) AND NOT EXISTS (SELECT FROM pg_depend"     \
@@ -32,7 +34,8 @@
 	"   CASE WHEN attcollation <> (SELECT typcollation FROM pg_type WHERE oid = atttypid)"         \
 	"     THEN ' COLLATE ' || attcollation::regcollation END,"                                     \
 	"   CASE WHEN attgenerated = 'v' THEN (SELECT format(' GENERATED ALWAYS AS (%s) VIRTUAL',"     \
-	"     pg_get_expr(adbin, adrelid)) FROM pg_attrdef WHERE (adrelid, adnum) = (attrelid, attnum)) END," \
+	"     pg_get_expr(adbin, adrelid)) FROM pg_attrdef WHERE (adrelid, adnum) = (attrelid,"        \
+	"       attnum)) END,"                                                                         \
 	"   CASE WHEN attnotnull THEN ' NOT NULL' END), ', ' ORDER BY attnum)"                         \
 	" FROM pg_attribute WHERE attrelid = " relation " AND attnum > 0 AND NOT attisdropped)"
 
@@ -57,7 +60,8 @@
 #define TYPES_SQL                                                                                  \
 	"SELECT 3, t.oid, 'type ' || t.oid::regtype, CASE typtype"                                     \
 	"   WHEN 'e' THEN format('CREATE TYPE %s AS ENUM (%s)', t.oid::regtype, (SELECT string_agg("   \
-	"     quote_literal(enumlabel), ', ' ORDER BY enumsortorder) FROM pg_enum WHERE enumtypid = t.oid))" \
+	"     quote_literal(enumlabel), ', ' ORDER BY enumsortorder)"                                  \
+	"       FROM pg_enum WHERE enumtypid = t.oid))"                                                \
 	"   WHEN 'd' THEN format('CREATE DOMAIN %s AS %s%s', t.oid::regtype,"                          \
 	"     format_type(typbasetype, typtypmod), ' COLLATE ' || nullif(nullif(typcollation, 0),"     \
 	"       (SELECT b.typcollation FROM pg_type b WHERE b.oid = t.typbasetype))::regcollation)"    \
@@ -82,7 +86,8 @@
 
 #define OPERATORS_SQL                                                                              \
 	"SELECT 3, o.oid, 'operator ' || o.oid::regoperator,"                                          \
-	"   format('CREATE OPERATOR %s.%s (FUNCTION = %s%s%s%s)', oprnamespace::regnamespace, oprname," \
+	"   format('CREATE OPERATOR %s.%s (FUNCTION = %s%s%s%s)', oprnamespace::regnamespace,"         \
+	"       oprname,"                                                                              \
 	"     oprcode, ', LEFTARG = ' || nullif(oprleft, 0)::regtype,"                                 \
 	"     ', RIGHTARG = ' || nullif(oprright, 0)::regtype,"                                        \
 	"     ', RESTRICT = ' || nullif(oprrest::oid, 0)::regproc)"                                    \
@@ -147,5 +152,7 @@
 	" UNION ALL " CONSTRAINTS_SQL " UNION ALL " INDEXES_SQL " UNION ALL " PARENTS_SQL              \
 	" UNION ALL " POLICIES_SQL " UNION ALL " ROW_SECURITY_SQL ") s (stage, oid, object, sql),"     \
 	" LATERAL (SELECT object, sql) o"
+
+/* clang-format on */
 
 #endif

@@ -16,7 +16,7 @@ typedef struct Cluster
 	int nreplicas;
 	Server **replicas;
 	bool from_snapshot; /* the primary is a private copy, without rows */
-	Server *host; /* what that is a copy of, if we are connected to it */
+	Server *host;       /* what that is a copy of, if we are connected to it */
 } Cluster;
 
 extern Cluster cluster_open(Server *primary, const Options *options);

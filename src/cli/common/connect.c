@@ -185,7 +185,8 @@ server_connect(const Options *options)
 	const char *password = options->ask_password ? ask_password("Password: ") : NULL;
 
 	may_ask_password = !options->no_password;
-	return connect_to("", options->host, options->port, options->username, password, options->dbname);
+	return connect_to("", options->host, options->port, options->username, password,
+					  options->dbname);
 }
 
 Server *

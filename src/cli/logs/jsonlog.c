@@ -49,7 +49,8 @@ jsonlog_read(LineReader *lines, LoggedWorkload *workload)
 			continue;
 		}
 		if (lines->number > 1 && !lines->unterminated)
-			lines_refuse(lines, lines->number, "this is not a JSON object, as jsonlog has on each line");
+			lines_refuse(lines, lines->number,
+						 "this is not a JSON object, as jsonlog has on each line");
 		workload->entries[ENTRY_CUT]++;
 		message_free(&message);
 		message = message_create();

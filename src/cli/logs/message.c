@@ -15,7 +15,10 @@
 #include "cli/logs/message.h"
 #include "cli/logs/plans.h"
 
-#define MESSAGE_BUFFERS(m) {&(m)->severity, &(m)->database, &(m)->role, &(m)->text, &(m)->detail}
+#define MESSAGE_BUFFERS(m)                                                                         \
+	{                                                                                              \
+		&(m)->severity, &(m)->database, &(m)->role, &(m)->text, &(m)->detail                       \
+	}
 
 LogMessage
 message_create(void)

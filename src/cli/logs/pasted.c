@@ -42,7 +42,8 @@ skip_prompt(Span *line)
 
 	const char *mark = p - line->start > 2 && (p[-1] == '*' || p[-1] == '!') ? p - 2 : p - 1;
 
-	if (p - line->start < 2 || strchr("=-('\"$", *mark) == NULL || !isalnum((unsigned char) mark[-1]))
+	if (p - line->start < 2 || strchr("=-('\"$", *mark) == NULL ||
+		!isalnum((unsigned char) mark[-1]))
 		return 0;
 	line->start = Min(p + 2, line->end);
 	return *mark;
@@ -84,18 +85,33 @@ is_rule(Span line)
 	return false;
 }
 
+/* psql answers a write with its verb and counts, as in "INSERT 0 1". */
+static bool
+is_command_tag(Span line)
+{
+	bool counted = false;
+
+	while (line.start < line.end && isupper((unsigned char) *line.start))
+		line.start++;
+	for (; line.start < line.end && strchr(" 0123456789", *line.start) != NULL; line.start++)
+		counted = true;
+	return counted && span_is_empty(line);
+}
+
 /* Prose can start with a verb too, but then tends to end as a heading does. */
 static bool
 starts_statement(Span line)
 {
-	static const char *const verbs[] = {"select", "with",    "insert",  "update",  "delete", "merge",
-										"set",    "explain", "prepare", "execute", "declare"};
+	static const char *const verbs[] = {"select",  "with",    "insert", "update",
+										"delete",  "merge",   "set",    "explain",
+										"prepare", "execute", "declare"};
 
 	while (span_skip(&line, "("))
 		continue;
 	for (size_t i = 0; i < lengthof(verbs); i++)
 		if (starts_with_word(line, verbs[i]))
-			return !span_chop(&line, ":") && !span_is(line, "SET") && !span_is(line, "PREPARE");
+			return !span_chop(&line, ":") && !span_is(line, "SET") && !span_is(line, "PREPARE") &&
+				   !is_command_tag(line);
 	return false;
 }
 

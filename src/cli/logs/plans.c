@@ -45,11 +45,14 @@ static const struct
 
 /* How a node's line starts, and its "Node Type" if that differs.  The first match counts. */
 static const char *const node_types[][2] = {
-	{"Nested Loop", "Nested Loop"},  {"HashAggregate", "Aggregate"}, {"GroupAggregate", "Aggregate"},
-	{"MixedAggregate", "Aggregate"}, {"HashSetOp", "SetOp"},         {"SetOp", "SetOp"},
-	{"Hash ", "Hash Join"},          {"Merge Append", "Merge Append"}, {"Merge ", "Merge Join"},
-	{"Merge", "ModifyTable"},        {"Insert", "ModifyTable"},      {"Update", "ModifyTable"},
-	{"Delete", "ModifyTable"},       {"Custom Scan", "Custom Scan"}, {"Foreign ", "Foreign Scan"},
+	{"Nested Loop", "Nested Loop"},  {"HashAggregate", "Aggregate"},
+	{"GroupAggregate", "Aggregate"}, {"MixedAggregate", "Aggregate"},
+	{"HashSetOp", "SetOp"},          {"SetOp", "SetOp"},
+	{"Hash ", "Hash Join"},          {"Merge Append", "Merge Append"},
+	{"Merge ", "Merge Join"},        {"Merge", "ModifyTable"},
+	{"Insert", "ModifyTable"},       {"Update", "ModifyTable"},
+	{"Delete", "ModifyTable"},       {"Custom Scan", "Custom Scan"},
+	{"Foreign ", "Foreign Scan"},
 };
 
 /* A node of a text plan whose object is still open. */
@@ -139,8 +142,8 @@ write_json_node(const PlanWriter *writer, JsonCursor *json, int depth)
 const char *
 plan_node_figures(Span line)
 {
-	static const char *const openings[] = {" (cost=", " (actual time=", " (actual rows=",
-										   " (never executed)"};
+	static const char *const openings[] = {
+		" (cost=", " (actual time=", " (actual rows=", " (never executed)"};
 
 	line = span_trimmed(line);
 	if (!span_chop(&line, ")"))
@@ -185,8 +188,8 @@ unquoted(Token token)
 static void
 put_target(const PlanWriter *writer, const char *type, Tokens *tokens)
 {
-	static const char *const not_relations[] = {"Subquery", "Function",  "Table Function", "Values",
-												"CTE",      "WorkTable", "Named Tuplestore"};
+	static const char *const not_relations[] = {
+		"Subquery", "Function", "Table Function", "Values", "CTE", "WorkTable", "Named Tuplestore"};
 	Token name = token_next(tokens);
 	Token next = token_next(tokens);
 	bool relation = true;
@@ -325,11 +328,12 @@ write_text_plan(const PlanWriter *writer, Span plan)
 			OpenNode *parent = depth > 0 ? &open[depth - 1] : NULL;
 
 			if (parent != NULL)
-				appendStringInfoString(writer->json, parent->has_children ? ", " : ", \"Plans\": [");
+				appendStringInfoString(writer->json,
+									   parent->has_children ? ", " : ", \"Plans\": [");
 			appendStringInfoChar(writer->json, '{');
-			open[depth++] = (OpenNode){column, put_heading(writer,
-														   span_trimmed((Span){line.start, figures}),
-														   (Span){figures, line.end})};
+			open[depth++] =
+				(OpenNode){column, put_heading(writer, span_trimmed((Span){line.start, figures}),
+											   (Span){figures, line.end})};
 			if (parent != NULL)
 			{
 				parent->has_children = true;

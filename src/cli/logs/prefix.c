@@ -43,7 +43,8 @@ is_value_of(char escape, Span value, Span rest, const PrefixMatch *match)
 
 	/* An IPv6 address has colons, and is followed by its port. */
 	if (escape == 'r')
-		return span_is_empty(value) ? !span_starts(rest, "::") : value.end[-1] == ')' || value.end[-1] == ']';
+		return span_is_empty(value) ? !span_starts(rest, "::")
+									: value.end[-1] == ')' || value.end[-1] == ']';
 	return strchr("tms", escape) == NULL || span_length(value) > TIMESTAMP_LENGTH;
 }
 

@@ -61,7 +61,8 @@ is_query(Span sql)
 {
 	static const char *const verbs[] = {"select", "insert", "update", "delete", "with",
 										"merge",  "table",  "(",      NULL};
-	static const char *const before_table[] = {"create", "global", "local", "temp", "temporary", "unlogged", NULL};
+	static const char *const before_table[] = {"create",    "global",   "local", "temp",
+											   "temporary", "unlogged", NULL};
 	Tokens tokens = {sql};
 	Token token = token_next_code(&tokens);
 
@@ -225,8 +226,8 @@ highest_parameter(Span sql)
 Span
 without_values(Span sql)
 {
-	static const char *const sized_types[] = {"varchar", "char", "character",   "varying",
-											  "numeric", "bit",  "decimal",     "timestamp",
+	static const char *const sized_types[] = {"varchar", "char",  "character",   "varying",
+											  "numeric", "bit",   "decimal",     "timestamp",
 											  "time",    "float", "timestamptz", NULL};
 	static const char *const after_by[] = {"limit", "offset", "having", "union", "select", NULL};
 	Tokens tokens = {sql};
@@ -245,9 +246,9 @@ without_values(Span sql)
 		if (text.len > 0 && token.span.start > last.span.end)
 			appendStringInfoChar(&text, ' ');
 		if (token.kind == TOKEN_STRING || (token.kind == TOKEN_NUMBER && !position && !in_size))
-			appendStringInfo(&text, "%s$%d",
-							 last.kind == TOKEN_WORD && token.span.start == last.span.end ? " " : "",
-							 ++number);
+			appendStringInfo(
+				&text, "%s$%d",
+				last.kind == TOKEN_WORD && token.span.start == last.span.end ? " " : "", ++number);
 		else
 			append_span(&text, token.span);
 		depth += token_is(&token, "(") - token_is(&token, ")");

@@ -170,7 +170,9 @@ add_run(LoggedWorkload *workload, const LoggedRun *run)
 	bool planned = !span_is_empty(run->plan);
 	bool full = workload->bytes > MAX_WORKLOAD_BYTES;
 	RunSample first = {0};
-	RunSample *sample = !slot ? &first : planned ? &slot->statement->planned : &slot->statement->bare;
+	RunSample *sample = !slot     ? &first
+						: planned ? &slot->statement->planned
+								  : &slot->statement->bare;
 
 	/* A cut text can be another statement, or have another value.  One seen before is counted. */
 	if (sample->calls == 0 && (run->maybe_cut || full))

@@ -14,9 +14,10 @@
 #define REPORT_SQL "SELECT " EXT "idx_advice_drop_report($1::jsonb)"
 
 /* A copy has neither the host's scans nor its sizes, and may have lost some of its indexes. */
-#define NO_DROPS \
-	"{\"drops\": [], \"waiting\": [], \"warnings\": []," \
-	" \"notice\": \"indexes to drop are listed only where the extension is in the database itself\"}"
+#define NO_DROPS                                                                                   \
+	"{\"drops\": [], \"waiting\": [], \"warnings\": [],"                                           \
+	" \"notice\": \"indexes to drop are listed only where the extension is in the database "       \
+	"itself\"}"
 
 #define ADD_NODE_SQL "SELECT $1::jsonb || jsonb_build_object($2::text, $3::jsonb)"
 
@@ -71,8 +72,9 @@ Drops
 drops_collect(const Cluster *cluster)
 {
 	Server *server = cluster->primary;
-	const char *json = cluster->from_snapshot ? NO_DROPS :
-		server_release(server) >= RELEASE(1, 1) ? joint_report(cluster) : old_report(server);
+	const char *json = cluster->from_snapshot                    ? NO_DROPS
+					   : server_release(server) >= RELEASE(1, 1) ? joint_report(cluster)
+																 : old_report(server);
 	Drops drops = {json, query(server, DROP_ROWS_SQL, json), query(server, REMARKS_SQL, json)};
 
 	foreach_row (remark, drops.remarks)

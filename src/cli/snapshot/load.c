@@ -27,6 +27,8 @@
 #define PARTS OUR_SCHEMA ".parts"
 #define PART(key) "(SELECT value FROM " PARTS " WHERE key = '" key "')"
 
+/* clang-format off */
+
 /*
  * Ways to create the database, best first.  Whether the collation is C decides which indexes can
  * serve LIKE, so a locale that this system lacks is replaced by ICU's before it is by C.
@@ -36,9 +38,11 @@
 	"   format('CREATE DATABASE %I OWNER " OWNER " TEMPLATE template0 %s', name, options) AS sql"  \
 	" FROM json_to_record($1::json -> 'database') AS d (name text, \"collate\" text, ctype text,"  \
 	"     provider text, locale text),"                                                            \
-	"   LATERAL (VALUES (1, CASE WHEN provider IS DISTINCT FROM 'i' THEN format('LC_COLLATE %L LC_CTYPE %L'," \
+	"   LATERAL (VALUES (1, CASE WHEN provider IS DISTINCT FROM"                                   \
+	"       'i' THEN format('LC_COLLATE %L LC_CTYPE %L',"                                          \
 	"       CASE provider WHEN 'b' THEN 'C' ELSE \"collate\" END, ctype) END),"                    \
-	"     (2, CASE WHEN provider = 'i' OR provider IS DISTINCT FROM 'b' AND \"collate\" !~ '^(C|POSIX)\\M'" \
+	"     (2, CASE WHEN provider = 'i' OR provider IS DISTINCT FROM 'b' AND \"collate\" !~"        \
+	"       '^(C|POSIX)\\M'"                                                                       \
 	"       THEN format('LOCALE_PROVIDER icu ICU_LOCALE %L LC_CTYPE ''C.UTF-8''',"                 \
 	"         coalesce(locale, substring(\"collate\" FROM '^[a-z]{2}(?=_)'), 'en')) END),"         \
 	"     (3, '')) w (how, options)"                                                               \
@@ -56,12 +60,14 @@
 
 /* The cast to name comes first, since a longer text would be cut to another role's name. */
 #define ROLES_SQL                                                                                  \
-	"SELECT format('CREATE ROLE %I %s IN ROLE pg_read_all_data, pg_write_all_data ROLE " OWNER "',"\
+	"SELECT format('CREATE ROLE %I %s IN ROLE pg_read_all_data,"                                   \
+	"       pg_write_all_data ROLE " OWNER "',"                                                    \
 	"   name, CASE WHEN bypasses_rls THEN 'BYPASSRLS' END) AS sql FROM " ROLE_ROWS
 
 /* Only roles that we made can be joined: never the superuser, nor pg_execute_server_program. */
 #define MEMBERSHIPS_SQL                                                                            \
-	"WITH made AS (SELECT rolname FROM pg_roles WHERE NOT (rolcanlogin OR rolsuper) AND rolname !~ '^pg_')"      \
+	"WITH made AS (SELECT rolname FROM pg_roles WHERE NOT (rolcanlogin"                            \
+	"       OR rolsuper) AND rolname !~ '^pg_')"                                                   \
 	" SELECT format('GRANT %I TO %I', parent, name) AS sql FROM " ROLE_ROWS ","                    \
 	"   unnest(member_of) parent WHERE parent IN (TABLE made) AND name IN (TABLE made)"
 
@@ -96,32 +102,32 @@
  * The workload, with each entry's search path and the role to plan it as.  A role may run only its
  * own views and functions, so that is their owner, unless row security restricts the host's role.
  */
-#define WITH_ENTRIES \
-	"WITH roles AS MATERIALIZED (SELECT DISTINCT ON (name) name::text, search_path," \
-	"     NOT rolbypassrls AND EXISTS (SELECT FROM pg_class WHERE relrowsecurity AND" \
-	"       (relforcerowsecurity OR NOT pg_has_role(a.oid, relowner, 'USAGE'))) AS restricted" \
-	"   FROM " ROLE_ROWS " JOIN pg_roles a ON rolname = name" \
-	"   WHERE NOT (rolcanlogin OR rolsuper) AND rolname !~ '^pg_')," \
-	" entries AS MATERIALIZED (SELECT place, e || jsonb_build_object(" \
-	"     'role', CASE WHEN restricted THEN name ELSE '" OWNER "' END," \
-	"     'search_path', regexp_replace(coalesce(e ->> 'search_path', search_path," \
-	"       " PART("database") " ->> 'search_path'), '\"?\\$user\"?'," \
-	"       replace(quote_ident(coalesce(name, 'public')), '\\', '\\\\'))) AS e" \
-	"   FROM jsonb_array_elements(" PART("workload") ") WITH ORDINALITY w (e, place)" \
+#define WITH_ENTRIES                                                                               \
+	"WITH roles AS MATERIALIZED (SELECT DISTINCT ON (name) name::text, search_path,"               \
+	"     NOT rolbypassrls AND EXISTS (SELECT FROM pg_class WHERE relrowsecurity AND"              \
+	"       (relforcerowsecurity OR NOT pg_has_role(a.oid, relowner, 'USAGE'))) AS restricted"     \
+	"   FROM " ROLE_ROWS " JOIN pg_roles a ON rolname = name"                                      \
+	"   WHERE NOT (rolcanlogin OR rolsuper) AND rolname !~ '^pg_'),"                               \
+	" entries AS MATERIALIZED (SELECT place, e || jsonb_build_object("                             \
+	"     'role', CASE WHEN restricted THEN name ELSE '" OWNER "' END,"                            \
+	"     'search_path', regexp_replace(coalesce(e ->> 'search_path', search_path,"                \
+	"       " PART("database") " ->> 'search_path'), '\"?\\$user\"?',"                             \
+	"       replace(quote_ident(coalesce(name, 'public')), '\\', '\\\\'))) AS e"                   \
+	"   FROM jsonb_array_elements(" PART("workload") ") WITH ORDINALITY w (e, place)"              \
 	"     LEFT JOIN roles ON name = coalesce(e ->> 'role', " PART("database") " ->> 'owner'))"
 
 /* If most statements are planned as a restricted role, the code that its policies call is its own. */
-#define HAND_OVER_SQL \
+#define HAND_OVER_SQL                                                                              \
 	WITH_ENTRIES ", busiest AS (SELECT mode() WITHIN GROUP (ORDER BY e ->> 'role') AS role FROM entries)" \
-	" SELECT format('ALTER %s OWNER TO %I', object, role) AS sql FROM busiest," \
-	"   (SELECT 'ROUTINE ' || oid::regprocedure, proowner FROM pg_proc" \
-	"     UNION ALL SELECT 'VIEW ' || oid::regclass, relowner FROM pg_class WHERE relkind = 'v'" \
-	"     UNION ALL SELECT 'TABLE ' || oid::regclass, relowner FROM pg_class" \
-	"       WHERE relforcerowsecurity) o (object, owner)" \
+	" SELECT format('ALTER %s OWNER TO %I', object, role) AS sql FROM busiest,"                    \
+	"   (SELECT 'ROUTINE ' || oid::regprocedure, proowner FROM pg_proc"                            \
+	"     UNION ALL SELECT 'VIEW ' || oid::regclass, relowner FROM pg_class WHERE relkind = 'v'"   \
+	"     UNION ALL SELECT 'TABLE ' || oid::regclass, relowner FROM pg_class"                      \
+	"       WHERE relforcerowsecurity) o (object, owner)"                                          \
 	" WHERE owner = '" OWNER "'::regrole AND role <> '" OWNER "'"
 
-#define WORKLOAD_SQL \
-	WITH_ENTRIES \
+#define WORKLOAD_SQL                                                                               \
+	WITH_ENTRIES                                                                                   \
 	" SELECT min(left(regexp_replace(e ->> 'query', '\\s+', ' ', 'g'), " SHOWN_QUERY_LENGTH "))"   \
 	"   || ': ' || problem AS item"                                                                \
 	" FROM " EXT "idx_advice_import_workload((SELECT coalesce(jsonb_agg(e ORDER BY place), '[]')"  \
@@ -131,6 +137,8 @@
 #define VERSIONS_SQL                                                                               \
 	"SELECT (" PART("source") " ->> 'server_version')::int / 10000 AS host,"                       \
 	"   current_setting('server_version_num')::int / 10000 AS local"
+
+/* clang-format on */
 
 #define GAPS_SQL "SELECT jsonb_array_elements_text(" PART("gaps") ") AS gap"
 
@@ -163,7 +171,8 @@ create_database(const char *document, const char *label)
 
 	server->label = label;
 	server->quiet = true;
-	if (PQntuples(query(server, "SELECT FROM pg_available_extensions WHERE name = $1", PROGRAM)) == 0)
+	if (PQntuples(query(server, "SELECT FROM pg_available_extensions WHERE name = $1", PROGRAM)) ==
+		0)
 		fail("Run \"make install\" in its sources.",
 			 "the local PostgreSQL lacks the extension " PROGRAM);
 	required(server, run(server, "DROP DATABASE postgres"));
@@ -179,9 +188,10 @@ create_database(const char *document, const char *label)
 		if (succeeded(result = run(server, text_of(way, "sql"))))
 		{
 			if (is_true(way, "differs"))
-				warn_that(NULL,
-						  "this system lacks the locale \"%s\", so text is taken to sort as in \"C\"",
-						  visible(text_of(way, "locale")));
+				warn_that(
+					NULL,
+					"this system lacks the locale \"%s\", so text is taken to sort as in \"C\"",
+					visible(text_of(way, "locale")));
 			PQfinish(server->connection);
 			return text_of(way, "name");
 		}
@@ -201,8 +211,8 @@ create_extensions(Server *server, Words *losses)
 		{
 			/* This fails for pg_catalog, which is there anyway. */
 			PQclear(run(server, text_of(extension, "schema_sql")));
-			cause = PQresultErrorField(run(server, text_of(extension, "sql")),
-									   PG_DIAG_MESSAGE_PRIMARY);
+			cause =
+				PQresultErrorField(run(server, text_of(extension, "sql")), PG_DIAG_MESSAGE_PRIMARY);
 		}
 		if (cause != NULL)
 			words_add(losses, psprintf("extension %s: %s", text_of(extension, "name"), cause));
@@ -249,8 +259,10 @@ snapshot_load(const char *document, const char *label)
 	foreach_row (gap, query(copy, GAPS_SQL))
 		warn_that(NULL, "%s", visible(text_of(gap, "gap")));
 	if (number_of(versions, "host") != number_of(versions, "local"))
-		warn_that(NULL, "the host runs PostgreSQL %s, and the planner here is that of %s, so plans can differ",
-				  text_of(versions, "host"), text_of(versions, "local"));
+		warn_that(
+			NULL,
+			"the host runs PostgreSQL %s, and the planner here is that of %s, so plans can differ",
+			text_of(versions, "host"), text_of(versions, "local"));
 	schema_create(copy, query(copy, OBJECTS_SQL), &losses);
 	warn_of_list("these could not be created here, so advice does not know of them:", &losses);
 	foreach_row (change, query(copy, HAND_OVER_SQL))

@@ -66,18 +66,31 @@ launch(const char *bindir, const char *const *arguments)
 static bool
 serve(const char *bindir, int pipe_end)
 {
-	static const char *const initdb[] = {
-		"initdb",       "--pgdata=data", "--no-sync", "--no-locale", "--encoding=UTF8",
-		"--auth=trust", "--username",    PRIVATE_SUPERUSER, NULL};
+	static const char *const initdb[] = {"initdb",      "--pgdata=data",   "--no-sync",
+										 "--no-locale", "--encoding=UTF8", "--auth=trust",
+										 "--username",  PRIVATE_SUPERUSER, NULL};
 
-	/* One transaction may lock every table and index.  Nothing outlives us, so nothing is synced. */
+	/* One transaction may lock every table and index.  Nothing outlives us, so nothing is synced.
+	 */
 	const char *const postgres[] = {
-		"postgres", "-Ddata", "-F", "--port=5432", "--listen_addresses=",
+		"postgres",
+		"-Ddata",
+		"-F",
+		"--port=5432",
+		"--listen_addresses=",
 		psprintf("--unix_socket_directories=\"%s\"", replaced(directory, "\"", "\"\"")),
-		"--max_connections=10", "--max_locks_per_transaction=8192", "--autovacuum=off",
-		"--wal_level=minimal", "--max_wal_senders=0", "--full_page_writes=off", "--jit=off",
-		"--dynamic_shared_memory_type=mmap", "--log_min_messages=fatal",
-		"--pg_idxadvise.store_size=64MB", "--pg_idxadvise.enabled=off", NULL};
+		"--max_connections=10",
+		"--max_locks_per_transaction=8192",
+		"--autovacuum=off",
+		"--wal_level=minimal",
+		"--max_wal_senders=0",
+		"--full_page_writes=off",
+		"--jit=off",
+		"--dynamic_shared_memory_type=mmap",
+		"--log_min_messages=fatal",
+		"--pg_idxadvise.store_size=64MB",
+		"--pg_idxadvise.enabled=off",
+		NULL};
 	struct pollfd client = {.fd = pipe_end, .events = POLLIN};
 	int status = -1;
 
@@ -110,9 +123,9 @@ keep(const char *bindir, const struct passwd *account, int pipe_end)
 	setsid();
 	dup2(nothing, STDIN_FILENO);
 	dup2(nothing, STDOUT_FILENO);
-	if (account != NULL && (chown(directory, account->pw_uid, account->pw_gid) != 0 ||
-							setgroups(0, NULL) != 0 || setgid(account->pw_gid) != 0 ||
-							setuid(account->pw_uid) != 0))
+	if (account != NULL &&
+		(chown(directory, account->pw_uid, account->pw_gid) != 0 || setgroups(0, NULL) != 0 ||
+		 setgid(account->pw_gid) != 0 || setuid(account->pw_uid) != 0))
 		complain(NULL, "could not become user \"" ACCOUNT_UNDER_ROOT "\": %m");
 	else if (chdir(directory) != 0)
 		complain(NULL, "could not enter \"%s\": %m", directory);

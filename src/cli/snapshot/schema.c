@@ -2,7 +2,8 @@
  * Creates a snapshot's schema in the private server.
  *
  * Each command is a transaction of its own, so a failure costs one object and what depends on it.
- * The snapshot does not list dependencies.  What fails is tried again for as long as others succeed.
+ * The snapshot does not list dependencies.  What fails is tried again for as long as others
+ * succeed.
  */
 #include "cli/client.h"
 
@@ -93,7 +94,8 @@ schema_create(Server *copy, const PGresult *objects, Words *losses)
 									   text_of(row, "object")));
 	session_keep_settings(copy);
 	required(copy, execute_alone(copy, LOADING_SQL, NULL, NULL));
-	for (int before = count + 1; count > 0 && (count < before || give_up_columns(pending, count, losses));)
+	for (int before = count + 1;
+		 count > 0 && (count < before || give_up_columns(pending, count, losses));)
 	{
 		before = count;
 		count = try_all(copy, pending, count);

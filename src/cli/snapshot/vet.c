@@ -14,10 +14,10 @@ static const struct
 {
 	const char *key;
 	JsonTokenType opening;
-} members[] = {{"snapshot", JSON_TOKEN_NUMBER},       {"source", JSON_TOKEN_OBJECT_START},
-			   {"database", JSON_TOKEN_OBJECT_START}, {"roles", JSON_TOKEN_ARRAY_START},
+} members[] = {{"snapshot", JSON_TOKEN_NUMBER},        {"source", JSON_TOKEN_OBJECT_START},
+			   {"database", JSON_TOKEN_OBJECT_START},  {"roles", JSON_TOKEN_ARRAY_START},
 			   {"extensions", JSON_TOKEN_ARRAY_START}, {"schema", JSON_TOKEN_ARRAY_START},
-			   {"profiles", JSON_TOKEN_ARRAY_START},  {"workload", JSON_TOKEN_ARRAY_START},
+			   {"profiles", JSON_TOKEN_ARRAY_START},   {"workload", JSON_TOKEN_ARRAY_START},
 			   {"gaps", JSON_TOKEN_ARRAY_START}};
 
 /* The lines that come before the place, and one. */
