@@ -31,6 +31,9 @@
 #define STRETCH_FROM 2.0
 #define MAX_STRETCH 1e7
 
+/* Neither a log nor an estimate may overflow the sums that are made of counts. */
+#define MOST_COUNTED 1e15
+
 /* Factors on what the planner expects. */
 typedef struct Stretch
 {
@@ -197,10 +200,10 @@ set_counts(PlanState *node, double loops, double rows, bool finished)
 
 	if (node->instrument == NULL)
 		return;
-	node->instrument->nloops = loops;
-	node->instrument->ntuples = Min(rows, (double) PG_INT64_MAX / 4);
+	node->instrument->nloops = Min(loops, MOST_COUNTED);
+	node->instrument->ntuples = Min(rows, MOST_COUNTED);
 	if (probe != NULL)
-		probe->finished = finished ? (int64) ceil(loops) : 0;
+		probe->finished = finished ? (int64) ceil(node->instrument->nloops) : 0;
 }
 
 static void
@@ -211,8 +214,8 @@ set_scan_counts(PlanState *node, const Filling *filling, double removed, double 
 	*filling->pages += pages;
 	if (probe == NULL)
 		return;
-	probe->counts.nfiltered1 = clamp(removed, 0, (double) PG_INT64_MAX / 4);
-	probe->pages = (int64) clamp(pages, 0, (double) PG_INT64_MAX / 4);
+	probe->counts.nfiltered1 = clamp(removed, 0, MOST_COUNTED);
+	probe->pages = (int64) clamp(pages, 0, MOST_COUNTED);
 }
 
 static double

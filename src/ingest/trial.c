@@ -33,6 +33,7 @@
 #include "observe/shape.h"
 #include "profile/imported.h"
 #include "sqltext/statement_text.h"
+#include "store/fields.h"
 
 /*
  * A misfit is the logarithm of the factor by which a trial misses what was measured.
@@ -108,7 +109,7 @@ describe_plan(QueryDesc *query, Probe *scans, double pages)
 							   .role = GetUserId(),
 							   .search_path = namespace_search_path,
 							   .scans = scans,
-							   .pages = (int64) Min(pages, (double) PG_INT64_MAX / 4)};
+							   .pages = (int64) Min(pages, (double) MAX_COUNT)};
 	Execution *execution = execution_collect(&observation, END_IMPORTED);
 
 	if (execution == NULL || !execution_group(execution, true) || execution->nscans == 0)
