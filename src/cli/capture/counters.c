@@ -28,7 +28,8 @@
 	"     'blocks', shared_blks_hit + shared_blks_read)) AS members"                               \
 	" FROM %s.pg_stat_statements s, to_jsonb(s) j"                                                 \
 	" WHERE dbid = (SELECT oid FROM pg_database WHERE datname = $1) AND calls > 0"                 \
-	"   AND query !~* '\\m(from|join)\\s+\\(*(pg_catalog\\.|information_schema\\.|pg_[a-z_]+\\M(?!\\.))'" \
+	"   AND query !~* '\\m(from|join)\\s+\\(*"                                                     \
+	"(pg_catalog\\.|information_schema\\.|pg_[a-z_]+\\M(?!\\.))'"                                  \
 	"   AND query !~ 'pg_stat_statements|pg_backend_pid'"                                          \
 	" ORDER BY query, userid, calls"
 

@@ -92,7 +92,8 @@
 	"ALTER DEFAULT PRIVILEGES FOR ROLE " OWNER " GRANT CREATE ON SCHEMAS TO PUBLIC;"               \
 	" GRANT CREATE ON SCHEMA public TO PUBLIC"
 
-#define OBJECTS_SQL "SELECT * FROM jsonb_to_recordset(" PART("schema") ") AS o (object text, sql text)"
+#define OBJECTS_SQL                                                                                \
+	"SELECT * FROM jsonb_to_recordset(" PART("schema") ") AS o (object text, sql text)"
 
 #define PROFILES_SQL                                                                               \
 	"SELECT " EXT "idx_advice_import(jsonb_build_object('format', 1, 'records', '[]'::jsonb,"      \
@@ -116,9 +117,10 @@
 	"   FROM jsonb_array_elements(" PART("workload") ") WITH ORDINALITY w (e, place)"              \
 	"     LEFT JOIN roles ON name = coalesce(e ->> 'role', " PART("database") " ->> 'owner'))"
 
-/* If most statements are planned as a restricted role, the code that its policies call is its own. */
+/* If most statements are planned as a restricted role, the views and functions become its own. */
 #define HAND_OVER_SQL                                                                              \
-	WITH_ENTRIES ", busiest AS (SELECT mode() WITHIN GROUP (ORDER BY e ->> 'role') AS role FROM entries)" \
+	WITH_ENTRIES                                                                                   \
+	", busiest AS (SELECT mode() WITHIN GROUP (ORDER BY e ->> 'role') AS role FROM entries)"       \
 	" SELECT format('ALTER %s OWNER TO %I', object, role) AS sql FROM busiest,"                    \
 	"   (SELECT 'ROUTINE ' || oid::regprocedure, proowner FROM pg_proc"                            \
 	"     UNION ALL SELECT 'VIEW ' || oid::regclass, relowner FROM pg_class WHERE relkind = 'v'"   \
