@@ -169,6 +169,8 @@ foreach my $style (sort keys %pasted)
 		'a pasted plan is read, with borders and prompts');
 }
 
+is_deeply(captured("$typed\n$pasted{''}" =~ s/ /\xc2\xa0/gr)->{workload}[0]{plan}, $tree, 'or with no-break spaces');
+
 $run = captured("PREPARE p (int, text) AS SELECT * FROM items WHERE owner = \$1 AND note = \$2;\nEXECUTE p(-7, 'a''b');\n");
 is_deeply([ map { $_->{parameters} } @{ $run->{workload} } ], [ [ -7, "a'b" ] ], 'EXECUTE gives parameters');
 

@@ -51,6 +51,8 @@ sql_as($node, 'app', <<~'SQL', 'shop');
 	SELECT * FROM "Odd schema".owned WHERE owner = 7;
 	SELECT * FROM events WHERE device = 7;
 	SQL
+like(sql_error($node, 'CREATE UNIQUE INDEX CONCURRENTLY ON items (owner)', 'shop'), qr/duplicated/,
+	'a failed build leaves an invalid index under the name that advice would take');
 ## no critic (RequireLocalizedPunctuationVars)
 @ENV{qw(PGHOST PGPORT PGDATABASE TMPDIR)} = ($node->host, $node->port, 'shop', $temporary);
 

@@ -50,9 +50,8 @@ read_logs(Server *host, const Options *options, StringInfo entries)
 	if (workload.entries[ENTRY_USED] == 0 && entries->len == 0)
 		fail(NO_WORKLOAD_HINT, "there is no statement to advise on");
 	if (workload.unplaced > 0)
-		say("Of those used, %s no database, and so taken to be of \"%s\".",
-			counted((double) workload.unplaced, "is an entry that names", "are entries that name"),
-			workload.database);
+		say("The log names no database for %s of those used; \"%s\" is assumed.",
+			grouped((double) workload.unplaced), workload.database);
 	workload_write(&workload, entries);
 	workload_free(&workload);
 }

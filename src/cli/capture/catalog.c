@@ -56,6 +56,10 @@
 	"   ORDER BY e.oid), '[]')"                                                                    \
 	" FROM pg_extension e JOIN pg_namespace n ON n.oid = extnamespace"
 
+#define INVALID_SQL                                                                                \
+	"SELECT coalesce(json_agg(indexrelid::regclass::text), '[]')"                                  \
+	" FROM pg_index WHERE NOT indisvalid"
+
 #define PAGES_OF(relation) "pg_relation_size(" relation ") / current_setting('block_size')::int"
 
 /* $2 says whether values are wanted.  Release 13 has no -1 for a table that was never analyzed. */
@@ -151,6 +155,7 @@ try_capture(Server *host, bool no_values, const char *left_out, StringInfo json,
 	put_member(json, "roles", query(host, ROLES_SQL));
 	put_member(json, "extensions", query(host, EXTENSIONS_SQL));
 	put_member(json, "schema", schema);
+	put_member(json, "invalid_indexes", query(host, INVALID_SQL));
 	put_member(json, "profiles", profiles.result);
 	query(host, "COMMIT");
 	if (number_of(profiles, "hidden") > 0)

@@ -12,15 +12,10 @@
 #include "cli/common/text.h"
 #include "cli/logs/statements.h"
 
-/* clang-format off */
-
 #define VIEW_SCHEMA_SQL                                                                            \
 	"SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'pg_stat_statements'"
 
-/*
- * Before version 1.8 of the view the time is total_time.  Queries of the catalog, ours among them,
- * can get no index and may not parse on another release.
- */
+/* Before version 1.8 of the view the time is total_time. */
 #define COUNTERS_SQL                                                                               \
 	"SELECT query, queryid IS NULL AS hidden, json_build_object('role', pg_get_userbyid(userid),"  \
 	"   'queryid', queryid::text, 'counters', json_build_object('calls', calls, 'rows', rows,"     \
@@ -28,12 +23,7 @@
 	"     'blocks', shared_blks_hit + shared_blks_read)) AS members"                               \
 	" FROM %s.pg_stat_statements s, to_jsonb(s) j"                                                 \
 	" WHERE dbid = (SELECT oid FROM pg_database WHERE datname = $1) AND calls > 0"                 \
-	"   AND query !~* '\\m(from|join)\\s+\\(*"                                                     \
-	"(pg_catalog\\.|information_schema\\.|pg_[a-z_]+\\M(?!\\.))'"                                  \
-	"   AND query !~ 'pg_stat_statements|pg_backend_pid'"                                          \
 	" ORDER BY query, userid, calls"
-
-/* clang-format on */
 
 /* Returns the rows or the error, or NULL if this connection's database lacks the view. */
 static PGresult *

@@ -112,9 +112,11 @@
 	" FROM tables t JOIN pg_constraint c ON conrelid = t.oid"                                      \
 	" WHERE contype IN ('c', 'p', 'u', 'x') OR contype = 'f' AND conparentid = 0"
 
+/* What a failed build has left comes after the partitions, so that no parent adopts it. */
 #define INDEXES_SQL                                                                                \
-	"SELECT 4, indexrelid, 'index ' || indexrelid::regclass, pg_get_indexdef(indexrelid)"          \
-	" FROM tables t JOIN pg_index ON indrelid = t.oid WHERE indisvalid AND NOT EXISTS (SELECT"     \
+	"SELECT CASE WHEN indisvalid THEN 4 ELSE 6 END, indexrelid, 'index ' || indexrelid::regclass," \
+	"   pg_get_indexdef(indexrelid)"                                                               \
+	" FROM tables t JOIN pg_index ON indrelid = t.oid WHERE NOT EXISTS (SELECT"                    \
 	"   FROM pg_constraint WHERE conindid = indexrelid AND contype IN ('p', 'u', 'x'))"
 
 #define PARENTS_SQL                                                                                \

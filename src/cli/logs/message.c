@@ -93,13 +93,15 @@ take_text_plan(LoggedWorkload *workload, LoggedRun *run, Span text)
 
 		if (plan_node_figures(line) != NULL)
 		{
-			/* A last line that holds no count, or that is closed, has lost nothing that we read. */
-			const char *last = memrchr(rest.start, '\n', span_length(rest));
-			Span tail = span_trimmed((Span){last ? last : rest.start, rest.end});
+			/* The statement is whole.  A cut in its plan can only lose counts, or spoil a node. */
+			bool maybe_cut = run->maybe_cut;
 
-			run->maybe_cut &= !span_chop(&tail, ")") && !span_starts(tail, "Buffers: ");
+			run->maybe_cut = false;
 			run->plan = rest;
-			return workload_add(workload, run);
+
+			EntryFate fate = workload_add(workload, run);
+
+			return fate == ENTRY_BAD_PLAN && maybe_cut ? ENTRY_CUT : fate;
 		}
 
 		Span parameters = span_trimmed(line);

@@ -9,6 +9,8 @@
  */
 #include "cli/client.h"
 
+#include "access/transam.h"
+
 #include "cli/common/connect.h"
 #include "cli/common/messages.h"
 #include "cli/common/text.h"
@@ -53,6 +55,20 @@
 	" CREATE EXTENSION " PROGRAM " SCHEMA " OUR_SCHEMA ";"                                         \
 	" GRANT EXECUTE ON FUNCTION " OUR_SCHEMA ".idx_advice_import,"                                 \
 	"   " OUR_SCHEMA ".idx_advice_import_workload TO " OWNER
+
+/*
+ * An invalid index serves no plan but holds its name, and a rollout must drop it.  No command makes
+ * one, so the owner gets a function of ours that does only that.
+ */
+#define INVALIDATOR_SQL                                                                            \
+	"CREATE FUNCTION " OUR_SCHEMA ".invalidate(oid) RETURNS void LANGUAGE sql SECURITY DEFINER"    \
+	" SET search_path = pg_catalog, pg_temp BEGIN ATOMIC UPDATE pg_catalog.pg_index"               \
+	"   SET indisvalid = false WHERE indexrelid = $1"                                              \
+	"   AND indexrelid >= " CppAsString2(FirstNormalObjectId) "; END"
+
+#define INVALIDATE_SQL                                                                             \
+	"SELECT " EXT "invalidate(to_regclass(name))"                                                  \
+	" FROM jsonb_array_elements_text(" PART("invalid_indexes") ") name"
 
 #define ROLE_ROWS                                                                                  \
 	"jsonb_to_recordset(" PART("roles") ")"                                                        \
@@ -102,6 +118,7 @@
 /*
  * The workload, with each entry's search path and the role to plan it as.  A role may run only its
  * own views and functions, so that is their owner, unless row security restricts the host's role.
+ * Queries of the catalog, a capture's among them, can get no index and may not parse here.
  */
 #define WITH_ENTRIES                                                                               \
 	"WITH roles AS MATERIALIZED (SELECT DISTINCT ON (name) name::text, search_path,"               \
@@ -115,7 +132,10 @@
 	"       " PART("database") " ->> 'search_path'), '\"?\\$user\"?',"                             \
 	"       replace(quote_ident(coalesce(name, 'public')), '\\', '\\\\'))) AS e"                   \
 	"   FROM jsonb_array_elements(" PART("workload") ") WITH ORDINALITY w (e, place)"              \
-	"     LEFT JOIN roles ON name = coalesce(e ->> 'role', " PART("database") " ->> 'owner'))"
+	"     LEFT JOIN roles ON name = coalesce(e ->> 'role', " PART("database") " ->> 'owner')"      \
+	"   WHERE NOT EXISTS (SELECT FROM regexp_matches(e ->> 'query',"                               \
+	"       '\\m(?:from|join)\\s+\\(*(?:\\w+\\.)?(pg_\\w+)', 'gi') m"                              \
+	"     WHERE m[1] ~ '^pg_stat_statements' OR to_regclass(m[1]) IS NOT NULL))"
 
 /* If most statements are planned as a restricted role, the views and functions become its own. */
 #define HAND_OVER_SQL                                                                              \
@@ -230,6 +250,7 @@ prepare_database(const char *database, const char *document, const char *label, 
 	server->label = label;
 	server->quiet = true;
 	required(server, run(server, PREPARE_SQL));
+	required(server, run(server, INVALIDATOR_SQL));
 	required(server, run(server, OPEN_SCHEMAS_SQL));
 	query(server, "INSERT INTO " PARTS " SELECT * FROM jsonb_each($1::jsonb)", document);
 	foreach_row (role, query(server, ROLES_SQL))
@@ -267,6 +288,7 @@ snapshot_load(const char *document, const char *label)
 			text_of(versions, "host"), text_of(versions, "local"));
 	schema_create(copy, query(copy, OBJECTS_SQL), &losses);
 	warn_of_list("these could not be created here, so advice does not know of them:", &losses);
+	query(copy, INVALIDATE_SQL);
 	foreach_row (change, query(copy, HAND_OVER_SQL))
 		PQclear(run(copy, text_of(change, "sql")));
 	query(copy, PROFILES_SQL);
