@@ -143,6 +143,6 @@ $holder->query('ROLLBACK');
 
 succeeds(client(qw(apply --yes -U app)), 'apply captures, advises and builds in one step');
 is(indexes_on($node, 'items', 'shop') . ', ' . indexes_on($node, 'events%', 'shop'),
-	'2 valid, 0 invalid, 3 valid, 0 invalid', 'the indexes stand on the host');
+	'2 valid, 1 invalid, 3 valid, 0 invalid', 'they stand on the host, beside the unique leftover');
 
 done_testing();
