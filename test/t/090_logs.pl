@@ -67,7 +67,7 @@ sub json_entry
 {
 	my ($database, $text, $detail) = @_;
 
-	return $json->encode({ user => 'ann@example.com', dbname => $database, error_severity => 'LOG',
+	return $json->encode({ user => 'ann@example.com', pid => 77, dbname => $database, error_severity => 'LOG',
 		message => $text, detail => $detail }) . "\n";
 }
 
@@ -130,6 +130,16 @@ my $run = captured("\tFROM cut\n" . stderr_entry('postgres', $lookup) x 2 . stde
 like($run->{err}, qr/\Q$_\E/, "the summary says: $_")
   foreach 'Used 2 of 8 log entries, for 1 statement', '1 of other databases', '2 cut short',
   '1 of commands', '1 of parsing', '1 not in UTF-8';
+
+foreach my $format (sort keys %writers)
+{
+	my @script = (q{statement: SET search_path TO 'a b', c}, $lookup, 'statement: RESET ALL', $lookup);
+	my @texts = map { $writers{$format}->('postgres', $_) } @script;
+
+	splice @texts, 1, 0, $texts[1] =~ s/77/78/r;
+	is_deeply([ map { $_->{search_path} } @{ captured(join '', @texts)->{workload} } ], [ undef, undef, '"a b",c' ],
+		"in $format, a search path holds for its own session until it is reset");
+}
 
 # What the server itself writes: a plan gives one tree, as text or JSON and in every destination.
 my $query = <<~'SQL' =~ s/\n$//r;

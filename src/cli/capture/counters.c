@@ -80,7 +80,8 @@ counters_capture(Server *host, bool no_values, StringInfo entries, Words *gaps)
 			continue;
 		appendStringInfo(entries, "%s\n{\"query\": ", entries->len > 0 ? "," : "");
 		json_put_string(entries, no_values ? without_values(sql) : sql);
-		appendStringInfo(entries, ", %s", text_of(row, "members") + strlen("{"));
+		appendStringInfo(entries, ", \"statement_id\": " INT64_FORMAT ", %s", statement_id_of(sql),
+						 text_of(row, "members") + strlen("{"));
 		scratch_reset();
 	}
 	if (hidden > 0)

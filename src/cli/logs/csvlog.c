@@ -11,6 +11,7 @@
 /* Columns, from 0.  Release 12 has 23, and later ones more. */
 #define CSV_USER 1
 #define CSV_DATABASE 2
+#define CSV_PID 3
 #define CSV_SEVERITY 11
 #define CSV_MESSAGE 13
 #define CSV_DETAIL 14
@@ -44,6 +45,8 @@ buffer_for(LogMessage *message, int column)
 			return &message->role;
 		case CSV_DATABASE:
 			return &message->database;
+		case CSV_PID:
+			return &message->pid;
 		case CSV_SEVERITY:
 			return &message->severity;
 		case CSV_MESSAGE:

@@ -22,6 +22,12 @@ read_object(Span line, LogMessage *message)
 			json_take_string(&json, &message->role);
 		else if (json_key_is(&json, "dbname"))
 			json_take_string(&json, &message->database);
+		else if (json_key_is(&json, "pid"))
+		{
+			Span pid = json_skip(&json);
+
+			append_span(&message->pid, pid);
+		}
 		else if (json_key_is(&json, "error_severity"))
 			json_take_string(&json, &message->severity);
 		else if (json_key_is(&json, "message"))

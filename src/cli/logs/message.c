@@ -14,10 +14,13 @@
 #include "cli/common/json.h"
 #include "cli/logs/message.h"
 #include "cli/logs/plans.h"
+#include "cli/logs/statements.h"
+
+#define MAX_PATH_BYTES 4096
 
 #define MESSAGE_BUFFERS(m)                                                                         \
 	{                                                                                              \
-		&(m)->severity, &(m)->database, &(m)->role, &(m)->text, &(m)->detail                       \
+		&(m)->severity, &(m)->database, &(m)->role, &(m)->pid, &(m)->text, &(m)->detail            \
 	}
 
 LogMessage
@@ -114,6 +117,21 @@ take_text_plan(LoggedWorkload *workload, LoggedRun *run, Span text)
 	return ENTRY_CUT;
 }
 
+/* Notes a change of the session's search path, which decides what its later statements mean. */
+static void
+follow_session(LoggedSession *session, int pid, Span sql)
+{
+	StringInfoData path;
+
+	initStringInfo(&path);
+	if (follow_search_path(sql, &path))
+	{
+		pg_free(session->search_path);
+		*session = (LoggedSession){pid, pg_strdup(path.len <= MAX_PATH_BYTES ? path.data : "")};
+	}
+	pfree(path.data);
+}
+
 static EntryFate
 fate_of(LoggedWorkload *workload, const LogMessage *message)
 {
@@ -123,6 +141,14 @@ fate_of(LoggedWorkload *workload, const LogMessage *message)
 
 	if (message->database.len > 0 && strcmp(message->database.data, workload->database) != 0)
 		return ENTRY_OTHER_DATABASE;
+
+	int pid = (int) Min(span_number(buffer_span(&message->pid)), PG_INT32_MAX);
+	LoggedSession *session = &workload->sessions[pid % SESSION_PLACES];
+
+	if (pid > 0 && session->pid == pid)
+		run.search_path = text_span(session->search_path);
+	if (span_starts(text, "disconnection: ") && session->pid == pid)
+		session->pid = 0;
 	if (span_skip(&text, "duration: "))
 	{
 		const char *unit = span_find(text, " ms");
@@ -157,6 +183,12 @@ fate_of(LoggedWorkload *workload, const LogMessage *message)
 
 	/* If a detail follows, the cut is there, and a list of parameters that is cut is left out. */
 	run.maybe_cut &= message->detail.len == 0 && !span_chop(&run.sql, ";");
+	if (pid > 0 && !run.maybe_cut)
+	{
+		follow_session(session, pid, run.sql);
+		if (session->pid == pid)
+			run.search_path = text_span(session->search_path);
+	}
 	return workload_add(workload, &run);
 }
 

@@ -10,6 +10,7 @@ typedef struct LogMessage
 	StringInfoData severity;
 	StringInfoData database;
 	StringInfoData role;
+	StringInfoData pid;
 	StringInfoData text;
 	StringInfoData detail;
 	bool maybe_cut; /* the file ended inside its last line */

@@ -104,16 +104,16 @@ is_command_tag(Span line)
 static bool
 starts_statement(Span line)
 {
-	static const char *const verbs[] = {"select",  "with",    "insert", "update",
-										"delete",  "merge",   "set",    "explain",
-										"prepare", "execute", "declare"};
+	static const char *const verbs[] = {"select",  "with",    "insert",  "update",
+										"delete",  "merge",   "set",     "explain",
+										"prepare", "execute", "declare", "reset"};
 
 	while (span_skip(&line, "("))
 		continue;
 	for (size_t i = 0; i < lengthof(verbs); i++)
 		if (starts_with_word(line, verbs[i]))
-			return !span_chop(&line, ":") && !span_is(line, "SET") && !span_is(line, "PREPARE") &&
-				   !is_command_tag(line);
+			return !span_chop(&line, ":") && !span_is(line, "SET") && !span_is(line, "RESET") &&
+				   !span_is(line, "PREPARE") && !is_command_tag(line);
 	return false;
 }
 
@@ -142,26 +142,16 @@ is_ended(StringInfo sql, Span last_line)
 static void
 note_session(Paste *paste)
 {
+	follow_search_path(buffer_span(&paste->sql), &paste->search_path);
 	for (Span rest = buffer_span(&paste->sql); !span_is_empty(rest);)
 	{
 		Span sql = next_statement(&rest);
-		Tokens tokens = {sql};
-		Token verb = token_next_code(&tokens);
-		Token name = token_next_code(&tokens);
 
-		if (token_is(&verb, "prepare"))
-		{
-			if (paste->prepares.len > MAX_PREPARES_BYTES)
-				resetStringInfo(&paste->prepares);
-			appendStringInfo(&paste->prepares, "%.*s\n;", span_length(sql), sql.start);
-		}
-		else if (token_is(&verb, "set") && token_is(&name, "search_path"))
-		{
-			token_next_code(&tokens);
-			resetStringInfo(&paste->search_path);
-			for (const char *p = span_trimmed(tokens.rest).start; p < sql.end; p++)
-				appendStringInfoChar(&paste->search_path, *p == '\'' ? '"' : *p);
-		}
+		if (!starts_with_word(sql, "prepare"))
+			continue;
+		if (paste->prepares.len > MAX_PREPARES_BYTES)
+			resetStringInfo(&paste->prepares);
+		appendStringInfo(&paste->prepares, "%.*s\n;", span_length(sql), sql.start);
 	}
 }
 

@@ -22,6 +22,7 @@ typedef struct PrefixMatch
 	const char *wanted; /* the database that %d must be, or NULL for any */
 	Span database;
 	Span role;
+	Span pid;
 	int steps;
 } PrefixMatch;
 
@@ -76,6 +77,8 @@ matches(const char *format, Span text, PrefixMatch *match)
 			{
 				if (escape == 'd' || escape == 'u')
 					*(escape == 'd' ? &match->database : &match->role) = value;
+				if (escape == 'p')
+					match->pid = value;
 				return true;
 			}
 		}
@@ -85,7 +88,8 @@ matches(const char *format, Span text, PrefixMatch *match)
 	return false;
 }
 
-/* Fills in the message's database and role, unless the prefix lacks them or has another format. */
+/* Fills in the message's database, role and PID, unless the prefix lacks them or has another
+ * format. */
 void
 prefix_read(const char *format, Span prefix, const char *database, LogMessage *message)
 {
@@ -101,4 +105,6 @@ prefix_read(const char *format, Span prefix, const char *database, LogMessage *m
 		append_span(&message->database, match.database);
 	if (!span_is_empty(match.role))
 		append_span(&message->role, match.role);
+	if (!span_is_empty(match.pid))
+		append_span(&message->pid, match.pid);
 }

@@ -85,6 +85,47 @@ is_execute(Span sql)
 	return starts_with_word(statement_unwrap(sql, false), "execute");
 }
 
+/* The extension's own id, which a logged text shares with its row of pg_stat_statements. */
+int64
+statement_id_of(Span sql)
+{
+	return statement_normalize(statement_unwrap(sql, false), false).statement_id;
+}
+
+/*
+ * Applies the script's SET and RESET of search_path to the path, which is empty for the default.
+ * Returns whether it had any.
+ */
+bool
+follow_search_path(Span script, StringInfo path)
+{
+	bool changed = false;
+
+	while (!span_is_empty(script))
+	{
+		Tokens tokens = {next_statement(&script)};
+		Token verb = token_next_code(&tokens);
+		Token name = token_next_code(&tokens);
+		bool sets = token_is(&verb, "set");
+
+		if (sets && token_is(&name, "session"))
+			name = token_next_code(&tokens);
+		if (!(sets || token_is(&verb, "reset") || token_is(&verb, "discard")) ||
+			!(token_is(&name, "search_path") || token_is(&name, "all")))
+			continue;
+		changed = true;
+		resetStringInfo(path);
+		token_next_code(&tokens); /* TO or = */
+
+		/* Here a string is one schema's name, as a quoted identifier is in the setting. */
+		for (Token token; sets && (token = token_next_code(&tokens)).kind != TOKEN_END &&
+						  !token_is(&token, "default");)
+			for (const char *p = token.span.start; p < token.span.end; p++)
+				appendStringInfoChar(path, *p == '\'' && token.kind == TOKEN_STRING ? '"' : *p);
+	}
+	return changed;
+}
+
 /* The name that follows PREPARE or EXECUTE. */
 static Span
 prepared_name(Tokens *tokens)

@@ -8,6 +8,8 @@ extern Span next_statement(Span *script);
 extern bool starts_with_word(Span sql, const char *word);
 extern bool is_query(Span sql);
 extern bool is_execute(Span sql);
+extern int64 statement_id_of(Span sql);
+extern bool follow_search_path(Span script, StringInfo path);
 extern Span find_prepare(Span script, Span execute);
 
 /* These return scratch memory. */

@@ -3,7 +3,7 @@
  *
  * Each field of a message starts a line with the prefix, its label and two spaces, and goes on in
  * lines that start with a tab.  So messages are found without knowing the prefix.  It is needed
- * only for their database and role.
+ * only for their database, role and PID.
  */
 #include "cli/client.h"
 

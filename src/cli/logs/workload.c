@@ -15,7 +15,6 @@
 #include "cli/logs/plans.h"
 #include "cli/logs/statements.h"
 #include "cli/logs/workload.h"
-#include "sqltext/statement_text.h"
 
 #define SAMPLED_RUNS 4
 
@@ -97,13 +96,14 @@ hold(LoggedWorkload *workload, char **place, const char *text)
 
 /* Returns the members of the run's entry, in scratch memory, or NULL if its plan is malformed. */
 static const char *
-members_of(const LoggedWorkload *workload, const LoggedRun *run)
+members_of(const LoggedWorkload *workload, const LoggedRun *run, int64 id)
 {
 	StringInfoData json;
 	bool good = true;
 
 	initStringInfo(&json);
 	put_member(&json, "query", workload->no_values ? without_values(run->sql) : run->sql);
+	appendStringInfo(&json, ", \"statement_id\": " INT64_FORMAT, id);
 	put_member(&json, "role", run->role);
 	put_member(&json, "search_path", run->search_path);
 	if (!span_is_empty(run->plan))
@@ -164,7 +164,7 @@ add_run(LoggedWorkload *workload, const LoggedRun *run)
 	if (workload->by_key == NULL)
 		workload->by_key = logged_create(0, NULL);
 
-	int64 id = statement_normalize(statement_unwrap(run->sql, false), false).statement_id;
+	int64 id = statement_id_of(run->sql);
 	uint64 key = mixed(mixed((uint64) id, run->role), run->search_path);
 	LoggedSlot *slot = logged_lookup(workload->by_key, key);
 	bool planned = !span_is_empty(run->plan);
@@ -191,7 +191,7 @@ add_run(LoggedWorkload *workload, const LoggedRun *run)
 
 	if ((slowest || place != NULL) && !run->maybe_cut && !full)
 	{
-		const char *members = members_of(workload, run);
+		const char *members = members_of(workload, run, id);
 
 		if (members == NULL)
 			return ENTRY_BAD_PLAN;
@@ -331,6 +331,8 @@ workload_free(LoggedWorkload *workload)
 		pg_free(workload->statements[i]);
 	}
 	pg_free(workload->statements);
+	for (int i = 0; i < SESSION_PLACES; i++)
+		pg_free(workload->sessions[i].search_path);
 	if (workload->by_key != NULL)
 		logged_destroy(workload->by_key);
 	scratch_reset();

@@ -35,6 +35,16 @@ typedef struct LoggedRun
 	bool maybe_cut; /* nothing shows that the text is whole */
 } LoggedRun;
 
+/* Enough for the connections of most servers.  A session that loses its place has the default. */
+#define SESSION_PLACES 4096
+
+/* A session that has set its search path. */
+typedef struct LoggedSession
+{
+	int pid;
+	char *search_path;
+} LoggedSession;
+
 typedef struct LoggedWorkload
 {
 	const char *database; /* whose entries are wanted */
@@ -47,7 +57,8 @@ typedef struct LoggedWorkload
 	struct LoggedStatement **statements; /* in the order of their first entries */
 	struct logged_hash *by_key;
 	size_t bytes;
-	struct KeptRun *last_plan; /* if the last run was kept, with a plan */
+	LoggedSession sessions[SESSION_PLACES]; /* by the remainder of their PIDs */
+	struct KeptRun *last_plan;              /* if the last run was kept, with a plan */
 } LoggedWorkload;
 
 extern EntryFate workload_add(LoggedWorkload *workload, const LoggedRun *run);

@@ -118,6 +118,7 @@
 /*
  * The workload, with each entry's search path and the role to plan it as.  A role may run only its
  * own views and functions, so that is their owner, unless row security restricts the host's role.
+ * A log names the login, which may have run SET ROLE, so pg_stat_statements has the last word.
  * Queries of the catalog, a capture's among them, can get no index and may not parse here.
  */
 #define WITH_ENTRIES                                                                               \
@@ -126,13 +127,18 @@
 	"       (relforcerowsecurity OR NOT pg_has_role(a.oid, relowner, 'USAGE'))) AS restricted"     \
 	"   FROM " ROLE_ROWS " JOIN pg_roles a ON rolname = name"                                      \
 	"   WHERE NOT (rolcanlogin OR rolsuper) AND rolname !~ '^pg_'),"                               \
+	" counted AS MATERIALIZED (SELECT c ->> 'statement_id' AS id, array_agg(c ->> 'role'"          \
+	"     ORDER BY c #> '{counters, calls}' DESC) AS runners"                                      \
+	"   FROM jsonb_array_elements(" PART("workload") ") c WHERE c ? 'counters' GROUP BY 1),"       \
 	" entries AS MATERIALIZED (SELECT place, e || jsonb_build_object("                             \
 	"     'role', CASE WHEN restricted THEN name ELSE '" OWNER "' END,"                            \
 	"     'search_path', regexp_replace(coalesce(e ->> 'search_path', search_path,"                \
 	"       " PART("database") " ->> 'search_path'), '\"?\\$user\"?',"                             \
 	"       replace(quote_ident(coalesce(name, 'public')), '\\', '\\\\'))) AS e"                   \
 	"   FROM jsonb_array_elements(" PART("workload") ") WITH ORDINALITY w (e, place)"              \
-	"     LEFT JOIN roles ON name = coalesce(e ->> 'role', " PART("database") " ->> 'owner')"      \
+	"     LEFT JOIN counted ON id = e ->> 'statement_id'"                                          \
+	"     LEFT JOIN roles ON name = CASE WHEN e ->> 'role' = ANY (runners) THEN e ->> 'role'"      \
+	"       ELSE coalesce(runners[1], e ->> 'role', " PART("database") " ->> 'owner') END"         \
 	"   WHERE NOT EXISTS (SELECT FROM regexp_matches(e ->> 'query',"                               \
 	"       '\\m(?:from|join)\\s+\\(*(?:\\w+\\.)?(pg_\\w+)', 'gi') m"                              \
 	"     WHERE m[1] ~ '^pg_stat_statements' OR to_regclass(m[1]) IS NOT NULL))"
