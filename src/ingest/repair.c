@@ -134,7 +134,7 @@ fill_parameters(const char *text, int count, const char *const *literals)
 			continue;
 		appendBinaryStringInfo(&filled, text, (int) (token->span.start - text));
 		text = token->span.end;
-		if (number <= count && literals[number - 1] != NULL)
+		if (literals != NULL && number <= count && literals[number - 1] != NULL)
 			appendStringInfoString(&filled, literals[number - 1]);
 		else
 		{
