@@ -35,7 +35,7 @@
 	"Advice from a snapshot needs PostgreSQL's server installed beside " PROGRAM                   \
 	", and a short TMPDIR that any user can enter."
 
-extern char **environ;
+extern char **environ; /* NOLINT(readability-redundant-declaration): only glibc declares it */
 
 static const char *directory = NULL;
 static volatile sig_atomic_t keeper = 0;
