@@ -37,12 +37,12 @@ typedef struct ValueSearch
 } ValueSearch;
 
 /* A column that is compared with a parameter. */
-typedef struct Comparison
+typedef struct ComparedColumn
 {
 	Oid relid;
 	AttrNumber column;
 	Oid op; /* with the column on its left */
-} Comparison;
+} ComparedColumn;
 
 static Node *
 without_casts(Node *node)
@@ -83,7 +83,7 @@ give_value(ValueSearch *search, const Param *parameter, const char *value)
 
 /* Follows a Var through joins, views and subqueries to the column of a table. */
 static bool
-find_column(Node *node, List *queries, Comparison *comparison)
+find_column(Node *node, List *queries, ComparedColumn *comparison)
 {
 	const Var *var = (Var *) without_casts(node);
 
@@ -138,7 +138,7 @@ constant_in(const char *condition, const char *column, const char *op)
 
 /* A custom plan shows the values that it was made for. */
 static const char *
-printed_value(const ValueSearch *search, const Comparison *comparison)
+printed_value(const ValueSearch *search, const ComparedColumn *comparison)
 {
 	const char *column = get_attname(comparison->relid, comparison->column, false);
 	const char *op = get_opname(comparison->op);
@@ -180,7 +180,7 @@ share_below_bound(ValueChoice choice, bool is_upper)
 }
 
 static const char *
-value_from_statistics(ValueSearch *search, const Comparison *comparison, int skip)
+value_from_statistics(ValueSearch *search, const ComparedColumn *comparison, int skip)
 {
 	if (!relation_is_readable(comparison->relid))
 		return NULL;
@@ -213,7 +213,7 @@ value_from_statistics(ValueSearch *search, const Comparison *comparison, int ski
 static void
 fill_comparison(ValueSearch *search, Oid op, Node *left, Node *right)
 {
-	Comparison comparison = {.op = op};
+	ComparedColumn comparison = {.op = op};
 	const Param *parameter = open_parameter(search, right);
 
 	if (parameter == NULL || !OidIsValid(op) || !find_column(left, search->queries, &comparison))
@@ -226,7 +226,7 @@ fill_comparison(ValueSearch *search, Oid op, Node *left, Node *right)
 static void
 fill_list(ValueSearch *search, const ScalarArrayOpExpr *list)
 {
-	Comparison comparison = {.op = list->opno};
+	ComparedColumn comparison = {.op = list->opno};
 	Node *items = without_casts(lsecond(list->args));
 	ListCell *cell;
 
