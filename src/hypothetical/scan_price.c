@@ -10,6 +10,7 @@
 
 #include <math.h>
 
+#include "access/htup_details.h"
 #include "access/stratnum.h"
 #include "access/sysattr.h"
 #include "access/table.h"
@@ -21,6 +22,7 @@
 #include "utils/array.h"
 #include "utils/lsyscache.h"
 
+#include "catalog/pg_statistic.h"
 #include "describe/keys.h"
 #include "guard/guard.h"
 #include "profile/statistics.h"
@@ -462,8 +464,14 @@ clustering_of(const ScanFacts *facts)
 
 	for (int k = 0; k < Min(search->fixed_keys + 1, search->info->nkeycolumns); k++)
 		if (search->info->indexkeys[k] > 0 && (k == 0 || k < search->fixed_keys))
-			most = Max(most, statistics_correlation(column_statistics(
-								 facts->leaf->relid, (AttrNumber) search->info->indexkeys[k])));
+		{
+			HeapTuple statistics =
+				column_statistics(facts->leaf->relid, (AttrNumber) search->info->indexkeys[k]);
+
+			/* A column with one value, as a partition's key often has, is always in order. */
+			if (statistics != NULL && ((Form_pg_statistic) GETSTRUCT(statistics))->stadistinct != 1)
+				most = Max(most, statistics_correlation(statistics));
+		}
 	return most * most;
 }
 

@@ -16,6 +16,8 @@ my $schema = <<~'SQL';
 	CREATE TABLE parts (id int, item int, secret text) PARTITION BY HASH (id);
 	CREATE TABLE parts_0 PARTITION OF parts FOR VALUES WITH (MODULUS 2, REMAINDER 0);
 	CREATE TABLE parts_1 PARTITION OF parts FOR VALUES WITH (MODULUS 2, REMAINDER 1);
+	CREATE TABLE scans (depot text, pallet int, code text) PARTITION BY LIST (depot);
+	CREATE TABLE scans_east PARTITION OF scans FOR VALUES IN ('east');
 	GRANT SELECT (id, item) ON parts, parts_0, parts_1 TO clerk;
 	SQL
 
@@ -32,6 +34,7 @@ sub rows
 		FROM generate_series(1, $count) g;
 		INSERT INTO owners SELECT g, 'owner ' || g FROM generate_series(1, $count / 50) g;
 		INSERT INTO parts SELECT g, g * 13 % 9000, 'hidden ' || g FROM generate_series(1, $count) g;
+		INSERT INTO scans SELECT 'east', g * 17 % 1000, md5(g::text) FROM generate_series(1, $count) g;
 		VACUUM ANALYZE;
 		SQL
 }
@@ -62,6 +65,7 @@ sql($node, 'ALTER DATABASE postgres SET random_page_cost = 1.3; SELECT idx_advic
 sql($node, <<~'SQL');
 	SELECT * FROM items WHERE owner = 7 ORDER BY at LIMIT 5;
 	SELECT * FROM items WHERE lower(email) = 'user77@example.test';
+	SELECT * FROM scans WHERE depot = 'east' AND pallet = 7;
 	SELECT * FROM items WHERE state = 'new';
 	SELECT * FROM items WHERE body = 'x';
 	SELECT * FROM items i JOIN owners o ON o.id = i.owner WHERE o.id = 9 AND i.id < 20000;
