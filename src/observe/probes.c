@@ -17,6 +17,7 @@
 
 #include "catalog/pg_aggregate.h"
 #include "catalog/pg_am.h"
+#include "profile/imported.h"
 #include "profile/pages.h"
 
 /* No index is much smaller than a table or partition of so few pages. */
@@ -287,7 +288,10 @@ probe_scan(PlanState *node, ProbeWalk *walk)
 	bool keeps_all =
 		node->plan->qual == NIL && !bitmap && !walk->dropped_above && lookup != LOOKUP_SKIPPING;
 
-	if (keeps_all && !(may_read_much(node, table->rd_rel, walk) && is_narrow(node, table->rd_rel)))
+	Form_pg_class size =
+		node->state->es_top_eflags & EXEC_FLAG_EXPLAIN_ONLY ? imported_class(table) : table->rd_rel;
+
+	if (keeps_all && !(may_read_much(node, size, walk) && is_narrow(node, size)))
 		return;
 	walk->found |= !keeps_all || !IsA(node, SeqScanState);
 	if (probe_of(node) != NULL)
@@ -299,7 +303,7 @@ probe_scan(PlanState *node, ProbeWalk *walk)
 														 : count_rows);
 
 	probe->passive = node->ExecProcNodeReal == count_nothing;
-	probe->narrow = is_narrow(node, table->rd_rel);
+	probe->narrow = is_narrow(node, size);
 	probe->is_scan = true;
 	probe->attractable = walk->dropped_above;
 	probe->next_scan = *walk->scans;
@@ -578,7 +582,8 @@ scan_pages(const Probe *scan, double rows_read)
 	const ScanState *state = (ScanState *) scan->node;
 	Form_pg_class table = state->ss_currentRelation->rd_rel;
 
-	if (!IsA(state, SeqScanState))
+	/* The pages of a plan that is not run were filled in with its other counts. */
+	if (!IsA(state, SeqScanState) || state->ps.state->es_top_eflags & EXEC_FLAG_EXPLAIN_ONLY)
 		return counted_pages(scan);
 
 	double loops = state->ps.plan->parallel_aware ? 1 : node_loops(scan->node);
