@@ -401,7 +401,7 @@ static const SampleOrder *
 order_of(const ScanFacts *facts)
 {
 	const IndexSearch *search = facts->searches != NIL ? linitial(facts->searches) : NULL;
-	bool walks = facts->type == SCAN_INDEX || facts->type == SCAN_INDEX_ONLY;
+	bool walks = search != NULL && facts->type != SCAN_BITMAP;
 	WalkKey keys[INDEX_MAX_KEYS];
 	int nkeys = 0;
 
