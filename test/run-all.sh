@@ -8,7 +8,9 @@
 # shellcheck source=test/common.sh
 . "$(dirname "$0")/common.sh"
 cd "$ROOT"
-export COPT=-Werror
+
+# These runs make seven builds, which optimizing would make twice as slow.
+export COPT='-O0 -Werror'
 
 # TAP takes most of the time, so only the oldest and the newest major get all of it.
 # Those between get the scripts that depend most on the release.

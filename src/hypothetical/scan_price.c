@@ -593,7 +593,8 @@ scan_price(const ScanFacts *facts, RowsWanted wanted)
 					   .rows = share * size->rows * share_of(&facts->fetched)};
 	ListCell *cell;
 
-	if (facts->type == SCAN_SEQUENTIAL)
+	Assert((first == NULL) == (facts->type == SCAN_SEQUENTIAL));
+	if (first == NULL)
 		price.pages = Max(share * size->pages, Min(size->pages, 1));
 	else if (first->method->pages_per_range > 0)
 	{
