@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "catalog/namespace.h"
 #include "miscadmin.h"
 #include "parser/parser.h"
 
@@ -10,7 +11,6 @@
 #include "advise/gather.h"
 #include "advise/summary.h"
 #include "advise/verdicts.h"
-#include "catalog/namespace.h"
 #include "describe/user_sql.h"
 #include "guard/guard.h"
 #include "hypothetical/replan.h"

@@ -1,13 +1,13 @@
 /* What a person should know of an advised index, besides its DDL. */
 #include "advise/caveats.h"
 
+#include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parse_coerce.h"
 #include "utils/builtins.h"
 
 #include "advise/advise.h"
 #include "advise/unbuildable.h"
-#include "catalog/pg_type.h"
 #include "describe/deparse.h"
 #include "describe/trigrams.h"
 #include "sqltext/sql_text.h"

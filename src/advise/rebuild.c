@@ -13,6 +13,9 @@
 #include <math.h>
 
 #include "access/table.h"
+#include "catalog/namespace.h"
+#include "catalog/pg_am.h"
+#include "catalog/pg_type.h"
 #include "commands/defrem.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -26,9 +29,6 @@
 
 #include "advise/advise.h"
 #include "advise/other_kinds.h"
-#include "catalog/namespace.h"
-#include "catalog/pg_am.h"
-#include "catalog/pg_type.h"
 #include "describe/keys.h"
 #include "describe/quals.h"
 #include "guard/trust.h"

@@ -6,13 +6,13 @@
 #include "advise/unbuildable.h"
 
 #include "access/table.h"
+#include "catalog/namespace.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/builtins.h"
 #include "utils/varlena.h"
 
 #include "advise/advise.h"
-#include "catalog/namespace.h"
 #include "describe/keys.h"
 #include "describe/search_path.h"
 #include "describe/trigrams.h"

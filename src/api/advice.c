@@ -9,6 +9,7 @@
 
 #include <math.h>
 
+#include "catalog/pg_type.h"
 #include "lib/qunique.h"
 #include "utils/timestamp.h"
 
@@ -16,7 +17,6 @@
 #include "advise/advising.h"
 #include "advise/missing.h"
 #include "advise/verdicts.h"
-#include "catalog/pg_type.h"
 #include "config/settings.h"
 #include "describe/deparse.h"
 #include "guard/guard.h"

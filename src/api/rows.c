@@ -7,11 +7,11 @@
  */
 #include "api/rows.h"
 
+#include "catalog/pg_type.h"
 #include "utils/array.h"
 #include "utils/lsyscache.h"
 #include "utils/tuplestore.h"
 
-#include "catalog/pg_type.h"
 #include "guard/guard.h"
 #include "observe/hooks.h"
 #include "profile/imported.h"

@@ -8,6 +8,7 @@
 #include "config/watch.h"
 
 #include "access/xlog.h"
+#include "catalog/pg_authid.h"
 #include "commands/dbcommands.h"
 #include "executor/spi.h"
 #include "miscadmin.h"
@@ -15,7 +16,6 @@
 #include "utils/guc.h"
 #include "utils/varlena.h"
 
-#include "catalog/pg_authid.h"
 #include "config/settings.h"
 #include "guard/guard.h"
 #include "store/evidence.h"

@@ -7,6 +7,9 @@
 #include "describe/indexes.h"
 
 #include "access/htup_details.h"
+#include "catalog/dependency.h"
+#include "catalog/partition.h"
+#include "catalog/pg_index.h"
 #include "commands/defrem.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -15,9 +18,6 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
-#include "catalog/dependency.h"
-#include "catalog/partition.h"
-#include "catalog/pg_index.h"
 #include "describe/quals.h"
 
 /* Of a table or an index; itself if it is no partition. */

@@ -3,6 +3,8 @@
 
 #include "access/amapi.h"
 #include "access/sysattr.h"
+#include "catalog/namespace.h"
+#include "catalog/pg_index.h"
 #include "commands/defrem.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
@@ -13,8 +15,6 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
-#include "catalog/namespace.h"
-#include "catalog/pg_index.h"
 #include "guard/guard.h"
 #include "sqltext/statement_text.h"
 

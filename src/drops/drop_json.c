@@ -1,11 +1,10 @@
 /* Writes a DropReport as JSON, and reads back what another node needs of it. */
 #include "drops/drop_json.h"
 
+#include "catalog/pg_type.h"
 #include "utils/builtins.h"
 #include "utils/json.h"
 #include "utils/timestamp.h"
-
-#include "catalog/pg_type.h"
 
 /* Each of these writers returns JSON text. */
 

@@ -7,11 +7,11 @@
 #include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/table.h"
+#include "catalog/catalog.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
-#include "catalog/catalog.h"
 #include "drops/counters.h"
 #include "drops/judge.h"
 #include "drops/managed.h"

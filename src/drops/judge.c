@@ -8,12 +8,12 @@
 
 #include "access/htup_details.h"
 #include "access/table.h"
+#include "catalog/partition.h"
+#include "catalog/pg_inherits.h"
 #include "miscadmin.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
-#include "catalog/partition.h"
-#include "catalog/pg_inherits.h"
 #include "drops/counters.h"
 #include "drops/managed.h"
 #include "rollout/existing.h"

@@ -6,13 +6,13 @@
  */
 #include "drops/restore.h"
 
+#include "catalog/pg_index.h"
 #include "commands/comment.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/ruleutils.h"
 #include "utils/syscache.h"
 
-#include "catalog/pg_index.h"
 #include "rollout/existing.h"
 #include "rollout/qualify.h"
 #include "rollout/resolve.h"

@@ -15,6 +15,13 @@
 #include "access/htup_details.h"
 #include "access/relation.h"
 #include "access/table.h"
+#include "catalog/pg_aggregate.h"
+#include "catalog/pg_constraint.h"
+#include "catalog/pg_language.h"
+#include "catalog/pg_operator.h"
+#include "catalog/pg_policy.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
 #include "foreign/foreign.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
@@ -31,13 +38,6 @@
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
-#include "catalog/pg_aggregate.h"
-#include "catalog/pg_constraint.h"
-#include "catalog/pg_language.h"
-#include "catalog/pg_operator.h"
-#include "catalog/pg_policy.h"
-#include "catalog/pg_proc.h"
-#include "catalog/pg_type.h"
 #include "guard/gucs.h"
 
 /* Half of a SHA-256 digest is still too long to forge. */

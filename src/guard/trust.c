@@ -17,6 +17,9 @@
 #include "guard/trust.h"
 
 #include "access/xact.h"
+#include "catalog/objectaccess.h"
+#include "catalog/pg_inherits.h"
+#include "catalog/pg_proc.h"
 #include "miscadmin.h"
 #include "parser/analyze.h"
 #include "utils/guc.h"
@@ -24,9 +27,6 @@
 #include "utils/plancache.h"
 #include "utils/regproc.h"
 
-#include "catalog/objectaccess.h"
-#include "catalog/pg_inherits.h"
-#include "catalog/pg_proc.h"
 #include "guard/code.h"
 
 Trust current_trust = {InvalidOid};

@@ -3,12 +3,12 @@
 #include "hypothetical/explain.h"
 
 #include "access/table.h"
+#include "catalog/namespace.h"
+#include "catalog/partition.h"
 #include "nodes/makefuncs.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
 
-#include "catalog/namespace.h"
-#include "catalog/partition.h"
 #include "describe/deparse.h"
 #include "describe/user_sql.h"
 #include "guard/guard.h"

@@ -12,6 +12,9 @@
 #include "access/amapi.h"
 #include "access/htup_details.h"
 #include "access/table.h"
+#include "catalog/partition.h"
+#include "catalog/pg_am.h"
+#include "catalog/pg_index.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -24,9 +27,6 @@
 #include "utils/selfuncs.h"
 #include "utils/snapmgr.h"
 
-#include "catalog/partition.h"
-#include "catalog/pg_am.h"
-#include "catalog/pg_index.h"
 #include "profile/planner_hooks.h"
 #include "search/price.h"
 

@@ -14,6 +14,7 @@
 #include "access/stratnum.h"
 #include "access/sysattr.h"
 #include "access/table.h"
+#include "catalog/pg_statistic.h"
 #include "commands/defrem.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -22,7 +23,6 @@
 #include "utils/array.h"
 #include "utils/lsyscache.h"
 
-#include "catalog/pg_statistic.h"
 #include "describe/keys.h"
 #include "guard/guard.h"
 #include "profile/statistics.h"

@@ -13,12 +13,12 @@
 #include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/table.h"
+#include "catalog/pg_proc.h"
 #include "mb/pg_wchar.h"
 #include "parser/scansup.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 
-#include "catalog/pg_proc.h"
 #include "guard/guard.h"
 #include "hypothetical/replan.h"
 

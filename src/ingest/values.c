@@ -12,14 +12,14 @@
 #include <math.h>
 
 #include "access/htup_details.h"
+#include "catalog/pg_statistic.h"
+#include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
-#include "catalog/pg_statistic.h"
-#include "catalog/pg_type.h"
 #include "describe/deparse.h"
 #include "describe/quals.h"
 #include "hypothetical/replan.h"

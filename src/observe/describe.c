@@ -1,9 +1,13 @@
 /* Turns an execution's OIDs and expressions into a statement's scans.  Reads the catalog. */
 #include "observe/describe.h"
 
+#include "access/htup_details.h"
 #include "access/relation.h"
 #include "access/sysattr.h"
-#include "access/htup_details.h"
+#include "catalog/pg_aggregate.h"
+#include "catalog/pg_am.h"
+#include "catalog/pg_amop.h"
+#include "catalog/pg_opclass.h"
 #include "commands/defrem.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
@@ -19,10 +23,6 @@
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
-#include "catalog/pg_aggregate.h"
-#include "catalog/pg_am.h"
-#include "catalog/pg_amop.h"
-#include "catalog/pg_opclass.h"
 #include "describe/indexes.h"
 #include "describe/policies.h"
 #include "guard/code.h"
@@ -30,8 +30,8 @@
 #include "observe/example.h"
 #include "observe/execution.h"
 #include "observe/tables.h"
-#include "sqltext/statement_text.h"
 #include "search/methods/method.h"
+#include "sqltext/statement_text.h"
 
 /* Of a text that is kept only to be read. */
 #define MAX_LABEL_BYTES 4096

@@ -1,10 +1,10 @@
 /* Evidence for a statement that is not run, with the planner's estimates for counts. */
 #include "observe/estimate.h"
 
+#include "catalog/namespace.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 
-#include "catalog/namespace.h"
 #include "observe/describe.h"
 #include "observe/execution.h"
 #include "observe/identity.h"

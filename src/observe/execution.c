@@ -6,6 +6,7 @@
  */
 #include "observe/execution.h"
 
+#include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parser.h"
@@ -13,7 +14,6 @@
 #include "utils/datum.h"
 #include "utils/uuid.h"
 
-#include "catalog/pg_type.h"
 #include "config/settings.h"
 #include "observe/identity.h"
 #include "observe/sampling.h"

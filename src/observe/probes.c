@@ -10,13 +10,13 @@
 #include "access/heapam.h"
 #include "access/htup_details.h"
 #include "access/nbtree.h"
+#include "catalog/pg_aggregate.h"
+#include "catalog/pg_am.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "utils/syscache.h"
 
-#include "catalog/pg_aggregate.h"
-#include "catalog/pg_am.h"
 #include "profile/imported.h"
 #include "profile/pages.h"
 

@@ -14,12 +14,12 @@
 #include "observe/shape.h"
 
 #include "access/sysattr.h"
+#include "catalog/pg_type.h"
 #include "common/hashfn.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "utils/datum.h"
 
-#include "catalog/pg_type.h"
 #include "config/settings.h"
 #include "observe/tables.h"
 

@@ -9,12 +9,12 @@
 #include <math.h>
 
 #include "access/sysattr.h"
+#include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "nodes/pathnodes.h"
 #include "optimizer/optimizer.h"
 
-#include "catalog/pg_type.h"
 #include "config/settings.h"
 #include "observe/order.h"
 #include "observe/tables.h"

@@ -10,6 +10,7 @@
 #include "access/nbtree.h"
 #include "access/relation.h"
 #include "access/table.h"
+#include "catalog/pg_am.h"
 #include "catalog/pg_inherits.h"
 #include "miscadmin.h"
 #include "storage/bufmgr.h"
@@ -17,7 +18,6 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
-#include "catalog/pg_am.h"
 #include "config/settings.h"
 #include "describe/indexes.h"
 #include "guard/guard.h"

@@ -17,6 +17,7 @@
 #include "access/tableam.h"
 #include "access/toast_compression.h"
 #include "access/toast_internals.h"
+#include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parse_coerce.h"
@@ -25,7 +26,6 @@
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 
-#include "catalog/pg_type.h"
 #include "describe/keys.h"
 #include "describe/search_path.h"
 #include "guard/guard.h"

@@ -11,14 +11,13 @@
 
 #include "access/htup_details.h"
 #include "access/table.h"
+#include "catalog/pg_collation.h"
+#include "catalog/pg_statistic.h"
+#include "catalog/pg_type.h"
 #include "utils/array.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
-
-#include "catalog/pg_collation.h"
-#include "catalog/pg_statistic.h"
-#include "catalog/pg_type.h"
 
 /* A row of pg_statistic while it is built. */
 typedef struct StatisticsRow

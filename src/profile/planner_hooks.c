@@ -9,15 +9,15 @@
 #include <math.h>
 
 #include "access/htup_details.h"
+#include "catalog/index.h"
+#include "catalog/pg_am.h"
+#include "catalog/pg_statistic.h"
 #include "miscadmin.h"
 #include "optimizer/plancat.h"
 #include "utils/lsyscache.h"
 #include "utils/rls.h"
 #include "utils/selfuncs.h"
 
-#include "catalog/index.h"
-#include "catalog/pg_am.h"
-#include "catalog/pg_statistic.h"
 #include "describe/indexes.h"
 #include "profile/imported.h"
 #include "profile/leaf.h"

@@ -11,6 +11,8 @@
 #include "access/table.h"
 #include "access/xact.h"
 #include "access/xlog.h"
+#include "catalog/indexing.h"
+#include "catalog/pg_trigger.h"
 #include "commands/trigger.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
@@ -22,8 +24,6 @@
 #include "utils/syscache.h"
 #include "utils/timestamp.h"
 
-#include "catalog/indexing.h"
-#include "catalog/pg_trigger.h"
 #include "guard/guard.h"
 #include "profile/imported.h"
 #include "rollout/existing.h"

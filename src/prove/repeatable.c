@@ -9,14 +9,13 @@
 #include "prove/repeatable.h"
 
 #include "access/nbtree.h"
+#include "catalog/pg_language.h"
+#include "catalog/pg_proc.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 #include "utils/typcache.h"
-
-#include "catalog/pg_language.h"
-#include "catalog/pg_proc.h"
 
 static bool varies(Node *node, void *locked);
 

@@ -8,6 +8,7 @@
 
 #include "access/htup_details.h"
 #include "access/reloptions.h"
+#include "catalog/pg_index.h"
 #include "commands/defrem.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -15,7 +16,6 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
-#include "catalog/pg_index.h"
 #include "describe/deparse.h"
 #include "search/methods/method.h"
 

@@ -11,6 +11,10 @@
 #include "access/relation.h"
 #include "access/table.h"
 #include "access/xlog.h"
+#include "catalog/dependency.h"
+#include "catalog/pg_depend.h"
+#include "catalog/pg_index.h"
+#include "catalog/pg_inherits.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "storage/procarray.h"
@@ -19,10 +23,6 @@
 #include "utils/snapmgr.h"
 #include "utils/syscache.h"
 
-#include "catalog/dependency.h"
-#include "catalog/pg_depend.h"
-#include "catalog/pg_index.h"
-#include "catalog/pg_inherits.h"
 #include "describe/deparse.h"
 
 /* Takes AccessShareLock.  Returns false if the relation was dropped before the lock was granted. */

@@ -11,9 +11,9 @@
  */
 #include "rollout/qualify.h"
 
+#include "catalog/namespace.h"
 #include "utils/builtins.h"
 
-#include "catalog/namespace.h"
 #include "sqltext/tokens.h"
 
 #define QUALIFIER "pg_catalog."

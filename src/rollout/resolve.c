@@ -9,14 +9,14 @@
  */
 #include "rollout/resolve.h"
 
+#include "catalog/pg_operator.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parse_utilcmd.h"
 #include "utils/syscache.h"
 
-#include "catalog/pg_operator.h"
-#include "catalog/pg_proc.h"
-#include "catalog/pg_type.h"
 #include "guard/guard.h"
 
 /* The statement, and what its analysis under one search path found. */

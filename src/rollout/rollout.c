@@ -15,6 +15,8 @@
 #include "rollout/rollout.h"
 
 #include "access/table.h"
+#include "catalog/partition.h"
+#include "catalog/pg_inherits.h"
 #include "commands/defrem.h"
 #include "commands/tablespace.h"
 #include "common/hashfn.h"
@@ -22,8 +24,6 @@
 #include "miscadmin.h"
 #include "utils/lsyscache.h"
 
-#include "catalog/partition.h"
-#include "catalog/pg_inherits.h"
 #include "describe/deparse.h"
 #include "rollout/existing.h"
 #include "search/matching.h"

@@ -11,6 +11,8 @@
 #include "access/reloptions.h"
 #include "access/sysattr.h"
 #include "access/table.h"
+#include "catalog/catalog.h"
+#include "catalog/namespace.h"
 #include "commands/tablecmds.h"
 #include "commands/tablespace.h"
 #include "optimizer/optimizer.h"
@@ -20,8 +22,6 @@
 #include "utils/partcache.h"
 #include "utils/ruleutils.h"
 
-#include "catalog/catalog.h"
-#include "catalog/namespace.h"
 #include "describe/deparse.h"
 #include "guard/guard.h"
 #include "rollout/existing.h"

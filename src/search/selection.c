@@ -1,11 +1,10 @@
 /* A change is evaluated only for the demands that its candidates serve. */
 #include "search/selection.h"
 
-#include "search/services.h"
-
 #include <math.h>
 
 #include "search/predict.h"
+#include "search/services.h"
 
 bool
 change_drops(const Change *change, const Candidate *candidate)

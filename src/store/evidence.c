@@ -7,6 +7,7 @@
  */
 #include "store/evidence.h"
 
+#include "catalog/namespace.h"
 #include "commands/dbcommands.h"
 #include "common/hashfn.h"
 #include "common/string.h"
@@ -17,7 +18,6 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
-#include "catalog/namespace.h"
 #include "config/settings.h"
 #include "store/fields.h"
 #include "store/format_read.h"

@@ -10,8 +10,6 @@
 #include "utils/fmgrprotos.h"
 #include "utils/numeric.h"
 
-#include "store/fields.h"
-
 /* For messages: the record being read, from 1. */
 static int record_number;
 

@@ -9,8 +9,6 @@
 #include "common/shortest_dec.h"
 #include "utils/json.h"
 
-#include "store/fields.h"
-
 static bool
 is_zero(const Field *field, const void *object)
 {

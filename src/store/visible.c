@@ -1,10 +1,10 @@
 /* Roles see their own statements, and pg_read_all_stats sees all. */
 #include "store/visible.h"
 
+#include "catalog/pg_authid.h"
 #include "miscadmin.h"
 #include "utils/lsyscache.h"
 
-#include "catalog/pg_authid.h"
 #include "describe/indexes.h"
 #include "store/evidence.h"
 

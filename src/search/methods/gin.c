@@ -1,5 +1,6 @@
 /* GIN: for each part of a value, such as an element or a word, the list of rows that have it. */
 #include "search/constants.h"
+
 #include "search/methods/tree.h"
 
 /* A page holds some thousands of row pointers, but a search reads several lists to find one row. */

@@ -1,5 +1,6 @@
 /* GiST: a tree of regions that may overlap, for ranges, shapes and distances. */
 #include "search/constants.h"
+
 #include "search/methods/tree.h"
 
 /* Where GIN can search an operator too, it reads far fewer pages, and the qual names GIN. */

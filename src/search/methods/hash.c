@@ -1,5 +1,6 @@
 /* Hash: buckets of hash codes.  It searches one key for equality, however wide its values are. */
 #include "search/constants.h"
+
 #include "search/methods/tree.h"
 
 /* An entry has a code of four bytes, padded to eight. */

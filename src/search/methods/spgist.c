@@ -1,6 +1,7 @@
 /* SP-GiST: a tree of regions that do not overlap.  It is credited but not advised: GiST does the
  * same. */
 #include "search/constants.h"
+
 #include "search/methods/tree.h"
 
 const IndexMethod spgist_method = {
