@@ -456,8 +456,12 @@ asked_of_input(Pricer *pricer, const Plan *plan, const Plan *input, RowsWanted w
 			wanted.tie_keys = ((Agg *) plan)->numCols;
 			return in_proportion(pricer, plan, input, wanted);
 		case T_Unique:
-			/* The first groups may be far larger than the average. */
+			/*
+			 * It stops at the first row of the last group.  So aim at the middle of
+			 * the one before, and go on to its end: it may be far larger than most.
+			 */
 			wanted.tie_keys = wanted.rows > 1 ? ((Unique *) plan)->numCols : 0;
+			wanted.rows = Max(wanted.rows - 1.5, 0);
 			return in_proportion(pricer, plan, input, wanted);
 		default:
 			return in_proportion(pricer, plan, input, wanted);
