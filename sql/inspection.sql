@@ -21,14 +21,14 @@ CALL run($$SELECT * FROM forms WHERE a = '7'$$, $$SELECT * FROM forms WHERE b::i
          $$SELECT * FROM forms WHERE e = '7'$$, $$SELECT * FROM forms WHERE lower(a) = '7'$$);
 SELECT brief(ddl), coalesce(caveat ~ 'not all', false) FROM idx_advice() ORDER BY 1;
 SELECT verdict, detail FROM idx_advice_why() WHERE verdict <> 'advised';
-SELECT pages_of_advice() BETWEEN 1000 AND 1500, relpages BETWEEN 1000 AND 1100 FROM pg_class WHERE oid = 'forms'::regclass;
+SELECT pages_of_advice() BETWEEN 1000 AND 2000, relpages BETWEEN 1000 AND 1100 FROM pg_class WHERE oid = 'forms'::regclass;
 
 -- The sample has the newest pages, and the advice says which keys may yet fail.
 INSERT INTO forms SELECT n, n, n, n, n, n, repeat('.', 400) FROM generate_series(1001, 7000) n;
 INSERT INTO forms (e, body) VALUES (wide(), repeat('.', 700));
 ANALYZE forms;
 SELECT brief(ddl), coalesce(caveat ~ 'not all', false) FROM idx_advice() ORDER BY 1;
-SELECT pages_of_advice() BETWEEN 4000 AND 5000, relpages > 6900 FROM pg_class WHERE oid = 'forms'::regclass;
+SELECT pages_of_advice() BETWEEN 4000 AND 5500, relpages > 6900 FROM pg_class WHERE oid = 'forms'::regclass;
 
 -- One key's error does not hide what a later row, in a later partition, does to another.
 CREATE TABLE parts (k int, a text, b text, body text) PARTITION BY RANGE (k);

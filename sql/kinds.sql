@@ -64,7 +64,7 @@ SELECT advise('SELECT count(*) FROM charges WHERE account_id > 10');
 
 -- The first groups, or the first row of each of the first groups.
 SELECT advise('SELECT amount, max(notes) FROM charges GROUP BY 1 ORDER BY 1 LIMIT 5');
-SELECT advise('SELECT DISTINCT ON (account_id) * FROM charges ORDER BY account_id, amount DESC LIMIT 2');
+SELECT advise('SELECT DISTINCT ON (account_id) * FROM charges ORDER BY account_id, amount DESC LIMIT 1');
 SELECT advise('SELECT * FROM (SELECT *, row_number() OVER (ORDER BY amount DESC) AS n FROM charges) c WHERE n <= 5');
 
 -- A prefix needs no operator class in the C locale, and needs one in any other, even C.UTF-8.

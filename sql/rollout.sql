@@ -62,7 +62,7 @@ SELECT sql FROM idx_advice_rollout('CREATE INDEX ON totals (owner)') \gexec
 
 -- A step's parts.  Its rerun_sql can run twice, and its undo_sql leaves the work to do again.
 CREATE TABLE parts AS SELECT * FROM idx_advice_rollout('CREATE INDEX "by name" ON t (upper(name))');
-SELECT action, table_name, index_name, undo_sql FROM parts ORDER BY step;
+SELECT action, on_table, on_index, undo_sql FROM parts ORDER BY step;
 SELECT unnest(rerun_sql) FROM parts, generate_series(1, 2) run ORDER BY run, step \gexec
 SELECT undo_sql FROM parts \gexec
 SELECT action FROM idx_advice_rollout('CREATE INDEX "by name" ON t (upper(name))');
@@ -70,9 +70,9 @@ SELECT action FROM idx_advice_rollout('CREATE INDEX "by name" ON t (upper(name))
 -- An invalid index that a view names cannot be dropped, so the rollout builds beside it.
 CREATE INDEX named ON t (id, name);
 UPDATE pg_index SET indisvalid = false WHERE indexrelid = 'named'::regclass;
-SELECT action, index_name FROM idx_advice_rollout('CREATE INDEX ON t (id, name)');
+SELECT action, on_index FROM idx_advice_rollout('CREATE INDEX ON t (id, name)');
 CREATE VIEW names_it AS SELECT 'named'::regclass;
-SELECT action, index_name FROM idx_advice_rollout('CREATE INDEX ON t (id, name)');
+SELECT action, on_index FROM idx_advice_rollout('CREATE INDEX ON t (id, name)');
 
 -- Refusals.
 CREATE VIEW v AS SELECT * FROM t;

@@ -19,10 +19,11 @@ COMMENT ON FUNCTION idx_advice_document IS
 
 -- Rollouts
 
+-- No column takes a name that idx_advice() has: programs join the two without qualifying it.
 ALTER TYPE idx_advice_step
     ADD ATTRIBUTE action pg_catalog.text,
-    ADD ATTRIBUTE table_name pg_catalog.regclass,
-    ADD ATTRIBUTE index_name pg_catalog.text,
+    ADD ATTRIBUTE on_table pg_catalog.regclass,
+    ADD ATTRIBUTE on_index pg_catalog.text,
     ADD ATTRIBUTE undo_sql pg_catalog.text,
     ADD ATTRIBUTE rerun_sql pg_catalog.text[];
 

@@ -153,8 +153,8 @@ run_steps(Applier *applier, const PGresult *steps)
 		/* The plan has shown each statement in full.  Release 1.0 has nothing shorter. */
 		say("[%d/%d] %s%s%s", step.number + 1, PQntuples(steps),
 			visible(text_of(step, has(step, "action") ? "action" : "sql")),
-			has(step, "table_name") ? " " : "",
-			visible(text_of(step, has(step, "index_name") ? "index_name" : "table_name")));
+			has(step, "on_table") ? " " : "",
+			visible(text_of(step, has(step, "on_index") ? "on_index" : "on_table")));
 		if (!run_planned_step(applier, step))
 			return PQntuples(steps) - step.number;
 	}

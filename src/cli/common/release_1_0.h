@@ -13,7 +13,7 @@
 
 /* The steps for the DDL $1 in $2 batches.  Only the one that creates the index can be undone. */
 #define STEPS_1_0_SQL                                                                              \
-	"SELECT batch, sql, NULL AS action, NULL AS table_name, NULL AS index_name,"                   \
+	"SELECT batch, sql, NULL AS action, NULL AS on_table, NULL AS on_index,"                       \
 	"   ARRAY[sql] AS rerun_sql, CASE WHEN strpos(sql, m[1]) > 0"                                  \
 	"     THEN concat('DROP INDEX ', m[2], 'IF EXISTS ', m[4], '.', m[3]) END AS undo_sql"         \
 	" FROM " EXT "idx_advice_rollout($1::text, $2::int4), regexp_match($1::text,"                  \

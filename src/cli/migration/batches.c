@@ -21,7 +21,7 @@ typedef enum UndoRound
 static UndoRound
 undo_round(const PlannedIndex *rollout, Row step)
 {
-	if (strcmp(text_of(step, "table_name"), rollout->table) == 0)
+	if (strcmp(text_of(step, "on_table"), rollout->table) == 0)
 		return UNDO_OWN_INDEX;
 	return strcmp(text_of(step, "action"), "build") == 0 ? UNDO_BUILT : UNDO_PARTITIONED;
 }
