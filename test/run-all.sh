@@ -12,10 +12,12 @@ cd "$ROOT"
 # These runs make seven builds, which optimizing would make twice as slow.
 export COPT='-O0 -Werror'
 
-# TAP takes most of the time, so only the oldest and the newest major get all of it.
-# Those between get the scripts that depend most on the release.
+# TAP takes most of the time, so only the oldest major gets all of it.  The others
+# get the scripts that depend most on the release, and the newest some more.
 NEWEST=18
 TAP_BETWEEN=(t/010_load_modes.pl t/050_newer_sql.pl t/054_drops_nodes.pl)
+TAP_NEWEST=(t/021_durability.pl t/023_upgrade.pl t/030_replicas.pl t/050_prove.pl t/051_rollout.pl
+	t/063_client_apply.pl t/080_workload.pl t/081_profiles.pl t/091_snapshots.pl)
 
 (($#)) || set -- t-all checked 16 17 "$NEWEST"
 majors=() scripts=() checked=false
@@ -62,8 +64,8 @@ run_majors() {
 	local major tap
 	((${#scripts[@]} == 0)) || JOBS=$(((JOBS + 1) / 2))
 	for major in "${majors[@]}"; do
-		tap=(tap)
-		((major >= NEWEST)) || tap=("${TAP_BETWEEN[@]}")
+		tap=("${TAP_BETWEEN[@]}")
+		((major < NEWEST)) || tap+=("${TAP_NEWEST[@]}")
 		run "pg$major" .ci/with-major "$major" test/run.sh regress "${tap[@]}"
 	done
 }
