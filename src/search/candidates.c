@@ -215,6 +215,13 @@ keep_best(QualList *list, int most)
 	list->count = kept;
 }
 
+/* A partition's statistics can show a tenant that fills it, though the table has many. */
+static bool
+has_one_value(const Table *table, const Qual *qual)
+{
+	return qual_keeps_nearly_all(qual) && (table->partitions == 1 || qual->key.stats->distinct < 2);
+}
+
 /* A key that more demands fix lets more of them use the index.  One with one value goes last. */
 static void
 put_shared_first(const Table *table, QualList *list)
@@ -257,7 +264,7 @@ tenant_key(const Table *table, const QualList *head, IndexDef empty)
 			 k++)
 			for (int t = 0; t < head->count; t++)
 				if (head->quals[t]->kind == QUAL_EQUAL && head->quals[t]->source != SOURCE_JOIN &&
-					existing->npredicate == 0 && !qual_keeps_nearly_all(head->quals[t]) &&
+					existing->npredicate == 0 && !has_one_value(table, head->quals[t]) &&
 					key_searches(&existing->keys[k], head->quals[t]))
 					index_add_key(&run, &head->quals[t]->key);
 		if (run.nkeys > best.nkeys)
@@ -267,11 +274,11 @@ tenant_key(const Table *table, const QualList *head, IndexDef empty)
 }
 
 static bool
-leads_with_one_value(const IndexDef *index, const QualList *head)
+leads_with_one_value(const Table *table, const IndexDef *index, const QualList *head)
 {
 	for (int i = 0; i < head->count; i++)
 		if (key_same(&head->quals[i]->key, index->keys))
-			return qual_keeps_nearly_all(head->quals[i]);
+			return has_one_value(table, head->quals[i]);
 	return false;
 }
 
@@ -309,7 +316,7 @@ add_btrees(Builder *builder, QualSet quals, IndexDef empty)
 		for (int i = 0; i < head.count; i++)
 			if (subset & 1 << i)
 				index_add_key(&index, &head.quals[i]->key);
-		if (index.nkeys == 0 || !leads_with_one_value(&index, &head))
+		if (index.nkeys == 0 || !leads_with_one_value(builder->table, &index, &head))
 			add_tails(builder, &index, &tail);
 	}
 }
