@@ -7,7 +7,8 @@
 
 ALTER TYPE idx_advice_index
     ADD ATTRIBUTE est_own_pages pg_catalog.int8,
-    ADD ATTRIBUTE needs pg_catalog.text[];
+    ADD ATTRIBUTE needs pg_catalog.text[],
+    ADD ATTRIBUTE advice_id pg_catalog.text;
 
 CREATE FUNCTION idx_advice_document(max_indexes pg_catalog.int4 DEFAULT NULL,
                                     max_size pg_catalog.text DEFAULT NULL,
@@ -16,6 +17,31 @@ RETURNS pg_catalog.jsonb
 AS 'MODULE_PATHNAME', 'idx_advice_document_1_1' LANGUAGE C;
 COMMENT ON FUNCTION idx_advice_document IS
     'One run of the advice with its statements, figures and verdicts; proofs block writes meanwhile';
+
+-- Dismissals
+
+CREATE FUNCTION idx_advice_dismiss(ddl pg_catalog.text, reason pg_catalog.text DEFAULT NULL)
+RETURNS pg_catalog.void
+AS 'MODULE_PATHNAME', 'idx_advice_dismiss_1_1' LANGUAGE C;
+COMMENT ON FUNCTION idx_advice_dismiss IS 'Keeps an index out of the advice for good';
+
+CREATE FUNCTION idx_advice_undismiss(ddl pg_catalog.text)
+RETURNS pg_catalog.void
+AS 'MODULE_PATHNAME', 'idx_advice_undismiss_1_1' LANGUAGE C;
+COMMENT ON FUNCTION idx_advice_undismiss IS 'Lets a dismissed index be advised again';
+
+CREATE TYPE idx_advice_dismissal AS (
+    table_name pg_catalog.text,
+    ddl pg_catalog.text,
+    reason pg_catalog.text,
+    dismissed_by pg_catalog.text,
+    dismissed_at pg_catalog.timestamptz
+);
+
+CREATE FUNCTION idx_advice_dismissals()
+RETURNS SETOF idx_advice_dismissal
+AS 'MODULE_PATHNAME', 'idx_advice_dismissals_1_1' LANGUAGE C ROWS 10;
+COMMENT ON FUNCTION idx_advice_dismissals IS 'The indexes that are dismissed in this database';
 
 -- Rollouts
 

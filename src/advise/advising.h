@@ -11,6 +11,7 @@ typedef enum Verdict
 	VERDICT_PLANNER_REFUSES,
 	VERDICT_TABLE_LOCKED,
 	VERDICT_ERROR,
+	VERDICT_DISMISSED,
 	VERDICT_OVER_BUDGET,
 	VERDICT_SLOWS_OTHERS,
 	VERDICT_WRITES_COST_MORE,
@@ -28,6 +29,7 @@ typedef enum Verdict
 
 typedef struct Advice
 {
+	const char *id; /* the same for the same index, in any run and on any node */
 	TableProfile *table;
 	Candidate *candidate;
 	IndexDef index;         /* named */
@@ -58,6 +60,7 @@ typedef struct Advising
 	int nstatements;
 	int nat_risk;
 	StatementInfo *statements; /* the wasteful ones, and after them those at risk */
+	List *kept_out;            /* of KeptOut */
 	Profiles *profiles;
 	int ntables;
 	Table *tables;

@@ -7,6 +7,7 @@
 #include "utils/lsyscache.h"
 
 #include "advise/advise.h"
+#include "advise/kept_out.h"
 #include "advise/rebuild.h"
 #include "advise/verdicts.h"
 #include "describe/deparse.h"
@@ -214,6 +215,7 @@ gather_table(Advising *advising, const Evidence *evidence, TableGroup *group)
 	}
 	if (group->table == NULL || group->table->search.ndemands == 0)
 		return;
+	keep_out(group->table, advising->kept_out);
 	group->table->search.writes = evidence_table(evidence, group->items[0].info->record->database,
 												 first->schema, first->table);
 	APPEND(advising->tables, advising->ntables) = group->table->search;
@@ -242,6 +244,7 @@ gather_demands(Advising *advising, const Evidence *evidence)
 
 	advising->nstatements = evidence->nstatements;
 	advising->nat_risk = evidence->nat_risk;
+	advising->kept_out = kept_out_indexes();
 	advising->statements = NEW_ARRAY(StatementInfo, advising->nstatements + advising->nat_risk);
 	for (int c = 0; c < advising->nstatements + advising->nat_risk; c++)
 	{

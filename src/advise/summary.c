@@ -268,6 +268,18 @@ find_replaced(Advice *advice, const Table *table)
 	}
 }
 
+/* The index's name is left out, since that depends on what other names are taken. */
+static const char *
+id_of(const Table *table, IndexDef index)
+{
+	index.name = "index";
+
+	uint64 hash =
+		text_values_hash(text_span(deparse_index(&index, table->schema, table->name, false)));
+
+	return psprintf("%08x", (uint32) (hash ^ hash >> 32));
+}
+
 static void
 add_advice(Advising *advising, const Table *table, Candidate *candidate, List **names)
 {
@@ -281,6 +293,7 @@ add_advice(Advising *advising, const Table *table, Candidate *candidate, List **
 
 	if (gains == NIL)
 		return;
+	advice->id = id_of(table, candidate->index);
 	advice->worst = &((Gain *) linitial(gains))->worst->scan;
 	advice->bytes = rounded_down(candidate->bytes);
 	add_figures(advice, gains);

@@ -25,6 +25,7 @@ const char *const verdict_codes[VERDICTS] = {
 	[VERDICT_PLANNER_REFUSES] = "planner_refuses",
 	[VERDICT_TABLE_LOCKED] = "table_locked",
 	[VERDICT_ERROR] = "error",
+	[VERDICT_DISMISSED] = "dismissed",
 	[VERDICT_OVER_BUDGET] = "over_budget",
 	[VERDICT_SLOWS_OTHERS] = "slows_others",
 	[VERDICT_WRITES_COST_MORE] = "writes_cost_more",
@@ -105,6 +106,13 @@ static bool
 rule_on_existing(StatementInfo *info, const Table *table, const Demand *demand)
 {
 	const IndexDef *index = demand->built ? demand->built : demand->ignored;
+
+	for (int i = 0; i < table->nunwanted; i++)
+		if (index == &table->unwanted[i].index)
+		{
+			give_verdict(info, table->unwanted[i].verdict, table->unwanted[i].why);
+			return true;
+		}
 
 	/* The scan that wasted went through this very index. */
 	if (text_compare(index->name, demand->scan.index_name) == 0)

@@ -138,6 +138,7 @@ add_advice(Rows *rows, const Advice *advice, bool measured)
 	row_add_text(rows, advice->ddl);
 	row_add_int64(rows, (int64) rint(advice->own_pages));
 	row_add_text_list(rows, needed_names(advice));
+	row_add_text(rows, advice->id);
 	row_end(rows);
 }
 

@@ -25,12 +25,22 @@ typedef struct Pool
 	Proposal *proposals;
 } Pool;
 
+/* The table's indexes by number, and after them the unwanted ones.  NULL past the last. */
+static const IndexDef *
+given_index(const Table *table, int i)
+{
+	if (i < table->nindexes)
+		return &table->indexes[i];
+	return i < table->nindexes + table->nunwanted ? &table->unwanted[i - table->nindexes].index
+												  : NULL;
+}
+
 static const IndexDef *
 covering_index(const Table *table, const IndexDef *index)
 {
-	for (int i = 0; i < table->nindexes; i++)
-		if (index_covers(&table->indexes[i], index))
-			return &table->indexes[i];
+	for (int i = 0; given_index(table, i) != NULL; i++)
+		if (index_covers(given_index(table, i), index))
+			return given_index(table, i);
 	return NULL;
 }
 
@@ -51,9 +61,9 @@ credit_new_indexes(const Table *table, Demand *demand)
 
 	for (int arm = 0; arm < demand->narms; arm++)
 		demand->arm_baseline[arm] = INFINITY;
-	for (int i = 0; i < table->nindexes; i++)
+	for (int i = 0; given_index(table, i) != NULL; i++)
 	{
-		const IndexDef *index = &table->indexes[i];
+		const IndexDef *index = given_index(table, i);
 		bool is_new = !strings_have(&demand->scan.indexes, index->name);
 		Prediction whole = predict(demand, index, WHOLE_SCAN, MODE_ANY);
 

@@ -87,6 +87,16 @@ typedef struct Candidate
 	struct ErrorData *refusal; /* why the server does not take its DDL */
 } Candidate;
 
+/* An index that does not exist, and is not to be advised.  The search takes it for a new one. */
+typedef struct Unwanted
+{
+	IndexDef index;
+
+	/* For the server's side */
+	int verdict;
+	const char *why;
+} Unwanted;
+
 /* Room that a table's candidates keep for companions, which are found later. */
 #define MAX_COMPANIONS 16
 
@@ -101,6 +111,8 @@ typedef struct Table
 	int nindexes;
 	IndexDef *indexes;       /* valid ones, with statistics */
 	const TableNote *writes; /* may be NULL */
+	int nunwanted;
+	Unwanted *unwanted;
 	int ndemands;
 	Demand *demands;
 	int ncandidates;

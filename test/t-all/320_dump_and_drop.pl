@@ -19,6 +19,7 @@ sql($node, <<~'SQL', 'shop');
 	CREATE ROLE keeper LOGIN;
 	GRANT EXECUTE ON FUNCTION idx_advice_reset TO keeper;
 	SELECT idx_advice_watch();
+	SELECT idx_advice_dismiss('CREATE INDEX ON items ((id + 1))', 'no');
 	SQL
 sql($node, $lookup, 'shop');
 
@@ -30,6 +31,7 @@ command_ok([ qw(pg_restore --create --exit-on-error), '--dbname=' . $node->conns
 is(sql($node, "$lookup; SELECT index_columns, calls FROM my_advice", 'shop'),
 	"10\nowner|2", "it is still watched, and has its evidence and the user's view");
 is(sql_as($node, 'keeper', 'SELECT idx_advice_reset()', 'shop'), '', 'and its grants');
+is(sql($node, 'SELECT table_name, reason FROM idx_advice_dismissals()', 'shop'), 'items|no', 'and its dismissals');
 
 my $client = connect_to($node, 'shop');
 $client->query("BEGIN; DECLARE c CURSOR FOR $lookup; FETCH c");

@@ -1,0 +1,79 @@
+/*
+ * Keeps indexes out of the advice: those that a user has dismissed.
+ *
+ * Striking out one candidate would only bring in its twin, with a key more or
+ * less.  So the search takes such an index to exist already.  The scans that it
+ * would serve then earn no other, unless that does much better.
+ */
+#include "advise/kept_out.h"
+
+#include "access/table.h"
+
+#include "advise/dismissals.h"
+#include "describe/user_sql.h"
+#include "guard/guard.h"
+
+List *
+kept_out_indexes(void)
+{
+	List *kept_out = NIL;
+	ListCell *cell;
+
+	foreach (cell, dismissals_read())
+	{
+		const Dismissal *dismissal = lfirst(cell);
+		KeptOut *item = palloc(sizeof(KeptOut));
+
+		*item = (KeptOut){dismissal->schema, dismissal->table, dismissal->ddl, VERDICT_DISMISSED,
+						  psprintf("%s would help, but %s dismissed it%s%s", dismissal->ddl,
+								   dismissal->role, dismissal->reason ? ": " : "",
+								   dismissal->reason ? dismissal->reason : "")};
+		kept_out = lappend(kept_out, item);
+	}
+	return kept_out;
+}
+
+typedef struct Describing
+{
+	TableProfile *table;
+	const KeptOut *item;
+} Describing;
+
+/* As the table's owner, since the text may name any function. */
+static void
+describe_kept_out(void *argument)
+{
+	const Describing *describing = argument;
+	TableProfile *table = describing->table;
+	const KeptOut *item = describing->item;
+
+	guard_become(table->owner);
+	guard_limit_lock_waits();
+	guard_fix_deparsing();
+
+	Relation relation = table_open(table->relid, AccessShareLock);
+	Subject subject = subject_of(relation);
+	IndexParts parts = analyze_user_index(table->relid, parse_user_index(item->ddl), item->ddl);
+	IndexDef index = parts_describe(&subject, &parts);
+
+	table_close(relation, NoLock);
+	profile_attach_index(table, &index);
+	APPEND(table->search.unwanted, table->search.nunwanted) =
+		(Unwanted){index, item->verdict, item->why};
+}
+
+/* One that no longer fits the table, say for a dropped column, could not be advised anyway. */
+void
+keep_out(TableProfile *table, const List *kept_out)
+{
+	ListCell *cell;
+
+	foreach (cell, kept_out)
+	{
+		const KeptOut *item = lfirst(cell);
+
+		if (strcmp(item->table, table->search.name) == 0 &&
+			strcmp(item->schema, table->search.schema) == 0)
+			guard_try_and_undo(describe_kept_out, &(Describing){table, item});
+	}
+}
