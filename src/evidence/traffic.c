@@ -1,0 +1,52 @@
+/*
+ * The rule for whether a statement got faster or slower.  The client links it too.
+ *
+ * Pages repeat, while the time of real traffic also shows the server's load and its
+ * locks.  So time counts only for a large change, and never alone makes a statement slower.
+ */
+#include "evidence/traffic.h"
+
+#include <assert.h>
+
+/* To count, a change in one call must exceed both the factor and the margin. */
+#define PAGES_FACTOR 1.25
+#define PAGES_MARGIN 4
+#define TIME_FACTOR 2.0
+#define TIME_MARGIN_MS 5.0
+
+const char *const traffic_change_names[] = {[TRAFFIC_FASTER] = "faster",
+											[TRAFFIC_SLOWER] = "slower",
+											[TRAFFIC_UNCHANGED] = "unchanged",
+											[TRAFFIC_NOT_RUN] = "not_run"};
+
+/* All zero if there were no calls. */
+Traffic
+traffic_per_call(Traffic traffic)
+{
+	if (traffic.calls <= 0)
+		return (Traffic){0};
+	return (Traffic){1, traffic.pages / traffic.calls, traffic.ms / traffic.calls};
+}
+
+static int
+exceeds(double more, double less, double factor, double margin)
+{
+	return more > less * factor && more > less + margin;
+}
+
+TrafficChange
+traffic_compare(Traffic before, Traffic after)
+{
+	assert(before.calls > 0);
+	if (after.calls <= 0)
+		return TRAFFIC_NOT_RUN;
+	before = traffic_per_call(before);
+	after = traffic_per_call(after);
+
+	/* An index scan can touch more pages than a sequential one, and still handle far fewer rows. */
+	if (exceeds(before.ms, after.ms, TIME_FACTOR, TIME_MARGIN_MS) ||
+		exceeds(before.pages, after.pages, PAGES_FACTOR, PAGES_MARGIN))
+		return TRAFFIC_FASTER;
+	return exceeds(after.pages, before.pages, PAGES_FACTOR, PAGES_MARGIN) ? TRAFFIC_SLOWER
+																		  : TRAFFIC_UNCHANGED;
+}
