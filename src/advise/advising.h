@@ -27,6 +27,18 @@ typedef enum Verdict
 	VERDICTS
 } Verdict;
 
+/* What one index does for one statement. */
+typedef struct Gain
+{
+	StatementInfo *info;
+	const Demand *worst; /* of the demands that the index serves */
+	int64 calls;
+	Price before;
+	Price after; /* with all the advice */
+	Price own;   /* saved by this index, once the others exist */
+	bool needs_setting;
+} Gain;
+
 typedef struct Advice
 {
 	const char *id; /* the same for the same index, in any run and on any node */
@@ -34,6 +46,7 @@ typedef struct Advice
 	Candidate *candidate;
 	IndexDef index;         /* named */
 	List *statements;       /* most work saved first */
+	List *gains;            /* a Gain for each of those */
 	const TableScan *worst; /* of the scans that it serves */
 	const char *reason;
 	int64 calls;

@@ -2,6 +2,7 @@
 #include "advise/labels.h"
 
 #include "describe/deparse.h"
+#include "sqltext/excerpt.h"
 #include "sqltext/sql_text.h"
 #include "sqltext/statement_text.h"
 
@@ -23,7 +24,7 @@ statement_label(const StatementInfo *info)
 	if (!statement->at_risk)
 		return psprintf("statement " INT64_FORMAT, (int64) statement->statement_id);
 	return sql_on_one_line(
-		statement_normalize(text_span(statement_abridged(statement->query)), false).text);
+		statement_normalize(text_span(statement_excerpt(statement->query)), false).text);
 }
 
 const char *

@@ -16,18 +16,6 @@
 #include "search/predict.h"
 #include "search/services.h"
 
-/* What one index does for one statement. */
-typedef struct Gain
-{
-	StatementInfo *info;
-	const Demand *worst; /* of the demands that the index serves */
-	int64 calls;
-	Price before;
-	Price after; /* with all the advice */
-	Price own;   /* saved by this index, once the others exist */
-	bool needs_setting;
-} Gain;
-
 /* So that the sizes shown never add up to more than max_size. */
 static double
 rounded_down(double bytes)
@@ -308,7 +296,7 @@ add_advice(Advising *advising, const Table *table, Candidate *candidate, List **
 	advice_add_basis(advising, advice);
 	advising->advice = lappend(advising->advice, advice);
 	candidate->advice = advice;
-	list_free_deep(gains);
+	advice->gains = gains;
 }
 
 /*

@@ -84,6 +84,7 @@ rule_on_unused_index(StatementInfo *info, const Table *table, const char *name, 
 	const char *setting =
 		indexes != NIL ? page_cost_needed(info->record->statement, indexes) : NULL;
 
+	info->index_unused = true;
 	if (table->profile->misleads)
 		give_verdict(
 			info, VERDICT_ALREADY_INDEXED,

@@ -19,49 +19,16 @@
 #include "advise/verdicts.h"
 #include "config/settings.h"
 #include "describe/deparse.h"
-#include "guard/guard.h"
 #include "hypothetical/explain.h"
-#include "report/document.h"
 #include "report/text.h"
 #include "store/evidence.h"
 #include "store/visible.h"
 
 SQL_FUNCTION(idx_advice_1_0);
-SQL_FUNCTION(idx_advice_report_1_0);
-SQL_FUNCTION(idx_advice_document_1_1);
 SQL_FUNCTION(idx_advice_why_1_0);
 SQL_FUNCTION(idx_advice_missing_1_0);
 SQL_FUNCTION(idx_advice_for_1_0);
 SQL_FUNCTION(idx_advice_explain_1_0);
-
-static void
-parse_size(void *size)
-{
-	*(Datum *) size = DirectFunctionCall1(pg_size_bytes, *(Datum *) size);
-}
-
-/* Reads max_indexes and max_size, the first two arguments.  A null means no limit. */
-static Limits
-limits_of(FunctionCallInfo fcinfo)
-{
-	Limits limits = {PG_ARGISNULL(0) ? INT_MAX : PG_GETARG_INT32(0), INFINITY};
-
-	if (limits.indexes < 0)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("max_indexes is negative: %d", limits.indexes),
-				errhint("Give the most indexes that you want, or leave it out for no limit."));
-	if (PG_ARGISNULL(1))
-		return limits;
-
-	Datum size = PG_GETARG_DATUM(1);
-
-	if (guard_try(parse_size, &size) != NULL || DatumGetInt64(size) < 0)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("max_size is not a size: \"%s\"", text_to_cstring(PG_GETARG_TEXT_PP(1))),
-				errhint("Give a size such as '500 MB', in bytes, kB, MB, GB or TB."));
-	limits.bytes = (double) DatumGetInt64(size);
-	return limits;
-}
 
 /* The evidence of this database that the caller may see. */
 static Evidence
@@ -183,35 +150,6 @@ idx_advice_1_0(PG_FUNCTION_ARGS)
 	if (advising->advice == NIL)
 		explain_silence(advising);
 	PG_RETURN_VOID();
-}
-
-Datum
-idx_advice_report_1_0(PG_FUNCTION_ARGS)
-{
-	Advising *advising = advise_database(fcinfo);
-	Rows rows = rows_begin(fcinfo);
-	ListCell *cell;
-
-	give_verdicts(advising);
-	foreach (cell, report_lines(advising))
-	{
-		row_add_text(&rows, lfirst(cell));
-		row_end(&rows);
-	}
-	PG_RETURN_VOID();
-}
-
-Datum
-idx_advice_document_1_1(PG_FUNCTION_ARGS)
-{
-	Limits limits = limits_of(fcinfo);
-	Evidence evidence = this_database();
-	Advising *advising = advise(&evidence, limits, false);
-	bool with_proofs = !PG_ARGISNULL(2) && PG_GETARG_BOOL(2);
-
-	give_verdicts(advising);
-	return DirectFunctionCall1(jsonb_in,
-							   CStringGetDatum(report_document(advising, &evidence, with_proofs)));
 }
 
 Datum

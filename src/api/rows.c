@@ -7,6 +7,8 @@
  */
 #include "api/rows.h"
 
+#include <math.h>
+
 #include "catalog/pg_type.h"
 #include "utils/array.h"
 #include "utils/lsyscache.h"
@@ -41,6 +43,35 @@ required_text(FunctionCallInfo fcinfo, int position, const char *name)
 		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("%s is null", name),
 				errhint("Give the text of one statement."));
 	return text_to_cstring(PG_GETARG_TEXT_PP(position));
+}
+
+static void
+parse_size(void *size)
+{
+	*(Datum *) size = DirectFunctionCall1(pg_size_bytes, *(Datum *) size);
+}
+
+/* Reads max_indexes and max_size, the first two arguments.  A null means no limit. */
+Limits
+limits_of(FunctionCallInfo fcinfo)
+{
+	Limits limits = {PG_ARGISNULL(0) ? INT_MAX : PG_GETARG_INT32(0), INFINITY};
+
+	if (limits.indexes < 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("max_indexes is negative: %d", limits.indexes),
+				errhint("Give the most indexes that you want, or leave it out for no limit."));
+	if (PG_ARGISNULL(1))
+		return limits;
+
+	Datum size = PG_GETARG_DATUM(1);
+
+	if (guard_try(parse_size, &size) != NULL || DatumGetInt64(size) < 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("max_size is not a size: \"%s\"", text_to_cstring(PG_GETARG_TEXT_PP(1))),
+				errhint("Give a size such as '500 MB', in bytes, kB, MB, GB or TB."));
+	limits.bytes = (double) DatumGetInt64(size);
+	return limits;
 }
 
 /* Starts a materialized result, of a composite type or of one scalar column. */

@@ -7,6 +7,8 @@
 #include "funcapi.h"
 #include "utils/builtins.h"
 
+#include "search/workload.h"
+
 #define MAX_RESULT_COLUMNS 24
 
 /* A result set.  Columns are added in order, and row_end finishes a row. */
@@ -20,6 +22,7 @@ typedef struct Rows
 
 extern void api_begin(void);
 extern char *required_text(FunctionCallInfo fcinfo, int position, const char *name);
+extern Limits limits_of(FunctionCallInfo fcinfo);
 extern Rows rows_begin(FunctionCallInfo fcinfo);
 extern void row_add(Rows *rows, Datum value, bool present);
 extern void row_add_text(Rows *rows, const char *text);

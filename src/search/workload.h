@@ -181,6 +181,7 @@ typedef struct StatementInfo
 	double page_cost_ratio; /* of its random_page_cost to its seq_page_cost */
 	int verdict;            /* a Verdict */
 	const char *detail;
+	bool index_unused; /* an index could serve it, but the planner does not take that */
 } StatementInfo;
 
 typedef struct Limits
