@@ -100,7 +100,13 @@ foreach my $seed (1 .. 6)
 		my @texts = map { $writers{$format}->(@$_) } @entries;
 		my @files = (join('', splice @texts, 0, 1 + rand 40), join '', @texts);
 
-		s/\n/\r\n/g foreach grep { rand() < 0.5 } @files;
+		s/(LOG|SELECT)/\e[1;31m$1\e[0m\e[K/g foreach grep { rand() < 0.3 } @files;
+		foreach my $file (@files)
+		{
+			my $end = ("\n", "\r\n", "\r")[ rand 3 ];
+
+			$file =~ s/\n/$end/g;
+		}
 		$_ = "\xef\xbb\xbf$_" foreach grep { rand() < 0.3 } @files;
 		$_ = gzipped($_) foreach grep { rand() < 0.5 } @files;
 		push @results, captured(\@files)->{workload};
@@ -130,6 +136,11 @@ my $run = captured("\tFROM cut\n" . stderr_entry('postgres', $lookup) x 2 . stde
 like($run->{err}, qr/\Q$_\E/, "the summary says: $_")
   foreach 'Used 2 of 8 log entries, for 1 statement', '1 of other databases', '2 cut short',
   '1 of commands', '1 of parsing', '1 not in UTF-8';
+
+is_deeply(captured(stderr_entry('postgres', $lookup) =~ s/ /\xc2\xa0/gr)->{workload},
+	captured(stderr_entry('postgres', $lookup))->{workload}, 'a log that was copied from a page has no-break spaces');
+like(captured(stderr_entry('postgres', "$lookup AND note = 'a\xc2\xa0b\rc'"))->{workload}[0]{query},
+	qr/'a\xc2\xa0b\rc'$/, 'in another they are values, as is a lone CR');
 
 foreach my $format (sort keys %writers)
 {
@@ -189,6 +200,7 @@ like(captured("$query;\n$pasted{''}\n")->{out}, qr/\{secret\}/, 'statistics hold
 $run = captured("/* secret */\n$query /* secret */;\n$pasted{''}\n", '--no-values');
 unlike($run->{out}, qr/secret/, '--no-values leaves out those of statistics, statements and plans');
 like($run->{workload}[0]{query}, qr/owner < \$4 GROUP BY 1 ORDER BY 2 LIMIT \$5$/, 'but not column numbers');
+like($run->{out}, qr/"Filter": "\(\(note <> \$1::text\) AND \(owner < \$2\)\)"/, 'nor the columns by which a scan is recognised');
 
 my $good = csv_entry('postgres', $lookup);
 fails(captured("${good}rubbish\n$good"), 3, qr/log0": line 2: this is not a record/, 'a malformed csvlog');

@@ -12,6 +12,8 @@
 #define CHUNK_BYTES (1024 * 1024)
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+#define NO_BREAK_SPACE "\xC2\xA0"
+#define ESCAPE '\033'
 
 /* The first error stands. */
 void
@@ -28,6 +30,53 @@ lines_fit(LineReader *lines, int64 number, const StringInfoData *entry)
 	if (entry->len > MAX_ENTRY_BYTES)
 		lines_refuse(lines, number, "the entry is larger than " CppAsString2(MAX_ENTRY_MB) " MB");
 	return lines->error == NULL;
+}
+
+/* Takes out a terminal's colour codes, in place.  Returns the text's new end. */
+static char *
+make_plain(const LineReader *lines, char *text, char *end)
+{
+	char *to = text;
+
+	if (!lines->copied && memchr(text, ESCAPE, end - text) == NULL)
+		return end;
+	while (text < end)
+	{
+		/* The buffer ends with a zero byte, and a line with its own end, so this stops in time. */
+		char *last =
+			text[0] == ESCAPE && text[1] == '[' ? text + 2 + strspn(text + 2, "0123456789;") : NULL;
+
+		if (last != NULL && (*last == 'm' || *last == 'K'))
+			text = last + 1;
+		else if (lines->copied && span_starts((Span){text, end}, NO_BREAK_SPACE))
+		{
+			*to++ = ' ';
+			text += strlen(NO_BREAK_SPACE);
+		}
+		else
+			*to++ = *text++;
+	}
+	return to;
+}
+
+/* The same for all that is read, so that lines_peek() shows the file's format. */
+static void
+make_buffer_plain(LineReader *lines)
+{
+	StringInfo buffer = &lines->buffer;
+
+	buffer->len =
+		(int) (make_plain(lines, buffer->data + buffer->cursor, buffer->data + buffer->len) -
+			   buffer->data);
+	buffer->data[buffer->len] = '\0';
+}
+
+/* A web page keeps indentation with no-break spaces.  In a server's own log, they are values. */
+void
+lines_take_as_copied(LineReader *lines)
+{
+	lines->copied = true;
+	make_buffer_plain(lines);
 }
 
 /* Drops the lines that were returned, and appends a chunk. */
@@ -52,6 +101,16 @@ refill(LineReader *lines)
 					 code == Z_ERRNO ? strerror(errno) : "the compressed data is damaged");
 	}
 	lines->drained = length <= 0;
+
+	char *chunk = buffer->data + buffer->len;
+
+	/* In a file that has LFs, a lone CR is part of a statement, and must not start an entry. */
+	if (lines->number == 0 && buffer->len == 0)
+		lines->ends_with_cr =
+			length > 0 && !memchr(chunk, '\n', length) && memchr(chunk, '\r', length);
+	for (int i = 0; lines->ends_with_cr && i < length; i++)
+		if (chunk[i] == '\r')
+			chunk[i] = '\n';
 	buffer->len += Max(length, 0);
 	buffer->data[buffer->len] = '\0';
 }
@@ -66,6 +125,7 @@ lines_open(int descriptor)
 	refill(&lines);
 	if (span_starts(lines_peek(&lines), BYTE_ORDER_MARK))
 		lines.buffer.cursor = (int) strlen(BYTE_ORDER_MARK);
+	make_buffer_plain(&lines);
 	return lines;
 }
 
@@ -77,7 +137,7 @@ lines_peek(const LineReader *lines)
 				  lines->buffer.data + lines->buffer.len};
 }
 
-/* Gives the next line without its LF or CRLF.  It lasts until the next call. */
+/* Gives the next line without its LF, CRLF or CR.  It lasts until the next call. */
 bool
 lines_next(LineReader *lines, Span *line)
 {
@@ -92,9 +152,12 @@ lines_next(LineReader *lines, Span *line)
 						 "by gzip, save it as plain UTF-8");
 		else if (end < rest.end || (lines->drained && !span_is_empty(rest)))
 		{
-			*line = (Span){rest.start, end};
+			char *start = lines->buffer.data + lines->buffer.cursor;
+			int length = (int) (end - start);
+
+			*line = (Span){start, make_plain(lines, start, start + length)};
 			lines->unterminated = end == rest.end;
-			lines->buffer.cursor += span_length(*line) + !lines->unterminated;
+			lines->buffer.cursor += length + !lines->unterminated;
 			lines->number++;
 			while (span_chop(line, "\r"))
 				continue;

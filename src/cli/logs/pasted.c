@@ -18,8 +18,6 @@
 
 #define MAX_PASTED_BYTES (256 * 1024)
 
-#define NO_BREAK_SPACE "\xC2\xA0"
-
 typedef struct Paste
 {
 	LoggedWorkload *workload;
@@ -264,31 +262,18 @@ read_line(Paste *paste, Span line, int64 number)
 	}
 }
 
-/* A web page keeps a plan's indentation with no-break spaces, and copying it keeps them. */
-static Span
-with_plain_spaces(Span line, StringInfo buffer)
-{
-	resetStringInfo(buffer);
-	for (const char *found; (found = span_find(line, NO_BREAK_SPACE)) != NULL;
-		 line.start = found + strlen(NO_BREAK_SPACE))
-		appendStringInfo(buffer, "%.*s ", (int) (found - line.start), line.start);
-	append_span(buffer, line);
-	return buffer_span(buffer);
-}
-
 void
 pasted_read(LineReader *lines, LoggedWorkload *workload)
 {
 	Paste paste = {workload};
-	StringInfoData plain;
-	StringInfo buffers[] = {&plain, &paste.sql, &paste.plan, &paste.prepares, &paste.search_path};
+	StringInfo buffers[] = {&paste.sql, &paste.plan, &paste.prepares, &paste.search_path};
 	Span line;
 
 	for (size_t i = 0; i < lengthof(buffers); i++)
 		initStringInfo(buffers[i]);
 	while (lines_next(lines, &line))
 	{
-		read_line(&paste, with_plain_spaces(line, &plain), lines->number);
+		read_line(&paste, line, lines->number);
 
 		/* An open quote would have each later line scan all before it again. */
 		if (paste.sql_open && paste.sql.len > MAX_PASTED_BYTES)

@@ -9,6 +9,7 @@
 
 #include "cli/common/json.h"
 #include "cli/logs/plans.h"
+#include "cli/logs/statements.h"
 
 /* Far deeper than the planner's trees, and shallow enough for jsonb's parser. */
 #define MAX_PLAN_DEPTH 200
@@ -86,12 +87,13 @@ put_member(const PlanWriter *writer, Span key, Span value)
 	if (span_is(value, "0") && (span_starts(key, "Rows Removed") || span_starts(key, "Shared")))
 		return;
 	for (size_t i = 0; i < lengthof(plan_keys); i++)
-		if (span_is(key, plan_keys[i].name) &&
-			(plan_keys[i].kind != PLAN_CONDITION || writer->with_values))
+		if (span_is(key, plan_keys[i].name))
 		{
 			put_key(writer, plan_keys[i].name);
 			if (plan_keys[i].kind == PLAN_COUNT)
 				appendStringInfo(writer->json, "%.15g", span_number(value));
+			else if (plan_keys[i].kind == PLAN_CONDITION && !writer->with_values)
+				json_put_string(writer->json, without_values(value));
 			else
 				json_put_string(writer->json, value);
 		}
