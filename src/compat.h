@@ -153,11 +153,13 @@ typedef RangeTblEntry RTEPermissionInfo;
 #define JOIN_RIGHT_SEMI ((JoinType) -2)
 #endif
 
-/* 16: the count of changed rows has a shorter name. */
+/* 16: the counts of changed and dead rows have shorter names. */
 #if PG_VERSION_NUM < 160000
 #define changes_since_analyze(counts) ((counts)->changes_since_analyze)
+#define dead_tuples(counts) ((counts)->n_dead_tuples)
 #else
 #define changes_since_analyze(counts) ((counts)->mod_since_analyze)
+#define dead_tuples(counts) ((counts)->dead_tuples)
 #endif
 
 /* 17: ANALYZE needs no pg_attribute row to hold its target. */
@@ -212,6 +214,14 @@ typedef RangeTblEntry RTEPermissionInfo;
 /* 18: a generated column need not be stored. */
 #if PG_VERSION_NUM < 180000
 #define ATTRIBUTE_GENERATED_VIRTUAL 'v'
+#endif
+
+/* 18: a NOT NULL constraint need not be valid. */
+#if PG_VERSION_NUM < 180000
+#define column_is_not_null(relation, n) TupleDescAttr(RelationGetDescr(relation), (n) - 1)->attnotnull
+#else
+#define column_is_not_null(relation, n)                                                            \
+	(TupleDescCompactAttr(RelationGetDescr(relation), (n) - 1)->attnullability == ATTNULLABLE_VALID)
 #endif
 
 /* 18: a locale says whether it is C. */

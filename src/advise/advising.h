@@ -8,6 +8,7 @@
 typedef enum Verdict
 {
 	VERDICT_ADVISED,
+	VERDICT_HAS_REMEDY,
 	VERDICT_PLANNER_REFUSES,
 	VERDICT_TABLE_LOCKED,
 	VERDICT_ERROR,
@@ -77,7 +78,8 @@ typedef struct Advising
 	Profiles *profiles;
 	int ntables;
 	Table *tables;
-	List *advice; /* best first */
+	List *advice;   /* best first */
+	List *remedies; /* the same, once add_remedies has run */
 } Advising;
 
 #endif

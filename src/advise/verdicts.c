@@ -22,6 +22,7 @@
 
 const char *const verdict_codes[VERDICTS] = {
 	[VERDICT_ADVISED] = "advised",
+	[VERDICT_HAS_REMEDY] = "has_remedy",
 	[VERDICT_PLANNER_REFUSES] = "planner_refuses",
 	[VERDICT_TABLE_LOCKED] = "table_locked",
 	[VERDICT_ERROR] = "error",
