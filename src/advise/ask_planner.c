@@ -10,6 +10,7 @@
 
 #include "advise/calibration.h"
 #include "advise/unbuildable.h"
+#include "base/scratch.h"
 #include "describe/deparse.h"
 #include "describe/user_sql.h"
 #include "guard/guard.h"
@@ -24,6 +25,7 @@ make_hypo_index(void *argument)
 	const Table *table = candidate->table;
 	const TableProfile *profile = table->profile;
 	IndexDef named = candidate->index;
+	Scratch scratch = scratch_begin();
 
 	guard_become(profile->owner);
 	guard_limit_lock_waits();
@@ -34,7 +36,9 @@ make_hypo_index(void *argument)
 	const char *ddl = deparse_index(&named, table->schema, table->name, false);
 	IndexParts parts = analyze_user_index(profile->relid, parse_user_index(ddl), ddl);
 
+	scratch_leave(scratch);
 	candidate->hypo = hypo_index_make(profile, &parts, &candidate->index);
+	scratch_end(scratch);
 }
 
 /* NULL, and the candidate is excluded, if the server does not take its DDL. */

@@ -10,8 +10,10 @@
 #include "advise/kept_out.h"
 #include "advise/rebuild.h"
 #include "advise/verdicts.h"
+#include "base/scratch.h"
 #include "describe/deparse.h"
 #include "guard/guard.h"
+#include "search/copy.h"
 #include "search/services.h"
 
 /* A recorded scan, on its way to being a demand. */
@@ -117,6 +119,10 @@ read_table(void *argument)
 
 	TableProfile *table = profile_of_table(group->relid);
 
+	table->search.demands = NEW_ARRAY(Demand, group->count);
+
+	Scratch scratch = scratch_begin();
+
 	table->profiles = group->profiles;
 	for (Pending *item = group->items; item < group->items + group->count; item++)
 	{
@@ -130,8 +136,18 @@ read_table(void *argument)
 	}
 	if (table->partitioned)
 		forget_unattached_indexes(table);
+	scratch_leave(scratch);
+
+	const IndexDef *described = table->search.indexes;
+
+	table->search.indexes = NEW_ARRAY(IndexDef, table->search.nindexes);
 	for (int i = 0; i < table->search.nindexes; i++)
+	{
+		table->search.indexes[i] = described[i];
+		index_copy_parts(&table->search.indexes[i]);
 		profile_attach_index(table, &table->search.indexes[i]);
+	}
+	scratch_end(scratch);
 	group->table = table;
 }
 
@@ -153,6 +169,7 @@ make_demand(void *argument)
 	const char *refusal = NULL;
 	Oid role = guard_role_of(record->statement, &refusal);
 	Table *table = &item->table->search;
+	Scratch scratch = scratch_begin();
 
 	if (OidIsValid(role))
 		guard_become_role_of(record->statement, role);
@@ -163,6 +180,9 @@ make_demand(void *argument)
 
 	Demand demand = rebuild_demand(item->table, item->leaf, item->scan, OidIsValid(role));
 
+	scratch_leave(scratch);
+	demand_copy_parts(&demand);
+	scratch_end(scratch);
 	if (demand.pages <= SMALL_TABLE_PAGES ||
 		table->rows * demand.pages <= SMALL_TABLE_PAGES * demand.rows)
 	{
@@ -176,7 +196,7 @@ make_demand(void *argument)
 	demand.statement_id = record->statement->statement_id;
 	demand.other_pages += other_pages(record->statement) * (double) demand.scan.counts.calls /
 						  (double) Max(record->calls, 1);
-	APPEND(table->demands, table->ndemands) = demand;
+	table->demands[table->ndemands++] = demand;
 }
 
 static bool
@@ -197,6 +217,7 @@ gather_table(Advising *advising, const Evidence *evidence, TableGroup *group)
 
 	if (!has_waste(group))
 		return;
+	profiles_trim(advising->profiles);
 	group->relid = table_named(first->schema, first->table);
 
 	ErrorData *unread = OidIsValid(group->relid) ? guard_try_and_undo(read_table, group) : NULL;

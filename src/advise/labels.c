@@ -1,10 +1,30 @@
 /* How advice and verdicts name indexes, statements, scans and figures to a person. */
 #include "advise/labels.h"
 
+#include "utils/lsyscache.h"
+
 #include "describe/deparse.h"
 #include "sqltext/excerpt.h"
 #include "sqltext/sql_text.h"
 #include "sqltext/statement_text.h"
+
+/* A name that is not taken, nor in the schema of relid if that is valid. */
+const char *
+free_index_name(const IndexDef *index, const char *table, Oid relid, const List *taken)
+{
+	for (int attempt = 0;; attempt++)
+	{
+		char *name = choose_index_name(index, table, attempt);
+		bool in_use =
+			OidIsValid(relid) && OidIsValid(get_relname_relid(name, get_rel_namespace(relid)));
+		ListCell *cell;
+
+		foreach (cell, taken)
+			in_use |= strcmp(lfirst(cell), name) == 0;
+		if (!in_use)
+			return name;
+	}
+}
 
 /* As in "an index on public.t (a, b)". */
 const char *
@@ -42,5 +62,8 @@ scan_type_name(ScanType type)
 double
 rounded(double value)
 {
-	return strtod(psprintf("%.2g", value), NULL);
+	char digits[32];
+
+	snprintf(digits, sizeof(digits), "%.2g", value);
+	return strtod(digits, NULL);
 }

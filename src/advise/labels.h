@@ -4,6 +4,8 @@
 
 #include "advise/advising.h"
 
+extern const char *free_index_name(const IndexDef *index, const char *table, Oid relid,
+								   const List *taken);
 extern const char *candidate_label(const Candidate *candidate);
 extern const char *statement_label(const StatementInfo *info);
 extern const char *scan_type_name(ScanType type);

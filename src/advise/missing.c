@@ -9,6 +9,7 @@
 #include "utils/lsyscache.h"
 
 #include "advise/advise.h"
+#include "advise/labels.h"
 #include "describe/deparse.h"
 #include "describe/indexes.h"
 #include "guard/guard.h"
@@ -131,7 +132,8 @@ give_name(Missing *missing, List **names)
 		*names = lappend(*names, (char *) table->indexes[i].name);
 	missing->index.name =
 		free_index_name(&missing->index, table->name,
-						here ? table_named(table->schema, table->name) : InvalidOid, names);
+						here ? table_named(table->schema, table->name) : InvalidOid, *names);
+	*names = lappend(*names, (char *) missing->index.name);
 }
 
 /* In the order of databases and tables. */

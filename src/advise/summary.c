@@ -8,6 +8,7 @@
 #include "advise/caveats.h"
 #include "advise/labels.h"
 #include "advise/verdicts.h"
+#include "base/scratch.h"
 #include "describe/deparse.h"
 #include "hypothetical/page_cost.h"
 #include "search/harm.h"
@@ -268,6 +269,30 @@ id_of(const Table *table, IndexDef index)
 	return psprintf("%08x", (uint32) (hash ^ hash >> 32));
 }
 
+/* Deparsing leaves many times more garbage than text. */
+static void
+put_in_words(const Advising *advising, Advice *advice, const List *names)
+{
+	const Table *table = advice->candidate->table;
+	const char **texts[] = {&advice->id, &advice->reason, &advice->caveat, &advice->index.name,
+							&advice->ddl};
+	Scratch scratch = scratch_begin();
+
+	advice->id = id_of(table, advice->index);
+	add_setting_caveat(advice, advice->gains);
+	give_verdicts_of(advice, advice->gains);
+	advice->reason = reason_for(advice->worst, advice_is_estimated(advising, advice));
+	advice->index.name = free_index_name(&advice->index, table->name, advice->table->relid, names);
+	advice->ddl =
+		deparse_index(&advice->index, table->schema, table->name, !advice->table->partitioned);
+	advice_add_build_caveats(advice);
+	advice_add_basis(advising, advice);
+	scratch_leave(scratch);
+	for (size_t i = 0; i < lengthof(texts); i++)
+		*texts[i] = *texts[i] != NULL ? pstrdup(*texts[i]) : NULL;
+	scratch_end(scratch);
+}
+
 static void
 add_advice(Advising *advising, const Table *table, Candidate *candidate, List **names)
 {
@@ -276,27 +301,17 @@ add_advice(Advising *advising, const Table *table, Candidate *candidate, List **
 	advice->table = table->profile;
 	advice->candidate = candidate;
 	advice->index = candidate->index;
-
-	List *gains = find_gains(advice, table);
-
-	if (gains == NIL)
+	advice->gains = find_gains(advice, table);
+	if (advice->gains == NIL)
 		return;
-	advice->id = id_of(table, candidate->index);
-	advice->worst = &((Gain *) linitial(gains))->worst->scan;
+	advice->worst = &((Gain *) linitial(advice->gains))->worst->scan;
 	advice->bytes = rounded_down(candidate->bytes);
-	add_figures(advice, gains);
-	add_setting_caveat(advice, gains);
-	give_verdicts_of(advice, gains);
-	advice->reason = reason_for(advice->worst, advice_is_estimated(advising, advice));
+	add_figures(advice, advice->gains);
 	find_replaced(advice, table);
-	advice->index.name = free_index_name(&advice->index, table->name, advice->table->relid, names);
-	advice->ddl =
-		deparse_index(&advice->index, table->schema, table->name, !advice->table->partitioned);
-	advice_add_build_caveats(advice);
-	advice_add_basis(advising, advice);
+	put_in_words(advising, advice, *names);
+	*names = lappend(*names, (char *) advice->index.name);
 	advising->advice = lappend(advising->advice, advice);
 	candidate->advice = advice;
-	advice->gains = gains;
 }
 
 /*
@@ -378,6 +393,7 @@ summarize(Advising *advising)
 	{
 		if (table > advising->tables && strcmp(table[-1].schema, table->schema) != 0)
 			names = NIL;
+		profiles_trim(advising->profiles);
 		for (int c = 0; c < table->ncandidates; c++)
 			if (table->candidates[c].chosen)
 				add_advice(advising, table, &table->candidates[c], &names);

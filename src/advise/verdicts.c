@@ -10,6 +10,7 @@
 #include <math.h>
 
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
 
 #include "advise/advise.h"
 #include "advise/labels.h"
@@ -41,14 +42,14 @@ const char *const verdict_codes[VERDICTS] = {
 	[VERDICT_STALE] = "stale",
 };
 
-/* Keeps the verdict that comes first in the list. */
+/* Keeps the verdict that comes first in the list.  The detail may be in scratch memory. */
 void
 give_verdict(StatementInfo *info, Verdict verdict, const char *detail)
 {
 	if ((int) verdict >= info->verdict)
 		return;
 	info->verdict = verdict;
-	info->detail = detail;
+	info->detail = MemoryContextStrdup(GetMemoryChunkContext((void *) info->advising), detail);
 }
 
 /* The evidence names something that is gone or closed, or a value that its type no longer takes. */

@@ -63,10 +63,11 @@ hypo_index_make(const TableProfile *table, const IndexParts *parts, const IndexD
 	hypo->name = index->name;
 	hypo->index = index;
 	hypo->parts = *parts;
-	hypo->parts.columns = (List *) eval_const_expressions(NULL, (Node *) parts->columns);
+	hypo->parts.columns =
+		(List *) eval_const_expressions(NULL, (Node *) copyObject(parts->columns));
 	if (parts->predicate != NULL)
 		hypo->parts.predicate = canonicalize_qual(
-			(Expr *) eval_const_expressions(NULL, (Node *) parts->predicate), false);
+			(Expr *) eval_const_expressions(NULL, (Node *) copyObject(parts->predicate)), false);
 	fix_opfuncids((Node *) list_make2(hypo->parts.columns, hypo->parts.predicate));
 	for (int k = 0; k < index->nkeys; k++)
 		hypo->statistics =

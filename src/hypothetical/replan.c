@@ -12,8 +12,8 @@
 #include "tcop/tcopprot.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
-#include "utils/memutils.h"
 
+#include "base/scratch.h"
 #include "describe/user_sql.h"
 #include "guard/guard.h"
 #include "guard/trust.h"
@@ -183,14 +183,10 @@ try_example(Replan *request, const Example *example, Oid role)
 {
 	Planning planning = {request, example, role, CurrentMemoryContext};
 	const char *failure = NULL;
-	MemoryContext scratch =
-		AllocSetContextCreate(planning.results, "pg_idxadvise plan", ALLOCSET_DEFAULT_SIZES);
-
-	MemoryContextSwitchTo(scratch);
-
+	Scratch scratch = scratch_begin();
 	ErrorData *error = guard_try_and_undo(plan_example, &planning);
 
-	MemoryContextSwitchTo(planning.results);
+	scratch_leave(scratch);
 	if (error != NULL && request->statement->parent != NULL &&
 		error->sqlerrcode == ERRCODE_UNDEFINED_COLUMN)
 		failure = psprintf("%s (it may be a variable of the function that ran the statement)",
@@ -199,7 +195,7 @@ try_example(Replan *request, const Example *example, Oid role)
 		failure = ERRCODE_TO_CATEGORY(error->sqlerrcode) == ERRCODE_INSUFFICIENT_RESOURCES
 					  ? guard_error_text(error)
 					  : pstrdup(error->message);
-	MemoryContextDelete(scratch);
+	scratch_end(scratch);
 	return failure;
 }
 
@@ -224,7 +220,7 @@ replan(Replan *request)
 	}
 	Assert(request->runs == 0);
 	if (request->profiles != NULL)
-		profiles_evict_samples(request->profiles);
+		profiles_trim(request->profiles);
 	failure = try_example(request, statement->example, role);
 
 	/* One of the others can fail by its values alone, and then the rest stand for it. */

@@ -22,6 +22,7 @@
 #include "optimizer/plancat.h"
 #include "storage/bufmgr.h"
 #include "utils/hsearch.h"
+#include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/rls.h"
@@ -42,13 +43,22 @@
 /* A partition whose share is smaller than this goes by its statistics alone. */
 #define MIN_PARTITION_PAGES 8
 
-#define MAX_SAMPLES_BYTES ((Size) 24 * 1024 * 1024)
+#define MAX_SAMPLES_BYTES ((Size) 16 * 1024 * 1024)
+
+/*
+ * The server caches some 20 kB for each table that a connection has planned, until
+ * that ends.  Once its caches have grown by so much, we empty them now and then.
+ */
+#define MAX_CACHE_GROWTH ((Size) 4 * 1024 * 1024)
+#define TRIMS_PER_FLUSH 256
 
 struct Profiles
 {
 	MemoryContext memory;
 	HTAB *leaves;
 	dlist_head samples;
+	Size cache_limit; /* of the server's caches of the catalog */
+	int trims;
 	Oid last_root; /* partitions come one after another, so their count is kept for the next */
 	int last_root_members;
 };
@@ -92,6 +102,7 @@ profiles_create(void)
 	profiles->leaves =
 		hash_create("pg_idxadvise leaves", 64, &control, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
 	dlist_init(&profiles->samples);
+	profiles->cache_limit = MemoryContextMemAllocated(CacheMemoryContext, false) + MAX_CACHE_GROWTH;
 	return profiles;
 }
 
@@ -208,13 +219,19 @@ leaf_sample(LeafProfile *leaf, Relation relation)
 	return leaf->sample->nrows > 0 ? leaf->sample : NULL;
 }
 
-/* Keeps the latest samples that fit the bound.  The caller holds no pointer into any. */
+/*
+ * Keeps the latest samples that fit their bound, and empties the server's caches if
+ * they have outgrown theirs.  The caller holds no pointer into any sample.
+ */
 void
-profiles_evict_samples(Profiles *profiles)
+profiles_trim(Profiles *profiles)
 {
 	dlist_mutable_iter position;
 	Size bytes = 0;
 
+	if (++profiles->trims % TRIMS_PER_FLUSH == 0 &&
+		MemoryContextMemAllocated(CacheMemoryContext, false) > profiles->cache_limit)
+		InvalidateSystemCaches();
 	dlist_foreach_modify (position, &profiles->samples)
 	{
 		Sample *sample = dlist_container(Sample, link, position.cur);

@@ -52,7 +52,7 @@ extern LeafSize leaf_size(Relation leaf);
 extern Profiles *profiles_create(void);
 extern LeafProfile *leaf_profile(Profiles *profiles, Relation leaf);
 extern Sample *leaf_sample(LeafProfile *leaf, Relation relation);
-extern void profiles_evict_samples(Profiles *profiles);
+extern void profiles_trim(Profiles *profiles);
 extern bool relation_is_readable(Oid relid);
 
 #endif

@@ -19,8 +19,8 @@
 #include "port/pg_bitutils.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
-#include "utils/memutils.h"
 
+#include "base/scratch.h"
 #include "describe/keys.h"
 #include "profile/evaluate.h"
 #include "profile/statistics.h"
@@ -125,9 +125,7 @@ is_on_plain_column(Node *qual)
 static void
 run_test(Test *test, const Sample *sample, Relation relation)
 {
-	MemoryContext scratch =
-		AllocSetContextCreate(CurrentMemoryContext, "pg_idxadvise test", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext callers = MemoryContextSwitchTo(scratch);
+	Scratch scratch = scratch_begin();
 	SampleValues result = sample_evaluate(sample, relation, make_ands_explicit(test->quals));
 
 	test->share = leaf_selectivity(relation, test->quals);
@@ -152,23 +150,19 @@ run_test(Test *test, const Sample *sample, Relation relation)
 																: scattered_unseen(tally));
 		test->pages_hit = tally.pages_hit;
 	}
-	MemoryContextSwitchTo(callers);
-	MemoryContextDelete(scratch);
+	scratch_end(scratch);
 }
 
 /* In place of quals, this test has an expression.  Its share is that of one of its values. */
 static void
 count_values(Test *test, const Sample *sample, Relation relation)
 {
-	MemoryContext scratch =
-		AllocSetContextCreate(CurrentMemoryContext, "pg_idxadvise test", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext callers = MemoryContextSwitchTo(scratch);
+	Scratch scratch = scratch_begin();
 
 	test->share = statistics_share_of_value(
 		expression_statistics(sample->leaf, relation, linitial(test->quals)),
 		sample->leaf->size.rows);
-	MemoryContextSwitchTo(callers);
-	MemoryContextDelete(scratch);
+	scratch_end(scratch);
 }
 
 static const Test *

@@ -29,7 +29,7 @@
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
-#include "describe/deparse.h"
+#include "base/scratch.h"
 #include "describe/keys.h"
 #include "profile/imported.h"
 #include "profile/pg_stats.h"
@@ -64,27 +64,6 @@ table_index_named(const TableProfile *table, const char *name)
 	Oid indexid = get_relname_relid(name, get_rel_namespace(table->relid));
 
 	return IndexGetRelation(indexid, true) == table->relid ? indexid : InvalidOid;
-}
-
-/* Takes a name that is not yet taken, nor in the schema of relid if that is valid. */
-const char *
-free_index_name(const IndexDef *index, const char *table, Oid relid, List **taken)
-{
-	for (int attempt = 0;; attempt++)
-	{
-		char *name = choose_index_name(index, table, attempt);
-		bool in_use =
-			OidIsValid(relid) && OidIsValid(get_relname_relid(name, get_rel_namespace(relid)));
-		ListCell *cell;
-
-		foreach (cell, *taken)
-			in_use |= strcmp(lfirst(cell), name) == 0;
-		if (!in_use)
-		{
-			*taken = lappend(*taken, name);
-			return name;
-		}
-	}
 }
 
 /* Holds one partition's lock at a time: all of them at once could fill the server's lock table. */
@@ -221,7 +200,10 @@ profile_find_key(const TableProfile *table, const Key *key)
 	return NULL;
 }
 
-/* The type is that of an expression, or InvalidOid if it is not known. */
+/*
+ * The type is that of an expression, or InvalidOid if it is not known.  What is
+ * learnt of the key lasts as long as the table's profile.
+ */
 KeyProfile *
 profile_attach_key(TableProfile *table, Key *key, Oid type)
 {
@@ -229,10 +211,11 @@ profile_attach_key(TableProfile *table, Key *key, Oid type)
 
 	if (known == NULL)
 	{
+		MemoryContext memory = GetMemoryChunkContext(table);
 		double rows = Max(table->search.sample_rows, 1);
 
-		known = palloc(sizeof(KeyProfile));
-		*known = (KeyProfile){.name = key->name,
+		known = MemoryContextAlloc(memory, sizeof(KeyProfile));
+		*known = (KeyProfile){.name = MemoryContextStrdup(memory, key->name),
 							  .is_expression = key->is_expression,
 							  .stats = {.distinct = rows, .top_share = 1 / rows}};
 		if (key->is_expression)
@@ -250,7 +233,9 @@ profile_attach_key(TableProfile *table, Key *key, Oid type)
 		else
 			known->has_statistics = describe_column(&known->stats, table,
 													(Var *) named_column(table->sample, key->name));
+		memory = MemoryContextSwitchTo(memory);
 		table->keys = lappend(table->keys, known);
+		MemoryContextSwitchTo(memory);
 	}
 	key->stats = &known->stats;
 	return known;
@@ -268,12 +253,10 @@ profile_attach_expression(TableProfile *table, Key *key, Expr *expression)
 	if (!key->is_expression || known->sampled || table->profiles == NULL)
 		return known;
 
-	MemoryContext scratch = AllocSetContextCreate(CurrentMemoryContext, "pg_idxadvise analysis",
-												  ALLOCSET_DEFAULT_SIZES);
-	MemoryContext callers = MemoryContextSwitchTo(scratch);
+	Scratch scratch = scratch_begin();
 	Relation leaf = table_open(table->sample, AccessShareLock);
 
-	profiles_evict_samples(table->profiles);
+	profiles_trim(table->profiles);
 
 	const MeasuredKey *imported = imported_key(table->relid, key->name, true);
 	HeapTuple tuple =
@@ -283,9 +266,9 @@ profile_attach_expression(TableProfile *table, Key *key, Expr *expression)
 			: expression_statistics(leaf_profile(table->profiles, leaf), leaf, expression);
 
 	table_close(leaf, NoLock);
-	MemoryContextSwitchTo(callers);
+	MemoryContextSwitchTo(GetMemoryChunkContext(table));
 	known->statistics = heap_copytuple(tuple);
-	MemoryContextDelete(scratch);
+	scratch_end(scratch);
 	known->sampled = true;
 	known->has_statistics = known->statistics != NULL;
 	if (known->has_statistics)

@@ -50,8 +50,6 @@ typedef struct TableProfile
 
 extern Oid table_named(const char *schema, const char *name);
 extern Oid table_index_named(const TableProfile *table, const char *name);
-extern const char *free_index_name(const IndexDef *index, const char *table, Oid relid,
-								   List **taken);
 extern TableProfile *profile_of_table(Oid relid);
 extern KeyProfile *profile_attach_key(TableProfile *table, Key *key, Oid type);
 extern KeyProfile *profile_attach_expression(TableProfile *table, Key *key, Expr *expression);

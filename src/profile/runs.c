@@ -10,9 +10,9 @@
 #include "access/tableam.h"
 #include "storage/bufmgr.h"
 #include "utils/datum.h"
-#include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
+#include "base/scratch.h"
 #include "describe/keys.h"
 #include "profile/imported.h"
 
@@ -63,9 +63,7 @@ compare_on_page(Relation leaf, AttrNumber number, BlockNumber page, Neighbours *
 static Neighbours
 compare_neighbours(Oid relid, const char *column)
 {
-	MemoryContext scratch =
-		AllocSetContextCreate(CurrentMemoryContext, "pg_idxadvise runs", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext callers = MemoryContextSwitchTo(scratch);
+	Scratch scratch = scratch_begin();
 	Relation leaf = table_open(relid, AccessShareLock);
 	const Var *named = (Var *) named_column(relid, column);
 	uint64 pages = RelationGetNumberOfBlocks(leaf);
@@ -76,8 +74,7 @@ compare_neighbours(Oid relid, const char *column)
 			compare_on_page(leaf, named->varattno, (BlockNumber) (pages * i / PAGES_READ),
 							&neighbours);
 	table_close(leaf, NoLock);
-	MemoryContextSwitchTo(callers);
-	MemoryContextDelete(scratch);
+	scratch_end(scratch);
 	return neighbours;
 }
 

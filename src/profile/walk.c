@@ -10,9 +10,9 @@
 #include <math.h>
 
 #include "nodes/nodeFuncs.h"
-#include "utils/memutils.h"
 #include "utils/sortsupport.h"
 
+#include "base/scratch.h"
 #include "profile/evaluate.h"
 
 /* Keys beyond these seldom move a row far. */
@@ -129,9 +129,10 @@ sample_order(LeafProfile *leaf, Relation relation, const WalkKey *keys, int nkey
 		if (is_order_of(lfirst(cell), keys, nkeys))
 			return ((SampleOrder *) lfirst(cell))->count > 0 ? lfirst(cell) : NULL;
 
-	MemoryContext scratch =
-		AllocSetContextCreate(CurrentMemoryContext, "pg_idxadvise sort", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext callers = MemoryContextSwitchTo(sample->memory);
+	Scratch scratch = scratch_begin();
+
+	MemoryContextSwitchTo(sample->memory);
+
 	SampleOrder *order = palloc0(sizeof(SampleOrder));
 
 	order->sample = sample;
@@ -141,12 +142,11 @@ sample_order(LeafProfile *leaf, Relation relation, const WalkKey *keys, int nkey
 		order->keys[k] = keys[k];
 		order->keys[k].expression = copyObject(keys[k].expression);
 	}
-	MemoryContextSwitchTo(scratch);
+	MemoryContextSwitchTo(scratch.memory);
 	sort_sample(order, relation);
 	MemoryContextSwitchTo(sample->memory);
 	sample->orders = lappend(sample->orders, order);
-	MemoryContextSwitchTo(callers);
-	MemoryContextDelete(scratch);
+	scratch_end(scratch);
 	return order->count > 0 ? order : NULL;
 }
 

@@ -8,6 +8,7 @@
 
 #include <math.h>
 
+#include "base/scratch.h"
 #include "search/changes.h"
 
 static void
@@ -23,6 +24,7 @@ apply_next(Chooser *chooser, Budget *budget)
 static double
 choose_within(Table *tables, int ntables, Budget *budget)
 {
+	Scratch scratch = scratch_begin();
 	Chooser *choosers = NEW_ARRAY(Chooser, ntables);
 	double benefit = 0;
 
@@ -43,7 +45,7 @@ choose_within(Table *tables, int ntables, Budget *budget)
 			if (choosers[t].next.priority > (best ? best->next.priority : 0))
 				best = &choosers[t];
 		if (best == NULL)
-			return benefit;
+			break;
 		if (!change_fits(&best->next, budget))
 		{
 			find_next_change(best, budget);
@@ -52,6 +54,8 @@ choose_within(Table *tables, int ntables, Budget *budget)
 		benefit += best->next.benefit;
 		apply_next(best, budget);
 	}
+	scratch_end(scratch);
+	return benefit;
 }
 
 /* Without limits each table is a problem of its own.  Returns whether the result is within them. */

@@ -15,9 +15,6 @@
 #include "search/plans.h"
 #include "search/services.h"
 
-/* Of each demand's best candidates, so many are planned as companions. */
-#define COMPANIONS_TRIED 3
-
 /* Pages and work can disagree.  Neither may get much worse. */
 bool
 is_slower(const StatementInfo *info, Price price)

@@ -4,7 +4,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/scratch.h"
 #include "search/candidates.h"
+#include "search/copy.h"
 #include "search/predict.h"
 #include "search/price.h"
 
@@ -233,6 +235,7 @@ add_candidate(Table *table, const IndexDef *index)
 							 .table = table,
 							 .bytes = index_bytes(table, index),
 							 .upkeep = index_upkeep(table, index)};
+	index_copy_parts(&candidate->index);
 	find_services(table, candidate);
 	return candidate;
 }
@@ -253,6 +256,7 @@ by_statement(const void *left, const void *right)
 void
 table_prepare(Table *table)
 {
+	Scratch scratch = scratch_begin();
 	Pool pool = {0};
 
 	if (table->ndemands > 1)
@@ -279,16 +283,17 @@ table_prepare(Table *table)
 			propose(&pool, table, demand, arm);
 	}
 	trim(&pool);
+	scratch_leave(scratch);
 	table->settled = false;
 	table->ncandidates = table->nharms = table->ncures = 0;
-	table->companions_left = MAX_COMPANIONS;
-	table->candidates = NEW_ARRAY(Candidate, pool.count + MAX_COMPANIONS);
+	table->companions_left = (int) fmin(COMPANIONS_TRIED * table->ndemands, MAX_COMPANIONS);
+	table->candidates = NEW_ARRAY(Candidate, pool.count + table->companions_left);
 	for (int c = 0; c < pool.count; c++)
 		add_candidate(table, &pool.proposals[c].index);
+	scratch_end(scratch);
 }
 
-/* The table's candidate for the index, added if need be.  NULL if it exists, or there is no room.
- */
+/* The table's candidate for the index, added if need be.  NULL if it exists, or without room. */
 Candidate *
 table_companion(Table *table, const IndexDef *index)
 {

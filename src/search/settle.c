@@ -51,6 +51,24 @@ reads_unchecked(const StatementInfo *info, const Table *tables, const bool *unch
 	return reads;
 }
 
+/*
+ * Revises the statements whose first demand is on the table.  Going table by table,
+ * the server need hold the sample of only a few at a time.
+ */
+static void
+revise_table(const Workload *workload, const Table *table, const Rounds *rounds,
+			 const Planner *planner)
+{
+	for (int d = 0; d < table->ndemands; d++)
+	{
+		StatementInfo *info = table->demands[d].statement;
+
+		if (demand_at(info->demands) == &table->demands[d] &&
+			reads_unchecked(info, workload->tables, rounds->unchecked))
+			revise_statement(info, planner);
+	}
+}
+
 /* Counts a round that did not stand.  False once the table has had its last. */
 static bool
 count_round(Table *table, int *count)
@@ -94,9 +112,8 @@ run_rounds(const Workload *workload, Limits limits, const Planner *planner)
 				buildable = false;
 		if (!buildable)
 			continue; /* each time with a key or a candidate fewer */
-		for (int s = 0; s < workload->nstatements; s++)
-			if (reads_unchecked(&workload->statements[s], tables, rounds.unchecked))
-				revise_statement(&workload->statements[s], planner);
+		for (int t = 0; t < workload->ntables; t++)
+			revise_table(workload, &tables[t], &rounds, planner);
 		again = false;
 		for (int t = 0; t < workload->ntables; t++)
 		{
@@ -142,7 +159,9 @@ settle_choice(const Workload *workload, Limits limits, const Planner *planner)
 					table->candidates[c].excluded = NOT_EXCLUDED;
 		run_rounds(workload, limits, planner);
 	}
-	for (int s = 0; s < workload->nstatements; s++)
-		if (workload->statements[s].plan != NULL)
-			weigh_uses(&workload->statements[s], planner);
+	for (const Table *table = workload->tables; table < workload->tables + workload->ntables;
+		 table++)
+		for (int d = 0; d < table->ndemands; d++)
+			if (table->demands[d].statement->plan != NULL)
+				weigh_uses(table->demands[d].statement, planner);
 }

@@ -97,7 +97,10 @@ typedef struct Unwanted
 	const char *why;
 } Unwanted;
 
-/* Room that a table's candidates keep for companions, which are found later. */
+/* Of each demand's best candidates, so many are planned as companions. */
+#define COMPANIONS_TRIED 3
+
+/* The most room that a table's candidates keep for companions, which are found later. */
 #define MAX_COMPANIONS 16
 
 typedef struct Table

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/scratch.h"
 #include "unit.h"
 
 /* Only for a test that hangs: a busy machine must not fail one. */
@@ -17,6 +18,22 @@ host_alloc(size_t size)
 	if (memory == NULL)
 		abort();
 	return memory;
+}
+
+Scratch
+scratch_begin(void)
+{
+	return (Scratch){0};
+}
+
+void
+scratch_leave(Scratch scratch)
+{
+}
+
+void
+scratch_end(Scratch scratch)
+{
 }
 
 const char *
