@@ -25,6 +25,7 @@
 
 #include "describe/keys.h"
 #include "guard/guard.h"
+#include "profile/imported.h"
 #include "profile/statistics.h"
 #include "profile/walk.h"
 #include "search/constants.h"
@@ -32,6 +33,10 @@
 
 /* Sorting the sample is not worth it to place fewer fetches than this. */
 #define FEW_FETCHES 10
+
+/* A filter that passes less than this share of a walk's rows can leave long stretches without any.
+ */
+#define FEW_MATCHES 0.1
 
 /* One index that a scan searches. */
 typedef struct IndexSearch
@@ -430,6 +435,22 @@ order_of(const ScanFacts *facts)
 	return order;
 }
 
+/*
+ * Does it walk a new index for the first few matches of a filter, in a table that we know only
+ * from a profile?  Nothing then shows how far off they lie, or how scattered the rows on the way
+ * are.  That is how a new index most often does harm, so we expect half the walk, at a page a row.
+ */
+static bool
+walks_blind(const ScanFacts *facts, RowsWanted wanted)
+{
+	const IndexSearch *search = facts->searches != NIL ? linitial(facts->searches) : NULL;
+
+	return search != NULL && facts->type != SCAN_BITMAP && !isinf(wanted.rows) &&
+		   share_of(&facts->passing) < FEW_MATCHES * share_of(&search->bounds) &&
+		   imported_profile(facts->leaf->relid) != NULL &&
+		   hypo_plan_hypo_index(facts->context->plan, search->info->indexoid) != NULL;
+}
+
 /* The share of a whole loop that the scan runs before it has the rows that are wanted. */
 static double
 share_run(const ScanFacts *facts, RowsWanted wanted)
@@ -438,6 +459,8 @@ share_run(const ScanFacts *facts, RowsWanted wanted)
 
 	if (even >= 1)
 		return 1;
+	if (walks_blind(facts, wanted))
+		return Max(even, 0.5);
 
 	const IndexSearch *search = facts->searches != NIL ? linitial(facts->searches) : NULL;
 	const Matches *bounds =
@@ -554,7 +577,7 @@ index_pages(const ScanFacts *facts, const IndexSearch *search, double share)
 
 /* An index scan touches a page again whenever it comes back to it from another. */
 static double
-pages_fetched_in_order(const ScanFacts *facts, double share, double loops)
+pages_fetched_in_order(const ScanFacts *facts, double share, RowsWanted wanted)
 {
 	double fetches = share * facts->leaf->size.rows * share_of(&facts->fetched);
 	const IndexSearch *search = linitial(facts->searches);
@@ -563,9 +586,12 @@ pages_fetched_in_order(const ScanFacts *facts, double share, double loops)
 	/* Entries with equal keys are in the table's order. */
 	if (search->fixed_keys == search->info->nkeycolumns)
 		return Max(fetches * once, Min(fetches, 1));
+	if (walks_blind(facts, wanted))
+		return fetches;
 
 	const SampleOrder *order =
-		fetches * loops > FEW_FETCHES && facts->fetched.other_share >= 1 ? order_of(facts) : NULL;
+		fetches * wanted.loops > FEW_FETCHES && facts->fetched.other_share >= 1 ? order_of(facts)
+																				: NULL;
 	double changes = order ? page_changes_per_row(order, &facts->fetched, share) : -1;
 
 	if (changes < 0)
@@ -605,7 +631,7 @@ scan_price(const ScanFacts *facts, RowsWanted wanted)
 	else if (facts->type == SCAN_BITMAP)
 		price.pages = share * pages_holding(facts);
 	else if (facts->type == SCAN_INDEX || size->visible < 1)
-		price.pages = pages_fetched_in_order(facts, share, wanted.loops) *
+		price.pages = pages_fetched_in_order(facts, share, wanted) *
 					  (facts->type == SCAN_INDEX ? 1 : 1 - size->visible);
 
 	double entries = 0;
