@@ -55,6 +55,7 @@ hypo_index_of(Candidate *candidate)
 static bool
 can_build(Candidate *candidate)
 {
+	profiles_trim(candidate->table->profile->profiles);
 	if (!candidate->inspected && rule_out_unbuildable(candidate->table->profile, &candidate->index))
 	{
 		table_prepare(candidate->table);

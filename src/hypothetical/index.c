@@ -27,6 +27,7 @@
 #include "utils/selfuncs.h"
 #include "utils/snapmgr.h"
 
+#include "base/scratch.h"
 #include "profile/planner_hooks.h"
 #include "search/price.h"
 
@@ -57,18 +58,19 @@ static HypoState *now = NULL;
 HypoIndex *
 hypo_index_make(const TableProfile *table, const IndexParts *parts, const IndexDef *index)
 {
-	HypoIndex *hypo = palloc0(sizeof(HypoIndex));
+	HypoIndex *hypo = palloc(sizeof(HypoIndex));
+	Scratch scratch = scratch_begin();
+	Node *columns = eval_const_expressions(NULL, (Node *) parts->columns);
+	Expr *predicate =
+		canonicalize_qual((Expr *) eval_const_expressions(NULL, (Node *) parts->predicate), false);
 
-	hypo->relid = table->relid;
-	hypo->name = index->name;
-	hypo->index = index;
-	hypo->parts = *parts;
-	hypo->parts.columns =
-		(List *) eval_const_expressions(NULL, (Node *) copyObject(parts->columns));
-	if (parts->predicate != NULL)
-		hypo->parts.predicate = canonicalize_qual(
-			(Expr *) eval_const_expressions(NULL, (Node *) copyObject(parts->predicate)), false);
-	fix_opfuncids((Node *) list_make2(hypo->parts.columns, hypo->parts.predicate));
+	fix_opfuncids((Node *) list_make2(columns, predicate));
+	scratch_leave(scratch);
+	*hypo =
+		(HypoIndex){.relid = table->relid, .name = index->name, .index = index, .parts = *parts};
+	hypo->parts.columns = copyObject((List *) columns);
+	hypo->parts.predicate = copyObject(predicate);
+	scratch_end(scratch);
 	for (int k = 0; k < index->nkeys; k++)
 		hypo->statistics =
 			lappend(hypo->statistics, profile_find_key(table, &index->keys[k])->statistics);

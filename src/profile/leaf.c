@@ -43,13 +43,15 @@
 /* A partition whose share is smaller than this goes by its statistics alone. */
 #define MIN_PARTITION_PAGES 8
 
-#define MAX_SAMPLES_BYTES ((Size) 16 * 1024 * 1024)
+/* Advising goes table by table, so it needs the samples only of those that one is joined to. */
+#define MAX_SAMPLES_BYTES ((Size) 24 * 1024 * 1024)
+#define MAX_SAMPLED_TABLES 12
 
 /*
  * The server caches some 20 kB for each table that a connection has planned, until
  * that ends.  Once its caches have grown by so much, we empty them now and then.
  */
-#define MAX_CACHE_GROWTH ((Size) 4 * 1024 * 1024)
+#define MAX_CACHE_GROWTH ((Size) 8 * 1024 * 1024)
 #define TRIMS_PER_FLUSH 256
 
 struct Profiles
@@ -58,8 +60,8 @@ struct Profiles
 	HTAB *leaves;
 	dlist_head samples;
 	Size cache_limit; /* of the server's caches of the catalog */
-	int trims;
-	Oid last_root; /* partitions come one after another, so their count is kept for the next */
+	int trims;        /* calls of profiles_trim */
+	Oid last_root;    /* partitions come one after another, so their count is kept for the next */
 	int last_root_members;
 };
 
@@ -228,6 +230,8 @@ profiles_trim(Profiles *profiles)
 {
 	dlist_mutable_iter position;
 	Size bytes = 0;
+	Oid root = InvalidOid;
+	int tables = 0;
 
 	if (++profiles->trims % TRIMS_PER_FLUSH == 0 &&
 		MemoryContextMemAllocated(CacheMemoryContext, false) > profiles->cache_limit)
@@ -237,7 +241,9 @@ profiles_trim(Profiles *profiles)
 		Sample *sample = dlist_container(Sample, link, position.cur);
 
 		bytes += MemoryContextMemAllocated(sample->memory, false);
-		if (bytes <= MAX_SAMPLES_BYTES)
+		tables += sample->leaf->root != root;
+		root = sample->leaf->root;
+		if (bytes <= MAX_SAMPLES_BYTES && tables <= MAX_SAMPLED_TABLES)
 			continue;
 		sample->leaf->sample = NULL;
 		dlist_delete(&sample->link);
