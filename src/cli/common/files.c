@@ -129,7 +129,17 @@ write_result(const char *path, const char *text)
 		fail(NULL, "could not write \"%s\": %m", path);
 }
 
-/* Creates all of the files or none, and prints their paths. */
+/* Returns the path of the directory that holds a file. */
+static char *
+parent_of(const char *path)
+{
+	char *parent = pg_strdup(path);
+
+	get_parent_directory(parent);
+	return parent;
+}
+
+/* Creates all of the files or none, and prints their paths.  A name can have one subdirectory. */
 void
 create_files(const char *directory, const Words *names, const Words *texts)
 {
@@ -143,6 +153,8 @@ create_files(const char *directory, const Words *names, const Words *texts)
 		char *path = psprintf("%s/%s", directory, names->items[i]);
 
 		canonicalize_path(path);
+		if (strchr(names->items[i], '/') != NULL)
+			mkdir(parent_of(path), NEW_DIRECTORY_MODE);
 
 		int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL, NEW_FILE_MODE);
 
@@ -150,9 +162,16 @@ create_files(const char *directory, const Words *names, const Words *texts)
 			words_add(&paths, path);
 		if (fill(descriptor, texts->items[i]))
 			continue;
+
+		const char *message = psprintf("could not write \"%s\": %m", path);
+
 		for (int made = 0; made < paths.count; made++)
-			discard(paths.items[made]);
-		fail(NULL, "could not write \"%s\": %m", path);
+		{
+			unlink(paths.items[made]);
+			if (strchr(names->items[made], '/') != NULL)
+				rmdir(parent_of(paths.items[made]));
+		}
+		fail(NULL, "%s", message);
 	}
 	interrupts_release();
 	for (int i = 0; i < paths.count; i++)
