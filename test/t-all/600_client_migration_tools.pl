@@ -59,6 +59,21 @@ waste_items($node);
 waste_events($node);
 waste_awkward($node);
 
+# Each part of a definition that the tools have their own words for.
+sql($node, <<'SQL');
+CREATE EXTENSION pg_trgm;
+CREATE TABLE parts AS
+SELECT g % 3 AS "Kind", g * 7 % 9973 AS weight, g % 1000 = 0 AS late, md5(g::text) AS code,
+       jsonb_build_object('k?:x%s #{y}', g::text) AS doc, point(g, g) AS place, repeat('x', 200) AS pad
+FROM generate_series(1, 20000) g;
+VACUUM ANALYZE parts;
+SELECT * FROM parts ORDER BY "Kind", weight DESC LIMIT 3;
+SELECT * FROM parts WHERE late ORDER BY code LIMIT 3;
+SELECT * FROM parts WHERE code LIKE '%abcde%';
+SELECT * FROM parts WHERE doc ->> 'k?:x%s #{y}' = '7';
+SELECT count(place) FROM parts WHERE weight < 2000;
+SQL
+
 sub definitions
 {
 	return sql($node, <<~'SQL');
@@ -79,7 +94,8 @@ for my $tool (@tools)
 # What each tool must build, to the letter.
 sql($node, 'SELECT sql FROM idx_advice(), idx_advice_rollout(ddl) \gexec');
 my $wanted = definitions();
-is(indexes_on($node, '%'), '8 valid, 0 invalid', 'the rollout itself builds eight indexes');
+is(indexes_on($node, '%'), '13 valid, 0 invalid', 'the rollout itself builds its indexes');
+like($wanted, qr/$_/, "one of them with $_") for qw(DESC WHERE INCLUDE gin_trgm_ops);
 sql($node, <<'SQL');
 SELECT format('DROP INDEX %s', oid::regclass) FROM pg_class
 WHERE relkind IN ('i', 'I') AND NOT relispartition AND relname <> 'items_pkey'
@@ -101,6 +117,25 @@ for my $tool (@tools)
 	succeeds(capture($down), "$format migrates down");
 	is(definitions(), '', 'to none');
 }
+
+# With the printed lines in its models, Alembic's autogenerate proposes no change of index.
+my @lines = client(qw(migration --format alembic))->{err} =~ /public\.parts, declare: (.*)/g;
+write_file('compare.py', <<'PYTHON');
+import sys
+import sqlalchemy as sa
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+models = sa.MetaData()
+sa.Table("parts", models, *[sa.Column(name, sa.Text) for name in "Kind weight late code doc place".split()],
+         *map(eval, sys.argv[1:]))
+with sa.create_engine("postgresql+psycopg2:///postgres").connect() as connection:
+    changes = compare_metadata(MigrationContext.configure(connection), models)
+print(sum("index" in change[0] and change[1].table.name == "parts" for change in changes))
+PYTHON
+succeeds(capture([qw(alembic upgrade head)]), 'Alembic migrates up again');
+cmp_ok(capture([qw(/usr/bin/python3 compare.py)])->{out}, '>=', 4, 'and would drop what its models lack');
+is(capture([ qw(/usr/bin/python3 compare.py), @lines ])->{out}, "0\n", 'but not with the printed lines');
+succeeds(capture([qw(alembic downgrade base)]), 'and down');
 
 # In a folder that does not tell the app, the second batch finds it from its own module.
 unlink glob 'shop/migrations/000*.py';

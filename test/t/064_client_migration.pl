@@ -34,6 +34,13 @@ sub run_files
 		capture([ qw(psql -X -v ON_ERROR_STOP=1 -v name=oops), map { ('-f', $_) } @paths ]), $name);
 }
 
+sub sql_files_whole
+{
+	my ($name, @paths) = @_;
+
+	return succeeds(capture([ qw(psql -X -v ON_ERROR_STOP=1), map { ('-c', slurp_file($_)) } @paths ]), $name);
+}
+
 fails(client('migration', '-o', "$folder/none"), 0, qr/no migration/, 'without advice');
 ok(!-e "$folder/none", 'nothing is written');
 
@@ -62,10 +69,53 @@ migration('sql', 'new/sql');
 is(scalar files_in("$folder/new/sql"), 6, 'another run adds files');
 is_deeply({ map { $_ => slurp_file($_) } @files }, \%contents, 'and overwrites none');
 
-for my $format (qw(sql rails django alembic))
+for my $format (qw(sql rails django alembic flyway golang-migrate sqlx goose prisma knex ecto))
 {
 	unlike(succeeds(client('migration', '--format', $format), "$format is printed"),
 		CONTROLS, 'with no control character');
+}
+
+# These tools send a file as one query, in which a concurrent build must be alone.
+for my $format (qw(golang-migrate sqlx))
+{
+	@files = migration($format, $format);
+	sql_files_whole($format, grep { /\.up\.sql$/ } @files);
+	is(indexes_on($node, '%'), $all, "$format builds every index");
+	sql_files_whole("$format down", reverse grep { /\.down\.sql$/ } @files);
+	is(indexes_on($node, '%'), $none, 'and drops them');
+}
+is(scalar(grep { slurp_file($_) !~ /\A-- no-transaction\n/ } @files), 0, "SQLx's marker opens every file");
+like(client('migration', '-o', "$folder/sqlx")->{err}, qr/\A\z/, 'our own files draw no warning');
+write_file("$folder/sqlx/1_first.up.sql", '');
+like(client('migration', '-o', "$folder/sqlx")->{err}, qr/for psql.*\n.*--format golang-migrate/, "another tool's do");
+
+my $run = client(qw(migration --format prisma -o), "$folder/prisma");
+like($run->{err}, qr/items, declare: \@\@index\(\[owner\], map: "items_owner_idx"\)$/m, "Prisma: the model's line");
+like($run->{out}, qr{\A(.*/\d{14}_\w+/migration\.sql\n)+\z}, 'a directory for each statement');
+unlike(join('', map { slurp_file($_) } split /\n/, $run->{out}), qr/^--.*;/m, 'whose comments have no semicolon');
+
+my %printed = map { $_ => client('migration', '--format', $_)->{out} } qw(rails alembic ecto knex goose flyway);
+like($printed{ $_->[0] }, qr/\Q$_->[1]/, "$_->[0]: $_->[1]" =~ s/\n/ /gr)
+  for [ rails => 'add_index "public.items", ["owner"], name: "items_owner_idx", algorithm: :concurrently' ],
+  [ alembic => 'op.create_index("items_owner_idx", "items", ["owner"], schema="public", postgresql_concurrently=True)' ],
+  [ ecto => 'index("items", [:owner], name: "items_owner_idx", prefix: "public", concurrently: true)' ],
+  [ ecto => "\@disable_ddl_transaction true\n  \@disable_migration_lock true" ],
+  [ knex => 'exports.config = { transaction: false };' ],
+  [ goose => "-- +goose NO TRANSACTION\n-- +goose Up\n-- +goose StatementBegin\n" ],
+  [ flyway => "executeInTransaction=false\nplaceholderReplacement=false" ];
+
+# A project that counts its migrations gets the next number, and any other the time.
+for my $case (
+	[ 'golang-migrate', '000010_', qw(000002_a.up.sql 000009_b.up.sql) ],
+	[ 'goose', '30000101000001_', qw(00001_a.sql 30000101000000_b.sql) ],
+	[ 'flyway', 'V1.11__', qw(V1_9__a.sql V1.10__b.sql V1__c.sql R__views.sql) ],
+	[ 'flyway', 'V8__', qw(V7__a.sql U9__a.sql) ])
+{
+	my ($format, $next, @names) = @$case;
+
+	make_path("$folder/$next");
+	write_file("$folder/$next/$_", '') for @names;
+	like((migration($format, $next))[0], qr{/\Q$next\Eadd}, "after @names comes $next");
 }
 
 make_path("$folder/$_") for qw(rails shop/migrations versions small);

@@ -70,11 +70,78 @@ read_alembic_history(History *history, const char *after)
 				  "the migration follows no other revision");
 }
 
+/* create_index() has if_not_exists only from Alembic 1.12. */
+#define IS_MISSING                                                                                 \
+	"def is_missing(index):\n"                                                                     \
+	"    \"\"\"An earlier run may have built it, and failed later.\"\"\"\n"                        \
+	"    query = sa.text(\"SELECT pg_catalog.to_regclass(:index) IS NULL\")\n"                     \
+	"    return op.get_context().as_sql or op.get_bind().scalar(query, {\"index\": index})\n"
+
 /* SQLAlchemy takes :name for a parameter, even between quotes. */
 static char *
 as_sqlalchemy_text(const char *sql)
 {
 	return as_python_string(backslashed(sql, ":"));
+}
+
+static char *
+as_text_clause(const char *sql)
+{
+	return psprintf("sa.text(%s)", as_sqlalchemy_text(sql));
+}
+
+/* Returns the keys, and sets the keyword arguments.  Alembic compares only keys that are columns.
+ */
+static char *
+alembic_arguments(const IndexForm *index, const char **keywords)
+{
+	Words keys = {0};
+	Words options = {0};
+
+	for (const KeyForm *key = index->keys; key < index->keys + index->nkeys; key++)
+	{
+		words_add(&keys, key->column ? as_python_string(key->column) : as_text_clause(key->sql));
+		if (key->column != NULL && !is_bare_column(key))
+			words_add(&options,
+					  psprintf("\"%s\": \"%s%s%s\"", key->column, optional("", key->opclass, as_is),
+							   key->opclass && key->descending ? " " : "",
+							   key->descending ? "DESC" : ""));
+	}
+	*keywords = psprintf(
+		"%s%s%s%s", optional(", postgresql_using=", index->method, as_python_string),
+		options.count > 0 ? psprintf(", postgresql_ops={%s}", listed(&options, as_is)) : "",
+		index->included.count > 0
+			? psprintf(", postgresql_include=[%s]", listed(&index->included, as_python_string))
+			: "",
+		optional(", postgresql_where=", index->predicate, as_text_clause));
+	return listed(&keys, as_is);
+}
+
+static char *
+alembic_step(const char *sql)
+{
+	IndexForm index;
+	const char *keywords;
+
+	if (!index_form_read(sql, &index))
+		return psprintf("op.execute(%s)", as_sqlalchemy_text(sql));
+
+	const char *keys = alembic_arguments(&index, &keywords);
+
+	return psprintf("if is_missing('\"%s\".\"%s\"'):\n"
+					"            op.create_index(\"%s\", \"%s\", [%s], schema=\"%s\"%s, "
+					"postgresql_concurrently=True)",
+					index.schema, index.name, index.name, index.table, keys, index.schema,
+					keywords);
+}
+
+static char *
+alembic_model_line(const IndexForm *index)
+{
+	const char *keywords;
+	const char *keys = alembic_arguments(index, &keywords);
+
+	return psprintf("sa.Index(\"%s\", %s%s)", index->name, keys, keywords);
 }
 
 /* The same steps after the same parent get the same name, so they are not written twice. */
@@ -94,7 +161,7 @@ alembic_body(const Words *statements)
 	if (statements->count == 0)
 		return pg_strdup("    pass\n");
 	return psprintf("    with op.get_context().autocommit_block():\n%s",
-					each_line(statements, "        op.execute(", as_sqlalchemy_text, ")"));
+					each_line(statements, "        ", alembic_step, ""));
 }
 
 static void
@@ -103,11 +170,12 @@ add_alembic(History *history, const Migration *migration)
 	const char *revision = revision_of(history, migration);
 
 	history_add_file(history, psprintf("%s_" STEM ".py", revision),
-					 psprintf("\"\"\"" TITLE "\"\"\"\n\n%s\nfrom alembic import op\n\n"
+					 psprintf("\"\"\"" TITLE
+							  "\"\"\"\n\n%s\nimport sqlalchemy as sa\nfrom alembic import op\n\n"
 							  "revision = \"%s\"\n"
 							  "down_revision = %s\n"
 							  "branch_labels = None\n"
-							  "depends_on = None\n\n\n"
+							  "depends_on = None\n\n\n" IS_MISSING "\n\n"
 							  "def upgrade():\n%s\n\n"
 							  "def downgrade():\n%s",
 							  each_line(&migration->notes, "# ", as_is, ""), revision,
@@ -120,4 +188,5 @@ const MigrationFormat alembic_format = {.name = "alembic",
 										.suffix = ".py",
 										.comment = "#",
 										.read_history = read_alembic_history,
-										.add = add_alembic};
+										.add = add_alembic,
+										.model_line = alembic_model_line};

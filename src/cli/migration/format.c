@@ -28,3 +28,38 @@ heading(const Migration *migration, const char *comment)
 	return psprintf("%s " TITLE "\n%s\n%s\n", comment, comment,
 					each_line(&migration->notes, psprintf("%s ", comment), as_is, ""));
 }
+
+/* Returns the items, quoted, with commas between. */
+char *
+listed(const Words *items, Quote quote)
+{
+	StringInfoData list;
+
+	initStringInfo(&list);
+	for (int i = 0; i < items->count; i++)
+		appendStringInfo(&list, "%s%s", i > 0 ? ", " : "", quote(items->items[i]));
+	return list.data;
+}
+
+/* Returns the label and the quoted value, or nothing if that is NULL. */
+char *
+optional(const char *label, const char *value, Quote quote)
+{
+	return value != NULL ? psprintf("%s%s", label, quote(value)) : pg_strdup("");
+}
+
+/* Adds an .up.sql and a .down.sql, each of which starts with the marker. */
+void
+add_script_pair(History *history, const Migration *migration, const char *marker)
+{
+	const char *version = next_version(history);
+
+	history_add_file(history, psprintf("%s_" STEM ".up.sql", version),
+					 psprintf("%s%s%s", marker, heading(migration, "--"),
+							  each_line(&migration->up, "", as_is, ";")));
+	history_add_file(history, psprintf("%s_" STEM ".down.sql", version),
+					 psprintf("%s%s", marker,
+							  migration->down.count > 0
+								  ? each_line(&migration->down, "", as_is, ";")
+								  : "-- There is nothing to do.\n"));
+}

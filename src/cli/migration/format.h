@@ -9,6 +9,7 @@
 
 #include "cli/migration/batches.h"
 #include "cli/migration/history.h"
+#include "cli/migration/index_form.h"
 
 #define TITLE "Adds the indexes that " PROGRAM " advised."
 #define STEM "add_advised_indexes"
@@ -19,15 +20,24 @@ typedef struct MigrationFormat
 	const char *suffix;  /* of its files */
 	const char *comment; /* what starts one */
 
+	/* The tool sends a file as one query, in which several statements would be a transaction. */
+	bool one_statement;
+
 	/* Finds what the new migration follows.  "after" is the value of --after, or NULL. */
 	void (*read_history)(History *history, const char *after);
 
-	/* Adds the files of one batch with history_add_file(). */
+	/* Adds the files of one migration with history_add_file(). */
 	void (*add)(History *history, const Migration *migration);
 
 	/* For a tool whose history is not all in the directory; otherwise NULL. */
 	void (*read_database)(History *history, Server *server, const PlannedIndex *rollouts,
 						  int count);
+
+	/*
+	 * For a tool that would drop an index which its models lack; otherwise NULL.  Returns the line
+	 * that declares it, or NULL if the tool does not see such an index.
+	 */
+	char *(*model_line)(const IndexForm *index);
 } MigrationFormat;
 
 #define MIGRATION_FORMAT(format) extern const MigrationFormat format;
@@ -39,5 +49,8 @@ typedef char *(*Quote)(const char *text);
 extern char *as_is(const char *text);
 extern char *each_line(const Words *items, const char *before, Quote quote, const char *after);
 extern char *heading(const Migration *migration, const char *comment);
+extern char *listed(const Words *items, Quote quote);
+extern char *optional(const char *label, const char *value, Quote quote);
+extern void add_script_pair(History *history, const Migration *migration, const char *marker);
 
 #endif

@@ -8,6 +8,8 @@
 #include "cli/common/messages.h"
 #include "cli/migration/history.h"
 
+#define TIMESTAMP "YYYYMMDDHHMMSS"
+
 /* Returns the names with this ending in the directory, which need not exist. */
 Words
 history_files(const History *history, const char *ending)
@@ -50,23 +52,52 @@ history_latest(History *history, const char *ending)
 }
 
 void
-read_timestamped_history(History *history, const char *after)
+refuse_after(const char *after)
 {
 	if (after != NULL)
-		fail_usage("--after is for the formats django and alembic; the others go by the time");
-	history_latest(history, "");
+		fail_usage(
+			"--after is for the formats django and alembic; the others go by the files' names");
 }
 
 /*
- * Returns the next version: the time in UTC, or more if an earlier migration has that or a
- * later one.
+ * Takes the digits at the start of the text for the last version.  A project that counts from 1
+ * must get the next number: after a timestamp, its own next migration would be out of order.
  */
-char *
-next_timestamp(History *history)
+void
+history_follow(History *history, const char *digits)
 {
-	char digits[sizeof("YYYYMMDDHHMMSS")];
+	size_t width = strspn(digits, "0123456789");
+
+	history->number = Min(strtoll(digits, NULL, 10), PG_INT64_MAX / 2);
+	history->width = width == strlen(TIMESTAMP) ? 0 : (int) width;
+}
+
+void
+read_timestamped_history(History *history, const char *after)
+{
+	refuse_after(after);
+	history_latest(history, "");
+}
+
+void
+read_numbered_history(History *history, const char *after)
+{
+	Words latest = history_latest(history, "");
+
+	refuse_after(after);
+	if (latest.count > 0)
+		history_follow(history, latest.items[0]);
+}
+
+/* Returns the next number, or else the time in UTC, or more if an earlier migration has that. */
+char *
+next_version(History *history)
+{
+	char digits[sizeof(TIMESTAMP)];
 	struct tm parts;
 
+	if (history->width > 0)
+		return psprintf("%0*lld", history->width, (long long) ++history->number);
 	strftime(digits, sizeof(digits), "%Y%m%d%H%M%S", gmtime_r(&history->now, &parts));
 	history->now++;
 	history->number = Max(history->number + 1, strtoll(digits, NULL, 10));

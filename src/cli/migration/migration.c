@@ -1,5 +1,5 @@
 /*
- * The command "migration": writes one migration for each batch of the rollouts.
+ * The command "migration": writes the rollouts as migrations of one of the formats.
  *
  * The format first reads the directory, so that a mistake there shows before anything is
  * asked of the server.  All files are then made in memory, and written together or not at
@@ -12,37 +12,88 @@
 #include "cli/common/connect.h"
 #include "cli/common/files.h"
 #include "cli/common/messages.h"
+#include "cli/common/text.h"
 #include "cli/migration/format.h"
 #include "cli/migration/migration.h"
 #include "cli/snapshot/adviser.h"
+
+#define NAMES_PER_LINE 4
 
 #define MIGRATION_FORMAT(format) &(format),
 static const MigrationFormat *const formats[] = {
 #include "cli/migration/formatlist.h"
 };
 
-/* The list for --help. */
+/* The list for --help, indented like its descriptions. */
 const char *
 migration_format_names(void)
 {
 	const char *list = psprintf("%s (the default)", formats[0]->name);
 
 	for (size_t i = 1; i < lengthof(formats); i++)
-		list =
-			psprintf("%s%s%s", list, i + 1 < lengthof(formats) ? ", " : " or ", formats[i]->name);
+		list = psprintf("%s%s%s%s", list, i + 1 < lengthof(formats) ? "," : " or",
+						i % NAMES_PER_LINE == 0 ? "\n                           " : " ",
+						formats[i]->name);
 	return list;
 }
 
-/* Returns the number of migrations.  Batch N of every index goes into migration N. */
+/* Batch N of every index goes into migration N, unless each step needs its own. */
 static int
-last_batch(const PlannedIndex *rollouts, int count)
+count_migrations(const MigrationFormat *format, const PlannedIndex *rollouts, int count)
 {
 	int last = 0;
 
 	for (int i = 0; i < count; i++)
 		foreach_row (step, rollouts[i].steps)
-			last = Max(last, (int) number_of(step, "batch"));
+			last = format->one_statement ? last + 1 : Max(last, (int) number_of(step, "batch"));
 	return last;
+}
+
+/* Says what keeps the tool's next generated migration from dropping the index, and notes it. */
+static void
+tell_model_line(const MigrationFormat *format, const PlannedIndex *rollout, Migration *migration)
+{
+	IndexForm index;
+	const char *line =
+		index_form_read(rollout->ddl, &index) ? format->model_line(&index) : visible(rollout->ddl);
+
+	if (line == NULL)
+		return;
+	line = psprintf("In the model of %s, declare: %s", visible(rollout->table), line);
+	say("%s", line);
+	words_add(&migration->notes, psprintf("  %s", line));
+}
+
+/* Such tools have a mode that splits a file at every semicolon, even in a comment. */
+static void
+drop_semicolons(Words *notes)
+{
+	for (int i = 0; i < notes->count; i++)
+		notes->items[i] = replaced(notes->items[i], ";", ",");
+}
+
+/* Makes all the files, in memory. */
+static void
+add_migrations(History *history, const MigrationFormat *format, Server *server,
+			   const PlannedIndex *rollouts, int count)
+{
+	int total = count_migrations(format, rollouts, count);
+	Migration *migrations = pg_malloc0(sizeof(Migration) * total);
+	Migration *first = migrations; /* of the index in hand */
+
+	for (const PlannedIndex *rollout = rollouts; rollout < rollouts + count; rollout++)
+	{
+		(format->one_statement ? add_steps_singly : add_rollout)(server, rollout, first);
+		if (format->model_line != NULL)
+			tell_model_line(format, rollout, first);
+		first += format->one_statement ? PQntuples(rollout->steps) : 0;
+	}
+	for (int i = 0; i < total; i++)
+	{
+		if (format->one_statement)
+			drop_semicolons(&migrations[i].notes);
+		format->add(history, &migrations[i]);
+	}
 }
 
 /* Prints the files one after another, each under a comment with its name. */
@@ -76,8 +127,6 @@ migration_run(const Options *options)
 	Server *server = cluster.primary;
 	PlannedIndex *rollouts;
 	int count = rollouts_plan(server, options, &rollouts);
-	int batches = last_batch(rollouts, count);
-	Migration *migrations = pg_malloc0(sizeof(Migration) * batches);
 
 	if (count > 0 && server->library_release < RELEASE(1, 1))
 		warn_that(hint_to_update(server),
@@ -92,10 +141,7 @@ migration_run(const Options *options)
 				  "a snapshot does not say which migrations the database has run");
 	else if (count > 0 && format->read_database != NULL)
 		format->read_database(&history, cluster.host ? cluster.host : server, rollouts, count);
-	for (int i = 0; i < count; i++)
-		add_rollout(server, &rollouts[i], migrations);
-	for (int i = 0; i < batches; i++)
-		format->add(&history, &migrations[i]);
+	add_migrations(&history, format, server, rollouts, count);
 	if (count == 0)
 		say("There is no index to build, so there is no migration.");
 	else if (history.directory != NULL)
