@@ -72,7 +72,7 @@ idx_advice_export_1_0(PG_FUNCTION_ARGS)
 	if (strcmp(database, evidence_database()) != 0)
 		return records;
 
-	Evidence evidence = visible_evidence(database, DT_NOBEGIN);
+	Evidence evidence = visible_evidence_of_any_age(database, DT_NOBEGIN);
 	const Advising *advising = advise(&evidence, (Limits){INT_MAX, INFINITY}, false);
 	ProfileSet profiles =
 		profiles_take(&evidence, tables_read_by(advising), advising->tables, advising->ntables);

@@ -75,7 +75,7 @@ each_statement(FunctionCallInfo fcinfo, void (*add)(Rows *, const Record *))
 
 	api_begin();
 
-	Evidence evidence = visible_evidence(evidence_database(), DT_NOBEGIN);
+	Evidence evidence = visible_evidence_of_any_age(evidence_database(), DT_NOBEGIN);
 
 	for (int i = 0; i < evidence.nstatements; i++)
 		add(&rows, &evidence.statements[i]);

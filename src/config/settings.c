@@ -3,6 +3,7 @@
 
 #include <limits.h>
 
+#include "access/xact.h"
 #include "datatype/timestamp.h"
 #include "utils/guc.h"
 
@@ -19,11 +20,24 @@
 /* Long enough for a weekly job to have run. */
 #define DEFAULT_UNUSED_AFTER (7 * SECS_PER_DAY)
 
+/* Long enough for a monthly job to count. */
+#define DEFAULT_MAX_AGE (30 * SECS_PER_DAY)
+
 bool setting_enabled = true;
 int setting_min_rows = DEFAULT_MIN_ROWS;
 bool setting_keep_values = true;
 int setting_store_size = DEFAULT_STORE_KB;
 static int setting_unused_after = DEFAULT_UNUSED_AFTER; /* seconds */
+static int setting_max_age = DEFAULT_MAX_AGE;           /* seconds */
+
+/* The time before which evidence does not count, by pg_idxadvise.max_age. */
+int64
+evidence_horizon(void)
+{
+	if (setting_max_age == 0)
+		return DT_NOBEGIN;
+	return GetCurrentStatementStartTimestamp() - setting_max_age * USECS_PER_SEC;
+}
 
 /* pg_idxadvise.unused_after in microseconds, the unit of timestamps. */
 int64
@@ -52,5 +66,9 @@ settings_define(void)
 							"Time for which an index must have had no scan to be called unused.",
 							NULL, &setting_unused_after, DEFAULT_UNUSED_AFTER, 0, INT_MAX,
 							PGC_USERSET, GUC_UNIT_S, NULL, NULL, NULL);
+	DefineCustomIntVariable("pg_idxadvise.max_age",
+							"Age beyond which evidence no longer counts for advice.",
+							"Zero lets all evidence count.", &setting_max_age, DEFAULT_MAX_AGE, 0,
+							INT_MAX, PGC_USERSET, GUC_UNIT_S, NULL, NULL, NULL);
 	MarkGUCPrefixReserved(LIBRARY_NAME);
 }

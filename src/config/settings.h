@@ -12,6 +12,7 @@ extern bool setting_keep_values;
 extern int setting_store_size; /* kB */
 
 extern void settings_define(void);
+extern int64 evidence_horizon(void);
 extern int64 unused_after(void);
 
 #endif

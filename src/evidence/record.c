@@ -304,6 +304,8 @@ evidence_merge(Record *records, int count)
 		for (next = first + 1; next < count && subject_compare(&sum, &records[next]) == 0; next++)
 		{
 			sum.calls += records[next].calls;
+			if (records[next].database_pages < sum.database_pages)
+				sum.database_pages = records[next].database_pages;
 			if (records[next].first_seen < sum.first_seen)
 				sum.first_seen = records[next].first_seen;
 		}

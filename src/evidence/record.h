@@ -8,6 +8,7 @@
 #define MAX_SCANS 64
 #define MAX_CALLERS 8
 #define MAX_OTHER_EXAMPLES 2
+#define RECORD_DAYS 32
 #define MAX_OTHER_EXAMPLE_BYTES ((size_t) 16 * 1024) /* of their texts and parameters together */
 
 typedef struct Parameter
@@ -28,7 +29,8 @@ typedef struct Example
 	const char *query;    /* the text to plan, where that is not the statement's query */
 	int64_t rows_fetched; /* from a cursor that was not read to its end; else 0 */
 	int64_t rows_removed;
-	bool generic; /* planned without its parameters' values */
+	int64_t spilled_kb; /* to disk, by its sorts */
+	bool generic;       /* planned without its parameters' values */
 	int nparameters;
 	Parameter *parameters;
 	int nsettings;
@@ -41,7 +43,9 @@ typedef enum Origin
 	ORIGIN_OBSERVED, /* by this extension, as it ran */
 	ORIGIN_LOGGED,   /* a plan that was printed with its actual rows */
 	ORIGIN_COUNTED,  /* estimates that agree with the blocks in pg_stat_statements */
-	ORIGIN_ESTIMATED
+	ORIGIN_ESTIMATED,
+	ORIGIN_GUESSED, /* estimates for values that were taken from the statistics */
+	ORIGIN_DOUBTFUL /* the same, where other values fit as well and waste nothing */
 } Origin;
 
 typedef struct Statement
@@ -89,7 +93,41 @@ typedef struct TableNote
 	ColumnWrites *columns;
 } TableNote;
 
-/* Holds either a statement or a table. */
+typedef struct MeasuredIndex
+{
+	int64_t id;       /* a hash of its definition, without its name */
+	const char *name; /* these two only if the plan searched it or kept it up */
+	const char *ddl;
+	bool searched;
+	uint32_t indexid; /* not stored */
+} MeasuredIndex;
+
+typedef struct MeasuredTable
+{
+	const char *schema;
+	const char *name;
+	int nindexes;
+	MeasuredIndex *indexes;
+} MeasuredTable;
+
+/*
+ * All executions of a statement, wasteful or not, while its tables had certain indexes
+ * and its plan searched certain of them.  Measures never leave their server.
+ */
+typedef struct Measure
+{
+	int64_t statement_id;
+	const char *role;
+	const char *query; /* in normal form */
+	int64_t wasteful;  /* calls that were recorded as such */
+	int64_t microseconds;
+	int64_t pages; /* with those of the statements that ran under it */
+	int ntables;
+	MeasuredTable *tables;
+	bool harmful; /* it is of no statement, and only remembers that its indexes did harm */
+} Measure;
+
+/* Holds a statement, a table or a measure. */
 typedef struct Record
 {
 	int64_t id; /* random: of two records with one id, the one with more calls is newer */
@@ -97,8 +135,13 @@ typedef struct Record
 	int64_t calls;
 	int64_t first_seen; /* microseconds since 2000-01-01 UTC */
 	int64_t last_seen;
+	int64_t database_pages; /* the server's own count at first_seen; 0 if that is unknown */
+	int last_day;           /* days since 2000-01-01 UTC, or 0 without daily calls */
+	int64_t daily_calls[RECORD_DAYS]; /* on that day, the one before, and so on */
+	bool is_new; /* first seen in the evidence's period, though older evidence exists */
 	Statement *statement;
 	TableNote *table;
+	Measure *measure;
 } Record;
 
 /* Records with the same subject summed, in an order that depends only on their content. */
@@ -110,6 +153,9 @@ typedef struct Evidence
 	Record *at_risk; /* statements that wasted nothing, which are not among the others */
 	int ntables;
 	Record *tables;
+	int64_t since; /* the period that the wasteful statements cover; both 0 if there are none */
+	int64_t until;
+	bool faded; /* some wasteful statements ran before that period */
 } Evidence;
 
 extern bool is_clearly_worse(int64_t removed, int64_t removed_by_example);

@@ -381,8 +381,8 @@ describe_scan(const SeenScan *seen, const Execution *execution)
 	return scan;
 }
 
-static const char *
-clipped(Span text, int most)
+const char *
+text_clipped(Span text, int most)
 {
 	int length = (int) Min(text.end - text.start, most + 1);
 
@@ -411,16 +411,17 @@ describe_statement(Execution *execution)
 	statement->query =
 		statement->example
 			? span_text(execution->text)
-			: clipped(text_span(statement_normalize(execution->text, execution->backslashes).text),
-					  MAX_LABEL_BYTES);
+			: text_clipped(
+				  text_span(statement_normalize(execution->text, execution->backslashes).text),
+				  MAX_LABEL_BYTES);
 	if (execution->comment.start != NULL)
-		strings_add(&statement->callers, clipped(execution->comment, MAX_CALLER_BYTES));
+		strings_add(&statement->callers, text_clipped(execution->comment, MAX_CALLER_BYTES));
 	if (execution->parent != NULL)
 	{
 		Normalized parent =
 			statement_normalize(text_span(execution->parent), execution->backslashes);
 
-		statement->parent = clipped(text_span(parent.text), MAX_LABEL_BYTES);
+		statement->parent = text_clipped(text_span(parent.text), MAX_LABEL_BYTES);
 		statement->parent_role = GetUserNameFromId(execution->parent_role, true);
 	}
 	for (int s = 0; s < execution->nscans; s++)

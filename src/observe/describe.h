@@ -4,6 +4,7 @@
 
 #include "observe/seen.h"
 
+extern const char *text_clipped(Span text, int most);
 extern Statement *describe_statement(Execution *execution);
 
 #endif

@@ -88,6 +88,7 @@ describe_example(Execution *execution, int nsettings, Setting *settings)
 	*example = (Example){.query = variables_replaced(execution),
 						 .rows_fetched = execution->rows_fetched,
 						 .rows_removed = execution_rows_removed(execution),
+						 .spilled_kb = execution->spilled_kb,
 						 .generic = execution->generic,
 						 .nsettings = nsettings,
 						 .settings = settings};

@@ -90,6 +90,21 @@ outlived_arguments(const Observation *observation)
 	return observation->function_call != NULL && observation->function_call != error_context_stack;
 }
 
+/* Of the sorts that this process ran, in their last loop. */
+static bool
+add_spills(PlanState *node, int64 *kilobytes)
+{
+	TuplesortInstrumentation sort;
+
+	if (IsA(node, SortState) && ((SortState *) node)->sort_Done &&
+		((SortState *) node)->tuplesortstate != NULL)
+	{
+		tuplesort_get_stats(((SortState *) node)->tuplesortstate, &sort);
+		*kilobytes += sort.spaceType == SORT_SPACE_TYPE_DISK ? sort.spaceUsed : 0;
+	}
+	return planstate_tree_walker(node, add_spills, kilobytes);
+}
+
 /*
  * NULL if it cannot have wasted enough, and is not needed as a sample of a
  * statement at risk.  The result points into the executor's state.
@@ -99,7 +114,9 @@ execution_collect(const Observation *observation, ExecutionEnd end)
 {
 	const QueryDesc *query = observation->query;
 	ScanTotals totals = total_scans(observation->scans);
-	bool attractable = (end == END_FINISHED || end == END_IMPORTED) && totals.attractable;
+	bool costly = end == END_FINISHED && observation->pages >= COSTLY_PAGES;
+	bool attractable =
+		costly || ((end == END_FINISHED || end == END_IMPORTED) && totals.attractable);
 	bool sampled = !may_have_wasted(&totals);
 	int calls = !sampled              ? 1
 				: !attractable        ? 0
@@ -135,6 +152,8 @@ execution_collect(const Observation *observation, ExecutionEnd end)
 		execution->bound = NULL;
 		execution->how.unknown_parameters = true;
 	}
+	if (costly)
+		add_spills(query->planstate, &execution->spilled_kb);
 	waste_collect(execution, observation);
 	if (execution->nscans == 0)
 		return NULL;

@@ -3,7 +3,7 @@
  *
  * The user's statement comes first: nothing here changes its plan, holds it up
  * behind a lock or lets an error of ours reach it.  A statement whose plan
- * cannot waste gets no state at all.
+ * cannot waste gets state only if its execution is to be measured.
  */
 #include "observe/hooks.h"
 
@@ -22,6 +22,7 @@
 #include "guard/guard.h"
 #include "observe/execution.h"
 #include "observe/recorder.h"
+#include "observe/sampling.h"
 #include "observe/tables.h"
 #include "observe/variables.h"
 #include "profile/pages.h"
@@ -55,6 +56,7 @@ flush_counts(void)
 	statements_seen = statements_checked = 0;
 	flush_due = GetCurrentStatementStartTimestamp() + FLUSH_MICROSECONDS;
 	tables_flush();
+	tallies_flush();
 }
 
 /* Makes all that this connection has seen visible.  The store is attached. */
@@ -128,21 +130,38 @@ is_cursor(const QueryDesc *query)
 		   ActivePortal->sourceText == query->sourceText;
 }
 
-static void
-observe_plan(QueryDesc *query, Probe *scans)
+static inline bool
+writes(const QueryDesc *query)
+{
+	return query->operation != CMD_SELECT || query->plannedstmt->hasModifyingCTE;
+}
+
+static Observation *
+observe_plan(QueryDesc *query, Tally *tally, int measured_calls)
 {
 	MemoryContext memory = query->estate->es_query_cxt;
-	Observation *observation = MemoryContextAllocZero(memory, sizeof(Observation));
+	Observation *observation = MemoryContextAlloc(memory, sizeof(Observation));
 
-	observation->query = query;
-	observation->scans = scans;
-	observation->role = GetUserId();
-	observation->search_path = MemoryContextStrdup(memory, namespace_search_path);
-	observation->nested = is_nested(query);
-	observation->cursor = is_cursor(query);
-	observation->forget = (MemoryContextCallback){.func = forget_observation, .arg = observation};
+	*observation = (Observation){.query = query,
+								 .estate = query->estate,
+								 .tally = tally,
+								 .measure = measured_calls > 0 ? tally->measure : 0,
+								 .measured_calls = measured_calls,
+								 .forget = {.func = forget_observation, .arg = observation}};
 	MemoryContextRegisterResetCallback(memory, &observation->forget);
 	dlist_push_head(&observations, &observation->link);
+	return observation;
+}
+
+static void
+observe_scans(Observation *observation, Probe *scans)
+{
+	observation->scans = scans;
+	observation->role = GetUserId();
+	observation->search_path =
+		MemoryContextStrdup(observation->estate->es_query_cxt, namespace_search_path);
+	observation->nested = is_nested(observation->query);
+	observation->cursor = is_cursor(observation->query);
 }
 
 /* The plan, not the QueryDesc: that of a failed statement is freed before its executor is. */
@@ -155,7 +174,7 @@ observation_of(const QueryDesc *query)
 	{
 		Observation *observation = dlist_container(Observation, link, position.cur);
 
-		if (observation->scans->node->state == query->estate)
+		if (observation->estate == query->estate)
 			return observation;
 	}
 	return NULL;
@@ -185,10 +204,33 @@ on_start(QueryDesc *query, int flags)
 	if (query->estate->es_auxmodifytables != NIL)
 		tables_watch_writes(query);
 
-	Probe *scans = probes_attach(query->planstate, is_cursor(query));
+	Probed plan = probe_plan(query->planstate, is_cursor(query));
 
-	if (scans != NULL)
-		observe_plan(query, scans);
+	if (plan.signature == 0 && !writes(query))
+		return;
+
+	Tally *tally = tally_of(query, plan.signature);
+	int measured_calls = tally_weight(tally, plan.scans != NULL);
+
+	if (plan.scans != NULL)
+		observe_scans(observe_plan(query, tally, measured_calls), plan.scans);
+	else if (measured_calls > 0)
+		observe_plan(query, tally, measured_calls);
+}
+
+/* Returns whether the execution was recorded as wasteful. */
+static bool
+record_waste(Observation *observation, ExecutionEnd end)
+{
+	probes_settle(observation->scans);
+
+	MemoryContext callers = MemoryContextSwitchTo(observation->estate->es_query_cxt);
+	Execution *execution = execution_collect(observation, end);
+
+	if (execution != NULL)
+		recorder_take(execution);
+	MemoryContextSwitchTo(callers);
+	return execution != NULL && !execution->sampled && !execution->at_risk && execution->nscans > 0;
 }
 
 static void
@@ -197,20 +239,18 @@ collect(Observation *observation, ExecutionEnd end)
 	if (observation->collected)
 		return;
 	observation->collected = true;
-	probes_settle(observation->scans);
 
-	MemoryContext callers = MemoryContextSwitchTo(observation->query->estate->es_query_cxt);
-	Execution *execution = execution_collect(observation, end);
+	bool wasteful = observation->scans != NULL && record_waste(observation, end);
 
-	if (execution != NULL)
-		recorder_take(execution);
-	MemoryContextSwitchTo(callers);
+	if (observation->measure != 0)
+		tally_add(observation, wasteful);
 }
 
 typedef struct Stopwatch
 {
 	instr_time time;
 	int64 pages;
+	int64 charged;
 } Stopwatch;
 
 /* A page is charged to the innermost watched statement: a cascade's are not its DELETE's. */
@@ -219,7 +259,7 @@ static int64 pages_charged = 0;
 static inline Stopwatch
 start_stopwatch(void)
 {
-	Stopwatch started = {.pages = pages_touched() - pages_charged};
+	Stopwatch started = {.pages = pages_touched(), .charged = pages_charged};
 
 	INSTR_TIME_SET_CURRENT(started.time);
 	return started;
@@ -229,10 +269,14 @@ static inline void
 stop_stopwatch(Observation *observation, const Stopwatch *started)
 {
 	Stopwatch now = start_stopwatch();
+	int64 pages = now.pages - started->pages;
 
 	INSTR_TIME_ACCUM_DIFF(observation->time, now.time, started->time);
-	observation->pages += now.pages - started->pages;
-	pages_charged += now.pages - started->pages;
+	observation->all_pages += pages;
+	pages -= now.charged - started->charged;
+	observation->pages += pages;
+	if (observation->scans != NULL)
+		pages_charged += pages;
 }
 
 /* A cancelled statement never reaches ExecutorEnd, and is often the worst. */
@@ -263,6 +307,24 @@ on_error(Observation *observation, const Stopwatch *started)
 		stop_stopwatch(observation, &started);                                                     \
 	} while (0)
 
+/* Dead rows, bloat or an OFFSET can make a plan costly that has no way to waste rows. */
+static pg_noinline void
+observe_late(QueryDesc *query, Observation *observation, int64 pages)
+{
+	if (!observing || !setting_enabled || guard_depth > 0 || query->operation != CMD_SELECT ||
+		query->dest->mydest == DestSQLFunction || is_cursor(query))
+		return;
+
+	Probe *scans = probes_attach_late(query->planstate, pages);
+
+	if (scans == NULL)
+		return;
+	if (observation == NULL)
+		observation = observe_plan(query, tally_of_text(query), 0);
+	observation->pages = pages;
+	observe_scans(observation, scans);
+}
+
 static void
 on_run(EXECUTOR_RUN_PARAMETERS)
 {
@@ -271,12 +333,19 @@ on_run(EXECUTOR_RUN_PARAMETERS)
 
 	if (observation == NULL)
 	{
+		int64 pages = pages_charged - pages_touched();
+
 		run(EXECUTOR_RUN_ARGUMENTS);
+		pages += pages_touched() - pages_charged;
+		if (unlikely(pages >= COSTLY_PAGES))
+			observe_late(query, NULL, pages);
 		return;
 	}
 	if (query->dest->mydest == DestSQLFunction)
 		observation->function_call = error_context_stack;
 	OBSERVED(observation, run(EXECUTOR_RUN_ARGUMENTS));
+	if (observation->scans == NULL && observation->pages >= COSTLY_PAGES)
+		observe_late(query, observation, observation->pages);
 	if (observation->cursor && ScanDirectionIsForward(direction))
 	{
 		observation->rows_fetched += (int64) query->estate->es_processed;
@@ -288,8 +357,7 @@ static void
 on_finish(QueryDesc *query)
 {
 	ExecutorFinish_hook_type finish = next_finish ? next_finish : standard_ExecutorFinish;
-	bool writes = query->operation != CMD_SELECT || query->plannedstmt->hasModifyingCTE;
-	Observation *observation = writes ? observation_of(query) : NULL;
+	Observation *observation = writes(query) ? observation_of(query) : NULL;
 
 	if (observation == NULL)
 		finish(query);
@@ -309,7 +377,7 @@ on_end(QueryDesc *query)
 	{
 		MemoryContext callers = MemoryContextSwitchTo(query->estate->es_query_cxt);
 
-		if (query->operation != CMD_SELECT || query->plannedstmt->hasModifyingCTE)
+		if (writes(query))
 			tables_count_writes(query);
 		if (setting_min_rows == 0)
 			tables_note_all(query->plannedstmt);

@@ -29,10 +29,12 @@
 /* The partitions of a table add up, so an unfiltered one is watched from a smaller size. */
 #define PARTITIONS_THAT_ADD_UP 4
 
+#define SIGNATURE_MIXER UINT64CONST(0x9e3779b97f4a7c15)
+
 /* What the nodes above say about a node's rows. */
 typedef struct ProbeWalk
 {
-	Probe **scans;
+	Probed *plan;
 	PlanState *parent;
 	bool dropped_above; /* a node above may throw away rows that a scan passes */
 	bool may_stop;      /* the node may not be read to its end */
@@ -259,12 +261,21 @@ may_read_much(const PlanState *scan, Form_pg_class table, const ProbeWalk *walk)
 }
 
 static bool
-instrument_all(PlanState *node, void *unused)
+instrument_all(PlanState *node, Probed *plan)
 {
+	if (plan != NULL && IsA(node, BitmapIndexScanState))
+		plan->signature += ((BitmapIndexScan *) node->plan)->indexid;
 	if (node->instrument == NULL)
 		node->instrument =
 			MemoryContextAllocZero(node->state->es_query_cxt, sizeof(Instrumentation));
-	return planstate_tree_walker(node, instrument_all, unused);
+	return planstate_tree_walker(node, instrument_all, plan);
+}
+
+bool
+is_watched(Relation table)
+{
+	return RelationGetRelid(table) >= FirstNormalObjectId &&
+		   table->rd_rel->relpersistence != RELPERSISTENCE_TEMP;
 }
 
 static void
@@ -272,13 +283,16 @@ probe_scan(PlanState *node, ProbeWalk *walk)
 {
 	Relation table = ((ScanState *) node)->ss_currentRelation;
 
-	if (RelationGetRelid(table) < FirstNormalObjectId ||
-		table->rd_rel->relpersistence == RELPERSISTENCE_TEMP)
+	if (!is_watched(table))
 		return;
 
 	IndexKeys search = index_keys(node);
 	LookupKind lookup = kind_of_lookup(search);
 	bool bitmap = IsA(node, BitmapHeapScanState);
+
+	walk->plan->signature =
+		(walk->plan->signature + RelationGetRelid(search.index ? search.index : table)) *
+		SIGNATURE_MIXER;
 
 	/* One row at most is no waste, unless a join looks up row after row only to reject it. */
 	if (lookup == LOOKUP_UNIQUE && !bitmap &&
@@ -306,13 +320,13 @@ probe_scan(PlanState *node, ProbeWalk *walk)
 	probe->narrow = is_narrow(node, size);
 	probe->is_scan = true;
 	probe->attractable = walk->dropped_above;
-	probe->next_scan = *walk->scans;
-	*walk->scans = probe;
+	probe->next_scan = walk->plan->scans;
+	walk->plan->scans = probe;
 	probe->skips = lookup == LOOKUP_SKIPPING;
 	if (probe->skips || probe->passive)
 		probe->before = relation_use(probe->skips ? search.index : table);
 	if (bitmap)
-		instrument_all(outerPlanState(node), NULL);
+		instrument_all(outerPlanState(node), walk->plan);
 }
 
 static bool
@@ -393,7 +407,7 @@ probe_inputs(PlanState *node, const ProbeWalk *here)
 	bool first_rows = keeps_first_rows(node);
 	bool few_groups = wants_few_groups(node, here);
 	bool min_max = IsA(node, AggState) && is_min_max((AggState *) node);
-	ProbeWalk below = {.scans = here->scans, .parent = node, .top_n = top_n};
+	ProbeWalk below = {.plan = here->plan, .parent = node, .top_n = top_n};
 
 	below.dropped_above = join || top_n || few_groups || min_max ||
 						  (here->dropped_above && !is_aggregation(node) && !limit);
@@ -425,7 +439,7 @@ probe_subplan(const SubPlanState *subplan, ProbeWalk *above)
 {
 	bool hashed =
 		subplan->subplan->useHashTable && (is_table_scan(above->parent) || is_join(above->parent));
-	ProbeWalk top = {.scans = above->scans,
+	ProbeWalk top = {.plan = above->plan,
 					 .dropped_above = hashed,
 					 .may_stop = subplan->subplan->subLinkType == CTE_SUBLINK};
 
@@ -464,16 +478,46 @@ instrument_workers(PlanState *node, void *unused)
 	return instrument_all(node, NULL);
 }
 
-/* For a plan that has been started and not run.  Returns its probed scans, if any. */
-Probe *
-probes_attach(PlanState *top, bool cursor)
+/* For a plan that has been started and not run. */
+Probed
+probe_plan(PlanState *top, bool cursor)
 {
-	Probe *scans = NULL;
-	ProbeWalk walk = {.scans = &scans, .may_stop = cursor};
+	Probed plan = {0};
+	ProbeWalk walk = {.plan = &plan, .may_stop = cursor};
 
 	probe_node(top, &walk);
 	if (walk.found && top->state->es_plannedstmt->parallelModeNeeded)
 		instrument_workers(top, NULL);
+	return plan;
+}
+
+static bool
+probe_late(PlanState *node, Probe **scans)
+{
+	if (is_table_scan(node) && is_watched(((ScanState *) node)->ss_currentRelation) &&
+		probe_of(node) == NULL)
+	{
+		Probe *probe = attach(node, count_nothing);
+
+		probe->is_scan = probe->late = true;
+		probe->next_scan = *scans;
+		*scans = probe;
+	}
+	return planstate_tree_walker(node, probe_late, scans);
+}
+
+/* For a plan without probes that has turned out costly.  Its scans share the pages equally. */
+Probe *
+probes_attach_late(PlanState *top, int64 pages)
+{
+	Probe *scans = NULL;
+	int count = 0;
+
+	probe_late(top, &scans);
+	for (const Probe *probe = scans; probe != NULL; probe = probe->next_scan)
+		count++;
+	for (Probe *probe = scans; probe != NULL; probe = probe->next_scan)
+		probe->pages = pages / count;
 	return scans;
 }
 
@@ -583,7 +627,8 @@ scan_pages(const Probe *scan, double rows_read)
 	Form_pg_class table = state->ss_currentRelation->rd_rel;
 
 	/* The pages of a plan that is not run were filled in with its other counts. */
-	if (!IsA(state, SeqScanState) || state->ps.state->es_top_eflags & EXEC_FLAG_EXPLAIN_ONLY)
+	if (!IsA(state, SeqScanState) || scan->late ||
+		state->ps.state->es_top_eflags & EXEC_FLAG_EXPLAIN_ONLY)
 		return counted_pages(scan);
 
 	double loops = state->ps.plan->parallel_aware ? 1 : node_loops(scan->node);

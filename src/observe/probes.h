@@ -11,6 +11,9 @@
 #define MANY_PAGES 256
 #define INDEX_ENTRY_OVERHEAD 16 /* bytes, beside the columns */
 
+/* A statement that wastes no rows, yet touches so many pages, may be in need of a remedy. */
+#define COSTLY_PAGES 128
+
 /* Pages of one descent of an index, with the first row's, which are no waste. */
 #define DESCENT_PAGES 4
 
@@ -35,13 +38,22 @@ typedef struct Probe
 	int64 pages;
 	bool skips;         /* its index has a condition on a key after an unconstrained one */
 	bool passive;       /* it is not in the rows' way, and has counts only after probes_settle */
+	bool late;          /* it came after the run, so it has pages and no rows */
 	bool narrow;        /* the plan needs only a small part of each row */
 	RelationUse before; /* of that index, or of a passive scan's table, when the statement began */
 	bool min_max;       /* an Agg of only min() and max() of one value */
 	bool under_limit;
 } Probe;
 
-extern Probe *probes_attach(PlanState *top, bool cursor);
+typedef struct Probed
+{
+	Probe *scans;     /* those that are watched, if any */
+	uint64 signature; /* a hash of the users' tables and indexes that it scans, or 0 */
+} Probed;
+
+extern Probed probe_plan(PlanState *top, bool cursor);
+extern Probe *probes_attach_late(PlanState *top, int64 pages);
+extern bool is_watched(Relation table);
 extern void probes_settle(Probe *scans);
 extern Probe *probe_of(const PlanState *node);
 extern PlanState *counted_input(PlanState *input);
@@ -52,6 +64,12 @@ extern double node_loops(const PlanState *node);
 extern Relation scan_index(const PlanState *scan);
 extern double scan_rows_read(const Probe *scan);
 extern double scan_pages(const Probe *scan, double rows_read);
+
+static inline Probe *
+probes_attach(PlanState *top, bool cursor)
+{
+	return probe_plan(top, cursor).scans;
+}
 
 static inline bool
 is_table_scan(const PlanState *node)

@@ -15,19 +15,24 @@
 /* Against min_rows, a page that was visited only for rows to throw away counts as this many. */
 #define ROWS_PER_WASTED_PAGE 20
 
-/* A running statement that has probes.  It lives in the executor's memory. */
+/* A running statement that has probes or is measured.  It lives in the executor's memory. */
 typedef struct Observation
 {
 	dlist_node link;
 	MemoryContextCallback forget;
 	QueryDesc *query;
+	const EState *estate;
 	Probe *scans;
-	Oid role; /* these three can differ by the time of a cancel */
+	struct Tally *tally;
+	uint64 measure;     /* the key of its measure, or 0 */
+	int measured_calls; /* the executions that it stands for there */
+	Oid role;           /* these three can differ by the time of a cancel */
 	const char *search_path;
 	bool nested;
 	const ErrorContextCallback *function_call; /* of the SQL function that last ran it */
 	instr_time time;
 	int64 pages;
+	int64 all_pages; /* with those of the watched statements under it */
 	bool collected;
 	bool cursor;
 	bool unfinished; /* the cursor's last fetch did not reach the end */
@@ -103,11 +108,12 @@ typedef struct Execution
 	bool cancelled;
 	bool generic;
 	bool nested;
-	bool attractable;   /* a new index could change its plan for the worse */
+	bool attractable;   /* a new index could change its plan for the worse, or it is costly */
 	bool sampled;       /* it read too little to have wasted enough */
 	bool at_risk;       /* it is attractable, and none of its scans wasted enough */
 	int calls;          /* the executions that it stands for */
 	int64 rows_fetched; /* from a cursor that was not read to its end */
+	int64 spilled_kb;   /* to disk, by its sorts */
 	int64 microseconds;
 	int64 pages;
 	const PlannedStmt *plan; /* NULL in a copy, which outlives the plan's locks */

@@ -28,10 +28,11 @@
 /* Past this the cache starts anew, so that dropped tables do not add up. */
 #define MAX_KNOWN_TABLES 8192
 
+uint64 tables_invalidated = 0;
+
 static MemoryContext cache_memory = NULL;
 static HTAB *cache = NULL;
 static KnownTable *last_found = NULL; /* in the cache, whose entries do not move */
-static uint64 invalidations = 0;
 static slist_head dirty_tables = SLIST_STATIC_INIT(dirty_tables);
 
 static void
@@ -41,7 +42,7 @@ forget_all(Datum unused, int catalog, uint32 hash)
 
 	if (cache == NULL)
 		return;
-	invalidations++;
+	tables_invalidated++;
 	hash_seq_init(&position, cache);
 	for (KnownTable *table; (table = hash_seq_search(&position)) != NULL;)
 		table->current = table->has_partitions = false;
@@ -56,7 +57,7 @@ forget_table(Datum unused, Oid relid)
 		forget_all(0, 0, 0);
 	else if (table != NULL)
 	{
-		invalidations++;
+		tables_invalidated++;
 		table->current = false;
 	}
 }
@@ -113,7 +114,7 @@ hash_name(uint64 seed, const char *name)
 static void
 learn(KnownTable *table, Relation relation)
 {
-	uint64 invalidations_before = invalidations;
+	uint64 invalidations_before = tables_invalidated;
 	Oid root = partition_root(table->relid);
 	TupleDesc columns = RelationGetDescr(relation);
 	List *indexes = valid_indexes(relation);
@@ -151,7 +152,7 @@ learn(KnownTable *table, Relation relation)
 	table->ncells = TABLE_CELLS + columns->natts;
 	table->fingerprint = hash | 1;
 	table->noted = false;
-	table->current = invalidations == invalidations_before; /* an index can come meanwhile */
+	table->current = tables_invalidated == invalidations_before; /* an index can come meanwhile */
 }
 
 /* NULL if the table cannot be read now, or is not known and the catalog may not be read. */
@@ -170,6 +171,7 @@ table_known(Oid relid, bool may_read_catalog)
 	if (cache != NULL && hash_get_num_entries(cache) >= MAX_KNOWN_TABLES)
 	{
 		tables_flush();
+		tables_invalidated++;
 		cache = NULL;
 		last_found = NULL;
 		MemoryContextReset(cache_memory);

@@ -40,6 +40,9 @@ typedef struct KnownTable
 	slist_node dirty_link;
 } KnownTable;
 
+/* Rises whenever a table that was known may have changed. */
+extern uint64 tables_invalidated;
+
 extern KnownTable *table_known(Oid relid, bool may_read_catalog);
 extern uint64 table_index_hash(const KnownTable *table, Oid indexid);
 extern Relation table_try_open(Oid relid);

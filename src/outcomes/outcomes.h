@@ -2,21 +2,7 @@
 #ifndef IDXADVISE_OUTCOMES_OUTCOMES_H
 #define IDXADVISE_OUTCOMES_OUTCOMES_H
 
-#include "compat.h"
-
-#include "evidence/traffic.h"
-
-typedef struct StatementOutcome
-{
-	int64 statement_id;
-	const char *query;
-	TrafficChange status;
-	bool index_used; /* a plan searched the index; keeping it up does not count */
-	Traffic before;
-	Traffic after;
-	double pages_saved; /* by this index, over all calls since it was built; negative for a loss */
-	double ms_saved;
-} StatementOutcome;
+#include "outcomes/comparison.h"
 
 typedef enum IndexState
 {
@@ -31,6 +17,7 @@ typedef struct IndexOutcome
 	const char *table;
 	const char *name;
 	const char *ddl; /* as pg_get_indexdef() prints it */
+	Oid indexid;     /* InvalidOid unless it is present */
 	IndexState state;
 	TrafficChange status;   /* of its statements in all */
 	TimestampTz first_seen; /* when a statement first ran with it, or 0 */
@@ -42,5 +29,6 @@ typedef struct IndexOutcome
 extern const char *const index_state_names[];
 
 extern List *index_outcomes(void);
+extern List *harmful_indexes(void);
 
 #endif

@@ -19,6 +19,7 @@
 #include "utils/timestamp.h"
 
 #include "config/settings.h"
+#include "store/database_pages.h"
 #include "store/fields.h"
 #include "store/format_read.h"
 #include "store/format_write.h"
@@ -35,6 +36,9 @@
 
 /* jsonb takes fewer than this many times the bytes of its text. */
 #define JSONB_GROWTH 4
+
+#define EVIDENCE_KINDS (1 << ENTRY_EVIDENCE | 1 << ENTRY_AT_RISK)
+#define MEASURE_KINDS (1 << ENTRY_MEASURE | 1 << ENTRY_HARM)
 
 /* The name of this connection's database, which cannot change under it. */
 const char *
@@ -117,6 +121,22 @@ take_column_cells(TableNote *table, const int64 *cells)
 	table->ncolumns = kept;
 }
 
+static void
+take_days(Record *record, const Entry *entry)
+{
+	StaticAssertStmt(RECORD_DAYS == ENTRY_DAYS, "a record has room for an entry's days");
+
+	for (int d = 0; d < ENTRY_DAYS; d++)
+		record->last_day = Max(record->last_day, (int) (entry->days[d] >> DAY_SHIFT));
+	for (int back = 0; back < RECORD_DAYS && back < record->last_day; back++)
+	{
+		uint64 day = record->last_day - back;
+		uint64 cell = entry->days[day % ENTRY_DAYS];
+
+		record->daily_calls[back] = cell >> DAY_SHIFT == day ? (int64) calls_of_day(cell) : 0;
+	}
+}
+
 /* The counts in a live entry's document are those of its creation; the cells have today's. */
 static void
 take_cells(Record *record, const Entry *entry)
@@ -127,6 +147,14 @@ take_cells(Record *record, const Entry *entry)
 
 	record->calls = cells[CELL_CALLS];
 	record->last_seen = cells[CELL_LAST_SEEN];
+	if (record->measure != NULL)
+	{
+		record->measure->wasteful = cells[CELL_WASTEFUL];
+		record->measure->microseconds = cells[CELL_MEASURED_MICROSECONDS];
+		record->measure->pages = cells[CELL_MEASURED_PAGES];
+		return;
+	}
+	take_days(record, entry);
 	if (table != NULL)
 	{
 		table->inserted = cells[CELL_INSERTED];
@@ -183,7 +211,7 @@ evidence_decode(const Entry *entry)
 {
 	Record record = parse(from_utf8(entry->document));
 
-	if (entry->at_risk)
+	if (entry->kind == ENTRY_AT_RISK)
 		record.statement->at_risk = true;
 	if (entry->key != 0)
 		take_cells(&record, entry);
@@ -192,23 +220,31 @@ evidence_decode(const Entry *entry)
 	return record;
 }
 
-static bool
-is_at_risk(const Record *record)
+static EntryKind
+kind_of(const Record *record)
 {
-	return record->statement != NULL && record->statement->at_risk;
+	if (record->measure != NULL)
+		return record->measure->harmful ? ENTRY_HARM : ENTRY_MEASURE;
+	return record->statement != NULL && record->statement->at_risk ? ENTRY_AT_RISK : ENTRY_EVIDENCE;
 }
 
-/* A statement's entries at risk do not count against its wasteful ones in eviction. */
+/*
+ * A statement's entries at risk do not count against its wasteful ones in eviction.
+ * Each measure stands alone, since an outcome compares several of one statement.
+ */
 static uint64
 subject_hash(const Record *record)
 {
+	if (record->measure != NULL)
+		return record->id;
+
 	const char *text = record->table != NULL ? psprintf("%s.%s.%s", record->database,
 														record->table->schema, record->table->name)
 											 : record->database;
 
 	return hash_bytes_extended((const unsigned char *) text, (int) strlen(text),
 							   record->statement != NULL ? record->statement->statement_id : 0) +
-		   is_at_risk(record);
+		   kind_of(record);
 }
 
 /* Adds a live entry with all cells zero, unless there is one with this key. */
@@ -222,12 +258,14 @@ evidence_create(uint64 key, uint64 family, Record *record, int ncells)
 		elog(ERROR, "could not generate a random id");
 	record->id = (int64) (random >> (64 - ID_BITS));
 	record->database = evidence_database();
+	if (record->statement != NULL)
+		record->database_pages = database_pages();
 
 	Entry entry = {.key = key,
 				   .id = record->id,
 				   .subject = subject_hash(record),
 				   .family = family,
-				   .at_risk = is_at_risk(record),
+				   .kind = kind_of(record),
 				   .database = stored_name(record->database),
 				   .ncells = ncells,
 				   .cells = palloc0(sizeof(uint64) * ncells),
@@ -240,19 +278,20 @@ evidence_create(uint64 key, uint64 family, Record *record, int ncells)
 typedef struct Reader
 {
 	const char *database; /* as stored; NULL for all */
+	int kinds;
 	RecordFilter filter;
 	int position;
 } Reader;
 
 static Reader
-reader_of(const char *database, RecordFilter filter)
+reader_of(const char *database, int kinds, RecordFilter filter)
 {
 	if (database == NULL)
-		return (Reader){NULL, filter, 0};
+		return (Reader){NULL, kinds, filter, 0};
 
 	NameData name = stored_name(database);
 
-	return (Reader){pstrdup(NameStr(name)), filter, 0};
+	return (Reader){pstrdup(NameStr(name)), kinds, filter, 0};
 }
 
 static bool
@@ -260,7 +299,7 @@ read_next(Reader *reader, Record *record)
 {
 	Entry entry;
 
-	while (store_next(&reader->position, reader->database, &entry))
+	while (store_next(&reader->position, reader->database, reader->kinds, &entry))
 	{
 		if (entry.cells[CELL_CALLS] == 0)
 			continue; /* just created */
@@ -273,11 +312,9 @@ read_next(Reader *reader, Record *record)
 	return false;
 }
 
-/* Those of one database, or of all if it is NULL.  Returns how many. */
-int
-evidence_records(const char *database, RecordFilter filter, Record **records)
+static int
+read_all(Reader reader, Record **records)
 {
-	Reader reader = reader_of(database, filter);
 	int count = 0;
 	Record record;
 
@@ -287,35 +324,59 @@ evidence_records(const char *database, RecordFilter filter, Record **records)
 	return count;
 }
 
-/* The same records as one document, in UTF-8 where there is no database. */
+/* The statements and tables of one database, or of all if it is NULL.  Returns how many. */
+int
+evidence_records(const char *database, RecordFilter filter, Record **records)
+{
+	return read_all(reader_of(database, EVIDENCE_KINDS, filter), records);
+}
+
+/* The measures of this database, whatever their roles. */
+int
+evidence_measures(Record **records)
+{
+	return read_all(reader_of(evidence_database(), MEASURE_KINDS, NULL), records);
+}
+
+/* Appends an array of records, unless it is empty and need not be there. */
+static void
+dump_array(StringInfo json, const char *name, bool required, Reader reader)
+{
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "evidence dump", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext callers = MemoryContextSwitchTo(scratch);
+	int start = json->len;
+	int count = 0;
+	Record record;
+
+	appendStringInfo(json, ", \"%s\": [", name);
+	while (read_next(&reader, &record))
+	{
+		appendStringInfoString(json, count++ == 0 ? "\n" : ",\n");
+		format_write(json, &record);
+		MemoryContextReset(scratch);
+	}
+	appendStringInfoString(json, "\n]");
+	if (count == 0 && !required)
+		json->len = start;
+	MemoryContextSwitchTo(callers);
+	MemoryContextDelete(scratch);
+}
+
+/* A database's records as one document.  Without a database it is the file: UTF-8, with the
+ * measures. */
 char *
 evidence_dump(const char *database, RecordFilter filter)
 {
-	MemoryContext callers = CurrentMemoryContext;
-	MemoryContext scratch = AllocSetContextCreate(callers, "evidence dump", ALLOCSET_DEFAULT_SIZES);
-	Reader reader = reader_of(database, filter);
 	StringInfoData json;
-	StringInfoData at_risk;
-	Record record;
 
 	initStringInfo(&json);
-	initStringInfo(&at_risk);
-	appendStringInfo(&json, "{\"format\": %d, \"records\": [", FORMAT_VERSION);
-	MemoryContextSwitchTo(scratch);
-	while (read_next(&reader, &record))
-	{
-		StringInfo array = is_at_risk(&record) ? &at_risk : &json;
-		bool first = array->len == 0 || array->data[array->len - 1] == '[';
-
-		appendStringInfoString(array, first ? "\n" : ",\n");
-		format_write(array, &record);
-		MemoryContextReset(scratch);
-	}
-	MemoryContextSwitchTo(callers);
-	MemoryContextDelete(scratch);
-	if (at_risk.len > 0)
-		appendStringInfo(&json, "\n], \"" AT_RISK_FIELD "\": [%s", at_risk.data);
-	appendStringInfoString(&json, "\n]}\n");
+	appendStringInfo(&json, "{\"format\": %d", FORMAT_VERSION);
+	dump_array(&json, "records", true, reader_of(database, 1 << ENTRY_EVIDENCE, filter));
+	dump_array(&json, AT_RISK_FIELD, false, reader_of(database, 1 << ENTRY_AT_RISK, filter));
+	if (database == NULL)
+		dump_array(&json, MEASURES_FIELD, false, reader_of(NULL, MEASURE_KINDS, filter));
+	appendStringInfoString(&json, "}\n");
 	return json.data;
 }
 
@@ -324,6 +385,8 @@ weight_of(const Record *record)
 {
 	int64 weight = record->calls;
 
+	if (record->measure != NULL)
+		return weight + record->measure->pages;
 	if (record->table != NULL)
 		return weight + record->table->inserted + record->table->updated + record->table->deleted;
 	for (int s = 0; s < record->statement->nscans; s++)
@@ -350,10 +413,15 @@ prepare_entries(Jsonb *document, const char *database, RecordFilter filter, Entr
 		MemoryContextSwitchTo(scratch);
 
 		Record record = format_read_nth(document, version, i);
-		bool wanted = filter == NULL || filter(&record);
+
+		/* Measures hold DDL that is parsed and shown, so only this server's own are taken. */
+		bool wanted = record.measure != NULL ? database == NULL : filter == NULL || filter(&record);
 
 		if (database != NULL)
+		{
 			record.database = database;
+			record.database_pages = 0; /* it was another server's count */
+		}
 
 		/*
 		 * Without a database to go to, this is the file.  Its text is UTF-8 already,
@@ -367,7 +435,7 @@ prepare_entries(Jsonb *document, const char *database, RecordFilter filter, Entr
 
 		Entry entry = {.id = record.id,
 					   .subject = subject_hash(&record),
-					   .at_risk = is_at_risk(&record),
+					   .kind = kind_of(&record),
 					   .ncells = COMMON_CELLS,
 					   .document = MemoryContextStrdup(callers, json)};
 
@@ -411,7 +479,7 @@ evidence_import(Jsonb *document, const char *database, RecordFilter filter)
 					   store_state().bytes / 1024),
 				errhint("Raise pg_idxadvise.store_size and restart the server."));
 	for (int i = 0; i < count; i++)
-		taken += store_import(&entries[i]) && !entries[i].at_risk;
+		taken += store_import(&entries[i]) && entries[i].kind == ENTRY_EVIDENCE;
 	segment_wake_saver();
 	return taken;
 }
@@ -419,15 +487,15 @@ evidence_import(Jsonb *document, const char *database, RecordFilter filter)
 bool
 evidence_exists(const char *database)
 {
-	Reader reader = reader_of(database, NULL);
+	Reader reader = reader_of(database, EVIDENCE_KINDS | MEASURE_KINDS, NULL);
 	Entry entry;
 
-	return store_next(&reader.position, reader.database, &entry);
+	return store_next(&reader.position, reader.database, reader.kinds, &entry);
 }
 
 void
 evidence_forget(const char *database)
 {
-	store_remove(reader_of(database, NULL).database);
+	store_remove(reader_of(database, 0, NULL).database);
 	segment_wake_saver();
 }

@@ -30,6 +30,15 @@ enum
 	TABLE_CELLS
 };
 
+/* The cells of a live measure. */
+enum
+{
+	CELL_WASTEFUL = COMMON_CELLS,
+	CELL_MEASURED_MICROSECONDS,
+	CELL_MEASURED_PAGES,
+	MEASURE_CELLS
+};
+
 /* May change the record.  False leaves it out. */
 typedef bool (*RecordFilter)(Record *record);
 
@@ -38,6 +47,7 @@ extern char *evidence_document(Record *record);
 extern Record evidence_decode(const Entry *entry);
 extern void evidence_create(uint64 key, uint64 family, Record *record, int ncells);
 extern int evidence_records(const char *database, RecordFilter filter, Record **records);
+extern int evidence_measures(Record **records);
 extern char *evidence_dump(const char *database, RecordFilter filter);
 extern void evidence_load(Jsonb *document);
 extern int64 evidence_import(Jsonb *document, const char *database, RecordFilter filter);

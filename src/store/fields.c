@@ -6,10 +6,13 @@
  */
 #include "store/fields.h"
 
+#include "datatype/timestamp.h"
 #include "mb/pg_wchar.h"
 
 #include "evidence/record.h"
 #include "sqltext/sql_text.h"
+
+#define MAX_DAY ((int) (MAX_COUNT / USECS_PER_DAY))
 
 /* clang-format off */
 /* The labels of each enum, by value.  A NULL follows the last. */
@@ -25,7 +28,7 @@ static const char *const sources[] = {
 	[SOURCE_CONSTANT] = "constant", [SOURCE_PARAMETER] = "parameter", [SOURCE_JOIN] = "join", NULL};
 const char *const origin_names[] = {
 	[ORIGIN_OBSERVED] = "observed", [ORIGIN_LOGGED] = "logged", [ORIGIN_COUNTED] = "counted",
-	[ORIGIN_ESTIMATED] = "estimated", NULL};
+	[ORIGIN_ESTIMATED] = "estimated", [ORIGIN_GUESSED] = "guessed", [ORIGIN_DOUBTFUL] = "doubtful", NULL};
 static const char *const scan_types[] = {
 	[SCAN_SEQUENTIAL] = "sequential", [SCAN_INDEX] = "index", [SCAN_INDEX_ONLY] = "index_only",
 	[SCAN_BITMAP] = "bitmap", NULL};
@@ -107,6 +110,7 @@ static const Field example_fields[] = {
 	FIELD("query", Example, query, FIELD_TEXT),
 	FIELD("rows_fetched", Example, rows_fetched, FIELD_COUNT),
 	FIELD("rows_removed", Example, rows_removed, FIELD_COUNT),
+	FIELD("spilled_kb", Example, spilled_kb, FIELD_COUNT),
 	FIELD("generic", Example, generic, FIELD_BOOL),
 	ARRAY("parameters", Example, parameters, Parameter, parameter_fields, MAX_ITEMS),
 	ARRAY("settings", Example, settings, Setting, setting_fields, MAX_ITEMS),
@@ -155,12 +159,40 @@ static const Field table_fields[] = {
 	ARRAY("columns", TableNote, columns, ColumnWrites, column_fields, MAX_ITEMS),
 	{0}};
 
+static const Field measured_index_fields[] = {
+	FIELD("id", MeasuredIndex, id, FIELD_COUNT, .required = true),
+	FIELD("name", MeasuredIndex, name, FIELD_NAME),
+	FIELD("ddl", MeasuredIndex, ddl, FIELD_TEXT),
+	FIELD("searched", MeasuredIndex, searched, FIELD_BOOL),
+	{0}};
+
+static const Field measured_table_fields[] = {
+	FIELD("schema", MeasuredTable, schema, FIELD_NAME, .required = true),
+	FIELD("name", MeasuredTable, name, FIELD_NAME, .required = true),
+	ARRAY("indexes", MeasuredTable, indexes, MeasuredIndex, measured_index_fields, MAX_ITEMS),
+	{0}};
+
+static const Field measure_fields[] = {
+	FIELD("statement_id", Measure, statement_id, FIELD_COUNT),
+	FIELD("role", Measure, role, FIELD_NAME),
+	FIELD("query", Measure, query, FIELD_TEXT),
+	FIELD("wasteful", Measure, wasteful, FIELD_COUNT),
+	FIELD("microseconds", Measure, microseconds, FIELD_COUNT),
+	FIELD("pages", Measure, pages, FIELD_COUNT),
+	ARRAY("tables", Measure, tables, MeasuredTable, measured_table_fields, MAX_ITEMS),
+	FIELD("harmful", Measure, harmful, FIELD_BOOL),
+	{0}};
+
 const Field record_fields[] = {
 	FIELD("id", Record, id, FIELD_COUNT, .required = true),
 	FIELD("database", Record, database, FIELD_NAME, .required = true),
 	FIELD("calls", Record, calls, FIELD_COUNT),
 	FIELD("first_seen", Record, first_seen, FIELD_COUNT),
 	FIELD("last_seen", Record, last_seen, FIELD_COUNT),
+	FIELD("database_pages", Record, database_pages, FIELD_COUNT),
+	FIELD("last_day", Record, last_day, FIELD_INT, .limit = MAX_DAY),
+	FIELD("daily_calls", Record, daily_calls, FIELD_COUNTS, .limit = RECORD_DAYS),
+	FIELD("measure", Record, measure, FIELD_OBJECT, .fields = measure_fields, .size = sizeof(Measure)),
 	FIELD("statement", Record, statement, FIELD_OBJECT, .fields = statement_fields, .size = sizeof(Statement)),
 	FIELD("table", Record, table, FIELD_OBJECT, .fields = table_fields, .size = sizeof(TableNote)),
 	{0}};
@@ -220,6 +252,15 @@ statement_flaw(const Statement *statement)
 	return NULL;
 }
 
+static const char *
+measure_flaw(const Measure *measure)
+{
+	if (measure->harmful && (measure->ntables != 1 || measure->tables[0].nindexes != 1 ||
+							 measure->tables[0].indexes[0].ddl == NULL))
+		return "\"harmful\" needs one table with one index";
+	return NULL;
+}
+
 /* What is wrong with an object whose fields all have the right types, or NULL. */
 const char *
 fields_flaw(const Field *fields, const void *object)
@@ -238,7 +279,13 @@ fields_flaw(const Field *fields, const void *object)
 		return statement_flaw(object);
 	if (fields == index_fields && ((const IndexDef *) object)->nkeys == 0)
 		return "\"keys\" is missing";
-	if (fields == record_fields && (record->statement != NULL) == (record->table != NULL))
+	if (fields == measured_index_fields && (((const MeasuredIndex *) object)->name == NULL) !=
+											   (((const MeasuredIndex *) object)->ddl == NULL))
+		return "\"name\" and \"ddl\" go together";
+	if (fields == measure_fields)
+		return measure_flaw(object);
+	if (fields == record_fields &&
+		(record->statement != NULL) + (record->table != NULL) + (record->measure != NULL) != 1)
 		return "\"statement\" or \"table\" must be there, and not both";
 	return NULL;
 }

@@ -12,6 +12,9 @@
  */
 #define AT_RISK_FIELD "at_risk"
 
+/* Only the saved file has this array. */
+#define MEASURES_FIELD "measures"
+
 /* Exact in any JSON reader. */
 #define MAX_COUNT (INT64CONST(1) << 53)
 

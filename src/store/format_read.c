@@ -54,11 +54,12 @@ read_count(const JsonbValue *value, const char *field, int64 most)
 {
 	insist(value->type == jbvNumeric, field, "is not a number");
 
-	const char *digits = numeric_normalize(value->val.numeric);
+	char *digits = numeric_normalize(value->val.numeric);
 	char *end;
 	int64 count = strtoi64(digits, &end, 10);
 
 	insist(*end == '\0' && count >= 0 && count <= most, field, "is out of range");
+	pfree(digits);
 	return count;
 }
 
@@ -115,7 +116,7 @@ read_array(const JsonbValue *value, const Field *field, void *object)
 	}
 	for (int i = 0; i < count; i++)
 	{
-		const JsonbValue *item = getIthJsonbValueFromContainer(array, i);
+		JsonbValue *item = getIthJsonbValueFromContainer(array, i);
 
 		if (field->type == FIELD_STRINGS)
 			MEMBER(Strings, member, 0).items[i] = read_text(item, field->name);
@@ -127,6 +128,7 @@ read_array(const JsonbValue *value, const Field *field, void *object)
 		else
 			read_fields(read_container(item, field->name, false), field->fields,
 						MEMBER(char *, member, 0) + i * field->size);
+		pfree(item);
 	}
 }
 
@@ -262,42 +264,64 @@ format_version(Jsonb *document)
 	return (int) version;
 }
 
-/* One of a document's two arrays of records.  That of the statements at risk can be NULL. */
-static JsonbContainer *
-records_of(Jsonb *document, bool at_risk)
+/* A document's arrays of records, in the order in which they are numbered. */
+typedef enum RecordArray
 {
-	const char *name = at_risk ? AT_RISK_FIELD : "records";
+	ARRAY_RECORDS,
+	ARRAY_AT_RISK,
+	ARRAY_MEASURES,
+	RECORD_ARRAYS
+} RecordArray;
+
+static const char *const array_names[] = {"records", AT_RISK_FIELD, MEASURES_FIELD};
+
+/* Returns the array's length.  All but the first may be absent. */
+static int
+find_array(Jsonb *document, RecordArray which, JsonbContainer **array)
+{
+	const char *name = array_names[which];
 	JsonbValue value;
 
-	if (getKeyJsonValueFromContainer(&document->root, name, (int) strlen(name), &value))
-		return read_container(&value, name, true);
-	insist(at_risk, name, "is missing");
-	return NULL;
+	if (!getKeyJsonValueFromContainer(&document->root, name, (int) strlen(name), &value))
+	{
+		insist(which != ARRAY_RECORDS, name, "is missing");
+		return 0;
+	}
+	*array = read_container(&value, name, true);
+	return (int) JsonContainerSize(*array);
 }
 
 /* The number of records in a document that has passed format_version. */
 int
 format_records(Jsonb *document)
 {
-	int count = (int) JsonContainerSize(records_of(document, false));
-	const JsonbContainer *at_risk = records_of(document, true);
+	JsonbContainer *array;
+	int count = 0;
 
-	return count + (at_risk ? (int) JsonContainerSize(at_risk) : 0);
+	for (RecordArray which = 0; which < RECORD_ARRAYS; which++)
+		count += find_array(document, which, &array);
+	return count;
 }
 
-/* Reads one of them, counting from 0.  The statements at risk come last. */
+/* Reads one of them, counting from 0. */
 Record
 format_read_nth(Jsonb *document, int version, int n)
 {
-	int ordinary = (int) JsonContainerSize(records_of(document, false));
-	bool at_risk = n >= ordinary;
-	JsonbValue *item =
-		getIthJsonbValueFromContainer(records_of(document, at_risk), at_risk ? n - ordinary : n);
+	JsonbContainer *array = NULL;
+	RecordArray which = 0;
+	int position = n;
+
+	for (int length; position >= (length = find_array(document, which, &array)); which++)
+		position -= length;
+
+	JsonbValue *item = getIthJsonbValueFromContainer(array, position);
 	Record record =
 		format_read(item->type == jbvBinary ? item->val.binary.data : NULL, version, n + 1);
 
-	insist(!at_risk || record.statement != NULL, AT_RISK_FIELD, "holds a table");
+	insist((which == ARRAY_MEASURES) == (record.measure != NULL), array_names[which],
+		   "holds something else");
+	insist(which != ARRAY_AT_RISK || record.statement != NULL, AT_RISK_FIELD, "holds a table");
 	if (record.statement != NULL)
-		record.statement->at_risk = at_risk;
+		record.statement->at_risk = which == ARRAY_AT_RISK;
 	return record;
 }

@@ -67,6 +67,7 @@ static const Field table_fields[] = {
 	FIELD("relpages", RelationProfile, relpages, FIELD_REAL),
 	FIELD("reltuples", RelationProfile, reltuples, FIELD_REAL),
 	FIELD("relallvisible", RelationProfile, relallvisible, FIELD_REAL),
+	FIELD("n_dead_tup", RelationProfile, dead_rows, FIELD_REAL),
 	FIELD("toast_pages", RelationProfile, toast_pages, FIELD_REAL),
 	FIELD("n_mod_since_analyze", RelationProfile, changes, FIELD_REAL),
 	ARRAY("columns", RelationProfile, columns, ColumnProfile, column_fields, MAX_ITEMS),

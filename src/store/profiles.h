@@ -49,6 +49,7 @@ typedef struct RelationProfile
 	double relallvisible;
 	double toast_pages;
 	double changes; /* rows written since it was analyzed */
+	double dead_rows;
 	int tree_height;
 	int ncolumns;
 	ColumnProfile *columns;

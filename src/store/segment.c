@@ -21,7 +21,7 @@
  * Installing a release leaves the segment of the one before in a running
  * server.  Change this with the segment, the store or the meaning of a cell.
  */
-#define LAYOUT LIBRARY_NAME " layout 2"
+#define LAYOUT LIBRARY_NAME " layout 3"
 
 typedef struct Anchor
 {

@@ -1,7 +1,7 @@
 /*
  * Entries in a fixed block of shared memory.
  *
- * An entry's cells and document lie in a chain of equal chunks, so memory
+ * An entry's cells, days and document lie in a chain of equal chunks, so memory
  * cannot fragment and allocating cannot fail: a full store evicts.  (The
  * server's DSA rounds each size class up to 64 kB blocks, and frees one only
  * when it is empty, so evicting would not reliably make room.)
@@ -11,6 +11,8 @@
  * Only adding, rewriting and removing entries take it exclusively.
  */
 #include "store/store.h"
+
+#include <math.h>
 
 #include "miscadmin.h"
 #include "port/atomics.h"
@@ -24,11 +26,14 @@
 #define CHUNKS_PER_SLOT 3 /* the smallest entries take about this many */
 #define EVICTED_PART 20   /* evicting a twentieth at once spreads the cost of ranking */
 #define LARGEST_PART 4    /* no entry may take more of the store than a quarter */
+#define MEASURES_PART 4   /* all measures together take at most as much */
 #define USUAL_CHUNKS 16   /* few statements take more */
 #define NONE (-1)
 
 /* A full store's export is somewhat larger than the store, and must still go into its like. */
 #define IMPORT_EXCESS 1.5
+
+StaticAssertDecl(ENTRY_DAYS == CELLS_PER_CHUNK, "the days of an entry fill one chunk");
 
 typedef union Chunk
 {
@@ -50,11 +55,11 @@ typedef struct Slot
 	int32 next[SLOT_INDEXES]; /* in its bucket; next[BY_KEY] also links free slots */
 	int32 chunk;              /* the first, or NONE for a free slot */
 	int32 ncells;
-	uint32 length; /* of the document, which starts in the chunk after the cells */
+	uint32 length; /* of the document, which comes last */
 	uint32 version;
 	uint64 subject;
 	uint64 family;
-	bool at_risk;
+	EntryKind kind;
 	NameData database;
 } Slot;
 
@@ -68,7 +73,8 @@ typedef struct Header
 	int32 free_chunk;
 	int32 used_slots;
 	int32 used_chunks;
-	int32 at_risk_slots;
+	int32 evidence_slots;
+	int32 measure_chunks;
 	pg_atomic_uint32 resets;
 	int64 evictions;
 	uint64 edits;
@@ -143,17 +149,42 @@ common_cell(const Slot *slot, int cell)
 	return pg_atomic_read_u64(&chunks[slot->chunk].cells[cell]);
 }
 
-static int64
-chunks_needed(int ncells, Size length)
+static bool
+has_days(uint64 key, EntryKind kind)
 {
-	return (ncells + CELLS_PER_CHUNK - 1) / CELLS_PER_CHUNK +
+	return key != 0 && !is_measure(kind);
+}
+
+static int64
+chunks_needed(int ncells, bool days, Size length)
+{
+	return (ncells + CELLS_PER_CHUNK - 1) / CELLS_PER_CHUNK + days +
 		   (int64) ((length + CHUNK_BYTES - 1) / CHUNK_BYTES);
 }
 
 static int64
 chunks_for(const Entry *entry)
 {
-	return chunks_needed(entry->ncells, strlen(entry->document));
+	return chunks_needed(entry->ncells, has_days(entry->key, entry->kind), strlen(entry->document));
+}
+
+/* A slot is worth some chunks, however few it uses. */
+static int32
+chunks_charged(const Slot *slot)
+{
+	return (int32) Max(
+		chunks_needed(slot->ncells, has_days(slot->keys[BY_KEY], slot->kind), slot->length),
+		CHUNKS_PER_SLOT);
+}
+
+/* Keeps the totals as an entry comes (1) or goes (-1). */
+static void
+account_for(const Slot *slot, int sign)
+{
+	header->used_slots += sign;
+	header->evidence_slots += slot->kind == ENTRY_EVIDENCE ? sign : 0;
+	header->measure_chunks += is_measure(slot->kind) ? sign * chunks_charged(slot) : 0;
+	header->edits++;
 }
 
 /* Takes an entry out of the hash tables, and frees its chunks and its slot. */
@@ -182,24 +213,27 @@ release(Slot *slot)
 	}
 	slot->next[BY_KEY] = header->free_slot;
 	header->free_slot = number;
-	header->used_slots--;
-	header->at_risk_slots -= slot->at_risk;
-	header->edits++;
+	account_for(slot, -1);
 }
 
-/* An entry is worth its weight, less for each day since it was last seen. */
+/*
+ * An entry is worth its weight, less for each day since it was last seen.  Of a measure's
+ * weight only the magnitude counts, or the cured statements would go before all others.
+ */
 static Occupant
 occupant_of(const Slot *slot, double now)
 {
 	double days = Max(now - (double) common_cell(slot, CELL_LAST_SEEN), 0) / USECS_PER_DAY;
-	int64 size = Max(chunks_needed(slot->ncells, slot->length), CHUNKS_PER_SLOT);
+	double weight = (double) common_cell(slot, CELL_WEIGHT) + 1;
 
+	if (is_measure(slot->kind))
+		weight = slot->kind == ENTRY_HARM ? INFINITY : log2(weight + 1);
 	return (Occupant){.slot = (int32) (slot - slots),
 					  .database = NameStr(slot->database),
 					  .subject = slot->subject,
-					  .at_risk = slot->at_risk,
-					  .worth = (double) (common_cell(slot, CELL_WEIGHT) + 1) / (1 + days),
-					  .share = (double) size / header->nchunks};
+					  .at_risk = slot->kind == ENTRY_AT_RISK,
+					  .worth = weight / (1 + days),
+					  .share = (double) chunks_charged(slot) / header->nchunks};
 }
 
 static bool
@@ -208,11 +242,19 @@ has_room(int64 needed)
 	return header->free_slot != NONE && header->used_chunks + needed <= header->nchunks;
 }
 
-/* Evicts until there are a free slot and so many free chunks. */
-static void
-make_room(int64 needed)
+static bool
+has_room_for_measure(int64 needed)
 {
-	if (has_room(needed))
+	return header->measure_chunks + Max(needed, CHUNKS_PER_SLOT) <= header->nchunks / MEASURES_PART;
+}
+
+/* Evicts either measures or other entries, until there is room for so many chunks. */
+static void
+make_room(int64 needed, bool of_measures)
+{
+	bool (*fits)(int64) = of_measures ? has_room_for_measure : has_room;
+
+	if (fits(needed))
 		return;
 
 	Occupant *occupants = palloc(sizeof(Occupant) * header->used_slots);
@@ -220,16 +262,20 @@ make_room(int64 needed)
 	int count = 0;
 
 	for (const Slot *slot = slots; slot < slots + header->nslots; slot++)
-		if (slot->chunk != NONE)
+		if (slot->chunk != NONE && is_measure(slot->kind) == of_measures)
 			occupants[count++] = occupant_of(slot, now);
 	sort_for_eviction(occupants, count);
-	for (int i = 0; i <= count / EVICTED_PART || !has_room(needed); i++)
+	for (int i = 0; i <= count / EVICTED_PART || !fits(needed); i++)
 	{
+		Assert(i < count);
+
+		Slot *slot = &slots[occupants[i].slot];
+
 		/* If the statements at risk have made the room, no waste need be forgotten. */
-		if (i > 0 && occupants[i - 1].at_risk && !occupants[i].at_risk && has_room(needed))
+		if (i > 0 && occupants[i - 1].at_risk && !occupants[i].at_risk && fits(needed))
 			break;
-		release(&slots[occupants[i].slot]);
-		header->evictions += !occupants[i].at_risk;
+		header->evictions += slot->kind == ENTRY_EVIDENCE;
+		release(slot);
 	}
 	pfree(occupants);
 }
@@ -253,13 +299,17 @@ append_chunk(int32 **link)
 static void
 put(const Entry *entry)
 {
-	if (chunks_for(entry) > header->nchunks / LARGEST_PART ||
-		(entry->at_risk && !has_room(chunks_for(entry))))
+	int64 needed = chunks_for(entry);
+
+	if (needed > header->nchunks / LARGEST_PART ||
+		(entry->kind == ENTRY_AT_RISK && !has_room(needed)))
 	{
-		header->evictions += !entry->at_risk;
+		header->evictions += entry->kind == ENTRY_EVIDENCE;
 		return;
 	}
-	make_room(chunks_for(entry));
+	if (is_measure(entry->kind))
+		make_room(needed, true);
+	make_room(needed, false);
 
 	int32 number = header->free_slot;
 	Slot *slot = &slots[number];
@@ -267,22 +317,26 @@ put(const Entry *entry)
 	Chunk *chunk = NULL;
 
 	header->free_slot = slot->next[BY_KEY];
-	header->used_slots++;
-	header->at_risk_slots += entry->at_risk;
-	header->edits++;
 	*slot = (Slot){.keys = {entry->key, (uint64) entry->id},
 				   .ncells = entry->ncells,
 				   .length = (uint32) strlen(entry->document),
 				   .version = entry->version,
 				   .subject = entry->subject,
 				   .family = entry->family,
-				   .at_risk = entry->at_risk,
+				   .kind = entry->kind,
 				   .database = entry->database};
+	account_for(slot, 1);
 	for (int i = 0; i < entry->ncells; i++)
 	{
 		if (i % CELLS_PER_CHUNK == 0)
 			chunk = append_chunk(&link);
 		pg_atomic_init_u64(&chunk->cells[i % CELLS_PER_CHUNK], entry->cells ? entry->cells[i] : 0);
+	}
+	if (has_days(entry->key, entry->kind))
+	{
+		chunk = append_chunk(&link);
+		for (int d = 0; d < ENTRY_DAYS; d++)
+			pg_atomic_init_u64(&chunk->cells[d], entry->days[d]);
 	}
 	for (Size done = 0; done < slot->length; done += CHUNK_BYTES)
 		memcpy(append_chunk(&link)->bytes, entry->document + done,
@@ -302,7 +356,7 @@ copy_of(const Slot *slot)
 				   .version = slot->version,
 				   .subject = slot->subject,
 				   .family = slot->family,
-				   .at_risk = slot->at_risk,
+				   .kind = slot->kind,
 				   .database = slot->database,
 				   .ncells = slot->ncells,
 				   .cells = palloc(sizeof(uint64) * slot->ncells),
@@ -314,6 +368,12 @@ copy_of(const Slot *slot)
 		entry.cells[i] = pg_atomic_read_u64(&chunks[chunk].cells[i % CELLS_PER_CHUNK]);
 		if ((i + 1) % CELLS_PER_CHUNK == 0 || i + 1 == slot->ncells)
 			chunk = next_chunk[chunk];
+	}
+	if (has_days(entry.key, entry.kind))
+	{
+		for (int d = 0; d < ENTRY_DAYS; d++)
+			entry.days[d] = pg_atomic_read_u64(&chunks[chunk].cells[d]);
+		chunk = next_chunk[chunk];
 	}
 	for (Size done = 0; done < slot->length; done += CHUNK_BYTES, chunk = next_chunk[chunk])
 		memcpy(entry.document + done, chunks[chunk].bytes, Min(CHUNK_BYTES, slot->length - done));
@@ -328,6 +388,8 @@ combine(CellRule rule, uint64 old, uint64 value)
 		return Max(old, value);
 	if (rule == CELL_BITS)
 		return old | value;
+	if (rule == CELL_DAILY)
+		return old >> DAY_SHIFT == value >> DAY_SHIFT ? old + calls_of_day(value) : Max(old, value);
 	return old == 0 || old == value ? value : CELL_VARIED;
 }
 
@@ -345,6 +407,16 @@ update_cell(pg_atomic_uint64 *shared, const Cell *cell)
 	return old;
 }
 
+static void
+count_day(Chunk *days, const Cell *cells)
+{
+	uint64 time = cells[CELL_LAST_SEEN].value;
+	uint64 day = (time != 0 ? time : (uint64) GetCurrentTimestamp()) / USECS_PER_DAY;
+
+	update_cell(&days->cells[day % ENTRY_DAYS],
+				&(Cell){CELL_DAILY, day << DAY_SHIFT | cells[CELL_CALLS].value, 0});
+}
+
 /* False if there is no such entry.  Allocates nothing and raises no error. */
 bool
 store_update(uint64 key, Cell *cells, int ncells)
@@ -353,11 +425,13 @@ store_update(uint64 key, Cell *cells, int ncells)
 
 	const Slot *slot = find(BY_KEY, key, NULL);
 	bool found = slot != NULL && slot->ncells == ncells;
+	int32 chunk = found ? slot->chunk : NONE;
 
-	for (int32 chunk = found ? slot->chunk : NONE, done = 0; found && done < ncells;
-		 chunk = next_chunk[chunk])
+	for (int done = 0; found && done < ncells; chunk = next_chunk[chunk])
 		for (int i = 0; i < CELLS_PER_CHUNK && done < ncells; i++, done++)
 			cells[done].before = update_cell(&chunks[chunk].cells[i], &cells[done]);
+	if (found && has_days(key, slot->kind) && cells[CELL_CALLS].value > 0)
+		count_day(&chunks[chunk], cells);
 	LWLockRelease(&header->lock);
 	return found;
 }
@@ -466,12 +540,14 @@ belongs(const Slot *slot, const char *database)
 		   (database == NULL || strcmp(NameStr(slot->database), database) == 0);
 }
 
-/* Copies the next entry of a database, or of any.  The position starts at 0. */
+/* Copies the next entry of a database, or of any, whose kind has its bit set.  The position starts
+ * at 0. */
 bool
-store_next(int *position, const char *database, Entry *copy)
+store_next(int *position, const char *database, int kinds, Entry *copy)
 {
 	LWLockAcquire(&header->lock, LW_SHARED);
-	while (*position < header->nslots && !belongs(&slots[*position], database))
+	while (*position < header->nslots &&
+		   !(belongs(&slots[*position], database) && kinds & 1 << slots[*position].kind))
 		(*position)++;
 
 	bool found = *position < header->nslots;
@@ -549,7 +625,7 @@ store_state(void)
 	StoreState state = {.statements_seen = (int64) pg_atomic_read_u64(&header->statements_seen),
 						.statements_checked =
 							(int64) pg_atomic_read_u64(&header->statements_checked),
-						.entries = header->used_slots - header->at_risk_slots,
+						.entries = header->evidence_slots,
 						.evictions = header->evictions,
 						.used_bytes = (int64) header->size * header->used_chunks / header->nchunks,
 						.bytes = (int64) header->size,

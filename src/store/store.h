@@ -16,7 +16,8 @@ typedef enum CellRule
 	CELL_SUM,
 	CELL_MAX,
 	CELL_BITS,
-	CELL_SAME /* keeps the first value, or CELL_VARIED once another comes */
+	CELL_SAME, /* keeps the first value, or CELL_VARIED once another comes */
+	CELL_DAILY /* a sum that starts anew with a later day: see DAY_SHIFT */
 } CellRule;
 
 #define CELL_VARIED 1
@@ -37,6 +38,21 @@ typedef struct Cell
 	uint64 before; /* set by store_update */
 } Cell;
 
+typedef enum EntryKind
+{
+	ENTRY_EVIDENCE, /* a wasteful statement, or a table */
+	ENTRY_AT_RISK,  /* a statement that wasted nothing: it only takes room that is free */
+	ENTRY_MEASURE,  /* this kind and the next have a part of the store to themselves */
+	ENTRY_HARM      /* the last of that part to be evicted */
+} EntryKind;
+
+#define is_measure(kind) ((kind) >= ENTRY_MEASURE)
+
+/* A live entry, unless a measure, counts its calls by day.  Each count has its day above it. */
+#define ENTRY_DAYS 32
+#define DAY_SHIFT 40
+#define calls_of_day(cell) ((cell) & ((UINT64CONST(1) << DAY_SHIFT) - 1))
+
 /* A private copy of an entry. */
 typedef struct Entry
 {
@@ -45,10 +61,11 @@ typedef struct Entry
 	uint32 version; /* of the document */
 	uint64 subject; /* a hash of the statement or table, and its database: see eviction.c */
 	uint64 family;  /* shared by entries that differ only in constants, or 0: see recorder.c */
-	bool at_risk;   /* a statement that wasted nothing: it only takes room that is free */
+	EntryKind kind;
 	NameData database;
 	int ncells;
 	uint64 *cells;
+	uint64 days[ENTRY_DAYS];
 	char *document;
 } Entry;
 
@@ -56,7 +73,7 @@ typedef struct StoreState
 {
 	int64 statements_seen;
 	int64 statements_checked;
-	int64 entries; /* neither this nor the next counts statements at risk */
+	int64 entries; /* this and the next count only ENTRY_EVIDENCE */
 	int64 evictions;
 	int64 used_bytes;
 	int64 bytes;
@@ -75,7 +92,7 @@ extern uint32 store_resets(void);
 extern void store_create(const Entry *entry);
 extern bool store_rewrite(const Entry *entry);
 extern bool store_import(const Entry *entry);
-extern bool store_next(int *position, const char *database, Entry *copy);
+extern bool store_next(int *position, const char *database, int kinds, Entry *copy);
 extern void store_remove(const char *database);
 extern bool store_could_hold(const Entry *entries, int count);
 extern void store_count_statements(int64 seen, int64 checked);

@@ -4,8 +4,12 @@
 #include "catalog/pg_authid.h"
 #include "miscadmin.h"
 #include "utils/lsyscache.h"
+#include "utils/timestamp.h"
 
+#include "config/settings.h"
 #include "describe/indexes.h"
+#include "evidence/fading.h"
+#include "store/database_pages.h"
 #include "store/evidence.h"
 
 bool
@@ -31,6 +35,8 @@ record_is_visible(Record *record)
 {
 	Statement *statement = record->statement;
 
+	if (record->measure != NULL)
+		return may_see(record->measure->role);
 	if (statement == NULL)
 		return strcmp(record->database, evidence_database()) == 0 || sees_every_role();
 
@@ -40,19 +46,37 @@ record_is_visible(Record *record)
 	return may_see(statement->role);
 }
 
-/* Of one database, or of all if it is NULL; statements only if they ran since then. */
+/* A RecordFilter.  Advice needs the tables of every database that it has statements of. */
+static bool
+is_table_or_visible(Record *record)
+{
+	return record->table != NULL || record_is_visible(record);
+}
+
+/* Of one database, or of all if it is NULL, from that time on and whatever its age. */
+Evidence
+visible_evidence_of_any_age(const char *database, TimestampTz since)
+{
+	Record *records;
+	int count = evidence_records(database, is_table_or_visible, &records);
+	double now = (double) GetCurrentTimestamp();
+	int64 pages = database_pages();
+
+	/* The database's count at the start of the period is not known, so it is interpolated. */
+	for (Record *record = records; record < records + count; record++)
+		if (record->first_seen < since && record->database_pages > 0 &&
+			record->database_pages < pages)
+			record->database_pages += (int64) ((double) (pages - record->database_pages) *
+											   (double) (since - record->first_seen) /
+											   Max(now - (double) record->first_seen, 1));
+	return evidence_since(records, count, since);
+}
+
+/* The same, within pg_idxadvise.max_age. */
 Evidence
 visible_evidence(const char *database, TimestampTz since)
 {
-	Record *records;
-	int count = evidence_records(database, NULL, &records);
-	int kept = 0;
-
-	for (int i = 0; i < count; i++)
-		if (records[i].table != NULL ||
-			(records[i].last_seen >= since && record_is_visible(&records[i])))
-			records[kept++] = records[i];
-	return evidence_merge(records, kept);
+	return visible_evidence_of_any_age(database, Max(since, evidence_horizon()));
 }
 
 /* The records of the statements that wasted rows of a table, or of the one it is a partition of. */

@@ -1,0 +1,279 @@
+/*
+ * Gives a started plan its measure.
+ *
+ * A measure's key covers the statement, its role, the indexes of its tables and which of them
+ * the plan searches.  So when an index is built, the executions that follow count in a new
+ * measure, and those that came before stay as they were.  Nobody has to announce the build.
+ */
+#include "observe/measuring.h"
+
+#include "access/xact.h"
+#include "common/hashfn.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "parser/parser.h"
+#include "utils/guc.h"
+#include "utils/lsyscache.h"
+#include "utils/ruleutils.h"
+
+#include "describe/indexes.h"
+#include "observe/describe.h"
+#include "observe/guarded.h"
+#include "observe/identity.h"
+#include "observe/tables.h"
+#include "sqltext/statement_text.h"
+#include "store/evidence.h"
+
+#define MAX_QUERY_BYTES 256
+#define ID_BITS 53 /* an id is a count of the format */
+
+/* One node's use of a table. */
+typedef struct TableUse
+{
+	Oid relid;
+	Oid indexid; /* that it searches, or InvalidOid */
+	bool keeps_up_indexes;
+} TableUse;
+
+typedef struct UseWalk
+{
+	Measuring *measuring;
+	int nuses;
+	TableUse *uses;
+	int position; /* in the source text, of some qual */
+	bool uncommitted;
+	Execution identity;
+} UseWalk;
+
+static void
+add_use(UseWalk *walk, Relation table, Relation index, bool keeps_up_indexes)
+{
+	if (!is_watched(table) || table->rd_rel->relkind == RELKIND_VIEW ||
+		table->rd_rel->relkind == RELKIND_FOREIGN_TABLE)
+		return;
+	walk->uncommitted |= table->rd_createSubid != InvalidSubTransactionId ||
+						 (index != NULL && index->rd_createSubid != InvalidSubTransactionId);
+	APPEND(walk->uses, walk->nuses) = (TableUse){
+		RelationGetRelid(table), index ? RelationGetRelid(index) : InvalidOid, keeps_up_indexes};
+}
+
+static bool
+find_uses(PlanState *node, UseWalk *walk)
+{
+	if (is_table_scan(node) || IsA(node, BitmapIndexScanState))
+		add_use(walk, node->state->es_relations[((Scan *) node->plan)->scanrelid - 1],
+				scan_index(node), false);
+	else if (IsA(node, ModifyTableState))
+		add_use(walk, ((ModifyTableState *) node)->rootResultRelInfo->ri_RelationDesc, NULL,
+				((ModifyTableState *) node)->operation != CMD_DELETE);
+	if (walk->position <= 0)
+		walk->position = exprLocation((Node *) node->plan->qual);
+	return planstate_tree_walker(node, find_uses, walk);
+}
+
+static void
+identify(UseWalk *walk)
+{
+	const QueryDesc *query = walk->measuring->query;
+	Span source = text_span(query->sourceText);
+
+	walk->identity = (Execution){
+		.backslashes = !standard_conforming_strings,
+		.source = {source, query->plannedstmt->stmt_location, query->plannedstmt->stmt_len,
+				   walk->position < source.end - source.start ? Max(walk->position, 0) : 0}};
+	execution_identify(&walk->identity);
+	walk->measuring->statement_id = walk->identity.statement_id;
+}
+
+/* 0 if a table is not known.  The partitions of a table count as one if they are alike. */
+static uint64
+measure_key(const UseWalk *walk, bool may_read_catalog)
+{
+	uint64 *parts = palloc(sizeof(uint64) * walk->nuses);
+	int nparts = 0;
+	uint64 key =
+		hash_combine64(walk->measuring->statement_id, (uint64) store_resets() << 32 | GetUserId());
+
+	for (const TableUse *use = walk->uses; use < walk->uses + walk->nuses; use++)
+	{
+		const KnownTable *table = table_known(use->relid, may_read_catalog);
+		int known = 0;
+
+		if (table == NULL)
+			return 0;
+		parts[nparts] = table->fingerprint ^ table_index_hash(table, use->indexid) * 3;
+		while (parts[known] != parts[nparts])
+			known++;
+		if (known == nparts)
+			key += parts[nparts++];
+	}
+	return key | 1;
+}
+
+/* NULL if the table did not have it. */
+MeasuredIndex *
+measured_index(const MeasuredTable *table, int64 id)
+{
+	for (int i = 0; i < table->nindexes; i++)
+		if (table->indexes[i].id == id)
+			return &table->indexes[i];
+	return NULL;
+}
+
+/*
+ * Adds an index to a table, unless it is there.  Its id is of the definition from USING on,
+ * and so survives a renaming and a rebuild.  The caller has called guard_fix_deparsing().
+ */
+MeasuredIndex *
+measure_index(MeasuredTable *table, Oid indexid, bool with_definition)
+{
+	Oid root = partition_root(indexid);
+	const char *ddl = pg_get_indexdef_string(root);
+	Tokens tokens = {text_span(ddl), false};
+
+	for (Token token;
+		 (token = token_next(&tokens)).kind != TOKEN_END && !token_is(&token, "using");)
+		;
+
+	int64 id = (int64) (text_values_hash(tokens.rest) >> (64 - ID_BITS));
+	MeasuredIndex *index = measured_index(table, id);
+
+	if (index == NULL)
+		*(index = &APPEND(table->indexes, table->nindexes)) =
+			(MeasuredIndex){.id = id, .indexid = root};
+	if (with_definition)
+	{
+		index->name = get_rel_name(root);
+		index->ddl = ddl;
+	}
+	return index;
+}
+
+static MeasuredTable *
+measured_table(Measure *measure, Oid relid)
+{
+	Oid root = partition_root(relid);
+	MeasuredTable wanted = {get_namespace_name(get_rel_namespace(root)), get_rel_name(root)};
+
+	for (MeasuredTable *table = measure->tables; table < measure->tables + measure->ntables;
+		 table++)
+		if (strcmp(table->name, wanted.name) == 0 && strcmp(table->schema, wanted.schema) == 0)
+			return table;
+	APPEND(measure->tables, measure->ntables) = wanted;
+	return &measure->tables[measure->ntables - 1];
+}
+
+static void
+describe_uses(const UseWalk *walk, Measure *measure)
+{
+	uint64 last = 0;
+
+	for (const TableUse *use = walk->uses; use < walk->uses + walk->nuses; use++)
+	{
+		const KnownTable *known = table_known(use->relid, false);
+
+		if (known == NULL)
+			elog(ERROR, "a table has just changed");
+
+		uint64 likeness =
+			known->fingerprint + table_index_hash(known, use->indexid) + use->keeps_up_indexes;
+
+		if (likeness == last)
+			continue; /* one more partition */
+		last = likeness;
+
+		MeasuredTable *table = measured_table(measure, use->relid);
+
+		for (int i = 0; i < known->nindexes; i++)
+		{
+			bool searched = known->indexes[i].indexid == use->indexid;
+
+			measure_index(table, known->indexes[i].indexid, searched || use->keeps_up_indexes)
+				->searched |= searched;
+		}
+	}
+}
+
+static bool
+is_stored(uint64 key)
+{
+	Cell nothing[MEASURE_CELLS] = {0};
+
+	return store_update(key, nothing, MEASURE_CELLS);
+}
+
+static void
+find_with_catalog(void *argument)
+{
+	UseWalk *walk = argument;
+	uint64 key = measure_key(walk, true);
+
+	walk->measuring->settled = key != 0;
+	if (key != 0 && !is_stored(key))
+	{
+		if (walk->identity.text.start == NULL)
+			identify(walk);
+
+		const char *query = statement_abridged(
+			statement_normalize(walk->identity.text, walk->identity.backslashes).text);
+		Measure measure = {.statement_id = walk->measuring->statement_id,
+						   .role = GetUserNameFromId(GetUserId(), false),
+						   .query = text_clipped(text_span(query), MAX_QUERY_BYTES)};
+		int level = guard_fix_deparsing();
+
+		walk->measuring->settled = false;
+		describe_uses(walk, &measure);
+		AtEOXact_GUC(true, level);
+		evidence_create(
+			key, 0,
+			&(Record){.first_seen = GetCurrentStatementStartTimestamp(), .measure = &measure},
+			MEASURE_CELLS);
+		walk->measuring->settled = true;
+	}
+	walk->measuring->key = key;
+}
+
+static void
+find_key(UseWalk *walk)
+{
+	Measuring *measuring = walk->measuring;
+
+	find_uses(measuring->query->planstate, walk);
+	measuring->settled = walk->nuses == 0;
+
+	/* What a transaction tries out and rolls back is no traffic. */
+	if (walk->nuses == 0 || walk->uncommitted)
+		return;
+	if (measuring->statement_id == 0)
+	{
+		measuring->spent = true;
+		identify(walk);
+	}
+
+	uint64 key = measure_key(walk, false);
+
+	measuring->settled = key != 0 && (key == measuring->last_key || is_stored(key));
+	if (measuring->settled)
+		measuring->key = key;
+	else if (measuring->may_spend && can_observe_guarded())
+	{
+		measuring->spent = true;
+		observe_guarded(find_with_catalog, walk, "a measure");
+	}
+}
+
+void
+measuring_find(Measuring *measuring)
+{
+	const char *text = measuring->query->sourceText;
+
+	/* The statements of a BEGIN ATOMIC body have no text, and so would all count as one. */
+	measuring->settled = text == NULL || *text == '\0';
+	if (measuring->settled || (measuring->statement_id == 0 && !measuring->may_spend))
+		return;
+
+	MemoryContext callers = MemoryContextSwitchTo(measuring->query->estate->es_query_cxt);
+
+	find_key(&(UseWalk){.measuring = measuring});
+	MemoryContextSwitchTo(callers);
+}

@@ -1,0 +1,209 @@
+/*
+ * Compares the measures of one statement without an index and with it.
+ *
+ * Traffic changes for many reasons, so a change is put down to an index only if the
+ * statement's plan searches it, or if the statement got slower and has to keep it up.
+ *
+ * Other indexes come and go as well.  So each side is the latest measure, and those that
+ * agree with it on which indexes exist, as far as the statement ever touched them.
+ */
+#include "outcomes/comparison.h"
+
+#include "datatype/timestamp.h"
+
+#include "observe/measuring.h"
+
+/* Some of a statement's measures. */
+typedef struct Side
+{
+	List *sightings; /* those that are summed */
+	const Sighting *latest;
+	Traffic traffic;
+	double all_calls; /* of the others too */
+} Side;
+
+static const MeasuredTable *
+table_in(const Measure *measure, const MeasuredTable *like)
+{
+	for (const MeasuredTable *table = measure->tables; table < measure->tables + measure->ntables;
+		 table++)
+		if (strcmp(table->name, like->name) == 0 && strcmp(table->schema, like->schema) == 0)
+			return table;
+	return NULL;
+}
+
+static bool
+lacks(const Measure *measure, const MeasuredTable *like, int64 id)
+{
+	const MeasuredTable *table = table_in(measure, like);
+
+	return table != NULL && measured_index(table, id) == NULL;
+}
+
+/* Adds the indexes that a measure searched or kept up to those of "touched". */
+static void
+add_touched(Measure *touched, const Measure *measure)
+{
+	for (const MeasuredTable *table = measure->tables; table < measure->tables + measure->ntables;
+		 table++)
+	{
+		if (table_in(touched, table) == NULL)
+			APPEND(touched->tables, touched->ntables) = (MeasuredTable){table->schema, table->name};
+
+		MeasuredTable *into = unconstify(MeasuredTable *, table_in(touched, table));
+
+		for (const MeasuredIndex *index = table->indexes; index < table->indexes + table->nindexes;
+			 index++)
+		{
+			if (index->ddl != NULL && measured_index(into, index->id) == NULL)
+				APPEND(into->indexes, into->nindexes) = *index;
+			if (index->ddl != NULL)
+				measured_index(into, index->id)->searched |= index->searched;
+		}
+	}
+}
+
+static Measure
+touched_by(const List *sightings)
+{
+	Measure touched = {0};
+	ListCell *cell;
+
+	foreach (cell, sightings)
+		add_touched(&touched, ((const Sighting *) lfirst(cell))->record->measure);
+	return touched;
+}
+
+/* Counts the touched indexes, or only the searched ones, that one of two measures lacks. */
+static int
+differences(const Measure *touched, const Sighting *a, const Sighting *b, bool only_searched)
+{
+	int count = 0;
+
+	for (const MeasuredTable *table = touched->tables; table < touched->tables + touched->ntables;
+		 table++)
+		for (const MeasuredIndex *index = table->indexes; index < table->indexes + table->nindexes;
+			 index++)
+			count += (index->searched || !only_searched) &&
+					 lacks(a->record->measure, table, index->id) !=
+						 lacks(b->record->measure, table, index->id);
+	return count;
+}
+
+/* Of the measures with the index or without it, as far as they began by that time. */
+static Side
+side_of(Sightings own, int64 id, bool with, TimestampTz begun_by)
+{
+	Side side = {0};
+	List *all = NIL;
+	ListCell *cell;
+
+	for (const Sighting *seen = own.first; seen < own.end; seen++)
+		if ((measured_index(seen->table, id) != NULL) == with &&
+			seen->record->first_seen <= begun_by)
+		{
+			all = lappend(all, unconstify(Sighting *, seen));
+			side.all_calls += (double) seen->record->calls;
+			if (side.latest == NULL || seen->record->last_seen > side.latest->record->last_seen)
+				side.latest = seen;
+		}
+
+	Measure touched = touched_by(all);
+
+	foreach (cell, all)
+	{
+		const Record *record = ((const Sighting *) lfirst(cell))->record;
+
+		if (differences(&touched, lfirst(cell), side.latest, false) > 0)
+			continue;
+		side.sightings = lappend(side.sightings, lfirst(cell));
+		side.traffic.calls += (double) record->calls;
+		side.traffic.pages += (double) record->measure->pages;
+		side.traffic.ms += (double) record->measure->microseconds / 1000;
+	}
+	return side;
+}
+
+/*
+ * The index's share of the statement's change.  The new indexes that the plans search share it
+ * equally.  If there are none, those that the statement keeps up share any loss.
+ */
+static double
+share_of(StatementOutcome *outcome, const Side *before, const Side *after, int64 id)
+{
+	Measure touched = touched_by(after->sightings);
+	const MeasuredIndex *index = measured_index(table_in(&touched, after->latest->table), id);
+	int searched = differences(&touched, before->latest, after->latest, true);
+
+	outcome->index_used = index != NULL && index->searched;
+	if (outcome->index_used)
+		return 1.0 / searched;
+	if (index == NULL || searched > 0 || outcome->status == TRAFFIC_FASTER ||
+		traffic_per_call(outcome->after).pages < traffic_per_call(outcome->before).pages)
+		return 0;
+	return 1.0 / differences(&touched, before->latest, after->latest, false);
+}
+
+/*
+ * "own" are the statement's measures on the index's table, and "built" is when any statement
+ * first ran with the index, or 0.  NULL if it has not run since "since" or did not before the
+ * index, or if it neither was wasteful nor has to do with the index.
+ */
+StatementOutcome *
+compare_statement(Sightings own, int64 id, TimestampTz built, TimestampTz since)
+{
+	Side before = side_of(own, id, false, built != 0 ? built : DT_NOEND);
+	bool wasteful = false;
+	bool recent = false;
+
+	for (const Sighting *seen = own.first; seen < own.end; seen++)
+	{
+		wasteful |= seen->record->measure->wasteful > 0;
+		recent |= seen->record->last_seen >= since;
+	}
+	if (before.latest == NULL || !recent)
+		return NULL;
+
+	Side after = side_of(own, id, true, DT_NOEND);
+	const Measure *measure = own.first->record->measure;
+	StatementOutcome *outcome = palloc(sizeof(StatementOutcome));
+
+	*outcome = (StatementOutcome){.statement_id = measure->statement_id,
+								  .query = measure->query,
+								  .status = traffic_compare(before.traffic, after.traffic),
+								  .before = before.traffic,
+								  .after = after.traffic};
+	if (after.latest == NULL)
+		return wasteful ? outcome : NULL;
+
+	double share = share_of(outcome, &before, &after, id);
+	Traffic was = traffic_per_call(before.traffic);
+	Traffic is = traffic_per_call(after.traffic);
+
+	if (share == 0)
+	{
+		outcome->status = TRAFFIC_UNCHANGED;
+		return wasteful ? outcome : NULL;
+	}
+	outcome->pages_saved = share * after.all_calls * (was.pages - is.pages);
+	outcome->ms_saved = share * after.all_calls * (was.ms - is.ms);
+	return outcome;
+}
+
+/*
+ * For an index that helped the statement: would it be slower without it, given the table's
+ * indexes now?  If it has not run since, any index that it has yet to meet may be a replacement.
+ */
+bool
+is_missed(Sightings own, int64 id, Traffic with, const MeasuredTable *now)
+{
+	const Sighting *last = side_of(own, id, true, DT_NOEND).latest;
+	Side without = side_of(own, id, false, DT_NOEND);
+
+	if (without.latest->record->last_seen > last->record->last_seen)
+		return traffic_compare(without.traffic, with) == TRAFFIC_FASTER;
+	for (int i = 0; i < now->nindexes; i++)
+		if (measured_index(last->table, now->indexes[i].id) == NULL)
+			return false;
+	return true;
+}

@@ -1,0 +1,347 @@
+/* Judges each index that came or went while its table was measured, and remembers those that did
+ * harm. */
+#include "outcomes/outcomes.h"
+
+#include <math.h>
+
+#include "catalog/pg_inherits.h"
+#include "common/hashfn.h"
+#include "miscadmin.h"
+#include "storage/lmgr.h"
+#include "utils/lsyscache.h"
+#include "utils/timestamp.h"
+
+#include "config/settings.h"
+#include "guard/guard.h"
+#include "observe/measuring.h"
+#include "observe/tables.h"
+#include "outcomes/comparison.h"
+#include "profile/profile.h"
+#include "store/evidence.h"
+#include "store/segment.h"
+#include "store/visible.h"
+
+/* With fewer calls, a slower statement does not yet condemn an index. */
+#define CONVINCING_CALLS 3
+
+/* An index whose statements touch more pages does no harm if it saves this share of their time. */
+#define REDEEMING_SHARE (1.0 / 3)
+
+const char *const index_state_names[] = {
+	[INDEX_PRESENT] = "present", [INDEX_DROPPED] = "dropped", [INDEX_VANISHED] = "vanished"};
+
+/* The measures that have one table in them, by statement, and the table's indexes today. */
+typedef struct TableHistory
+{
+	Sightings sightings;
+	MeasuredTable now;
+	bool readable;
+} TableHistory;
+
+static int
+table_compare(const MeasuredTable *a, const MeasuredTable *b)
+{
+	ORDER_BY(strcmp(a->schema, b->schema));
+	return strcmp(a->name, b->name);
+}
+
+static int
+by_table_and_statement(const void *left, const void *right)
+{
+	const Sighting *a = left;
+	const Sighting *b = right;
+
+	ORDER_BY(table_compare(a->table, b->table));
+	return COMPARE(a->record->measure->statement_id, b->record->measure->statement_id);
+}
+
+/* Only of tables that a wasteful statement has read. */
+static List *
+histories_of(Record *records, int count, RecordFilter filter)
+{
+	List *histories = NIL;
+	Sighting *all = NULL;
+	int total = 0;
+
+	for (Record *record = records; record < records + count; record++)
+		if (!record->measure->harmful && (filter == NULL || filter(record)))
+			for (int t = 0; t < record->measure->ntables; t++)
+				APPEND(all, total) = (Sighting){record, &record->measure->tables[t]};
+	if (total > 1)
+		qsort(all, total, sizeof(Sighting), by_table_and_statement);
+	for (int first = 0, next; first < total; first = next)
+	{
+		TableHistory *history = palloc(sizeof(TableHistory));
+		bool wasteful = false;
+
+		for (next = first; next < total && table_compare(all[first].table, all[next].table) == 0;
+			 next++)
+			wasteful |= all[next].record->measure->wasteful > 0;
+		*history = (TableHistory){{&all[first], &all[next]},
+								  {all[first].table->schema, all[first].table->name}};
+		if (wasteful)
+			histories = lappend(histories, history);
+	}
+	return histories;
+}
+
+/* Partitions can have indexes of their own.  A table that is gone, or locked, stays unreadable. */
+static void
+read_indexes(void *argument)
+{
+	TableHistory *history = argument;
+	Oid relid = table_named(history->now.schema, history->now.name);
+	bool partitioned = get_rel_relkind(relid) == RELKIND_PARTITIONED_TABLE;
+	uint64 last = 0;
+	ListCell *cell;
+
+	if (!OidIsValid(relid))
+		return;
+	guard_limit_lock_waits();
+	guard_fix_deparsing();
+	foreach (cell, partitioned ? find_all_inheritors(relid, NoLock, NULL) : list_make1_oid(relid))
+	{
+		LockRelationOid(lfirst_oid(cell), AccessShareLock);
+
+		const KnownTable *known = table_known(lfirst_oid(cell), true);
+
+		for (int i = 0; known != NULL && known->fingerprint != last && i < known->nindexes; i++)
+			measure_index(&history->now, known->indexes[i].indexid, true);
+		last = known ? known->fingerprint : 0;
+		UnlockRelationOid(lfirst_oid(cell), AccessShareLock);
+	}
+	history->readable = true;
+}
+
+/* Adds the indexes of a table that have a definition, and that some measure lacks. */
+static void
+add_new_indexes(MeasuredTable *found, const MeasuredTable *table, Sightings sightings)
+{
+	for (const MeasuredIndex *index = table->indexes; index < table->indexes + table->nindexes;
+		 index++)
+	{
+		bool known = index->ddl == NULL || measured_index(found, index->id) != NULL;
+
+		for (const Sighting *seen = sightings.first; !known && seen < sightings.end; seen++)
+			if (measured_index(seen->table, index->id) == NULL)
+			{
+				APPEND(found->indexes, found->nindexes) = *index;
+				break;
+			}
+	}
+}
+
+static TrafficChange
+status_in_all(const IndexOutcome *index)
+{
+	bool searched = false;
+	bool awaited = false;
+	bool faster = false;
+	bool slower = false;
+	double ms = 0;
+	ListCell *cell;
+
+	foreach (cell, index->statements)
+	{
+		const StatementOutcome *statement = lfirst(cell);
+
+		searched |= statement->index_used;
+		awaited |= statement->status == TRAFFIC_NOT_RUN;
+		faster |= statement->status == TRAFFIC_FASTER;
+		slower |= statement->status == TRAFFIC_SLOWER && statement->after.calls >= CONVINCING_CALLS;
+		ms += statement->ms_saved != 0 ? statement->after.ms + statement->ms_saved : 0;
+	}
+
+	/* Its cost to writes shows at once, though the statement that it is for may run only at night.
+	 */
+	if (awaited && !searched)
+		return TRAFFIC_NOT_RUN;
+	if (slower && index->pages_saved < 0 && index->ms_saved <= REDEEMING_SHARE * ms)
+		return TRAFFIC_SLOWER;
+	return faster && (index->pages_saved > 0 || index->ms_saved > 0) ? TRAFFIC_FASTER
+																	 : TRAFFIC_UNCHANGED;
+}
+
+static int
+statement_by_change(const ListCell *left, const ListCell *right)
+{
+	const StatementOutcome *a = lfirst(left);
+	const StatementOutcome *b = lfirst(right);
+
+	ORDER_BY(COMPARE(fabs(b->pages_saved), fabs(a->pages_saved)));
+	return COMPARE(a->statement_id, b->statement_id);
+}
+
+static int
+index_by_change(const ListCell *left, const ListCell *right)
+{
+	const IndexOutcome *a = lfirst(left);
+	const IndexOutcome *b = lfirst(right);
+
+	ORDER_BY(COMPARE(fabs(b->pages_saved), fabs(a->pages_saved)));
+	return strcmp(a->ddl, b->ddl);
+}
+
+/* Of the statements that ran since then.  NULL if there is nothing to say of the index. */
+static IndexOutcome *
+judge_index(const TableHistory *history, const MeasuredIndex *index, TimestampTz since)
+{
+	IndexOutcome *outcome = palloc(sizeof(IndexOutcome));
+	const Sighting *end = history->sightings.end;
+	bool missed = false;
+
+	*outcome = (IndexOutcome){history->now.schema, history->now.name, index->name, index->ddl,
+							  index->indexid};
+	for (const Sighting *seen = history->sightings.first; seen < end; seen++)
+		if (measured_index(seen->table, index->id) != NULL &&
+			(outcome->first_seen == 0 || seen->record->first_seen < outcome->first_seen))
+			outcome->first_seen = seen->record->first_seen;
+	for (Sightings own = {NULL, history->sightings.first}; (own.first = own.end) < end;)
+	{
+		while (own.end < end &&
+			   own.end->record->measure->statement_id == own.first->record->measure->statement_id)
+			own.end++;
+
+		StatementOutcome *statement = compare_statement(own, index->id, outcome->first_seen, since);
+
+		if (statement == NULL)
+			continue;
+		outcome->statements = lappend(outcome->statements, statement);
+		outcome->pages_saved += statement->pages_saved;
+		outcome->ms_saved += statement->ms_saved;
+		missed |= statement->status == TRAFFIC_FASTER &&
+				  is_missed(own, index->id, statement->after, &history->now);
+	}
+	list_sort(outcome->statements, statement_by_change);
+	outcome->status = status_in_all(outcome);
+	if (measured_index(&history->now, index->id) != NULL)
+		return outcome->statements != NIL ? outcome : NULL;
+	outcome->state = outcome->status == TRAFFIC_SLOWER ? INDEX_DROPPED : INDEX_VANISHED;
+	return outcome->status == TRAFFIC_SLOWER || (outcome->status == TRAFFIC_FASTER && missed)
+			   ? outcome
+			   : NULL;
+}
+
+static bool
+is_remembered(const List *harmful, const MeasuredTable *table, int64 id)
+{
+	ListCell *cell;
+
+	foreach (cell, harmful)
+		if (table_compare(lfirst(cell), table) == 0 && measured_index(lfirst(cell), id) != NULL)
+			return true;
+	return false;
+}
+
+/* In a record of its own, which outlasts the measures. */
+static MeasuredTable *
+remember(const MeasuredTable *table, const MeasuredIndex *index)
+{
+	MeasuredTable *harmful = palloc(sizeof(MeasuredTable));
+	const char *subject = psprintf("%u.%s.%s", MyDatabaseId, table->schema, table->name);
+	uint64 key =
+		hash_bytes_extended((const unsigned char *) subject, (int) strlen(subject), index->id) | 1;
+	Cell cells[MEASURE_CELLS] = {[CELL_CALLS].value = 1};
+
+	*harmful = (MeasuredTable){table->schema, table->name};
+	APPEND(harmful->indexes, harmful->nindexes) = *index;
+	evidence_create(
+		key, 0,
+		&(Record){.first_seen = GetCurrentTimestamp(),
+				  .measure = &(Measure){.ntables = 1, .tables = harmful, .harmful = true}},
+		MEASURE_CELLS);
+	store_update(key, cells, MEASURE_CELLS);
+	segment_wake_saver();
+	return harmful;
+}
+
+static MeasuredTable
+indexes_that_came_or_went(const TableHistory *history)
+{
+	MeasuredTable found = {0};
+
+	add_new_indexes(&found, &history->now, history->sightings); /* first, for today's names */
+	for (const Sighting *seen = history->sightings.first; seen < history->sightings.end; seen++)
+		add_new_indexes(&found, seen->table, history->sightings);
+	return found;
+}
+
+/* Judges by the statements of every role, since the answer shows none of them. */
+static List *
+find_harmful(Record *records, int count)
+{
+	List *harmful = NIL;
+	ListCell *cell;
+
+	for (const Record *record = records; record < records + count; record++)
+		if (record->measure->harmful)
+			harmful = lappend(harmful, record->measure->tables);
+	foreach (cell, histories_of(records, count, NULL))
+	{
+		TableHistory *history = lfirst(cell);
+		MeasuredTable changed = indexes_that_came_or_went(history);
+
+		if (changed.nindexes > 0)
+			guard_try_and_undo(read_indexes, history);
+		for (const MeasuredIndex *index = changed.indexes;
+			 history->readable && index < changed.indexes + changed.nindexes; index++)
+		{
+			if (measured_index(&history->now, index->id) != NULL ||
+				is_remembered(harmful, &history->now, index->id))
+				continue;
+
+			const IndexOutcome *outcome = judge_index(history, index, DT_NOBEGIN);
+
+			if (outcome != NULL && outcome->state == INDEX_DROPPED)
+				harmful = lappend(harmful, remember(&history->now, index));
+		}
+	}
+	return harmful;
+}
+
+/* MeasuredTables, each with one index that did harm and was dropped. */
+List *
+harmful_indexes(void)
+{
+	Record *records;
+	int count = evidence_measures(&records);
+
+	return find_harmful(records, count);
+}
+
+/*
+ * IndexOutcomes of the statements that the caller may see, the greatest change first.  An index
+ * from before pg_idxadvise.max_age is among them only if it calls for something to be done.
+ */
+List *
+index_outcomes(void)
+{
+	TimestampTz since = evidence_horizon();
+	List *outcomes = NIL;
+	Record *records;
+	int count = evidence_measures(&records);
+	ListCell *cell;
+
+	find_harmful(records, count); /* while the measures last */
+	foreach (cell, histories_of(records, count, record_is_visible))
+	{
+		TableHistory *history = lfirst(cell);
+
+		guard_try_and_undo(read_indexes, history);
+
+		MeasuredTable changed = indexes_that_came_or_went(history);
+
+		for (int i = 0; history->readable && i < changed.nindexes; i++)
+		{
+			IndexOutcome *outcome = judge_index(history, &changed.indexes[i], since);
+
+			if (outcome != NULL &&
+				(outcome->first_seen == 0 || outcome->first_seen >= since ||
+				 outcome->state == INDEX_VANISHED ||
+				 (outcome->state == INDEX_PRESENT && outcome->status == TRAFFIC_SLOWER)))
+				outcomes = lappend(outcomes, outcome);
+		}
+	}
+	list_sort(outcomes, index_by_change);
+	return outcomes;
+}
