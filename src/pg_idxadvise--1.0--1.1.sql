@@ -55,6 +55,37 @@ ALTER TYPE idx_advice_step
     ADD ATTRIBUTE undo_sql pg_catalog.text,
     ADD ATTRIBUTE rerun_sql pg_catalog.text[];
 
+-- Outcomes
+
+CREATE TYPE idx_advice_outcome AS (
+    table_name pg_catalog.text,
+    index_name pg_catalog.text,
+    statement_id pg_catalog.int8,
+    status pg_catalog.text,
+    index_used pg_catalog.bool,
+    calls_before pg_catalog.int8,
+    calls_after pg_catalog.int8,
+    pages_before pg_catalog.float8,
+    pages_after pg_catalog.float8,
+    ms_before pg_catalog.float8,
+    ms_after pg_catalog.float8,
+    pages_saved pg_catalog.float8,
+    ms_saved pg_catalog.float8,
+    index_status pg_catalog.text,
+    index_state pg_catalog.text,
+    first_seen pg_catalog.timestamptz,
+    indexrelid pg_catalog.oid,
+    ddl pg_catalog.text,
+    drop_ddl pg_catalog.text,
+    query pg_catalog.text
+);
+
+CREATE FUNCTION idx_advice_outcomes()
+RETURNS SETOF idx_advice_outcome
+AS 'MODULE_PATHNAME', 'idx_advice_outcomes_1_1' LANGUAGE C ROWS 100;
+COMMENT ON FUNCTION idx_advice_outcomes IS
+    'What real traffic cost before and after each index that was built on a table with recorded statements';
+
 -- Drops
 
 ALTER TYPE idx_advice_drop ADD ATTRIBUTE restore_steps pg_catalog.text[];

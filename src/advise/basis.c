@@ -24,6 +24,18 @@ advice_is_estimated(const Advising *advising, const Advice *advice)
 	return origin_of(advising, advice) >= ORIGIN_COUNTED;
 }
 
+/* One statement that surely uses the index is enough. */
+static bool
+is_doubtful(const Advice *advice)
+{
+	ListCell *cell;
+
+	foreach (cell, advice->statements)
+		if (((StatementInfo *) lfirst(cell))->record->statement->origin != ORIGIN_DOUBTFUL)
+			return false;
+	return true;
+}
+
 void
 advice_add_basis(const Advising *advising, Advice *advice)
 {
@@ -31,7 +43,9 @@ advice_add_basis(const Advising *advising, Advice *advice)
 		[ORIGIN_OBSERVED] = "measured counts",
 		[ORIGIN_LOGGED] = "measured counts from logged plans",
 		[ORIGIN_COUNTED] = "estimates that agree with the blocks in pg_stat_statements",
-		[ORIGIN_ESTIMATED] = "estimates alone"};
+		[ORIGIN_ESTIMATED] = "estimates alone",
+		[ORIGIN_GUESSED] = "estimates for guessed values",
+		[ORIGIN_DOUBTFUL] = "estimates for guessed values"};
 	Origin origin = origin_of(advising, advice);
 
 	if (imported_profile(advice->table->sample) != NULL)
@@ -39,4 +53,12 @@ advice_add_basis(const Advising *advising, Advice *advice)
 										   counts[origin], imported_source_name()));
 	else if (origin != ORIGIN_OBSERVED && !advising->estimated)
 		advice_add_caveat(advice, psprintf("it rests on %s", counts[origin]));
+	if (is_doubtful(advice))
+	{
+		advice_add_caveat(advice, "other values fit the counters as well and would not use it, so "
+								  "check it against a log first");
+		advice->ready = false;
+	}
+	else if (origin >= ORIGIN_GUESSED)
+		advice_add_caveat(advice, "the real values may not use it, which a log would show");
 }

@@ -1,5 +1,5 @@
 /*
- * Keeps indexes out of the advice: those that a user has dismissed.
+ * Keeps indexes out of the advice: those that a user has dismissed, and those that did harm.
  *
  * Striking out one candidate would only bring in its twin, with a key more or
  * less.  So the search takes such an index to exist already.  The scans that it
@@ -12,6 +12,8 @@
 #include "advise/dismissals.h"
 #include "describe/user_sql.h"
 #include "guard/guard.h"
+#include "outcomes/outcomes.h"
+#include "sqltext/sql_text.h"
 
 List *
 kept_out_indexes(void)
@@ -28,6 +30,18 @@ kept_out_indexes(void)
 						  psprintf("%s would help, but %s dismissed it%s%s", dismissal->ddl,
 								   dismissal->role, dismissal->reason ? ": " : "",
 								   dismissal->reason ? dismissal->reason : "")};
+		kept_out = lappend(kept_out, item);
+	}
+	foreach (cell, harmful_indexes())
+	{
+		const MeasuredTable *table = lfirst(cell);
+		const char *ddl = table->indexes[0].ddl;
+		KeptOut *item = palloc(sizeof(KeptOut));
+
+		*item = (KeptOut){table->schema, table->name, ddl, VERDICT_DID_HARM,
+						  psprintf("%s would help, but it was built, made the table's statements "
+								   "slower in all, and was dropped",
+								   sql_on_one_line(ddl))};
 		kept_out = lappend(kept_out, item);
 	}
 	return kept_out;

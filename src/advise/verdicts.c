@@ -28,6 +28,7 @@ const char *const verdict_codes[VERDICTS] = {
 	[VERDICT_TABLE_LOCKED] = "table_locked",
 	[VERDICT_ERROR] = "error",
 	[VERDICT_DISMISSED] = "dismissed",
+	[VERDICT_DID_HARM] = "did_harm",
 	[VERDICT_OVER_BUDGET] = "over_budget",
 	[VERDICT_SLOWS_OTHERS] = "slows_others",
 	[VERDICT_WRITES_COST_MORE] = "writes_cost_more",

@@ -121,7 +121,7 @@ return_advice(FunctionCallInfo fcinfo, const Advising *advising)
 
 /* An empty result looks like a fault, so a notice says why there is no advice. */
 static void
-explain_silence(const Advising *advising)
+explain_silence(const Advising *advising, const Evidence *evidence)
 {
 	if (advising->nstatements > 0)
 		ereport(NOTICE,
@@ -129,6 +129,9 @@ explain_silence(const Advising *advising)
 							  "no index to advise for the %d wasteful statements recorded",
 							  advising->nstatements, advising->nstatements),
 				errhint("For the reasons, run: SELECT * FROM idx_advice_why();"));
+	else if (evidence->faded)
+		ereport(NOTICE, errmsg("no advice: all evidence is older than pg_idxadvise.max_age"),
+				errhint("Run the slow statements again, or raise that setting."));
 	else if (!setting_enabled)
 		ereport(NOTICE, errmsg("no advice: pg_idxadvise.enabled is off"),
 				errhint("Turn it on, run the slow statements, and ask again."));
@@ -144,11 +147,13 @@ explain_silence(const Advising *advising)
 Datum
 idx_advice_1_0(PG_FUNCTION_ARGS)
 {
-	Advising *advising = advise_database(fcinfo);
+	Limits limits = limits_of(fcinfo);
+	Evidence evidence = this_database();
+	Advising *advising = advise(&evidence, limits, false);
 
 	return_advice(fcinfo, advising);
 	if (advising->advice == NIL)
-		explain_silence(advising);
+		explain_silence(advising, &evidence);
 	PG_RETURN_VOID();
 }
 
