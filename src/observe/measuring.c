@@ -166,14 +166,16 @@ measured_table(Measure *measure, Oid relid)
 static void
 describe_uses(const UseWalk *walk, Measure *measure)
 {
+	int level = guard_fix_deparsing();
 	uint64 last = 0;
 
 	for (const TableUse *use = walk->uses; use < walk->uses + walk->nuses; use++)
 	{
-		const KnownTable *known = table_known(use->relid, false);
+		const KnownTable *known = table_known(use->relid, true);
 
 		if (known == NULL)
-			elog(ERROR, "a table has just changed");
+			ereport(ERROR, errcode(ERRCODE_OBJECT_IN_USE),
+					errmsg("a table that pg_idxadvise would describe is being changed"));
 
 		uint64 likeness =
 			known->fingerprint + table_index_hash(known, use->indexid) + use->keeps_up_indexes;
@@ -192,6 +194,19 @@ describe_uses(const UseWalk *walk, Measure *measure)
 				->searched |= searched;
 		}
 	}
+	AtEOXact_GUC(true, level);
+}
+
+/* Only the tables of a measure, for a started plan whose indexes are open.  NULL if it has none. */
+Measure *
+measure_describe(const QueryDesc *query)
+{
+	Measure *measure = palloc0(sizeof(Measure));
+	UseWalk walk = {0};
+
+	find_uses(query->planstate, &walk);
+	describe_uses(&walk, measure);
+	return measure->ntables > 0 ? measure : NULL;
 }
 
 static bool
@@ -219,11 +234,11 @@ find_with_catalog(void *argument)
 		Measure measure = {.statement_id = walk->measuring->statement_id,
 						   .role = GetUserNameFromId(GetUserId(), false),
 						   .query = text_clipped(text_span(query), MAX_QUERY_BYTES)};
-		int level = guard_fix_deparsing();
 
 		walk->measuring->settled = false;
 		describe_uses(walk, &measure);
-		AtEOXact_GUC(true, level);
+		if (measure_key(walk, false) != key)
+			return; /* an index came or went meanwhile */
 		evidence_create(
 			key, 0,
 			&(Record){.first_seen = GetCurrentStatementStartTimestamp(), .measure = &measure},

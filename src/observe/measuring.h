@@ -20,6 +20,7 @@ typedef struct Measuring
 } Measuring;
 
 extern void measuring_find(Measuring *measuring);
+extern Measure *measure_describe(const QueryDesc *query);
 extern MeasuredIndex *measured_index(const MeasuredTable *table, int64 id);
 extern MeasuredIndex *measure_index(MeasuredTable *table, Oid indexid, bool with_definition);
 
