@@ -1,5 +1,6 @@
 -- Export and import.  The fixture is frozen: every later release must read it.
 \i sql/include/setup.sql
+SET pg_idxadvise.max_age = 0;
 \set fixture `cat test/data/evidence-format-1.json`
 CREATE TABLE fixture AS SELECT :'fixture'::jsonb AS evidence;
 CREATE TABLE orders AS

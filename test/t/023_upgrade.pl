@@ -14,7 +14,7 @@ is( sha256_hex(slurp_file('src/pg_idxadvise--1.0.sql')),
 	'2de936964db954ca77666883625c419bbc2ecaf3da2c0153f8124b8bf8ed4d4f',
 	'the released script is unchanged');
 
-my $node = new_server('upgrade', PRELOAD);
+my $node = new_server('upgrade', PRELOAD, 'pg_idxadvise.max_age = 0');
 copy('test/data/evidence-format-1.json', $node->data_dir . '/' . SAVED_FILE) or die "copy: $!\n";
 $node->start;
 
