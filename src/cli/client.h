@@ -47,6 +47,7 @@ typedef struct Options
 	const char *batches;
 	const char *after;
 	const char *retries;
+	const char *verify;
 	bool include_not_ready;
 	bool drop_replaced;
 	bool dry_run;

@@ -57,6 +57,7 @@ static const struct
 	 "      --dry-run            only print the steps\n"
 	 "  -y, --yes                do not ask first\n"
 	 "      --retries=N          lock timeouts to sit out per step (default: 10)\n"
+	 "      --verify=DURATION    watch traffic that long; take back what did harm\n"
 	 "      --drop-replaced      then drop the indexes that the new ones replace\n" NOT_READY_HELP
 		 ADVICE_HELP,
 	 "  pg_idxadvise apply shop --dry-run\n"

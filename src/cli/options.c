@@ -92,6 +92,7 @@ static const Option known_options[] = {
 	 offsetof(Options, include_not_ready)},
 	{"drop-replaced", 0, APPLY, OPTION_SWITCH, offsetof(Options, drop_replaced)},
 	{"retries", 0, APPLY, OPTION_NUMBER, offsetof(Options, retries)},
+	{"verify", 0, APPLY, OPTION_TEXT, offsetof(Options, verify)},
 	{"dry-run", 0, APPLY, OPTION_SWITCH, offsetof(Options, dry_run)},
 	{"yes", 'y', APPLY, OPTION_SWITCH, offsetof(Options, yes)},
 	{"role", 0, CHECK, OPTION_TEXT, offsetof(Options, role)},

@@ -13,6 +13,7 @@
 
 #include "cli/apply/apply.h"
 #include "cli/apply/progress.h"
+#include "cli/apply/verify.h"
 #include "cli/common/connect.h"
 #include "cli/common/files.h"
 #include "cli/common/messages.h"
@@ -49,6 +50,7 @@ typedef struct Applier
 	Server *builder; /* a connection of its own, so that the other can watch it */
 	const char *builder_pid;
 	int retries;
+	bool verifies;
 	int failures; /* in a row */
 	int pause;    /* the last one, in seconds */
 } Applier;
@@ -102,8 +104,12 @@ start_applying(Server *server, Server *target, const Options *options)
 	Server *builder = server_open_again(target);
 
 	session_keep_settings(builder);
-	return (Applier){server, target, builder, psprintf("%d", backend_pid(builder)),
-					 options->retries ? (int) strtol(options->retries, NULL, 10) : DEFAULT_RETRIES};
+	return (Applier){server,
+					 target,
+					 builder,
+					 psprintf("%d", backend_pid(builder)),
+					 options->retries ? (int) strtol(options->retries, NULL, 10) : DEFAULT_RETRIES,
+					 options->verify != NULL};
 }
 
 /*
@@ -157,6 +163,8 @@ run_steps(Applier *applier, const PGresult *steps)
 			visible(text_of(step, has(step, "on_index") ? "on_index" : "on_table")));
 		if (!run_planned_step(applier, step))
 			return PQntuples(steps) - step.number;
+		if (applier->verifies)
+			verify_mark(applier->server, step);
 	}
 	return 0;
 }
@@ -176,6 +184,18 @@ build(Applier *applier, const PlannedIndex *rollout)
 		fewest_left = Min(left, fewest_left);
 	}
 	print_result(psprintf("Built the index on %s.\n", rollout->title));
+}
+
+/* A Dropper. */
+static void
+run_drop(void *argument, const char *sql)
+{
+	Applier *applier = argument;
+
+	applier->failures = 0;
+	do
+		say("%s", visible(sql));
+	while (!run_step(applier, sql));
 }
 
 /*
@@ -198,14 +218,18 @@ drop_replaced(Applier *applier, const char *index)
 	PGresult *restore = query(applier->server, "SELECT jsonb_array_elements_text($1::jsonb) AS sql",
 							  text_of(drop, "restore"));
 
-	applier->failures = 0;
-	do
-		say("%s", visible(text_of(drop, "ddl")));
-	while (!run_step(applier, text_of(drop, "ddl")));
+	run_drop(applier, text_of(drop, "ddl"));
 	print_result(psprintf("Dropped %s. To bring it back:", visible(index)));
 	foreach_row (step, restore)
 		print_result(
 			psprintf("%s%s;\n", step.number == 0 ? " " : "", visible(text_of(step, "sql"))));
+}
+
+static void
+drop_all_replaced(Applier *applier, const PlannedIndex *rollout)
+{
+	foreach_row (old, query(applier->server, REPLACED_SQL, text_of(rollout->advice, "replaces")))
+		drop_replaced(applier, text_of(old, "index_name"));
 }
 
 int
@@ -213,6 +237,9 @@ apply_run(const Options *options)
 {
 	if (options->snapshot != NULL && !options->dry_run)
 		fail_usage("apply takes --snapshot only with --dry-run; to build, connect to the database");
+
+	if (options->verify != NULL && options->dry_run)
+		fail_usage("--verify needs the indexes built, so it does not go with --dry-run");
 
 	Cluster cluster = adviser_open(options);
 	Server *server = cluster.primary;
@@ -225,19 +252,20 @@ apply_run(const Options *options)
 	/* A concurrent build runs outside a transaction, so its settings are the session's. */
 	if (!options->dry_run)
 		session_require_own(target, "apply");
+	if (options->verify != NULL)
+		verify_begin(&cluster, options->verify);
 
 	PlannedIndex *rollouts;
 	int count = rollouts_plan(server, options, &rollouts);
 
 	if (count == 0)
-	{
 		say("There is nothing to apply.");
+	if (count == 0 && options->verify == NULL)
 		return EXIT_SUCCESS;
-	}
 	print_plan(server, options, rollouts, count);
 	if (options->dry_run)
 		return EXIT_SUCCESS;
-	if (!options->yes)
+	if (count > 0 && !options->yes)
 		ask_to_go_on(target, count);
 
 	Applier applier = start_applying(server, target, options);
@@ -248,9 +276,14 @@ apply_run(const Options *options)
 	for (const PlannedIndex *rollout = rollouts; rollout < rollouts + count; rollout++)
 	{
 		build(&applier, rollout);
-		if (options->drop_replaced)
-			foreach_row (old, query(server, REPLACED_SQL, text_of(rollout->advice, "replaces")))
-				drop_replaced(&applier, text_of(old, "index_name"));
+		if (options->drop_replaced && options->verify == NULL)
+			drop_all_replaced(&applier, rollout);
 	}
+	if (options->verify == NULL)
+		return EXIT_SUCCESS;
+	verify_finish(&cluster, options->verify, run_drop, &applier);
+	for (const PlannedIndex *rollout = rollouts; rollout < rollouts + count; rollout++)
+		if (options->drop_replaced && verify_passed(server, rollout->steps))
+			drop_all_replaced(&applier, rollout);
 	return EXIT_SUCCESS;
 }
