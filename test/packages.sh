@@ -58,7 +58,7 @@ missing_packages() {
 			tests) missing_packages server check libipc-run-perl ;;
 			t-all)
 				missing_packages pgbouncer "postgresql-$(pg_major)-hypopg" sqlsmith valgrind \
-					chromium tmux python3-django python3-psycopg2 python3-alembic python3-sqlalchemy \
+					chromium prometheus tmux python3-django python3-psycopg2 python3-alembic python3-sqlalchemy \
 					alembic ruby-activerecord ruby-pg pgxnclient git zip unzip dpkg-dev
 				;;
 			*) is_present "$name" || echo "$name" ;;

@@ -45,6 +45,23 @@ required_text(FunctionCallInfo fcinfo, int position, const char *name)
 	return text_to_cstring(PG_GETARG_TEXT_PP(position));
 }
 
+/* Reads an argument of type text[] as a list of strings.  A null array is an empty list. */
+List *
+text_list(FunctionCallInfo fcinfo, int position)
+{
+	Datum *items;
+	int count = 0;
+	List *texts = NIL;
+
+	/* Without a place for nulls, this raises an error if an element is one. */
+	if (!PG_ARGISNULL(position))
+		deconstruct_array(PG_GETARG_ARRAYTYPE_P(position), TEXTOID, -1, false, TYPALIGN_INT, &items,
+						  NULL, &count);
+	for (int i = 0; i < count; i++)
+		texts = lappend(texts, TextDatumGetCString(items[i]));
+	return texts;
+}
+
 static void
 parse_size(void *size)
 {

@@ -22,6 +22,7 @@ typedef struct Rows
 
 extern void api_begin(void);
 extern char *required_text(FunctionCallInfo fcinfo, int position, const char *name);
+extern List *text_list(FunctionCallInfo fcinfo, int position);
 extern Limits limits_of(FunctionCallInfo fcinfo);
 extern Rows rows_begin(FunctionCallInfo fcinfo);
 extern void row_add(Rows *rows, Datum value, bool present);
