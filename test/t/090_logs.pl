@@ -140,7 +140,7 @@ like($run->{err}, qr/\Q$_\E/, "the summary says: $_")
 is_deeply(captured(stderr_entry('postgres', $lookup) =~ s/ /\xc2\xa0/gr)->{workload},
 	captured(stderr_entry('postgres', $lookup))->{workload}, 'a log that was copied from a page has no-break spaces');
 like(captured(stderr_entry('postgres', "$lookup AND note = 'a\xc2\xa0b\rc'"))->{workload}[0]{query},
-	qr/'a\xc2\xa0b\rc'$/, 'in another they are values, as is a lone CR');
+	qr/'a\xc2\xa0b\rc'$/, 'one in a value stays, as does a lone CR');
 
 foreach my $format (sort keys %writers)
 {

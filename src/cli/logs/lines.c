@@ -32,13 +32,18 @@ lines_fit(LineReader *lines, int64 number, const StringInfoData *entry)
 	return lines->error == NULL;
 }
 
-/* Takes out a terminal's colour codes, in place.  Returns the text's new end. */
+/*
+ * Takes out, in place, a terminal's colour codes and the no-break spaces with which a web page
+ * keeps indentation.  One between quotes is part of a value.  Returns the text's new end.
+ */
 static char *
-make_plain(const LineReader *lines, char *text, char *end)
+make_plain(char *text, char *end)
 {
 	char *to = text;
+	bool quoted = false;
 
-	if (!lines->copied && memchr(text, ESCAPE, end - text) == NULL)
+	if (memchr(text, ESCAPE, end - text) == NULL &&
+		memchr(text, NO_BREAK_SPACE[0], end - text) == NULL)
 		return end;
 	while (text < end)
 	{
@@ -46,9 +51,10 @@ make_plain(const LineReader *lines, char *text, char *end)
 		char *last =
 			text[0] == ESCAPE && text[1] == '[' ? text + 2 + strspn(text + 2, "0123456789;") : NULL;
 
+		quoted = *text != '\n' && quoted != (*text == '\'');
 		if (last != NULL && (*last == 'm' || *last == 'K'))
 			text = last + 1;
-		else if (lines->copied && span_starts((Span){text, end}, NO_BREAK_SPACE))
+		else if (!quoted && span_starts((Span){text, end}, NO_BREAK_SPACE))
 		{
 			*to++ = ' ';
 			text += strlen(NO_BREAK_SPACE);
@@ -57,26 +63,6 @@ make_plain(const LineReader *lines, char *text, char *end)
 			*to++ = *text++;
 	}
 	return to;
-}
-
-/* The same for all that is read, so that lines_peek() shows the file's format. */
-static void
-make_buffer_plain(LineReader *lines)
-{
-	StringInfo buffer = &lines->buffer;
-
-	buffer->len =
-		(int) (make_plain(lines, buffer->data + buffer->cursor, buffer->data + buffer->len) -
-			   buffer->data);
-	buffer->data[buffer->len] = '\0';
-}
-
-/* A web page keeps indentation with no-break spaces.  In a server's own log, they are values. */
-void
-lines_take_as_copied(LineReader *lines)
-{
-	lines->copied = true;
-	make_buffer_plain(lines);
 }
 
 /* Drops the lines that were returned, and appends a chunk. */
@@ -125,7 +111,12 @@ lines_open(int descriptor)
 	refill(&lines);
 	if (span_starts(lines_peek(&lines), BYTE_ORDER_MARK))
 		lines.buffer.cursor = (int) strlen(BYTE_ORDER_MARK);
-	make_buffer_plain(&lines);
+
+	/* The whole chunk, so that lines_peek() shows the file's format. */
+	char *start = lines.buffer.data;
+
+	lines.buffer.len = (int) (make_plain(start, start + lines.buffer.len) - start);
+	start[lines.buffer.len] = '\0';
 	return lines;
 }
 
@@ -155,7 +146,7 @@ lines_next(LineReader *lines, Span *line)
 			char *start = lines->buffer.data + lines->buffer.cursor;
 			int length = (int) (end - start);
 
-			*line = (Span){start, make_plain(lines, start, start + length)};
+			*line = (Span){start, make_plain(start, start + length)};
 			lines->unterminated = end == rest.end;
 			lines->buffer.cursor += length + !lines->unterminated;
 			lines->number++;

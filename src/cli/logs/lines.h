@@ -16,14 +16,12 @@ typedef struct LineReader
 	StringInfoData buffer; /* its cursor is at the next line */
 	bool drained;
 	bool ends_with_cr; /* its lines do, with no LF */
-	bool copied;       /* its no-break spaces stand for plain ones */
 	int64 number;      /* of the line last returned */
 	bool unterminated; /* that line had no end, so the file may have been cut */
 	char *error;       /* once set, no more lines come */
 } LineReader;
 
 extern LineReader lines_open(int descriptor);
-extern void lines_take_as_copied(LineReader *lines);
 extern Span lines_peek(const LineReader *lines);
 extern bool lines_next(LineReader *lines, Span *line);
 extern void lines_refuse(LineReader *lines, int64 number, const char *problem);

@@ -55,8 +55,6 @@ log_read(int descriptor, LoggedWorkload *workload)
 {
 	LineReader lines = lines_open(descriptor);
 
-	if (format_of(lines_peek(&lines))->read == pasted_read)
-		lines_take_as_copied(&lines);
 	format_of(lines_peek(&lines))->read(&lines, workload);
 	return lines_close(&lines);
 }
