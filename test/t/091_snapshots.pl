@@ -80,6 +80,7 @@ $_->{sql} =~ s/email public.citext/email public.geometry(Point, 4326)/ foreach @
 $_->{sql} =~ s/COLLATE public.plain/COLLATE "xx-absent"/ foreach @{ $document->{schema} };
 $document->{source}{server_version} = 130000;
 $document->{database}{collate} = 'xx_XX.UTF-8';
+unshift @{ $document->{workload} }, map { { query => $_ } } 'SELECT 1 FROM pg_class', 'SELECT 1 FROM gone';
 push @{ $document->{extensions} }, { name => 'pageinspect', schema => 'public' };
 push @{ $document->{roles} }, { name => 'idxadvise_superuser' },
   { name => 'climber', member_of => [qw(idxadvise_superuser pg_write_server_files)] };
@@ -96,6 +97,7 @@ like(succeeds($run, 'an odd snapshot loads'), qr/CREATE INDEX CONCURRENTLY \S+ O
 	'a table outlives the loss of a type and a collation');
 like($run->{err}, $_, "it says $_")
   foreach qr/column email of table public.items: type "public.geometry" does not exist/,
+  qr/SELECT 1 FROM gone: relation "gone" does not exist/,
   qr/column note of table public.items: collation/, qr/host runs PostgreSQL 13/,
   qr/extension pageinspect: it is not (trusted|installed)/, qr/copy: a snapshot may not/,
   qr/query: a snapshot may not/, qr/second: cannot insert multiple commands/,

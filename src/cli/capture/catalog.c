@@ -98,6 +98,7 @@
 	"       AND relpages = 0 THEN -1 ELSE reltuples END,"                                          \
 	"     'toast_pages', " PAGES_OF("nullif(reltoastrelid, 0)") ","                                \
 	"     'n_mod_since_analyze', pg_stat_get_mod_since_analyze(t.oid),"                            \
+	"     'n_dead_tup', pg_stat_get_dead_tuples(t.oid),"                                           \
 	"     'n_tup_ins', pg_stat_get_tuples_inserted(t.oid),"                                        \
 	"     'n_tup_upd', pg_stat_get_tuples_updated(t.oid),"                                         \
 	"     'n_tup_del', pg_stat_get_tuples_deleted(t.oid),"                                         \

@@ -130,12 +130,13 @@
 	" counted AS MATERIALIZED (SELECT c ->> 'statement_id' AS id, array_agg(c ->> 'role'"          \
 	"     ORDER BY c #> '{counters, calls}' DESC) AS runners"                                      \
 	"   FROM jsonb_array_elements(" PART("workload") ") c WHERE c ? 'counters' GROUP BY 1),"       \
-	" entries AS MATERIALIZED (SELECT place, e || jsonb_build_object("                             \
+	" entries AS MATERIALIZED (SELECT row_number() OVER (ORDER BY written) AS place,"              \
+	"     e || jsonb_build_object("                                                                \
 	"     'role', CASE WHEN restricted THEN name ELSE '" OWNER "' END,"                            \
 	"     'search_path', regexp_replace(coalesce(e ->> 'search_path', search_path,"                \
 	"       " PART("database") " ->> 'search_path'), '\"?\\$user\"?',"                             \
 	"       replace(quote_ident(coalesce(name, 'public')), '\\', '\\\\'))) AS e"                   \
-	"   FROM jsonb_array_elements(" PART("workload") ") WITH ORDINALITY w (e, place)"              \
+	"   FROM jsonb_array_elements(" PART("workload") ") WITH ORDINALITY w (e, written)"            \
 	"     LEFT JOIN counted ON id = e ->> 'statement_id'"                                          \
 	"     LEFT JOIN roles ON name = CASE WHEN e ->> 'role' = ANY (runners) THEN e ->> 'role'"      \
 	"       ELSE coalesce(runners[1], e ->> 'role', " PART("database") " ->> 'owner') END"         \

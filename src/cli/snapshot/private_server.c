@@ -90,6 +90,7 @@ serve(const char *bindir, int pipe_end)
 		"--log_min_messages=fatal",
 		"--pg_idxadvise.store_size=64MB",
 		"--pg_idxadvise.enabled=off",
+		"--pg_idxadvise.max_age=0",
 		NULL};
 	struct pollfd client = {.fd = pipe_end, .events = POLLIN};
 	int status = -1;
