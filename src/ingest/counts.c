@@ -19,6 +19,8 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "rewrite/rewriteManip.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
 
 #include "describe/keys.h"
 #include "profile/profile.h"
@@ -289,8 +291,44 @@ fill_from_estimate(PlanState *node, const Filling *filling)
 static bool
 passes_rows_on(const PlanState *node)
 {
-	return IsA(node, SortState) || IsA(node, LockRowsState) || IsA(node, ModifyTableState) ||
-		   IsA(node, ResultState);
+	return IsA(node, SortState) || IsA(node, IncrementalSortState) || IsA(node, LockRowsState) ||
+		   IsA(node, ModifyTableState) || IsA(node, ResultState);
+}
+
+static bool
+compares_column(Oid op, List *sides)
+{
+	RegProcedure estimator = get_oprrest(op);
+
+	return (estimator == F_EQSEL || estimator == F_NEQSEL || estimator == F_SCALARLTSEL ||
+			estimator == F_SCALARLESEL || estimator == F_SCALARGTSEL ||
+			estimator == F_SCALARGESEL) &&
+		   (IsA(expression_strip(linitial(sides)), Var) ||
+			IsA(expression_strip(llast(sides)), Var));
+}
+
+/* Does a qual lack a value, other than one that it compares a column with? */
+static bool
+is_blind(Node *node, void *unused)
+{
+	if (node == NULL)
+		return false;
+	if (is_opclause(node) && compares_column(((OpExpr *) node)->opno, ((OpExpr *) node)->args))
+		return false;
+	if (IsA(node, ScalarArrayOpExpr) &&
+		compares_column(((ScalarArrayOpExpr *) node)->opno, ((ScalarArrayOpExpr *) node)->args))
+		return false;
+	if (IsA(node, Param))
+		return ((Param *) node)->paramkind == PARAM_EXTERN;
+	return expression_tree_walker(node, is_blind, unused);
+}
+
+/* The planner gives such a filter a fixed share of the rows, which no statistic backs. */
+static bool
+has_blind_filter(PlanState *node, void *unused)
+{
+	return (is_table_scan(node) && is_blind((Node *) node->plan->qual, NULL)) ||
+		   planstate_tree_walker(node, has_blind_filter, unused);
 }
 
 static bool
@@ -310,7 +348,14 @@ filling_for(PlanState *node, const Filling *above)
 	filling.parent = node;
 	if (parent == NULL)
 		return filling;
-	if (!passes_rows_on(parent) || node != outerPlanState(parent))
+
+	/*
+	 * The rows that were returned may then be all that there were.  To assume that the LIMIT cut
+	 * them short would advise an index for their order, whose walk might never stop.
+	 */
+	bool unfilled = IsA(parent, LimitState) && above->top_rows >= 0 && has_blind_filter(node, NULL);
+
+	if (!(passes_rows_on(parent) || unfilled) || node != outerPlanState(parent))
 		filling.top_rows = -1;
 
 	const SubPlanState *subplan = subplan_of(node, parent);
@@ -330,7 +375,7 @@ filling_for(PlanState *node, const Filling *above)
 	}
 	else if (IsA(parent, RecursiveUnionState) && node == innerPlanState(parent))
 		filling.loops *= above->stretch.outer;
-	else if (IsA(parent, LimitState))
+	else if (IsA(parent, LimitState) && !unfilled)
 		filling.share *= Min(parent->plan->plan_rows / Max(node->plan->plan_rows, 1), 1);
 	else if (reads_all_its_input(parent))
 		filling.share = 1;

@@ -6,6 +6,10 @@
  * after another, until a plan fits what was measured: the logged plan, or the blocks
  * and rows of an average call.
  *
+ * Blocks and rows seldom tell one value from another, and an index that suits one may
+ * go unused with the next.  So without a logged plan, a statement whose values we chose
+ * is taken to have run with every choice that fits, and the advice must serve them all.
+ *
  * Each trial is guarded work as the statement's role, which is never a superuser.
  * The plan is started as for EXPLAIN, and is not run.
  */
@@ -43,6 +47,9 @@
 #define GOOD_FIT 0.2
 #define CLEARLY_BETTER 0.1
 
+/* A choice of values that fits worse than the best by no more than this may be the real one. */
+#define PLAUSIBLE 0.7
+
 /* The misfit of a plan that is not the logged one, if all of its scans are. */
 #define OTHER_PLAN_MISFIT 1.0
 
@@ -51,6 +58,9 @@
 
 /* Estimated pages within this factor of the measured ones agree with them. */
 #define AGREEMENT 3.0
+
+/* A plan that reads this many times the measured pages has scans that most calls were spared. */
+#define OVERSHOOT 1.5
 
 /* A stand-in for a setting that a policy reads.  It is a valid number, uuid and text. */
 #define ANY_KEY "00000000000000000000000000000000"
@@ -68,7 +78,8 @@ typedef struct Trial
 	bool steered;
 	Voucher voucher;
 
-	bool guessed; /* some of its values are unknown, or ours */
+	bool guessed;  /* the entry lacks some of its values */
+	bool invented; /* and no logged plan makes up for them */
 	double misfit;
 	double pages;
 	Origin origin;
@@ -251,6 +262,8 @@ run_trial(void *argument)
 
 	Analyzed analyzed = example_analyze(NULL, example);
 
+	trial->invented = trial->guessed && !is_measured(logged) &&
+					  (trial->choice != VALUES_PRINTED || analyzed.nparameters > 0);
 	set_own_settings((Node *) analyzed.queries, NULL);
 
 	/* Starting the plan would prune by values that we lack.  The log shows which partitions ran. */
@@ -280,7 +293,7 @@ run_trial(void *argument)
 		return;
 	if (trial->guessed)
 		mark_values_as_varied(statement, trial->ingestion->text);
-	statement->origin = trial->origin;
+	statement->origin = trial->invented ? ORIGIN_GUESSED : trial->origin;
 	statement->code_run = trial->voucher.digests;
 	statement->statement_id =
 		statement_normalize(text_span(trial->ingestion->text), false).statement_id;
@@ -293,31 +306,69 @@ run_trial(void *argument)
 		example->query = NULL;
 }
 
-/* Runs the trials under one search_path, and keeps the best of them and of those before. */
-static void
+static bool
+wastes(const Trial *trial)
+{
+	return trial->statement != NULL && !trial->statement->at_risk;
+}
+
+/* Runs the trials under one search_path, and returns them.  Keeps the best so far in *best. */
+static List *
 try_path(Ingestion *ingestion, Trial first, Trial *best)
 {
 	bool has_log = is_measured(ingestion->entry->plan);
+	List *trials = NIL;
 
-	for (int n = 0; n < 2 * VALUE_CHOICES && best->misfit > GOOD_FIT; n += has_log ? 1 : 2)
+	for (int n = 0; n < 2 * VALUE_CHOICES; n += has_log ? 1 : 2)
 	{
-		Trial trial = first;
+		Trial *trial = NEW_ARRAY(Trial, 1);
 
-		trial.choice = n / 2;
-		trial.steered = n % 2 == 1;
+		*trial = first;
+		trial->choice = n / 2;
+		trial->steered = n % 2 == 1;
 
-		const ErrorData *error = guard_try_and_undo(run_trial, &trial);
+		const ErrorData *error = guard_try_and_undo(run_trial, trial);
 
 		/* A path that lacks the tables says less than one that has them. */
 		if (error != NULL &&
 			(ingestion->problem == NULL || error->sqlerrcode != ERRCODE_UNDEFINED_TABLE))
 			ingestion->problem = error->message;
-		if (error == NULL && trial.misfit + CLEARLY_BETTER < best->misfit)
-			*best = trial;
-		if (trial.repaired == NULL || (!trial.guessed && (trial.steered || !has_log)))
-			return;
-		first.repaired = trial.repaired;
+		if (error == NULL)
+			trials = lappend(trials, trial);
+		if (error == NULL && trial->misfit + CLEARLY_BETTER < best->misfit)
+			*best = *trial;
+		if (trial->repaired == NULL || (!trial->guessed && (trial->steered || !has_log)) ||
+			(best->misfit <= GOOD_FIT && !(best->invented && wastes(best))))
+			break;
+		first.repaired = trial->repaired;
 	}
+	return trials;
+}
+
+/* Sums the statements of the trials that may be the real one, each as one call. */
+static Record
+sum_of_guesses(const List *trials, const Trial *best, double measured_pages)
+{
+	Record *records = NULL;
+	int count = 0;
+	bool doubtful = measured_pages >= 0 && best->pages > OVERSHOOT * measured_pages + NOISE;
+	ListCell *cell;
+
+	foreach (cell, trials)
+	{
+		const Trial *trial = lfirst(cell);
+
+		if (trial->misfit > best->misfit + PLAUSIBLE)
+			continue;
+		if (wastes(trial))
+			APPEND(records, count) =
+				(Record){foreach_current_index(cell), .calls = 1, .statement = trial->statement};
+		else
+			doubtful = true;
+	}
+	for (int i = 0; i < count; i++)
+		records[i].statement->origin = doubtful ? ORIGIN_DOUBTFUL : ORIGIN_GUESSED;
+	return evidence_merge(records, count).statements[0];
 }
 
 /* Fills in the second half of the Ingestion. */
@@ -325,7 +376,9 @@ void
 ingest_statement(Ingestion *ingestion)
 {
 	Oid role = guard_role_of(&(Statement){.role = ingestion->role}, &ingestion->problem);
+	double measured = ingestion->measured.pages;
 	Trial best = {.misfit = INFINITY};
+	List *rivals = NIL; /* the trials under the best one's search_path */
 	ListCell *cell;
 
 	if (OidIsValid(role) && superuser_arg(role))
@@ -334,23 +387,35 @@ ingest_statement(Ingestion *ingestion)
 	if (ingestion->problem != NULL)
 		return;
 	foreach (cell, paths_to_try(ingestion->text, ingestion->entry->search_path))
-		try_path(ingestion, (Trial){ingestion, role, lfirst(cell)}, &best);
+	{
+		List *trials = try_path(ingestion, (Trial){ingestion, role, lfirst(cell)}, &best);
+
+		if (best.search_path == lfirst(cell))
+			rivals = trials;
+		if (best.misfit <= GOOD_FIT)
+			break;
+	}
 	if (isinf(best.misfit))
 		return;
 	ingestion->problem = NULL;
 	ingestion->pages = best.pages;
 	ingestion->writes = best.writes;
-	ingestion->statement = best.statement;
+	ingestion->record = (Record){.calls = 1, .statement = best.statement};
+	if (!wastes(&best))
+		return;
 
-	/* With values of its own, one execution may well be far worse than the average. */
-	double measured = ingestion->measured.pages;
-
-	if (best.statement != NULL && !best.statement->at_risk && best.guessed &&
-		best.origin == ORIGIN_ESTIMATED && measured >= 0 && best.pages > measured)
+	/*
+	 * Waste that the counters contradict gets no index, though another's index must still not slow
+	 * the statement.  With values of its own, one execution may well be far worse than the average.
+	 */
+	if (best.guessed && best.origin != ORIGIN_LOGGED && measured >= 0 &&
+		best.pages + NOISE > AGREEMENT * (measured + NOISE))
 	{
-		ingestion->statement = NULL;
+		best.statement->at_risk = true;
 		ingestion->problem =
 			psprintf("it read %.0f blocks a call, but the plans tried here would read %.0f",
 					 measured, best.pages);
 	}
+	else if (best.invented)
+		ingestion->record = sum_of_guesses(rivals, &best, measured);
 }

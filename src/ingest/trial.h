@@ -14,9 +14,9 @@ typedef struct Ingestion
 	CallTotals measured; /* of an average call, by pg_stat_statements */
 
 	const char *problem;
-	double pages;         /* of one call */
-	Statement *statement; /* with the counts of one call; NULL if it is not worth a record */
-	List *writes;         /* TableNote, each with one row written */
+	double pages;  /* of one call */
+	Record record; /* a call for each plan that it may have had; no statement if not worth one */
+	List *writes;  /* TableNote, each with one row written */
 } Ingestion;
 
 extern void ingest_statement(Ingestion *ingestion);

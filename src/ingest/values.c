@@ -11,7 +11,9 @@
 
 #include <math.h>
 
+#include "access/genam.h"
 #include "access/htup_details.h"
+#include "access/table.h"
 #include "catalog/pg_statistic.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
@@ -19,8 +21,10 @@
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
+#include "utils/ruleutils.h"
 
 #include "describe/deparse.h"
+#include "describe/indexes.h"
 #include "describe/quals.h"
 #include "hypothetical/replan.h"
 #include "ingest/repair.h"
@@ -157,6 +161,29 @@ printed_value(const ValueSearch *search, const ComparedColumn *comparison)
 	return value;
 }
 
+/* The constant that a partial index compares the column with.  It was built for some statement. */
+static const char *
+indexed_value(Oid leaf, const char *column, Oid op)
+{
+	Relation table = table_open(leaf, AccessShareLock);
+	List *context = deparse_context_for(RelationGetRelationName(table), leaf);
+	const char *value = NULL;
+	ListCell *cell;
+
+	foreach (cell, valid_indexes(table))
+	{
+		Relation index = index_open(lfirst_oid(cell), AccessShareLock);
+		Node *predicate = (Node *) RelationGetIndexPredicate(index);
+
+		if (value == NULL && predicate != NULL)
+			value = constant_in(deparse_expression(predicate, context, false, false), column,
+								get_opname(op));
+		index_close(index, NoLock);
+	}
+	table_close(table, NoLock);
+	return value;
+}
+
 /* The value at a share of the way through a slot of the statistics, or NULL if it has none. */
 static const char *
 value_in_slot(HeapTuple statistics, int kind, double share, int skip)
@@ -190,9 +217,12 @@ value_from_statistics(ValueSearch *search, const ComparedColumn *comparison, int
 	HeapTuple statistics = column_statistics(leaf, get_attnum(leaf, column));
 	RegProcedure estimator = get_oprrest(comparison->op);
 	bool is_upper = estimator == F_SCALARLTSEL || estimator == F_SCALARLESEL;
+	const char *indexed = search->choice == VALUES_USUAL && skip == 0
+							  ? indexed_value(leaf, column, comparison->op)
+							  : NULL;
 
-	if (statistics == NULL)
-		return NULL;
+	if (indexed != NULL || statistics == NULL)
+		return indexed;
 	if (is_upper || estimator == F_SCALARGTSEL || estimator == F_SCALARGESEL)
 		return value_in_slot(statistics, STATISTIC_KIND_HISTOGRAM,
 							 share_below_bound(search->choice, is_upper), 0);

@@ -8,7 +8,7 @@
 typedef enum ValueChoice
 {
 	VALUES_PRINTED, /* the entry's plan; without one they stay unknown, as in a generic plan */
-	VALUES_USUAL,   /* the statistics: a value of middling frequency */
+	VALUES_USUAL,   /* a partial index, or else the statistics: a value of middling frequency */
 	VALUES_RARE,
 	VALUES_COMMON,
 	VALUE_CHOICES

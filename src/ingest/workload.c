@@ -47,7 +47,14 @@ typedef struct Ingested
 	StringInfoData at_risk;
 } Ingested;
 
-/* pg_stat_statements takes NULL for a value, which statement_normalize does not. */
+/* Is it a word that pg_stat_statements takes for a value, and statement_normalize does not? */
+static bool
+is_value_word(const TokenList *list, const Token *token)
+{
+	return token_is(token, "null") ||
+		   (token >= list->items + 2 && token_is(token - 2, "extract") && token_is(token - 1, "("));
+}
+
 static const char *
 key_of(const char *text)
 {
@@ -56,7 +63,7 @@ key_of(const char *text)
 
 	initStringInfo(&changed);
 	for (const Token *token = list.items; token < list.items + list.count; token++)
-		if (token_is(token, "null"))
+		if (is_value_word(&list, token))
 		{
 			appendStringInfo(&changed, "%s0", span_text((Span){text, token->span.start}));
 			text = token->span.end;
@@ -145,32 +152,35 @@ scaled(int64 count, double factor)
 	return (int64) clamp(rint((double) count * factor), 0, (double) MAX_COUNT);
 }
 
+/* The scan keeps a whole number of calls, and its counts for each. */
 static void
-scale_counts(ScanCounts *counts, double calls)
+scale_counts(ScanCounts *counts, double factor)
 {
+	double calls = (double) Max(counts->calls, 1);
 	int64 *const all[] = {&counts->calls,     &counts->loops,       &counts->finished,
 						  &counts->rows_read, &counts->rows_passed, &counts->rows_wanted,
 						  &counts->rows_kept, &counts->pages};
 
+	factor = Max(rint(calls * factor), 1) / calls;
 	for (size_t c = 0; c < lengthof(all); c++)
-		*all[c] = scaled(*all[c], calls);
+		*all[c] = scaled(*all[c], factor);
 	for (int j = 0; j < MAX_JOINS; j++)
 	{
-		counts->probes[j] = scaled(counts->probes[j], calls);
-		counts->matches[j] = scaled(counts->matches[j], calls);
+		counts->probes[j] = scaled(counts->probes[j], factor);
+		counts->matches[j] = scaled(counts->matches[j], factor);
 	}
 }
 
 static void
-add_statement(Ingested *ingested, const ItemGroup *group, int place, Statement *statement,
-			  double weight)
+add_statement(Ingested *ingested, const ItemGroup *group, int place, Record tried, double weight)
 {
+	Statement *statement = tried.statement;
 	WorkloadEntry *entry = group->items[place].entry;
 	double calls = rint(entry->calls * weight);
 
 	for (int s = 0; s < statement->nscans; s++)
-		scale_counts(&statement->scans[s].counts, calls);
-	statement->pages = scaled(statement->pages, calls);
+		scale_counts(&statement->scans[s].counts, calls / (double) tried.calls);
+	statement->pages = scaled(statement->pages, calls / (double) tried.calls);
 	statement->microseconds = scaled(1000, entry->total_ms * weight);
 	statement->queryid = entry->queryid;
 	add_record(ingested, &group->items[place], place,
@@ -227,9 +237,9 @@ ingest_item(const WorkloadItem *item, const char *role, StatementCounters counte
 	ingest_statement(&ingestion);
 
 	/* The plan that was logged with a script is that of only one of its statements. */
-	if (item->in_script && is_measured(item->entry->plan) && ingestion.statement != NULL &&
-		ingestion.statement->origin != ORIGIN_LOGGED)
-		ingestion.statement = NULL;
+	if (item->in_script && is_measured(item->entry->plan) && ingestion.record.statement != NULL &&
+		ingestion.record.statement->origin != ORIGIN_LOGGED)
+		ingestion.record.statement = NULL;
 	if (ingestion.problem != NULL)
 		item->entry->problem = MemoryContextStrdup(CurrentMemoryContext->parent, ingestion.problem);
 	return ingestion;
@@ -279,8 +289,8 @@ add_logged(Ingested *ingested, const ItemGroup *group, const char *const *roles,
 
 	for (int i = 0; i < group->count; i++)
 	{
-		if (results[i].statement != NULL)
-			add_statement(ingested, group, i, results[i].statement, weight);
+		if (results[i].record.statement != NULL)
+			add_statement(ingested, group, i, results[i].record, weight);
 		add_writes(ingested, group, i, results[i].writes, group->items[i].entry->calls * counted,
 				   counters.calls > 0 ? counters.rows / counters.calls : 1);
 	}
@@ -293,8 +303,8 @@ add_counted(Ingested *ingested, const ItemGroup *group, int place)
 	const WorkloadEntry *entry = group->items[place].entry;
 	Ingestion result = ingest_item(&group->items[place], entry->role, *entry->counters);
 
-	if (result.statement != NULL)
-		add_statement(ingested, group, place, result.statement, 1);
+	if (result.record.statement != NULL)
+		add_statement(ingested, group, place, result.record, 1);
 	add_writes(ingested, group, place, result.writes, entry->calls,
 			   entry->counters->rows / entry->calls);
 }

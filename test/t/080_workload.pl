@@ -139,6 +139,9 @@ is(calls_of($node, 'owner'), 5, 'counters weigh a logged execution, and are not 
 outcome(logged($by_owner),
 	{ query => $by_owner, role => 'app', counters => { calls => 1000, blocks => 400, rows => 0 } });
 is(calls_of($node, 'owner'), 1, 'but only as far as their blocks allow');
+my $worded = 'SELECT extract(year FROM at), NULL FROM orders WHERE owner = 7';
+outcome(logged($worded), counted("$worded;" x 5));
+is(sql($node, 'SELECT calls FROM idx_advice_statements'), 5, 'also where they take a word for a value');
 outcome(logged($by_owner), { query => $by_owner, role => 'app', calls => 3 });
 is(sql($node, 'SELECT calls FROM idx_advice_statements ORDER BY 1'),
 	"1\n3", 'measured and estimated calls are not summed');
@@ -168,27 +171,43 @@ foreach my $case (
 	[ 'SELECT extract(year FROM at), 1 + 2 FROM orders WHERE owner = 7', 'orders (owner)' ],
 	[   "SELECT date_trunc('day', at), max(doc::text) FROM orders WHERE owner = 7 GROUP BY date_trunc('day', at)",
 		'orders (owner)'
-	],
-	[ 'SELECT * FROM orders ORDER BY at DESC LIMIT 3', 'orders (at)' ])
+	])
 {
-	is(outcome(counted($case->[0])), "counted: shop.$case->[1]", $case->[0]);
+	is(outcome(counted($case->[0])), "guessed: shop.$case->[1]", $case->[0]);
 }
-is(outcome(counted('SELECT lines_of(5)')), 'counted: shop.lines (order_id)', "a function's variable");
+is(outcome(counted('SELECT lines_of(5)')), 'guessed: shop.lines (order_id)', "a function's variable");
+like(sql($node, 'SELECT ready, caveat FROM idx_advice()'), qr/^t.*guessed values.*may not use it/, 'a guess is said to be one');
+is(outcome(counted('SELECT * FROM orders ORDER BY at DESC LIMIT 3')), 'counted: shop.orders (at)', 'a LIMIT is none');
 like(sql($node, 'SELECT caveat FROM idx_advice()'), qr/estimates that agree/, 'estimates are said to be such');
 is( outcome(
 		{   query => 'SELECT * FROM orders WHERE at > now() - $1 AND owner IN ($2 /*, ... */)',
 			role => 'app'
 		}),
-	'estimated: shop.orders (owner, at)',
+	'guessed: shop.orders (owner, at)',
 	'a parameter that the parser takes for a time is an interval');
 is(outcome(counted("SELECT * FROM orders WHERE state = 'done'")),
 	': ', 'the rows returned show that a value was a common one');
 is(outcome(counted("SELECT * FROM orders WHERE doc ->> 'code' = '7'")),
-	'counted: ', 'no index is advised on a field whose name is lost');
+	'guessed: ', 'no index is advised on a field whose name is lost');
 like(
 	outcome({ query => 'SELECT * FROM orders WHERE owner = $1', role => 'app', counters => { calls => 9, blocks => 27, rows => 9 } }),
 	qr/^it read 3 blocks a call, but .*: $/,
 	'estimates that the counters contradict are dropped');
+is(sql($node, "SELECT jsonb_array_length(idx_advice_export() -> 'at_risk')"), 1, 'but are still kept from harm');
+is(outcome(counted("SELECT count(doc) FROM orders WHERE day BETWEEN '2020-01-01' AND '2030-01-01'")) . sql($node, 'SELECT ready FROM idx_advice()'),
+	'doubtful: shop.orders (day)f', 'advice is not ready if a value that needs no index fits as well');
+is(outcome(counted("SELECT * FROM orders WHERE doc ->> 'code' = '7' ORDER BY at LIMIT 10")),
+	'guessed: ', 'one row returned does not show that a LIMIT cut an unknown filter short');
+is( outcome(
+		logged('SELECT * FROM orders ORDER BY at LIMIT 3'),
+		logged("SELECT * FROM orders WHERE doc::text LIKE '%77%' ORDER BY at LIMIT 3")),
+	'logged, logged: ',
+	'without rows to sample, no index is trusted to find the few matches of a filter early');
+
+sql($node, "CREATE INDEX early ON shop.orders (at) WHERE day < '2020-02-01'", $_) for qw(postgres host);
+is(outcome(counted("SELECT * FROM orders WHERE day < '2020-02-01' ORDER BY at LIMIT 3")),
+	': ', 'the constant of a partial index is among the guesses');
+sql($node, 'DROP INDEX shop.early', $_) for qw(postgres host);
 
 outcome(logged('SELECT * FROM orders WHERE id < 90 ORDER BY at LIMIT 3'));
 is(sql($node, "SELECT jsonb_array_length(idx_advice_export() -> 'at_risk')"),
@@ -196,7 +215,7 @@ is(sql($node, "SELECT jsonb_array_length(idx_advice_export() -> 'at_risk')"),
 
 my @search = counted('SELECT * FROM orders WHERE views = 7');
 my $update = 'UPDATE orders SET views = views + $1 WHERE id = $2';
-is(outcome(@search), 'counted: shop.orders (views)', 'an index that is advised without writes');
+is(outcome(@search), 'guessed: shop.orders (views)', 'an index that is advised without writes');
 outcome(@search,
 	{ query => $update, role => 'app', counters => { calls => 90000, blocks => 400000, rows => 90000 } });
 is(sql($node, 'SELECT verdict FROM idx_advice_why()'), 'writes_cost_more', 'can cost them too much');
