@@ -1,0 +1,114 @@
+/* ANALYZE, for statistics that are stale or missing: a table's, a parent's or an expression's. */
+#include "remedies/kinds/kinds.h"
+
+#include "utils/lsyscache.h"
+
+#include "search/predict.h"
+
+/* So small a share of changed rows counts, if the statistics were seen to misjudge a qual. */
+#define FEW_CHANGES 0.005
+
+static bool
+is_misjudged(const StatementInfo *info, Oid root)
+{
+	for (const DemandRef *ref = info->demands; ref < info->demands + info->ndemands; ref++)
+		if (ref->table->profile->relid == root && ref->table->profile->misleads)
+			return true;
+	return false;
+}
+
+/* NULL if its statistics will do. */
+static const char *
+fault_of(const Inquiry *inquiry, const LeafHealth *leaf)
+{
+	const char *name = relation_sql(leaf->relid);
+
+	if (leaf->lacks_statistics)
+		return psprintf("%s has columns without statistics", name);
+	if (leaf->stale || (leaf->changed_rows >= FEW_CHANGES * leaf->profile->size.rows &&
+						is_misjudged(inquiry->info, leaf->profile->root)))
+		return psprintf("%s has changed much since it was analyzed", name);
+	if (leaf->unanalyzed != NIL)
+		return psprintf("the expression of index %s has no statistics",
+						relation_sql(linitial_oid(leaf->unanalyzed)));
+	return NULL;
+}
+
+/* Without rows no statistics can be made.  The index that the planner passed over is predicted. */
+static Change *
+predicted(const Inquiry *inquiry, const Change *planned)
+{
+	const StatementInfo *info = inquiry->info;
+	double saved = 0;
+
+	for (const DemandRef *ref = info->demands; ref < info->demands + info->ndemands; ref++)
+	{
+		const Demand *demand = demand_at(ref);
+
+		if (ref->table->profile->relid == planned->table && ref->table->profile->misleads &&
+			demand->ignored != NULL)
+			saved += Max((double) demand->scan.counts.pages -
+							 predict(demand, demand->ignored, WHOLE_SCAN, MODE_ANY).pages,
+						 0);
+	}
+
+	Change *change = change_make(planned->table, planned->reason);
+
+	change->commands = planned->commands;
+	change->unplanned = true;
+	change->pages = Max(inquiry->pages - saved / (double) Max(info->record->calls, 1), 1);
+	return change;
+}
+
+static List *
+propose(const Inquiry *inquiry)
+{
+	List *changes = NIL;
+	ListCell *cell;
+	ListCell *leaf;
+
+	foreach (cell, inquiry->tables)
+	{
+		const TableHealth *table = lfirst(cell);
+		Change *change = change_make(table->relid, NULL);
+		bool sampled = false;
+
+		change->upkeep = UPKEEP_ANALYZE;
+		foreach (leaf, table->leaves)
+		{
+			const char *fault = fault_of(inquiry, lfirst(leaf));
+
+			if (fault == NULL)
+				continue;
+			change->reason = fault;
+			change->leaves = lappend(change->leaves, lfirst(leaf));
+			sampled |= ((LeafHealth *) lfirst(leaf))->profile->sample_pages > 0;
+		}
+		if (table->parent_lacks_statistics && table->leaves != NIL)
+		{
+			change->parent = table;
+			change->reason = psprintf("%s has no statistics of its own, since autovacuum analyzes "
+									  "only the tables below it",
+									  relation_sql(table->relid));
+		}
+		if (change->reason == NULL)
+			continue;
+
+		/* ANALYZE goes on to a table's partitions, but not to its children by inheritance. */
+		bool only_parent =
+			change->parent != NULL &&
+			(change->leaves == NIL || get_rel_relkind(table->relid) == RELKIND_PARTITIONED_TABLE);
+
+		if (change->parent != NULL)
+			change->commands = list_make1(psprintf("ANALYZE %s", relation_sql(table->relid)));
+		if (!only_parent)
+			change->commands =
+				lappend(change->commands, psprintf("ANALYZE %s", leaves_sql(change->leaves)));
+		changes = lappend(changes, change);
+		if (change->leaves != NIL && !sampled)
+			changes = lappend(changes, predicted(inquiry, change));
+	}
+	return changes;
+}
+
+const RemedyKind analyze_remedy = {"analyze", EFFECT_TRANSACTIONAL, propose};

@@ -1,0 +1,171 @@
+/* CREATE STATISTICS, for columns whose values go together, so that more rows pass than expected. */
+#include "remedies/kinds/kinds.h"
+
+#include "access/sysattr.h"
+#include "access/table.h"
+#include "commands/defrem.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "rewrite/rewriteManip.h"
+#include "statistics/statistics.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+
+#include "describe/deparse.h"
+
+/* An estimate that is too low by less than this is not worth correcting. */
+#define LEAST_CORRECTION 4.0
+
+/* A combination of values that so many rows have is in the list of the commonest. */
+#define COMMON_SHARE 0.01
+
+/* The column, if the condition gives it one value or a list of them; else NULL. */
+static const Var *
+column_fixed_by(const Inquiry *inquiry, const Condition *condition)
+{
+	List *comparisons =
+		condition->under_or ? NIL : comparisons_of(&inquiry->parsed, condition->expression);
+	const Comparison *first = comparisons ? linitial(comparisons) : NULL;
+
+	if (first == NULL || first->strategy != BTEqualStrategyNumber ||
+		checkExprHasSubLink((Node *) condition->expression) ||
+		contain_vars_of_level((Node *) condition->expression, 1))
+		return NULL;
+
+	const Var *var = (Var *) expression_strip(first->key.expression);
+
+	return IsA(var, Var) && var->varattno > 0 ? var : NULL;
+}
+
+/* The share of the table that a recorded scan with these columns' quals kept; else 0. */
+static double
+recorded_share(const Inquiry *inquiry, const LeafHealth *leaf, const Strings *columns)
+{
+	const Statement *statement = inquiry->statement;
+
+	for (const TableScan *scan = statement->scans; scan < statement->scans + statement->nscans;
+		 scan++)
+	{
+		int fixed = 0;
+
+		for (const Qual *qual = scan->quals; qual < scan->quals + scan->nquals; qual++)
+			fixed += qual->join == 0 && qual->source != SOURCE_JOIN && qual->key.name != NULL &&
+					 strings_have(columns, qual->key.name);
+		if (fixed >= columns->count && scan->counts.loops > 0 && scan_is_of(scan, leaf->relid))
+			return (double) scan->counts.rows_passed / (double) scan->counts.loops /
+				   leaf->profile->size.rows;
+	}
+	return 0;
+}
+
+/*
+ * By how much statistics on the columns would raise the estimate.  They know a common
+ * combination of values, and that one column decides the others; they know no other link.
+ */
+static double
+correction(const Inquiry *inquiry, const LeafHealth *leaf, List *quals, const Strings *columns)
+{
+	Relation table = table_open(leaf->relid, AccessShareLock);
+	Matches matches = leaf_matches(leaf->profile, table, quals);
+	double expected = leaf_selectivity(table, quals);
+	double found =
+		Max(recorded_share(inquiry, leaf, columns), matches.hits > 0 ? matches.share : 0);
+	double rarest = 1;
+	ListCell *cell;
+
+	foreach (cell, quals)
+		rarest = Min(rarest, leaf_selectivity(table, list_make1(lfirst(cell))));
+	table_close(table, NoLock);
+	return expected > 0 && (found >= COMMON_SHARE || 2 * found >= rarest)
+			   ? Min(found, rarest) / expected
+			   : 1;
+}
+
+static List *
+commands_for(Oid relid, const Strings *columns)
+{
+	const char *keys = quote_name(NULL, columns->items[0]);
+	const char *words = columns->items[0];
+	const char *name = NULL;
+
+	for (int c = 1; c < columns->count; c++)
+	{
+		keys = psprintf("%s, %s", keys, quote_name(NULL, columns->items[c]));
+		words = psprintf("%s_%s", words, columns->items[c]);
+	}
+	for (int attempt = 0;
+		 name == NULL || SearchSysCacheExists2(STATEXTNAMENSP, CStringGetDatum(name),
+											   ObjectIdGetDatum(get_rel_namespace(relid)));
+		 attempt++)
+		name = makeObjectName(get_rel_name(relid), words,
+							  attempt > 0 ? psprintf("stat%d", attempt) : "stat");
+	return list_make2(psprintf("CREATE STATISTICS %s ON %s FROM %s",
+							   quote_name(get_namespace_name(get_rel_namespace(relid)), name), keys,
+							   relation_sql(relid)),
+					  psprintf("ANALYZE %s", relation_sql(relid)));
+}
+
+/* For one mention of a table without partitions.  NULL if its quals are judged well enough. */
+static Change *
+change_for(const Inquiry *inquiry, const LeafHealth *leaf, const Query *query, int varno)
+{
+	Change *change = change_make(leaf->relid, NULL);
+	Strings columns = {0};
+	List *quals = NIL;
+	ListCell *cell;
+
+	foreach (cell, inquiry->parsed.conditions)
+	{
+		const Condition *condition = lfirst(cell);
+		const Var *var = condition->query == query ? column_fixed_by(inquiry, condition) : NULL;
+
+		if (var == NULL || var->varno != varno || columns.count == STATS_MAX_DIMENSIONS)
+			continue;
+		strings_add(&columns, get_attname(leaf->relid, var->varattno, false));
+		change->columns = bms_add_member(change->columns, var->varattno);
+		quals = lappend(quals, copyObject(condition->expression));
+	}
+	if (columns.count < 2)
+		return NULL;
+	ChangeVarNodes((Node *) quals, varno, SUBJECT_VARNO, 0);
+	change->factor = correction(
+		inquiry, leaf, (List *) with_parameters(&inquiry->parsed, (Node *) quals), &columns);
+	if (change->factor < LEAST_CORRECTION)
+		return NULL;
+	change->reason =
+		psprintf("the planner takes %d columns of %s to be unrelated, and expects about %s times "
+				 "too few rows",
+				 columns.count, relation_sql(leaf->relid), format_count(change->factor));
+	change->commands = commands_for(leaf->relid, &columns);
+	return change;
+}
+
+static List *
+propose(const Inquiry *inquiry)
+{
+	List *changes = NIL;
+	ListCell *table;
+	ListCell *query;
+	ListCell *entry;
+
+	foreach (table, inquiry->tables)
+	{
+		const TableHealth *health = lfirst(table);
+		const LeafHealth *leaf = list_length(health->leaves) == 1 ? linitial(health->leaves) : NULL;
+		Change *change = NULL;
+
+		/* Without statistics of single columns, the planner would misjudge the rows anyway. */
+		foreach (query, leaf && leaf->relid == health->relid && !leaf->lacks_statistics
+							? inquiry->parsed.queries
+							: NIL)
+			foreach (entry, ((Query *) lfirst(query))->rtable)
+				if (change == NULL && lfirst_node(RangeTblEntry, entry)->relid == health->relid)
+					change =
+						change_for(inquiry, leaf, lfirst(query), foreach_current_index(entry) + 1);
+		if (change != NULL)
+			changes = lappend(changes, change);
+	}
+	return changes;
+}
+
+const RemedyKind create_statistics_remedy = {"create_statistics", EFFECT_TRANSACTIONAL, propose};

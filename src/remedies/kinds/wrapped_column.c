@@ -1,0 +1,228 @@
+/*
+ * A cast, date_trunc or arithmetic around a column, or a value of a type that casts it.
+ *
+ * The expression is taken off the column one step at a time, and its bounds follow.  They
+ * take the condition's place if every step was exact.  Otherwise they are put before it,
+ * and need only let pass all that it does.
+ */
+#include "remedies/kinds/kinds.h"
+
+#include <math.h>
+
+#include "catalog/pg_type.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "utils/builtins.h"
+#include "utils/date.h"
+#include "utils/lsyscache.h"
+#include "utils/timestamp.h"
+
+#include "describe/quals.h"
+#include "remedies/unwrap_number.h"
+#include "remedies/unwrap_time.h"
+
+/* The values of a list that become ranges are joined with OR, so only a short one is taken. */
+#define MAX_RANGES 16
+
+/* Notes whether a bound is a finite constant, and its size if it has one. */
+static void
+note_value(Range *range, Expr *value)
+{
+	const Const *literal = literal_of(value);
+	double number = 0;
+
+	if (literal == NULL)
+		range->literal = false;
+	else if (literal->consttype == DATEOID)
+		range->literal &= !DATE_NOT_FINITE(DatumGetDateADT(literal->constvalue));
+	else if (literal->consttype == TIMESTAMPOID || literal->consttype == TIMESTAMPTZOID)
+		range->literal &= !TIMESTAMP_NOT_FINITE(DatumGetTimestamp(literal->constvalue));
+	else if (literal->consttype == INTERVALOID)
+		number = DatumGetIntervalP(literal->constvalue)->month;
+	else if (literal->consttype != TEXTOID)
+	{
+		range->literal &= number_of(value, &number);
+
+		/* A double would not show the last digits of a fraction. */
+		const char *text = value_text(literal->constvalue, literal->consttype);
+		const char *point = text + strspn(text, "-0123456789");
+
+		range->whole &= point[strspn(point, ".0")] == '\0';
+	}
+	range->least = Min(range->least, number);
+	range->most = Max(range->most, number);
+}
+
+/* For one comparison, or both of a BETWEEN. */
+static Range
+range_of(const Parsed *parsed, const List *comparisons, const char *element)
+{
+	Range range = {.exact = true,
+				   .literal = true,
+				   .least = INFINITY,
+				   .most = -INFINITY,
+				   .whole = true,
+				   .as_written = true};
+	ListCell *cell;
+
+	foreach (cell, comparisons)
+	{
+		const Comparison *comparison = lfirst(cell);
+		Oid type = exprType((Node *) comparison->value.expression);
+		Bound bound = {element ? element : term_sql(parsed, comparison->value),
+					   comparison->strategy == BTLessStrategyNumber ||
+						   comparison->strategy == BTGreaterStrategyNumber};
+
+		range.type = element ? get_element_type(type) : type;
+		if (comparison->strategy >= BTEqualStrategyNumber)
+			range.low = bound;
+		if (comparison->strategy <= BTEqualStrategyNumber)
+			range.high = bound;
+		if (element != NULL)
+			range.literal = false;
+		else
+			note_value(&range, comparison->value.expression);
+	}
+	return range;
+}
+
+/* Returns the column, and leaves bounds on it; or NULL if it is bare, or cannot be reached. */
+static const Var *
+unwrap(const Parsed *parsed, const Comparison *comparison, Range *range)
+{
+	Expr *expression = comparison->key.expression;
+	int steps = 0;
+
+	while (expression != NULL && !IsA(expression, Var))
+	{
+		Range tried = *range;
+		Expr *inner =
+			compares_bytes(comparison->collation) ? unwrap_text(expression, &tried) : NULL;
+
+		if (inner == NULL && IsA(expression, RelabelType))
+		{
+			expression = ((RelabelType *) expression)->arg;
+			continue;
+		}
+		if (inner == NULL)
+			inner = unwrap_time(parsed, expression, memcpy(&tried, range, sizeof(Range)));
+		if (inner == NULL)
+			inner = unwrap_number(parsed, expression, memcpy(&tried, range, sizeof(Range)));
+		*range = tried;
+		range->as_written &= IsA(expression, FuncExpr) && is_integer_type(range->type);
+		expression = inner;
+		steps++;
+	}
+	if (expression == NULL || steps == 0 || raw_node_of(parsed, expression) == NULL)
+		return NULL;
+	if (is_integer_type(getBaseType(exprType((Node *) expression))) &&
+		!is_integer_type(range->type))
+		range_fit_integer(range, getBaseType(exprType((Node *) expression)));
+	return (Var *) expression;
+}
+
+static const char *
+bounds_sql(const char *column, const Range *range)
+{
+	const char *low =
+		range->low.sql ? psprintf("%s >%s %s", column, range->low.strict ? "" : "=", range->low.sql)
+					   : NULL;
+	const char *high = range->high.sql ? psprintf("%s <%s %s", column,
+												  range->high.strict ? "" : "=", range->high.sql)
+									   : NULL;
+
+	if (range_is_point(range))
+		return psprintf("%s = %s", column, range->low.sql);
+	return low && high ? psprintf("%s AND %s", low, high) : low ? low : high;
+}
+
+/* The ranges are those of a list's values, or a single one.  NULL if there are too many. */
+static const char *
+ranges_sql(const char *column, const Range *ranges, int count)
+{
+	StringInfoData sql;
+	bool points = true;
+
+	if (count == 1)
+		return bounds_sql(column, ranges);
+	for (int r = 0; r < count; r++)
+		points &= range_is_point(&ranges[r]);
+	initStringInfo(&sql);
+	for (int r = 0; r < count; r++)
+		appendStringInfo(&sql, "%s%s",
+						 r == 0   ? ""
+						 : points ? ", "
+								  : " OR ",
+						 points ? ranges[r].low.sql : bounds_sql(column, &ranges[r]));
+	return points                ? psprintf("%s IN (%s)", column, sql.data)
+		   : count <= MAX_RANGES ? psprintf("(%s)", sql.data)
+								 : NULL;
+}
+
+static Change *
+change_for(const Inquiry *inquiry, const Condition *condition)
+{
+	const Parsed *parsed = &inquiry->parsed;
+	List *comparisons = comparisons_of(parsed, condition->expression);
+	const Comparison *first = comparisons ? linitial(comparisons) : NULL;
+
+	if (first == NULL || IsA(first->key.expression, Var))
+		return NULL;
+
+	/* The ends of a BETWEEN make one range, unless their types differ. */
+	bool is_between = is_andclause(condition->expression);
+	int count =
+		is_between && exprType((Node *) first->value.expression) ==
+						  exprType((Node *) ((Comparison *) llast(comparisons))->value.expression)
+			? 1
+			: list_length(comparisons);
+	Range *ranges = palloc(sizeof(Range) * count);
+	const Var *var = NULL;
+	bool exact = true;
+
+	for (int r = 0; r < count; r++)
+	{
+		ranges[r] =
+			range_of(parsed, count == 1 ? comparisons : list_make1(list_nth(comparisons, r)),
+					 first->any ? "item" : NULL);
+		if ((var = unwrap(parsed, first, &ranges[r])) == NULL)
+			return NULL;
+		exact &= ranges[r].exact;
+	}
+
+	const char *name = raw_text(parsed, raw_node_of(parsed, var));
+	const char *text = is_between && count > 1 ? psprintf("%s AND %s", bounds_sql(name, &ranges[0]),
+														  bounds_sql(name, &ranges[1]))
+											   : ranges_sql(name, ranges, count);
+	TableColumn column = column_of(condition->query, (Expr *) var);
+
+	/* Another value in the bounds could be a column named "item", of an outer query. */
+	if (first->any)
+		text = range_is_point(ranges) && !contain_vars_of_level((Node *) first->key.expression, 1)
+				   ? psprintf("%s = ANY (ARRAY(SELECT %s FROM unnest(%s) item))", name,
+							  ranges->low.sql, term_sql(parsed, first->value))
+				   : NULL;
+	if (text == NULL || !OidIsValid(column.relid))
+		return NULL;
+
+	Span span = raw_span(parsed, condition->raw);
+	Change *change = change_text(
+		inquiry, column.relid, span, exact ? text : psprintf("%s AND %s", text, span_text(span)),
+		IsA(first->key.raw, ColumnRef)
+			? psprintf("%s is cast to the type of its value, %s, which no index on it can search; "
+					   "a value of type %s needs no cast",
+					   column_sql(column), format_type_be(exprType((Node *) first->key.expression)),
+					   format_type_be(var->vartype))
+			: psprintf("no index on %s can search an expression of it", column_sql(column)));
+
+	change_want_index(change, column, DEFAULT_METHOD);
+	return change;
+}
+
+static List *
+propose(const Inquiry *inquiry)
+{
+	return change_conditions(inquiry, T_A_Expr, change_for);
+}
+
+const RemedyKind wrapped_column_remedy = {"wrapped_column", EFFECT_NONE, propose};

@@ -1,0 +1,194 @@
+/*
+ * Gives remedies for the statements of one run of the advice, and fits the advice to them.
+ *
+ * Upkeep that does nearly as well as an index takes its place.  A rewrite or a setting
+ * does not: whoever looks after the database often cannot change the application.
+ */
+#include "remedies/remedies.h"
+
+#include "advise/caveats.h"
+#include "advise/labels.h"
+#include "remedies/cure.h"
+
+typedef struct Seeking
+{
+	Advising *advising;
+	KnownHealth known;
+	bool *sought;   /* by statement */
+	Remedy **found; /* the same */
+} Seeking;
+
+static Remedy *
+remedy_for(Seeking *seeking, StatementInfo *info)
+{
+	ptrdiff_t s = info - seeking->advising->statements;
+
+	if (!seeking->sought[s])
+		seeking->found[s] = find_cure(info, &seeking->known);
+	seeking->sought[s] = true;
+	return seeking->found[s];
+}
+
+static bool
+is_only_named(const Remedy *remedy)
+{
+	return remedy->commands == NIL && remedy->query == NULL;
+}
+
+static bool
+is_needed_by_other(const Advising *advising, const Advice *advice)
+{
+	ListCell *cell;
+
+	foreach (cell, advising->advice)
+		if (list_member_ptr(((Advice *) lfirst(cell))->needs, advice))
+			return true;
+	return false;
+}
+
+/* Have all its statements a remedy without an index, with which the index would add little? */
+static bool
+is_needless(Seeking *seeking, const Advice *advice, bool *by_upkeep)
+{
+	double pages = 0;
+	ListCell *cell;
+
+	*by_upkeep = true;
+	foreach (cell, advice->statements)
+	{
+		const Remedy *remedy = remedy_for(seeking, lfirst(cell));
+
+		if (remedy == NULL || is_only_named(remedy) || remedy->index_ddl != NIL)
+			return false;
+		pages += remedy->pages_after;
+		*by_upkeep &= remedy->query == NULL && remedy->settings == NIL;
+	}
+	return pages < SECOND_GAIN * advice->pages_after &&
+		   !is_needed_by_other(seeking->advising, advice);
+}
+
+static void
+give_remedy_verdict(StatementInfo *info, const char *detail)
+{
+	info->verdict = VERDICT_HAS_REMEDY;
+	info->detail = detail;
+}
+
+/* The advice has left the list.  A statement that another index serves keeps its verdict. */
+static void
+withdraw(const Advising *advising, const Advice *advice)
+{
+	List *unserved = advice->statements;
+	ListCell *cell;
+
+	advice->candidate->advice = NULL;
+	foreach (cell, advising->advice)
+		unserved = list_difference_ptr(unserved, ((Advice *) lfirst(cell))->statements);
+	foreach (cell, unserved)
+		give_remedy_verdict(lfirst(cell), psprintf("%s would help, but is needless",
+												   candidate_label(advice->candidate)));
+}
+
+static Seeking
+fit_advice(Advising *advising)
+{
+	int count = advising->nstatements + advising->nat_risk;
+	Seeking seeking = {
+		advising, {CurrentMemoryContext}, NEW_ARRAY(bool, count), NEW_ARRAY(Remedy *, count)};
+	ListCell *cell;
+
+	foreach (cell, advising->advice)
+	{
+		Advice *advice = lfirst(cell);
+		bool by_upkeep;
+
+		if (!is_needless(&seeking, advice, &by_upkeep))
+			continue;
+		if (!by_upkeep)
+		{
+			advice_add_caveat(advice,
+							  "a remedy would make this index needless: see idx_advice_remedies()");
+			continue;
+		}
+		advising->advice = foreach_delete_current(advising->advice, cell);
+		withdraw(advising, advice);
+	}
+	return seeking;
+}
+
+/* For a caller that shows only the indexes: it seeks no more remedies than that takes. */
+void
+withdraw_needless_advice(Advising *advising)
+{
+	fit_advice(advising);
+}
+
+/* Upkeep is listed once, with all the statements that it cures. */
+static void
+list_remedy(Advising *advising, Remedy *remedy)
+{
+	ListCell *cell;
+
+	foreach (cell, remedy->query == NULL && remedy->commands != NIL ? advising->remedies : NIL)
+	{
+		Remedy *listed = lfirst(cell);
+		bool same =
+			listed->query == NULL && list_length(listed->commands) == list_length(remedy->commands);
+
+		for (int c = 0; same && c < list_length(remedy->commands); c++)
+			same = strcmp(list_nth(listed->commands, c), list_nth(remedy->commands, c)) == 0;
+		if (!same)
+			continue;
+		listed->statements = list_concat(listed->statements, remedy->statements);
+		listed->pages_before += remedy->pages_before;
+		listed->pages_after += remedy->pages_after;
+		return;
+	}
+	advising->remedies = lappend(advising->remedies, remedy);
+}
+
+static int
+best_first(const ListCell *left, const ListCell *right)
+{
+	const Remedy *a = lfirst(left);
+	const Remedy *b = lfirst(right);
+
+	ORDER_BY(is_only_named(a) - is_only_named(b));
+	ORDER_BY((a->pages_after == 0) - (b->pages_after == 0));
+	ORDER_BY(COMPARE(b->pages_before - b->pages_after, a->pages_before - a->pages_after));
+	return COMPARE((StatementInfo *) linitial(a->statements),
+				   (StatementInfo *) linitial(b->statements));
+}
+
+/*
+ * Fills in advising->remedies, and points to them from the verdicts that have been
+ * given.  A statement that wastes no rows has a verdict only if it has a remedy.
+ */
+void
+add_remedies(Advising *advising)
+{
+	Seeking seeking = fit_advice(advising);
+
+	for (int s = 0; s < advising->nstatements + advising->nat_risk; s++)
+	{
+		StatementInfo *info = &advising->statements[s];
+		Remedy *remedy = remedy_for(&seeking, info);
+
+		if (remedy == NULL)
+			continue;
+		if (s >= advising->nstatements)
+			give_remedy_verdict(info, "it throws few rows away, so it needs no index");
+		if (info->detail != NULL)
+			info->detail = psprintf("%s; idx_advice_remedies() has a remedy of kind %s",
+									info->detail, remedy->kind);
+		list_remedy(advising, remedy);
+	}
+	list_sort(advising->remedies, best_first);
+}
+
+/* Of pages, to two digits; 0 if it is not known. */
+double
+remedy_speedup(const Remedy *remedy)
+{
+	return remedy->pages_after > 0 ? rounded(remedy->pages_before / remedy->pages_after) : 0;
+}

@@ -1,0 +1,297 @@
+/* The columns, values and comparisons in a parsed statement, and what the schema says of them. */
+#include "remedies/terms.h"
+
+#include "access/table.h"
+#include "catalog/pg_inherits.h"
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/typcache.h"
+
+/* NULL unless the expression is a column of one of the query's own relations. */
+static const Var *
+own_var(Expr *expression)
+{
+	const Var *var = (Var *) expression_strip(expression);
+
+	return IsA(var, Var) && var->varlevelsup == 0 && var->varattno > 0 ? var : NULL;
+}
+
+/* What a subquery in FROM gives for the column, or NULL. */
+static Expr *
+subquery_output(const RangeTblEntry *entry, const Var *var)
+{
+	return entry->rtekind == RTE_SUBQUERY && entry->subquery->setOperations == NULL
+			   ? get_tle_by_resno(entry->subquery->targetList, var->varattno)->expr
+			   : NULL;
+}
+
+TableColumn
+column_of(const Query *query, Expr *expression)
+{
+	const Var *var = own_var(expression);
+	const RangeTblEntry *entry = var ? rt_fetch(var->varno, query->rtable) : NULL;
+
+	if (entry != NULL && entry->rtekind == RTE_RELATION)
+		return (TableColumn){entry->relid, var->varattno};
+	if (entry != NULL && subquery_output(entry, var) != NULL)
+		return column_of(entry->subquery, subquery_output(entry, var));
+	return (TableColumn){InvalidOid};
+}
+
+/* Is the relation below this part of a FROM clause, and can no outer join there make it null? */
+static bool
+is_preserved(const Node *node, int varno)
+{
+	ListCell *cell;
+
+	check_stack_depth();
+	if (IsA(node, RangeTblRef))
+		return ((RangeTblRef *) node)->rtindex == varno;
+	if (IsA(node, JoinExpr))
+	{
+		const JoinExpr *join = (JoinExpr *) node;
+
+		return ((join->jointype == JOIN_INNER || join->jointype == JOIN_LEFT) &&
+				is_preserved(join->larg, varno)) ||
+			   ((join->jointype == JOIN_INNER || join->jointype == JOIN_RIGHT) &&
+				is_preserved(join->rarg, varno));
+	}
+	foreach (cell, castNode(FromExpr, (Node *) node)->fromlist)
+		if (is_preserved(lfirst(cell), varno))
+			return true;
+	return false;
+}
+
+/* A child by inheritance can drop the constraint, and a foreign table does not enforce it. */
+static bool
+is_declared_not_null(const RangeTblEntry *entry, AttrNumber number)
+{
+	Relation table = table_open(entry->relid, AccessShareLock);
+	bool declared = column_is_not_null(table, number);
+	ListCell *cell;
+
+	table_close(table, NoLock);
+	foreach (cell, entry->inh ? find_all_inheritors(entry->relid, NoLock, NULL)
+							  : list_make1_oid(entry->relid))
+		declared &=
+			get_rel_relkind(lfirst_oid(cell)) != RELKIND_FOREIGN_TABLE &&
+			(lfirst_oid(cell) == entry->relid || entry->relkind == RELKIND_PARTITIONED_TABLE);
+	return declared;
+}
+
+/* For all data that the schema allows.  With after_where, only the rows that WHERE keeps count. */
+bool
+is_never_null(const Query *query, Expr *expression, bool after_where)
+{
+	const Var *var = own_var(expression);
+
+	if (var == NULL || query->groupingSets != NIL || query->setOperations != NULL ||
+		type_is_rowtype(var->vartype))
+		return false;
+
+	const RangeTblEntry *entry = rt_fetch(var->varno, query->rtable);
+	NullTest test = {.xpr.type = T_NullTest, .arg = (Expr *) var, .nulltesttype = IS_NOT_NULL};
+
+	if (after_where &&
+		predicate_implied_by(list_make1(&test), make_ands_implicit((Expr *) query->jointree->quals),
+							 false))
+		return true;
+	if (!is_preserved((Node *) query->jointree, var->varno))
+		return false;
+	if (entry->rtekind == RTE_RELATION)
+		return is_declared_not_null(entry, var->varattno);
+	return subquery_output(entry, var) != NULL &&
+		   is_never_null(entry->subquery, subquery_output(entry, var), true);
+}
+
+/* Is it the same for every row of its query, and the same if it is written twice? */
+bool
+is_value(Expr *expression)
+{
+	return !contain_vars_of_level((Node *) expression, 0) &&
+		   !contain_volatile_functions((Node *) expression);
+}
+
+/* NULL unless it is a constant, and not null, whatever the parameters and settings. */
+const Const *
+literal_of(Expr *expression)
+{
+	const Const *folded = (Const *) eval_const_expressions(NULL, (Node *) expression);
+
+	return IsA(folded, Const) && !folded->constisnull ? folded : NULL;
+}
+
+/* The name of the server's own function or operator that the expression calls; else empty. */
+const char *
+builtin_name(const Expr *expression)
+{
+	if (IsA(expression, FuncExpr) && ((FuncExpr *) expression)->funcid < FirstUnpinnedObjectId)
+		return get_func_name(((FuncExpr *) expression)->funcid);
+	if (IsA(expression, OpExpr) && ((OpExpr *) expression)->opno < FirstUnpinnedObjectId)
+		return get_opname(((OpExpr *) expression)->opno);
+	return "";
+}
+
+/* For a cast, which must not cut a value to some length. */
+const char *
+type_sql(Oid type)
+{
+	return type == TIMESTAMPOID     ? "timestamp"
+		   : type == TIMESTAMPTZOID ? "timestamptz"
+									: format_type_with_typemod(type, -1);
+}
+
+/* Its text, in parentheses unless an operator or a cast beside it would apply to all of it. */
+const char *
+enclosed_text(const Parsed *parsed, const Node *raw)
+{
+	const char *text = raw_text(parsed, raw);
+	bool whole = IsA(raw, A_Const) || IsA(raw, ParamRef) || IsA(raw, ColumnRef) ||
+				 IsA(raw, TypeCast) || IsA(raw, SQLValueFunction) || IsA(raw, A_ArrayExpr) ||
+				 (IsA(raw, SubLink) && ((SubLink *) raw)->testexpr == NULL) ||
+				 (IsA(raw, FuncCall) && ((FuncCall *) raw)->funcformat == COERCE_EXPLICIT_CALL);
+
+	return whole && text[0] != '-' ? text : psprintf("(%s)", text);
+}
+
+/* A string or a parameter takes its type from where it stands. */
+static bool
+is_untyped(const Node *raw)
+{
+	return IsA(raw, ParamRef) || (IsA(raw, A_Const) && (((A_Const *) raw)->isnull ||
+														IsA(&((A_Const *) raw)->val, String)));
+}
+
+/* The user's text for an operand, made to have the same type and value wherever it is put. */
+const char *
+term_sql(const Parsed *parsed, Term term)
+{
+	Node *expression = (Node *) term.expression;
+	const char *text = enclosed_text(parsed, term.raw);
+
+	return is_untyped(term.raw) ||
+				   exprType(strip_implicit_coercions(expression)) != exprType(expression)
+			   ? psprintf("%s::%s", text, type_sql(exprType(expression)))
+			   : text;
+}
+
+bool
+is_integer_type(Oid type)
+{
+	return type == INT2OID || type == INT4OID || type == INT8OID;
+}
+
+/* Are two values equal under it only if their bytes are? */
+bool
+compares_bytes(Oid collation)
+{
+	return !OidIsValid(collation) || get_collation_isdeterministic(collation);
+}
+
+/* False if the expression is no such operation of the server's own. */
+bool
+operation_of(const Parsed *parsed, Expr *expression, Operation *operation)
+{
+	const char *name = IsA(expression, OpExpr) ? builtin_name(expression) : "";
+	const A_Expr *raw = (A_Expr *) raw_node_of(parsed, expression);
+
+	if (strlen(name) != 1 || strchr("+-*/", name[0]) == NULL || raw == NULL || raw->lexpr == NULL)
+		return false;
+
+	Term left = {linitial(((OpExpr *) expression)->args), raw->lexpr};
+	Term right = {lsecond(((OpExpr *) expression)->args), raw->rexpr};
+	bool value_first = is_value(left.expression);
+
+	*operation = (Operation){name[0], value_first ? right.expression : left.expression,
+							 value_first ? left : right, value_first};
+	return is_value(operation->value.expression);
+}
+
+/* Returns the list with the comparison, or NIL if the operands and the operator make none. */
+static List *
+with_comparison(List *list, Oid op, Oid collation, Term left, Term right)
+{
+	bool commuted = is_value(left.expression);
+	Comparison found = {commuted ? right : left, 0, commuted ? left : right, collation};
+	Oid family = lookup_type_cache(getBaseType(exprType((Node *) found.key.expression)),
+								   TYPECACHE_BTREE_OPFAMILY)
+					 ->btree_opf;
+	int strategy = get_op_opfamily_strategy(op, family);
+
+	if (strategy == 0 || is_value(found.key.expression) || !is_value(found.value.expression) ||
+		contain_volatile_functions((Node *) found.key.expression))
+		return NIL;
+	found.strategy = (StrategyNumber) (commuted ? BTMaxStrategyNumber + 1 - strategy : strategy);
+	return lappend(list, memcpy(palloc(sizeof(found)), &found, sizeof(found)));
+}
+
+static List *
+with_operator(List *list, const OpExpr *call, Node *left, Node *right)
+{
+	return IsA(call, OpExpr) && list_length(call->args) == 2
+			   ? with_comparison(list, call->opno, call->inputcollid,
+								 (Term){linitial(call->args), left},
+								 (Term){lsecond(call->args), right})
+			   : NIL;
+}
+
+static List *
+comparisons_with_array(const ScalarArrayOpExpr *call, const A_Expr *raw)
+{
+	Term key = {linitial(call->args), raw->lexpr};
+	const ArrayExpr *array = lsecond(call->args);
+	List *list = NIL;
+	ListCell *value;
+	ListCell *written;
+
+	if (!call->useOr || is_value(key.expression))
+		return NIL;
+	if (raw->kind == AEXPR_OP_ANY)
+	{
+		list = with_comparison(NIL, call->opno, call->inputcollid, key,
+							   (Term){(Expr *) array, raw->rexpr});
+		if (list != NIL)
+			((Comparison *) linitial(list))->any = true;
+		return list;
+	}
+	forboth (value, array->elements, written, (List *) raw->rexpr)
+		if ((list = with_comparison(list, call->opno, call->inputcollid, key,
+									(Term){lfirst(value), lfirst(written)})) == NIL)
+			break;
+	return list;
+}
+
+/*
+ * Takes a condition apart: into one comparison, the two ends of a BETWEEN, or the
+ * equalities of an IN.  They all have one key.  NIL if it is anything else.
+ */
+List *
+comparisons_of(const Parsed *parsed, Expr *condition)
+{
+	const A_Expr *raw = (A_Expr *) raw_node_of(parsed, condition);
+
+	if (raw == NULL || !IsA(raw, A_Expr) || list_length(raw->name) != 1)
+		return NIL;
+	if (IsA(condition, ScalarArrayOpExpr))
+		return comparisons_with_array((ScalarArrayOpExpr *) condition, raw);
+	if (raw->kind == AEXPR_OP || (raw->kind == AEXPR_IN && list_length((List *) raw->rexpr) == 1))
+		return with_operator(NIL, (OpExpr *) condition, raw->lexpr,
+							 raw->kind == AEXPR_OP ? raw->rexpr : linitial((List *) raw->rexpr));
+	if (raw->kind != AEXPR_BETWEEN || !is_andclause(condition))
+		return NIL;
+
+	const List *ends = ((BoolExpr *) condition)->args;
+	List *list = with_operator(NIL, linitial(ends), raw->lexpr, linitial((List *) raw->rexpr));
+
+	if (list != NIL)
+		list = with_operator(list, lsecond(ends), raw->lexpr, lsecond((List *) raw->rexpr));
+	return list != NIL && equal(((Comparison *) linitial(list))->key.expression,
+								((Comparison *) lsecond(list))->key.expression)
+			   ? list
+			   : NIL;
+}

@@ -1,0 +1,325 @@
+/*
+ * Prices a statement with some changes.
+ *
+ * The plan without them is priced first, and each of its scans is set against the pages
+ * that it was measured to touch.  A later plan that keeps a scan keeps the difference,
+ * unless a change removes its cause.  So what we cannot explain is never promised as a gain.
+ */
+#include "remedies/trial.h"
+
+#include <math.h>
+
+#include "remedies/suppose.h"
+
+/* A scan that handles as many rows as before, within this factor, does the same work. */
+#define SAME_WORK 1.25
+
+/* The scans of a plan that read one table in one way, in one call. */
+typedef struct ScanTotal
+{
+	ScanPrice priced;
+	List *leaves; /* OIDs */
+	bool recorded;
+	double rows_read; /* as recorded; 0 if they were not counted */
+	double excess;    /* of measured pages over priced; may be negative */
+} ScanTotal;
+
+static int
+by_position(const ListCell *a, const ListCell *b)
+{
+	return COMPARE(((Change *) lfirst(a))->span.start, ((Change *) lfirst(b))->span.start);
+}
+
+/* The example's text with the changes made, whose spans do not overlap.  NULL if none has one. */
+const char *
+changed_text(const Inquiry *inquiry, const List *changes)
+{
+	const char *rest = inquiry->parsed.text;
+	List *edits = NIL;
+	StringInfoData text;
+	ListCell *cell;
+
+	foreach (cell, changes)
+		if (((Change *) lfirst(cell))->text != NULL)
+			edits = lappend(edits, lfirst(cell));
+	if (edits == NIL)
+		return NULL;
+	list_sort(edits, by_position);
+	initStringInfo(&text);
+	foreach (cell, edits)
+	{
+		const Change *edit = lfirst(cell);
+		Tokens beside = {{Max(edit->span.start - 1, inquiry->parsed.text), edit->span.start}};
+
+		Assert(edit->span.start >= rest);
+		appendBinaryStringInfo(&text, rest, (int) (edit->span.start - rest));
+		rest = edit->span.end;
+
+		/* A span that starts or ends with a sign can touch a keyword. */
+		appendStringInfo(&text, "%s%s", token_next(&beside).kind == TOKEN_WORD ? " " : "",
+						 edit->text);
+		beside.rest = (Span){rest, rest + (*rest != '\0')};
+		appendStringInfoString(&text, token_next(&beside).kind == TOKEN_WORD ? " " : "");
+	}
+	appendStringInfoString(&text, rest);
+	return text.data;
+}
+
+static void
+change_example(Example *example, const char *text, const List *changes)
+{
+	const Example old = *example;
+	ListCell *cell;
+
+	example->query = text;
+	example->settings = NULL;
+	example->nsettings = 0;
+	for (int s = 0; s < old.nsettings; s++)
+		APPEND(example->settings, example->nsettings) = old.settings[s];
+	foreach (cell, changes)
+	{
+		Setting setting = ((Change *) lfirst(cell))->setting;
+
+		if (setting.name == NULL)
+			continue;
+		APPEND(example->settings, example->nsettings) = setting;
+		example->generic &= strcmp(setting.name, "plan_cache_mode") != 0;
+	}
+}
+
+/* The changes are to the worst example's text, so only the others that share it are kept. */
+static const Statement *
+changed_statement(const Inquiry *inquiry, const List *changes)
+{
+	const Statement *old = inquiry->statement;
+	const char *changed = changed_text(inquiry, changes);
+	const char *text = changed ? changed : inquiry->parsed.text;
+	Statement *statement = memcpy(palloc(sizeof(Statement)), old, sizeof(Statement));
+
+	statement->example = memcpy(palloc(sizeof(Example)), old->example, sizeof(Example));
+	change_example(statement->example, text, changes);
+	statement->other_examples = NULL;
+	statement->nother_examples = 0;
+	for (int e = 0; e < old->nother_examples; e++)
+		if (strcmp(old->other_examples[e].query, inquiry->parsed.text) == 0)
+		{
+			Example other = old->other_examples[e];
+
+			change_example(&other, text, changes);
+			APPEND(statement->other_examples, statement->nother_examples) = other;
+		}
+	return statement;
+}
+
+static ScanTotal *
+total_like(const List *totals, Oid table, ScanType type, const char *index_name)
+{
+	ListCell *cell;
+
+	foreach (cell, totals)
+	{
+		ScanTotal *total = lfirst(cell);
+
+		if (total->priced.table == table && total->priced.type == type &&
+			text_compare(total->priced.index_name, index_name) == 0)
+			return total;
+	}
+	return NULL;
+}
+
+/* A scan is priced on the table as it is.  Only one that may read all of it gains as it shrinks. */
+static double
+pages_after_upkeep(const ScanPrice *scan, const List *changes)
+{
+	const LeafHealth *leaf = leaf_under(changes, scan->leaf, UPKEEP_VACUUM);
+	double left = leaf ? supposed_pages(changes, leaf) : 0;
+
+	if (leaf == NULL || left >= leaf->profile->size.pages || scan->type != SCAN_SEQUENTIAL)
+		return scan->pages;
+	return leaf_under(changes, scan->leaf, UPKEEP_REWRITE)
+			   ? scan->pages * left / leaf->profile->size.pages
+			   : Min(scan->pages, scan->loops * left);
+}
+
+/* Fills in the trial's scans.  False if the changed statement cannot be planned. */
+static bool
+price_scans(Trial *trial, const List *changes)
+{
+	Replan request = {.statement = changed_statement(trial->inquiry, changes),
+					  .profiles = trial->inquiry->info->advising->profiles};
+	ListCell *cell;
+
+	foreach (cell, changes)
+		if (((Change *) lfirst(cell))->index != NULL)
+			request.indexes = lappend(request.indexes, ((Change *) lfirst(cell))->index);
+	if (replan_supposing(&request, changes) != NULL ||
+		request.runs <= request.statement->nother_examples)
+		return false;
+	trial->hides_work = request.price.hides_work;
+	foreach (cell, request.price.scans)
+	{
+		const ScanPrice *scan = lfirst(cell);
+		ScanTotal *total = total_like(trial->scans, scan->table, scan->type, scan->index_name);
+
+		if (total == NULL)
+		{
+			total = palloc(sizeof(ScanTotal));
+			*total = (ScanTotal){
+				{.table = scan->table, .type = scan->type, .index_name = scan->index_name}};
+			trial->scans = lappend(trial->scans, total);
+		}
+		total->leaves = lappend_oid(total->leaves, scan->leaf);
+		total->priced.loops += scan->loops / request.runs;
+		total->priced.rows += scan->rows / request.runs;
+		total->priced.pages += pages_after_upkeep(scan, changes) / request.runs;
+	}
+	return true;
+}
+
+/* False if a recorded scan is not in the plan, which then is not the one that was measured. */
+static bool
+fit_to_recorded(Trial *trial)
+{
+	const Statement *statement = trial->inquiry->statement;
+	double calls = (double) Max(trial->inquiry->info->record->calls, 1);
+	bool same_plan = true;
+
+	for (const TableScan *scan = statement->scans; scan < statement->scans + statement->nscans;
+		 scan++)
+	{
+		ScanTotal *total = total_like(trial->scans, table_named(scan->schema, scan->table),
+									  scan->type, scan->index_name);
+
+		same_plan &= total != NULL;
+		if (total == NULL)
+			continue;
+		total->excess +=
+			(double) scan->counts.pages / calls - (total->recorded ? 0 : total->priced.pages);
+		total->rows_read += (double) scan->counts.rows_read / calls;
+		total->recorded = true;
+	}
+	return same_plan;
+}
+
+static bool
+reads_toast(const Inquiry *inquiry)
+{
+	ListCell *table;
+	ListCell *leaf;
+
+	foreach (table, inquiry->tables)
+		foreach (leaf, ((TableHealth *) lfirst(table))->leaves)
+			if (((LeafHealth *) lfirst(leaf))->has_toast)
+				return true;
+	return false;
+}
+
+/*
+ * The scans may come to less than was measured.  If nothing else touches pages, the
+ * rest is that of lookups that ran more often than expected, which are never recorded.
+ * They may also come to more, since a scan's count includes its subplans'.
+ */
+static void
+fit_to_total(Trial *trial, bool same_plan)
+{
+	double rest = trial->inquiry->pages;
+	double lookups = 0;
+	double excesses = 0;
+	ListCell *cell;
+
+	foreach (cell, trial->scans)
+	{
+		const ScanTotal *total = lfirst(cell);
+
+		rest -= total->priced.pages + total->excess;
+		lookups +=
+			!total->recorded && total->priced.type != SCAN_SEQUENTIAL ? total->priced.pages : 0;
+		excesses += total->priced.type != SCAN_SEQUENTIAL ? Max(total->excess, 0) : 0;
+	}
+	trial->pages = trial->inquiry->pages - (same_plan || trial->hides_work ? 0 : Max(rest, 0));
+	if (rest > 0 && (trial->hides_work || (same_plan && lookups == 0)))
+		trial->other_pages = rest;
+	foreach (cell, trial->other_pages == 0 ? trial->scans : NIL)
+	{
+		ScanTotal *total = lfirst(cell);
+
+		if (total->priced.type == SCAN_SEQUENTIAL)
+			continue;
+		if (rest > 0 && same_plan && !total->recorded)
+			total->excess = rest * total->priced.pages / lookups;
+		else if (rest < 0 && total->excess > 0)
+			total->excess *= Max(1 + rest / excesses, 0);
+	}
+}
+
+/* NULL if the statement cannot be planned. */
+Trial *
+trial_begin(const Inquiry *inquiry)
+{
+	Trial *trial = palloc0(sizeof(Trial));
+
+	trial->inquiry = inquiry;
+	if (!price_scans(trial, NIL))
+		return NULL;
+	trial->hides_work |= reads_toast(inquiry);
+	fit_to_total(trial, fit_to_recorded(trial));
+	return trial;
+}
+
+/*
+ * Does VACUUM account for the pages that the price does not?  It does for an index-only
+ * scan that fetched the newest rows, and for a scan that touched more pages than its
+ * rows could lie on, if the table has as many dead ones.
+ */
+static bool
+is_vacuumed_away(const Trial *trial, const ScanTotal *old, const List *changes)
+{
+	double rows = old->rows_read > 0 ? old->rows_read : old->priced.rows;
+	double dead = 0;
+	double live = 0;
+	double hidden_pages = 0;
+	ListCell *cell;
+
+	if (old->priced.type == SCAN_SEQUENTIAL || (old->rows_read == 0 && trial->hides_work))
+		return false;
+	foreach (cell, old->leaves)
+	{
+		const LeafHealth *leaf = leaf_under(changes, lfirst_oid(cell), UPKEEP_VACUUM);
+
+		dead += leaf ? leaf->dead_rows : 0;
+		live += leaf ? leaf->profile->size.rows : 0;
+		hidden_pages += leaf ? (1 - leaf->visible) * leaf->profile->size.pages : 0;
+	}
+	if (old->priced.type == SCAN_INDEX_ONLY && hidden_pages > 0 && old->excess <= rows)
+		return true;
+	return dead * Max(old->priced.loops, 1) >= old->excess &&
+		   (dead >= live || old->excess > REMEDY_GAIN * (rows + old->priced.pages));
+}
+
+/* The pages of one call; infinite if the changed statement cannot be planned. */
+double
+trial_pages(const Trial *trial, const List *changes)
+{
+	Trial changed = {trial->inquiry};
+	double pages = trial->other_pages;
+	ListCell *cell;
+
+	if (changes == NIL)
+		return trial->pages;
+	if (!price_scans(&changed, changes))
+		return INFINITY;
+	foreach (cell, changed.scans)
+	{
+		const ScanPrice *scan = &((ScanTotal *) lfirst(cell))->priced;
+		const ScanTotal *old = total_like(trial->scans, scan->table, scan->type, scan->index_name);
+
+		pages += scan->pages;
+		if (old == NULL || SAME_WORK * scan->rows < old->priced.rows)
+			continue;
+		if (old->excess < 0)
+			pages += old->excess * Min(scan->pages / old->priced.pages, 1);
+		else if (!is_vacuumed_away(trial, old, changes))
+			pages += old->excess;
+	}
+	return Max(pages, 1);
+}
