@@ -28,9 +28,7 @@ advise(const Evidence *evidence, Limits limits, bool estimated)
 	advising->estimated = estimated;
 	advising->profiles = profiles_create();
 	gather_demands(advising, evidence);
-	settle_choice(&(Workload){advising->ntables, advising->tables,
-							  advising->nstatements + advising->nat_risk, advising->statements},
-				  limits, &server_planner);
+	settle_choice(advising->tables, advising->ntables, limits, &server_planner);
 	summarize(advising);
 	return advising;
 }

@@ -1,7 +1,7 @@
 /*
  * A change adds an index (or one for each arm of an OR), exchanges one for a
- * better, merges several into one, or drops one that later choices made
- * needless.
+ * better, merges several into one, splits one into several that cost the writes
+ * less, or drops one that later choices made needless.
  */
 #include "search/changes.h"
 
@@ -13,6 +13,9 @@
 
 /* Chosen indexes that one candidate is tried against; bounds the time that a step takes. */
 #define MAX_RIVALS (4 * MAX_DROPPED)
+
+/* One index is split into at most so many. */
+#define MAX_PARTS 3
 
 /* Bounds the time that the search takes. */
 #define STEPS_PER_DEMAND 8
@@ -85,7 +88,8 @@ consider(Chooser *chooser, Change *change, const Budget *budget)
 	if (change->indexes < 0 || (change->indexes == 0 && change->bytes <= 0))
 		change->priority = INFINITY;
 	else
-		change->priority = budget->per_byte ? change->benefit / change->bytes : change->benefit;
+		change->priority =
+			budget->per_byte ? change->benefit / fmax(change->bytes, 1) : change->benefit;
 	if (!change_fits(change, budget) || starts_a_circle(chooser, change) ||
 		(change->harm > 0 && change->benefit <= 0))
 		return;
@@ -274,6 +278,52 @@ try_candidate(Chooser *chooser, Candidate *candidate, const Budget *budget)
 		try_merge(chooser, change, rivals, nrivals, budget);
 }
 
+/* Adds to a split the candidate that gains most there.  False if none is worth having. */
+static bool
+add_best_part(Chooser *chooser, Change *split)
+{
+	const Table *table = chooser->selection.table;
+	Change best = *split;
+
+	for (Candidate *candidate = table->candidates;
+		 candidate < table->candidates + table->ncandidates; candidate++)
+	{
+		Change tried = *split;
+
+		if (candidate->chosen || candidate->excluded != NOT_EXCLUDED ||
+			MIN_GAIN * candidate->upkeep > split->dropped[0]->upkeep ||
+			overlaps_added(split, candidate) || is_redundant(&chooser->selection, split, candidate))
+			continue;
+		tried.added[tried.nadded++] = candidate;
+		selection_evaluate(&chooser->selection, &tried);
+		if (tried.bytes <= 0 && tried.benefit > best.benefit &&
+			tried.benefit > split->benefit + candidate_keep(candidate))
+			best = tried;
+	}
+	if (best.nadded == split->nadded)
+		return false;
+	*split = best;
+	return true;
+}
+
+/*
+ * An index of all rows serves the most demands, and so is chosen first.  But where
+ * the table is written much, a few partial ones may do nearly as well for far less.
+ */
+static void
+try_split(Chooser *chooser, Candidate *old, const Budget *budget)
+{
+	Change split = {.ndropped = 1, .dropped = {old}};
+
+	selection_evaluate(&chooser->selection, &split);
+	while (split.nadded < MAX_PARTS && add_best_part(chooser, &split))
+		if (split.benefit > 0)
+		{
+			consider(chooser, &split, budget);
+			return;
+		}
+}
+
 /* One index is of no use to an OR until each arm has one. */
 static void
 try_arms(Chooser *chooser, int d, const Budget *budget)
@@ -368,4 +418,7 @@ find_next_change(Chooser *chooser, const Budget *budget)
 		try_candidates(chooser, budget, false);
 	if (budget->limited || chooser->next.priority == 0)
 		try_candidates(chooser, budget, true);
+	for (int c = 0; c < chooser->selection.nchosen && chooser->next.priority == 0; c++)
+		if (chooser->selection.chosen[c]->upkeep > 0)
+			try_split(chooser, chooser->selection.chosen[c], budget);
 }

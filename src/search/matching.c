@@ -185,7 +185,9 @@ holds_rows_of(const IndexDef *index, const IndexDef *other)
 bool
 index_covers(const IndexDef *index, const IndexDef *other)
 {
-	if (strcmp(index->method, other->method) != 0 || other->nkeys > index->nkeys ||
+	/* The choice asks this of every pair of indexes, and most differ in their first keys. */
+	if (other->nkeys > index->nkeys || !key_same(index->keys, other->keys) ||
+		strcmp(index->method, other->method) != 0 ||
 		(!index_method(index)->can_order && other->nkeys != index->nkeys))
 		return false;
 

@@ -6,6 +6,8 @@
  */
 #include "search/plans.h"
 
+#include <assert.h>
+
 #include "search/services.h"
 
 /* NULL if the planner was not shown the candidate. */
@@ -26,6 +28,16 @@ count_used(const Planned *planned)
 	for (int u = 0; planned != NULL && u < planned->nuses; u++)
 		count += planned->uses[u].used;
 	return count;
+}
+
+/* NULL if the plan uses none. */
+const CandidateUse *
+first_used(const Planned *planned)
+{
+	for (int u = 0; u < planned->nuses; u++)
+		if (planned->uses[u].used)
+			return &planned->uses[u];
+	return NULL;
 }
 
 /* Pages of a statement, so few that a difference below them means nothing. */
@@ -62,9 +74,7 @@ static bool
 could_attract(const StatementInfo *info, const Candidate *candidate)
 {
 	for (const DemandRef *ref = info->demands; ref < info->demands + info->ndemands; ref++)
-		if (ref->table == candidate->table &&
-			(index_serves(&candidate->index, &demand_at(ref)->scan) ||
-			 candidate_serves(candidate, ref->demand)))
+		if (ref->table == candidate->table && candidate->reaches[ref->demand])
 			return true;
 	for (const JoinedTable *joined = info->joined; joined < info->joined + info->njoined; joined++)
 		if (joined->table == candidate->table &&
@@ -73,7 +83,7 @@ could_attract(const StatementInfo *info, const Candidate *candidate)
 	return false;
 }
 
-/* Bounds the time of one plan. */
+/* Bounds the time of one plan.  A set of them fits 64 bits. */
 #define MAX_SHOWN 64
 
 typedef struct Shown
@@ -163,25 +173,51 @@ plan_changed(StatementInfo *info, const Planner *planner, const Candidate *witho
 	return planner->plan(info, planned) ? planned : NULL;
 }
 
+/* Could the plan do without this use, and still be much better than the old one? */
+static bool
+has_stand_in(const StatementInfo *info, const CandidateUse *use)
+{
+	const Planned *plan = info->plan;
+
+	for (const CandidateUse *other = plan->uses; other < plan->uses + plan->nuses; other++)
+		for (const DemandRef *ref = info->demands; ref < info->demands + info->ndemands; ref++)
+			if (other != use && other->candidate->chosen &&
+				(other->used || (ref->table == other->candidate->table &&
+								 candidate_serves(other->candidate, ref->demand))))
+				return true;
+	return false;
+}
+
 /*
- * Finds what each used candidate saves once the others exist, by planning
- * without it.  Where the plan uses only one, that is all of the statement's gain.
+ * Finds what each used candidate saves once the others exist, by planning without
+ * it.  Even one that the plan does not use may then stand in for it.
  */
 void
 weigh_uses(StatementInfo *info, const Planner *planner)
 {
 	Planned *plan = info->plan;
+	uint64_t chosen = 0;
 
-	for (CandidateUse *use = plan->uses; use < plan->uses + plan->nuses; use++)
+	assert(plan->nuses <= MAX_SHOWN);
+	for (int u = 0; u < plan->nuses; u++)
+		chosen |= (uint64_t) plan->uses[u].candidate->chosen << u;
+	if (chosen == plan->weighed_with)
+		return;
+	plan->weighed_with = chosen;
+	for (int u = 0; u < plan->nuses; u++)
 	{
-		if (!use->used || use->weighed)
-			continue;
+		CandidateUse *use = &plan->uses[u];
 
-		const Planned *other =
-			count_used(plan) > 1 ? plan_changed(info, planner, use->candidate, NULL) : NULL;
-		Price without = other != NULL ? other->price : info->before;
+		if (!use->used)
+			continue;
+		use->without =
+			has_stand_in(info, use) ? plan_changed(info, planner, use->candidate, NULL) : NULL;
+
+		/* What the others would do to it by themselves is harm, and is counted as that. */
+		Price without = use->without != NULL && use->without->price.work < info->before.work
+							? use->without->price
+							: info->before;
 
 		use->saves = (Price){without.pages - plan->price.pages, without.work - plan->price.work};
-		use->weighed = true;
 	}
 }

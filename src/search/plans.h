@@ -9,6 +9,7 @@ extern Planned *plan_changed(StatementInfo *info, const Planner *planner, const 
 							 Candidate *with);
 extern Planned *plan_alone(Candidate *candidate);
 extern CandidateUse *use_of(const Planned *planned, const Candidate *candidate);
+extern const CandidateUse *first_used(const Planned *planned);
 extern int count_used(const Planned *planned);
 extern void weigh_uses(StatementInfo *info, const Planner *planner);
 extern double noise_of(const StatementInfo *info);

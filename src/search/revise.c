@@ -258,6 +258,40 @@ revise_needless(Revision *revision)
 	}
 }
 
+/*
+ * Prices what another chosen candidate would do for the statement, were its own one
+ * dropped.  A prediction can be too gloomy, say of rows that lie together, and two
+ * indexes would then stay where one is enough.
+ */
+void
+revise_substitute(StatementInfo *info, const Planner *planner)
+{
+	if (info->unplanned != NULL || count_used(info->plan) != 1)
+		return;
+	weigh_uses(info, planner);
+
+	const CandidateUse *own = first_used(info->plan);
+	const CandidateUse *other = count_used(own->without) == 1 ? first_used(own->without) : NULL;
+
+	if (info->ndemands > 1 || other == NULL || !other->provable)
+		return;
+
+	const DemandRef *ref = info->demands;
+	const Service *best = candidate_service(own->candidate, ref->demand, WHOLE_SCAN);
+	Service *service = candidate_service(other->candidate, ref->demand, WHOLE_SCAN);
+
+	if (own->candidate->table != ref->table || other->candidate->table != ref->table ||
+		best == NULL || service == NULL || service->answer != ANSWER_NOT_ASKED)
+		return;
+
+	double before = service->work;
+
+	/* The planner prefers the other, so this one is not to be credited while both are chosen. */
+	service->answer = ANSWER_OUTDONE;
+	service->work = best->work + fmax(own->saves.work, 0);
+	ref->table->settled &= before <= NOTABLE_CHANGE * service->work;
+}
+
 /* Plans the statement with the chosen candidates if need be, and revises by what that shows. */
 void
 revise_statement(StatementInfo *info, const Planner *planner)

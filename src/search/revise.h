@@ -4,6 +4,7 @@
 
 #include "search/planner.h"
 
+extern void revise_substitute(StatementInfo *info, const Planner *planner);
 extern void revise_statement(StatementInfo *info, const Planner *planner);
 
 #endif

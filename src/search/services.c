@@ -210,8 +210,8 @@ find_services(Table *table, Candidate *candidate)
 	{
 		Demand *demand = &table->demands[d];
 
-		if (demand->at_risk || demand->ignored != NULL ||
-			!index_serves(&candidate->index, &demand->scan))
+		candidate->reaches[d] = index_serves(&candidate->index, &demand->scan);
+		if (demand->at_risk || demand->ignored != NULL || !candidate->reaches[d])
 			continue;
 		for (int arm = WHOLE_SCAN; arm < demand->narms; arm++)
 		{
@@ -234,7 +234,8 @@ add_candidate(Table *table, const IndexDef *index)
 	*candidate = (Candidate){.index = *index,
 							 .table = table,
 							 .bytes = index_bytes(table, index),
-							 .upkeep = index_upkeep(table, index)};
+							 .upkeep = index_upkeep(table, index),
+							 .reaches = NEW_ARRAY(bool, table->ndemands)};
 	index_copy_parts(&candidate->index);
 	find_services(table, candidate);
 	return candidate;
@@ -322,7 +323,7 @@ candidate_service(const Candidate *candidate, int demand, int arm)
 {
 	Service wanted = {.demand = demand, .arm = arm};
 
-	if (candidate->nservices == 0)
+	if (!candidate->reaches[demand] || candidate->nservices == 0)
 		return NULL;
 	return bsearch(&wanted, candidate->services, (size_t) candidate->nservices, sizeof(Service),
 				   by_demand);

@@ -52,21 +52,18 @@ reads_unchecked(const StatementInfo *info, const Table *tables, const bool *unch
 }
 
 /*
- * Revises the statements whose first demand is on the table.  Going table by table,
- * the server need hold the sample of only a few at a time.
+ * Calls the function for the statements whose first demand is on the table, and that
+ * read an unchecked one.  Going table by table, the server needs only a few samples.
  */
 static void
-revise_table(const Workload *workload, const Table *table, const Rounds *rounds,
-			 const Planner *planner)
+revise_table(const Table *tables, int t, const Rounds *rounds, const Planner *planner,
+			 void (*revise)(StatementInfo *, const Planner *))
 {
-	for (int d = 0; d < table->ndemands; d++)
-	{
-		StatementInfo *info = table->demands[d].statement;
-
-		if (demand_at(info->demands) == &table->demands[d] &&
-			reads_unchecked(info, workload->tables, rounds->unchecked))
-			revise_statement(info, planner);
-	}
+	for (const Demand *demand = tables[t].demands; demand < tables[t].demands + tables[t].ndemands;
+		 demand++)
+		if (demand_at(demand->statement->demands) == demand &&
+			reads_unchecked(demand->statement, tables, rounds->unchecked))
+			revise(demand->statement, planner);
 }
 
 /* Counts a round that did not stand.  False once the table has had its last. */
@@ -94,28 +91,33 @@ is_limited(Limits limits)
 }
 
 static void
-run_rounds(const Workload *workload, Limits limits, const Planner *planner)
+run_rounds(Table *tables, int ntables, Limits limits, const Planner *planner)
 {
-	Table *tables = workload->tables;
-	Rounds rounds = {NEW_ARRAY(int, workload->ntables), NEW_ARRAY(bool, workload->ntables)};
+	Rounds rounds = {NEW_ARRAY(int, ntables), NEW_ARRAY(bool, ntables)};
 
 	for (bool again = true; again;)
 	{
 		bool buildable = true;
 
 		/* Under limits, a change on one table can move the budget to any other. */
-		for (int t = 0; t < workload->ntables; t++)
+		for (int t = 0; t < ntables; t++)
 			rounds.unchecked[t] |= is_limited(limits) || !tables[t].settled;
-		choose_indexes(tables, workload->ntables, limits);
-		for (int t = 0; t < workload->ntables; t++)
+		choose_indexes(tables, ntables, limits);
+		for (int t = 0; t < ntables; t++)
 			if (rounds.unchecked[t] && !check_buildable(&tables[t], planner))
 				buildable = false;
 		if (!buildable)
 			continue; /* each time with a key or a candidate fewer */
-		for (int t = 0; t < workload->ntables; t++)
-			revise_table(workload, &tables[t], &rounds, planner);
+		for (int t = 0; t < ntables; t++)
+		{
+			revise_table(tables, t, &rounds, planner, revise_statement);
+
+			/* This plans most statements once more, so it waits for a choice that stands. */
+			if (tables[t].settled)
+				revise_table(tables, t, &rounds, planner, revise_substitute);
+		}
 		again = false;
-		for (int t = 0; t < workload->ntables; t++)
+		for (int t = 0; t < ntables; t++)
 		{
 			rounds.unchecked[t] = false;
 			if (!tables[t].settled && count_round(&tables[t], &rounds.counts[t]))
@@ -128,10 +130,9 @@ run_rounds(const Workload *workload, Limits limits, const Planner *planner)
 
 /* Marks the chosen candidates as wanted, and returns whether they are all within the limits. */
 static bool
-wanted_fit(const Workload *workload, Limits limits)
+wanted_fit(Table *tables, int ntables, Limits limits)
 {
-	for (const Table *table = workload->tables; table < workload->tables + workload->ntables;
-		 table++)
+	for (const Table *table = tables; table < tables + ntables; table++)
 		for (int c = 0; c < table->ncandidates; c++)
 			if (table->candidates[c].chosen)
 			{
@@ -143,24 +144,23 @@ wanted_fit(const Workload *workload, Limits limits)
 }
 
 /*
- * Afterwards the candidates have "chosen" set, and each statement has its plan
- * with those.  The choice without limits comes first: its answers tell what is
- * worth the budget, and which statements went without only for want of it.
+ * The tables are prepared.  Afterwards the candidates have "chosen" set, and each statement has its
+ * plan with those.  The choice without limits comes first: its answers tell what is worth the
+ * budget, and which statements went without only for want of it.
  */
 void
-settle_choice(const Workload *workload, Limits limits, const Planner *planner)
+settle_choice(Table *tables, int ntables, Limits limits, const Planner *planner)
 {
-	run_rounds(workload, (Limits){INT_MAX, INFINITY}, planner);
-	if (!wanted_fit(workload, limits))
+	run_rounds(tables, ntables, (Limits){INT_MAX, INFINITY}, planner);
+	if (!wanted_fit(tables, ntables, limits))
 	{
-		for (Table *table = workload->tables; table < workload->tables + workload->ntables; table++)
+		for (Table *table = tables; table < tables + ntables; table++)
 			for (int c = 0; c < table->ncandidates; c++)
 				if (table->candidates[c].excluded == EXCLUDED_OUT_OF_ROUNDS)
 					table->candidates[c].excluded = NOT_EXCLUDED;
-		run_rounds(workload, limits, planner);
+		run_rounds(tables, ntables, limits, planner);
 	}
-	for (const Table *table = workload->tables; table < workload->tables + workload->ntables;
-		 table++)
+	for (const Table *table = tables; table < tables + ntables; table++)
 		for (int d = 0; d < table->ndemands; d++)
 			if (table->demands[d].statement->plan != NULL)
 				weigh_uses(table->demands[d].statement, planner);

@@ -4,14 +4,6 @@
 
 #include "search/planner.h"
 
-typedef struct Workload
-{
-	int ntables;
-	Table *tables; /* prepared */
-	int nstatements;
-	StatementInfo *statements;
-} Workload;
-
-extern void settle_choice(const Workload *workload, Limits limits, const Planner *planner);
+extern void settle_choice(Table *tables, int ntables, Limits limits, const Planner *planner);
 
 #endif

@@ -74,6 +74,7 @@ typedef struct Candidate
 	double harm;   /* work that it adds to statements that no companion saves */
 	int nservices;
 	Service *services; /* by demand */
+	bool *reaches;     /* by demand: it gives the scan a way in, whether or not that helps */
 	Exclusion excluded;
 	bool asked; /* some statement has been planned with it */
 	bool chosen;
@@ -148,11 +149,11 @@ typedef struct CandidateUse
 {
 	Candidate *candidate;
 	bool used;
-	bool table_scanned; /* if not, the example's values pruned the table away */
-	bool provable;      /* its predicate holds in a generic plan too */
-	Price price;        /* of the scans that use it */
-	Price saves;        /* beside the other candidates; see weigh_uses */
-	bool weighed;
+	bool table_scanned;      /* if not, the example's values pruned the table away */
+	bool provable;           /* its predicate holds in a generic plan too */
+	Price price;             /* of the scans that use it */
+	Price saves;             /* beside the other candidates; see weigh_uses */
+	struct Planned *without; /* the plan that this was weighed against; NULL for the old one */
 } CandidateUse;
 
 /* A statement, as planned with some candidates. */
@@ -161,8 +162,9 @@ typedef struct Planned
 	int nuses;
 	CandidateUse *uses;
 	Price price;
-	double cost;         /* the planner's own, which says only how it ranks plans */
-	bool rival_examined; /* see close_rival */
+	double cost;           /* the planner's own, which says only how it ranks plans */
+	uint64_t weighed_with; /* bit u: uses[u] was chosen when they were last weighed */
+	bool rival_examined;   /* see close_rival */
 } Planned;
 
 /* One recorded statement while it is advised. */

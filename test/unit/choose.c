@@ -175,6 +175,20 @@ START_TEST(writes_can_outweigh_reads)
 	ck_assert_str_eq(choice(&table, no_limits), "day");
 }
 
+/* One index on all states serves both, but every insert would pay for it. */
+START_TEST(a_busy_table_gets_partial_indexes)
+{
+	for (int inserted = 0; inserted <= 10000; inserted += 10000)
+	{
+		Table table = empty_table();
+
+		table.writes = &(TableNote){.inserted = inserted};
+		add_demand(&table, demand_of("stage=a", 1));
+		add_demand(&table, demand_of("stage=b city<", 1));
+		ck_assert_str_eq(choice(&table, no_limits), inserted ? "city where stage=b; stage where stage=a" : "stage city");
+	}
+}
+
 void
 add_choose_tests(TCase *tests)
 {
@@ -188,4 +202,5 @@ add_choose_tests(TCase *tests)
 	ADD_CASES(tests, a_budget_buys_the_most_benefit, budgets);
 	tcase_add_test(tests, half_of_an_or_is_not_bought);
 	tcase_add_test(tests, writes_can_outweigh_reads);
+	tcase_add_test(tests, a_busy_table_gets_partial_indexes);
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "unit.h"
+#include "search/plans.h"
 #include "search/selectivity.h"
 #include "search/services.h"
 #include "search/settle.h"
@@ -127,7 +128,7 @@ settled(const Script *given, Limits limits)
 
 		APPEND(info->demands, info->ndemands) = (DemandRef){table, d};
 	}
-	settle_choice(&(Workload){1, table, count, statements}, limits,
+	settle_choice(table, 1, limits,
 				  &(Planner){can_build, plan, plan_at_lower_cost, plan_without_sort});
 	return table;
 }
@@ -150,6 +151,14 @@ static const struct
 	/* The planner takes it, but for a plan that is poor, or worse than today's. */
 	{{{FIRST_TEN, 1, {{"day score", 18000}, {"day", 1000}}}}, "day"},
 	{{{"user=", 1, {{"user", 90000}}}}, ""},
+
+	/* Another chosen index does better for a statement than was predicted, or no better. */
+	{{{"day= order score limit 10", 10, {{"day score", 14}}},
+	  {"day= order user limit 10", 10, {{"day user", 14}, {"day score", 20}}}},
+	 "day score"},
+	{{{"day= order score limit 10", 10, {{"day score", 14}}},
+	  {"day= order user limit 10", 10, {{"day user", 14}, {"day score", 1000}}}},
+	 "day score; day user"},
 
 	/* Without a plan, only a gain beyond doubt counts. */
 	{{{"user=", 1, .unplannable = true}}, "user"},
@@ -192,6 +201,16 @@ START_TEST(an_index_that_needs_a_setting_is_marked)
 	ck_assert_int_eq(table->candidates->services->answer, ANSWER_USED_AT_LOWER_COST);
 }
 
+START_TEST(an_index_saves_only_what_the_others_would_not)
+{
+	const Script two[MAX_STATEMENTS] = {
+		{"day= order score limit 10", 10, {{"day score", 14}}},
+		{"day= order user limit 10", 10, {{"day user", 14}, {"day score", 1000}}}};
+
+	settled(two, no_limits);
+	ck_assert_double_eq(first_used(statements[1].plan)->saves.pages, 10 * (1000 - 14));
+}
+
 START_TEST(the_budget_goes_to_an_index_that_the_planner_takes)
 {
 	const Script two[MAX_STATEMENTS] = {{"user=", 10}, {"score=", 1, {{"score", 4}}}};
@@ -212,6 +231,7 @@ add_settle_tests(TCase *tests)
 	ADD_CASES(tests, the_plans_price_decides, workloads);
 	tcase_add_test(tests, the_next_candidate_replaces_one_that_cannot_be_built);
 	tcase_add_test(tests, an_index_that_needs_a_setting_is_marked);
+	tcase_add_test(tests, an_index_saves_only_what_the_others_would_not);
 	tcase_add_test(tests, the_budget_goes_to_an_index_that_the_planner_takes);
 	tcase_add_test(tests, a_culprit_is_not_bought_without_its_companion);
 }
