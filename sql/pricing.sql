@@ -74,7 +74,7 @@ TRUNCATE tasks;
 INSERT INTO tasks SELECT n, (n > 5)::int, repeat('.', 200) FROM generate_series(1, 20000) n;
 CALL forget();
 CALL run('SELECT * FROM tasks WHERE state = 0');
-SELECT verdict, detail ~ 'try ANALYZE' FROM idx_advice_why();
+SELECT verdict, detail ~ 'stale statistics.*kind analyze' FROM idx_advice_why();
 ANALYZE tasks;
 CALL forget();
 SET enable_indexscan = off;
@@ -82,6 +82,6 @@ SET enable_bitmapscan = off;
 CALL run('SELECT * FROM tasks WHERE state = 0');
 RESET enable_indexscan;
 RESET enable_bitmapscan;
-SELECT verdict, detail ~ 'try ANALYZE' FROM idx_advice_why();
+SELECT verdict, detail ~ 'stale statistics.*kind analyze' FROM idx_advice_why();
 
 \i sql/include/teardown.sql

@@ -36,20 +36,6 @@ FROM unnest(ARRAY[
     $$big = ALL ('{7,7}')$$, '7 = ANY (list)', $$moment::date = '2020-01-01'$$, $$xmax = '7'$$
 ]) condition;
 
--- A column that is cast to the type of its value; and casts that no other value would spare.
-CREATE FUNCTION cast_caveat(condition text) RETURNS text LANGUAGE plpgsql AS $$
-BEGIN
-    CALL forget();
-    CALL run('SELECT * FROM things WHERE ' || condition);
-    RETURN (SELECT index_columns || ': ' || coalesce(substring(caveat FROM 'the statement casts[^;]*'), 'none')
-            FROM idx_advice());
-END $$;
-SELECT cast_caveat(condition)
-FROM unnest(ARRAY[
-    'big = 7.0', $$uuid::text IN ('a', 'b')$$, $$padded = 'w7'::text$$,
-    'exact::int = 7', $$big::text LIKE '777%'$$, $$upper(word) = 'W7'$$
-]) condition;
-
 -- Orders under another collation or operator class, and ones that no index has.
 SELECT sort, advise('SELECT * FROM things ORDER BY ' || sort || ' LIMIT 3')
 FROM unnest(ARRAY['word COLLATE "POSIX"', 'word USING ~<~', 'ROW(big, small)', 'moment::date']) sort;

@@ -53,7 +53,7 @@ SELECT substring(caveat FROM '<= ([0-9.]+)') AS page_cost, ddl FROM idx_advice()
 :lookup \g /dev/null
 SELECT plan_uses(:'lookup', 'workspaces_batch_spec_id_id_idx');
 SELECT ddl FROM idx_advice();
-SELECT verdict, replace(detail, '<= ' || :'page_cost', '<= N') FROM idx_advice_why();
+SELECT verdict, replace(split_part(detail, ';', 1), '<= ' || :'page_cost', '<= N') FROM idx_advice_why();
 
 -- The setting does what the caveat promised.
 SET random_page_cost = :page_cost;

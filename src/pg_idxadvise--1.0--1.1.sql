@@ -45,6 +45,27 @@ RETURNS SETOF idx_advice_dismissal
 AS 'MODULE_PATHNAME', 'idx_advice_dismissals_1_1' LANGUAGE C ROWS 10;
 COMMENT ON FUNCTION idx_advice_dismissals IS 'The indexes that are dismissed in this database';
 
+-- Remedies
+
+CREATE TYPE idx_advice_remedy AS (
+    kind pg_catalog.text,
+    table_name pg_catalog.regclass,
+    statements pg_catalog.int8[],
+    reason pg_catalog.text,
+    commands pg_catalog.text[],
+    query pg_catalog.text,
+    condition_before pg_catalog.text,
+    condition_after pg_catalog.text,
+    est_speedup pg_catalog.numeric,
+    blocks pg_catalog.bool
+);
+
+CREATE FUNCTION idx_advice_remedies()
+RETURNS SETOF idx_advice_remedy
+AS 'MODULE_PATHNAME', 'idx_advice_remedies_1_1' LANGUAGE C ROWS 10;
+COMMENT ON FUNCTION idx_advice_remedies IS
+    'The upkeep, settings and rewrites that would cure slow statements, best first';
+
 -- Rollouts
 
 -- No column takes a name that idx_advice() has: programs join the two without qualifying it.

@@ -1,74 +1,15 @@
 /* What a person should know of an advised index, besides its DDL. */
 #include "advise/caveats.h"
 
-#include "catalog/pg_type.h"
-#include "nodes/nodeFuncs.h"
-#include "parser/parse_coerce.h"
-#include "utils/builtins.h"
-
 #include "advise/advise.h"
 #include "advise/unbuildable.h"
 #include "describe/deparse.h"
 #include "describe/trigrams.h"
-#include "sqltext/sql_text.h"
 
 void
 advice_add_caveat(Advice *advice, const char *caveat)
 {
 	advice->caveat = advice->caveat ? psprintf("%s; %s", advice->caveat, caveat) : caveat;
-}
-
-/* The column, if the expression is only a cast of it that a value of its own type would spare. */
-static const Var *
-needlessly_cast(Expr *expression)
-{
-	Oid to = exprType((Node *) expression);
-	Expr *cast = NULL;
-
-	if (IsA(expression, CoerceViaIO))
-		cast = ((CoerceViaIO *) expression)->arg;
-	else if (IsA(expression, FuncExpr) && list_length(((FuncExpr *) expression)->args) == 1 &&
-			 ((FuncExpr *) expression)->funcformat == COERCE_EXPLICIT_CAST)
-		cast = linitial(((FuncExpr *) expression)->args);
-	if (cast == NULL || !IsA(expression_strip(cast), Var))
-		return NULL;
-
-	const Var *column = (Var *) expression_strip(cast);
-
-	return TypeCategory(to) == TYPCATEGORY_STRING ||
-				   can_coerce_type(1, &column->vartype, &to, COERCION_IMPLICIT)
-			   ? column
-			   : NULL;
-}
-
-static bool
-is_compared_for_equality(const TableScan *scan, const Key *key)
-{
-	for (const Qual *qual = scan->quals; qual < scan->quals + scan->nquals; qual++)
-		if (key_same(&qual->key, key) && (qual->kind == QUAL_EQUAL || qual->kind == QUAL_LIST))
-			return true;
-	return false;
-}
-
-/* A driver that sends a decimal for an integer makes the server cast the column, not the value. */
-static void
-add_cast_caveats(Advice *advice)
-{
-	for (int k = 0; k < advice->index.nkeys; k++)
-	{
-		const Key *key = &advice->index.keys[k];
-		Expr *expression = expression_strip(list_nth(advice->candidate->hypo->parts.columns, k));
-		const Var *column = needlessly_cast(expression);
-
-		if (column != NULL && is_compared_for_equality(advice->worst, key))
-			advice_add_caveat(
-				advice,
-				psprintf("the statement casts %s to %s, and with a value of type %s could use a "
-						 "plain index instead",
-						 quote_name(NULL, key->columns.items[0]),
-						 sql_on_one_line(format_type_be(exprType((Node *) expression))),
-						 sql_on_one_line(format_type_be(column->vartype))));
-	}
 }
 
 /* No recorded statement searches in such a way, or the index would not be advised. */
@@ -99,7 +40,6 @@ advice_add_build_caveats(Advice *advice)
 {
 	const Table *table = &advice->table->search;
 
-	add_cast_caveats(advice);
 	add_trigram_caveats(advice);
 	if (advice->table->partitioned)
 		advice_add_caveat(advice,

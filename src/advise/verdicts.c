@@ -92,7 +92,7 @@ rule_on_unused_index(StatementInfo *info, const Table *table, const char *name, 
 		give_verdict(
 			info, VERDICT_ALREADY_INDEXED,
 			psprintf("index %s could serve it, but the planner chose another plan from stale "
-					 "statistics; try ANALYZE %s",
+					 "statistics of %s",
 					 name, quote_name(table->schema, table->name)));
 	else if (setting != NULL)
 		give_verdict(

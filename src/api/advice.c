@@ -20,12 +20,14 @@
 #include "config/settings.h"
 #include "describe/deparse.h"
 #include "hypothetical/explain.h"
+#include "remedies/remedies.h"
 #include "report/text.h"
 #include "store/evidence.h"
 #include "store/visible.h"
 
 SQL_FUNCTION(idx_advice_1_0);
 SQL_FUNCTION(idx_advice_why_1_0);
+SQL_FUNCTION(idx_advice_remedies_1_1);
 SQL_FUNCTION(idx_advice_missing_1_0);
 SQL_FUNCTION(idx_advice_for_1_0);
 SQL_FUNCTION(idx_advice_explain_1_0);
@@ -151,6 +153,7 @@ idx_advice_1_0(PG_FUNCTION_ARGS)
 	Evidence evidence = this_database();
 	Advising *advising = advise(&evidence, limits, false);
 
+	withdraw_needless_advice(advising);
 	return_advice(fcinfo, advising);
 	if (advising->advice == NIL)
 		explain_silence(advising, &evidence);
@@ -164,13 +167,48 @@ idx_advice_why_1_0(PG_FUNCTION_ARGS)
 	Rows rows = rows_begin(fcinfo);
 
 	give_verdicts(advising);
+	add_remedies(advising);
 	for (const StatementInfo *statement = advising->statements;
-		 statement < advising->statements + advising->nstatements; statement++)
+		 statement < advising->statements + advising->nstatements + advising->nat_risk; statement++)
 	{
+		if (statement->record->statement->at_risk && statement->verdict != VERDICT_HAS_REMEDY)
+			continue;
 		row_add_int64(&rows, statement->record->statement->statement_id);
 		row_add_text(&rows, statement->record->statement->query);
 		row_add_text(&rows, verdict_codes[statement->verdict]);
 		row_add_text(&rows, statement->detail);
+		row_end(&rows);
+	}
+	PG_RETURN_VOID();
+}
+
+Datum
+idx_advice_remedies_1_1(PG_FUNCTION_ARGS)
+{
+	Evidence evidence = this_database();
+	Advising *advising = advise(&evidence, (Limits){INT_MAX, INFINITY}, false);
+	Rows rows = rows_begin(fcinfo);
+	ListCell *cell;
+	ListCell *cured;
+
+	add_remedies(advising);
+	foreach (cell, advising->remedies)
+	{
+		const Remedy *remedy = lfirst(cell);
+		List *statements = NIL;
+
+		foreach (cured, remedy->statements)
+			statements = lappend(statements, ((StatementInfo *) lfirst(cured))->record->statement);
+		row_add_text(&rows, remedy->kind);
+		row_add(&rows, ObjectIdGetDatum(remedy->table), true);
+		add_statement_ids(&rows, statements);
+		row_add_text(&rows, remedy->reason);
+		row_add_text_list(&rows, remedy->commands);
+		row_add_text(&rows, remedy->query);
+		row_add_text(&rows, remedy->before);
+		row_add_text(&rows, remedy->after);
+		row_add(&rows, as_numeric(remedy_speedup(remedy)), remedy_speedup(remedy) > 0);
+		row_add(&rows, BoolGetDatum(remedy->effect == EFFECT_BLOCKING), true);
 		row_end(&rows);
 	}
 	PG_RETURN_VOID();

@@ -5,6 +5,7 @@
 
 #include "advise/advise.h"
 #include "advise/verdicts.h"
+#include "remedies/remedies.h"
 #include "report/document.h"
 #include "report/text.h"
 #include "store/evidence.h"
@@ -30,6 +31,7 @@ idx_advice_report_1_0(PG_FUNCTION_ARGS)
 	ListCell *cell;
 
 	give_verdicts(advising);
+	add_remedies(advising);
 	foreach (cell, report_lines(advising))
 	{
 		row_add_text(&rows, lfirst(cell));
@@ -47,6 +49,7 @@ idx_advice_document_1_1(PG_FUNCTION_ARGS)
 	bool with_proofs = !PG_ARGISNULL(2) && PG_GETARG_BOOL(2);
 
 	give_verdicts(advising);
+	add_remedies(advising);
 	return DirectFunctionCall1(jsonb_in,
 							   CStringGetDatum(report_document(advising, &evidence, with_proofs)));
 }

@@ -103,6 +103,7 @@ take_size(Relation relation)
 		.relallvisible = form->relallvisible,
 		.toast_pages = OidIsValid(form->reltoastrelid) ? pages_of(form->reltoastrelid) : 0,
 		.changes = counts != NULL ? (double) Max(changes_since_analyze(counts), 0) : 0,
+		.dead_rows = counts != NULL ? (double) Max(dead_tuples(counts), 0) : 0,
 		.tree_height = form->relkind == RELKIND_INDEX && form->relam == BTREE_AM_OID
 						   ? _bt_getrootheight(relation)
 						   : 0};
