@@ -38,11 +38,11 @@ run_unit() {
 	read -ra libraries <<<"$(pkg-config --cflags --libs check 2>/dev/null ||
 		echo -pthread -lcheck_pic -lsubunit)"
 	# An object keeps its source's path: files of one name must not share their line counts.
-	mkdir -p "$SANDBOX"/unit/{test/unit,src/{base,evidence,sqltext,search/methods}}
+	mkdir -p "$SANDBOX"/unit/{test/unit,src/{base,evidence,sqltext,search/{candidates,methods}}}
 	{
-		printf '%s\n' test/unit/*.c src/{base,evidence,sqltext,search,search/methods}/*.c |
+		printf '%s\n' test/unit/*.c src/{base,evidence,sqltext,search,search/*}/*.c |
 			xargs -P "$JOBS" -I {} gcc "${flags[@]}" -Isrc -c {} -o "$SANDBOX/unit/{}.o" &&
-			gcc "${flags[@]}" "$SANDBOX"/unit/{*/*,src/search/methods}/*.o "${libraries[@]}" -lm -o "$SANDBOX/unit/run" &&
+			gcc "${flags[@]}" "$SANDBOX"/unit/{*/*,src/search/*}/*.o "${libraries[@]}" -lm -o "$SANDBOX/unit/run" &&
 			"$SANDBOX/unit/run"
 	} 2>&1 | tee "$log" || status=$?
 	read -ra counts < <(awk -F'[:,] *' '/^[0-9]+%: Checks:/ { all += $3; bad += $5 + $7 }

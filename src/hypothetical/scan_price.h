@@ -2,17 +2,7 @@
 #ifndef IDXADVISE_HYPOTHETICAL_SCAN_PRICE_H
 #define IDXADVISE_HYPOTHETICAL_SCAN_PRICE_H
 
-#include "hypothetical/index.h"
-#include "profile/matches.h"
-
-/* What a plan is priced with. */
-typedef struct PriceContext
-{
-	const HypoPlan *plan;
-	const Statement *statement; /* its recorded scans tell of quals that no sample can test */
-	ParamListInfo parameters;   /* their values, even for a generic plan; may be NULL */
-	Profiles *profiles;
-} PriceContext;
+#include "hypothetical/scan_facts.h"
 
 /* What the nodes above ask of a node. */
 typedef struct RowsWanted
@@ -36,14 +26,6 @@ typedef struct ScanPrice
 	double rows; /* that it handles */
 } ScanPrice;
 
-/* What was measured of a scan node, whatever is asked of it. */
-typedef struct ScanFacts ScanFacts;
-
-extern bool is_priced_scan(const PriceContext *context, const Plan *plan);
-extern ScanFacts *scan_facts(const PriceContext *context, const Scan *scan);
-extern double scan_rows(const ScanFacts *facts);
-extern double scan_rows_before_subplans(const ScanFacts *facts);
-extern double scan_table_rows(const ScanFacts *facts);
 extern ScanPrice scan_price(const ScanFacts *facts, RowsWanted wanted);
 
 #endif

@@ -10,7 +10,7 @@
 
 #include <math.h>
 
-#include "search/candidates.h"
+#include "search/candidates/candidates.h"
 #include "search/outcome.h"
 #include "search/plans.h"
 #include "search/services.h"

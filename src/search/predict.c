@@ -314,7 +314,7 @@ share_seen_walked(const Demand *demand, const Access *access, const Search *sear
 {
 	const TableScan *scan = &demand->scan;
 
-	if (!access->in_order || !scan_walks_index(scan) || !demand_stops_early(demand))
+	if (!access->in_order || !scan_walks_index(scan) || !scan_stops_early(&demand->scan.counts))
 		return 0;
 	for (int t = 0; t < scan->nquals; t++)
 		if ((search->bounds | search->held) & QUAL_BIT(t) &&
@@ -466,7 +466,7 @@ measured_access(const Demand *demand)
 	bool ordered = scan->norder > 0 || scan->nearest != NULL;
 
 	/* Under a sort that no index can replace, a LIMIT does not end the scan. */
-	if ((scan->limited && ordered) || (demand_stops_early(demand) && !scan->grouped))
+	if ((scan->limited && ordered) || (scan_stops_early(&demand->scan.counts) && !scan->grouped))
 	{
 		access.wanted = fmax((double) scan->counts.rows_wanted / access.loops, 1);
 		access.in_order = ordered;

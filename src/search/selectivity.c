@@ -27,10 +27,9 @@ demand_quals(const Demand *demand, int join, int or_clause, int arm)
 
 /* Did most loops stop before the end?  Then the counts describe only the rows that came first. */
 bool
-demand_stops_early(const Demand *demand)
+scan_stops_early(const ScanCounts *counts)
 {
-	return (double) demand->scan.counts.finished <
-		   MIN_FINISHED_SHARE * (double) demand->scan.counts.loops;
+	return (double) counts->finished < MIN_FINISHED_SHARE * (double) counts->loops;
 }
 
 /* Of the quals taken as independent.  Those with no selectivity yet are left out. */
@@ -216,7 +215,7 @@ demand_calibrate(Demand *demand)
 	double offered = demand->rows * fmax((double) counts->loops, 1);
 	double passed = fmax((double) counts->rows_passed, NO_ROW);
 	double read = fmax((double) counts->rows_read, passed);
-	bool complete = !demand_stops_early(demand);
+	bool complete = !scan_stops_early(&demand->scan.counts);
 	QualSet own = 0;
 	QualSet indexed = 0;
 

@@ -8,6 +8,6 @@ extern void demand_calibrate(Demand *demand);
 extern QualSet demand_quals(const Demand *demand, int join, int or_clause, int arm);
 extern double demand_selectivity(const Demand *demand, QualSet quals);
 extern bool qual_keeps_nearly_all(const Qual *qual);
-extern bool demand_stops_early(const Demand *demand);
+extern bool scan_stops_early(const ScanCounts *counts);
 
 #endif

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "base/scratch.h"
-#include "search/candidates.h"
+#include "search/candidates/candidates.h"
 #include "search/copy.h"
 #include "search/predict.h"
 #include "search/price.h"

@@ -1,6 +1,6 @@
 /* The shortlist for one demand. */
 #include "unit.h"
-#include "search/candidates.h"
+#include "search/candidates/candidates.h"
 #include "search/predict.h"
 #include "search/selectivity.h"
 

@@ -1,6 +1,6 @@
 /* The indexes worth considering for one demand. */
-#ifndef IDXADVISE_SEARCH_CANDIDATES_H
-#define IDXADVISE_SEARCH_CANDIDATES_H
+#ifndef IDXADVISE_SEARCH_CANDIDATES_CANDIDATES_H
+#define IDXADVISE_SEARCH_CANDIDATES_CANDIDATES_H
 
 #include "search/workload.h"
 
