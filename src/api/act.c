@@ -19,6 +19,7 @@
 #include "store/visible.h"
 
 SQL_FUNCTION(idx_advice_prove_1_0);
+SQL_FUNCTION(idx_advice_prove_set_1_1);
 SQL_FUNCTION(idx_advice_rollout_1_0);
 SQL_FUNCTION(idx_advice_drops_1_0);
 SQL_FUNCTION(idx_advice_drop_report_1_1);
@@ -30,38 +31,79 @@ add_time(Rows *rows, const Measurement *measurement)
 	row_add(rows, Float8GetDatum(rint(1000 * measurement->ms) / 1000), measurement->measured);
 }
 
-Datum
-idx_advice_prove_1_0(PG_FUNCTION_ARGS)
+static void
+add_trial(Rows *rows, const char *ddl, const Proof *proof, const ProofTrial *trial)
 {
-	const char *ddl = required_text(fcinfo, 0, "ddl");
+	row_add_int64(rows, trial->record->statement->statement_id);
+	row_add_text(rows, trial_status_names[trial->status]);
+	row_add(rows, BoolGetDatum(trial->index_used), trial->after.measured);
+	row_add(rows, Int64GetDatum(trial->before.pages), trial->before.measured);
+	row_add(rows, Int64GetDatum(trial->after.pages), trial->after.measured);
+	add_time(rows, &trial->before);
+	add_time(rows, &trial->after);
+	row_add_int64(rows, proof->index_bytes);
+	row_add_text(rows, trial->detail);
+	row_add_text(rows, trial->record->statement->query);
+	row_add_text(rows, ddl);
+	row_add_text(rows, proof_verdict_names[proof->verdict]);
+	row_end(rows);
+}
 
+/*
+ * Proves the indexes together.  Callers of release 1.0 expect the statements that wasted rows of
+ * the table, so unless "all" is set, another has a row only if the index changes it.
+ */
+static void
+return_proofs(FunctionCallInfo fcinfo, const List *ddls, bool all)
+{
 	if (PG_ARGISNULL(1))
 		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("writes is null"),
 				errhint("Give true to replay statements that write, or leave it out."));
 	api_begin();
 
 	Evidence evidence = visible_evidence(evidence_database(), DT_NOBEGIN);
-	Proof proof = prove(&evidence, ddl, PG_GETARG_BOOL(1));
+	const Proof *proof = prove(&evidence, ddls, PG_GETARG_BOOL(1));
 	Rows rows = rows_begin(fcinfo);
+	ListCell *ddl;
+	ListCell *cell;
 
-	for (int i = 0; i < proof.ntrials; i++)
+	foreach (ddl, ddls)
 	{
-		const ProofTrial *trial = &proof.trials[i];
+		List *wasteful = all ? NIL : statements_on_table(&evidence, proof->table);
 
-		row_add_int64(&rows, trial->statement->statement_id);
-		row_add_text(&rows, trial->status);
-		row_add(&rows, BoolGetDatum(trial->after.index_used), trial->after.measured);
-		row_add(&rows, Int64GetDatum(trial->before.pages), trial->before.measured);
-		row_add(&rows, Int64GetDatum(trial->after.pages), trial->after.measured);
-		add_time(&rows, &trial->before);
-		add_time(&rows, &trial->after);
-		row_add_int64(&rows, proof.index_bytes);
-		row_add_text(&rows, trial->detail);
-		row_end(&rows);
-	}
-	if (proof.ntrials == 0)
-		ereport(NOTICE, errmsg("nothing to prove: no recorded statement wasted rows of that table"),
+		foreach (cell, proof->trials)
+		{
+			const ProofTrial *trial = lfirst(cell);
+
+			if (all || list_member_ptr(wasteful, trial->record) || trial->status == TRIAL_FASTER ||
+				trial_shows_harm(trial))
+				add_trial(&rows, lfirst(ddl), proof, trial);
+		}
+		if (all ? proof->trials == NIL : tuplestore_tuple_count(rows.set->setResult) == 0)
+			ereport(
+				NOTICE,
+				all ? errmsg("nothing to prove: no recorded statement reads the table of %s",
+							 (const char *) lfirst(ddl))
+					: errmsg("nothing to prove: no recorded statement wasted rows of that table"),
 				errhint("Run the slow statements first, or import their evidence."));
+		proof++;
+	}
+}
+
+Datum
+idx_advice_prove_1_0(PG_FUNCTION_ARGS)
+{
+	return_proofs(fcinfo, list_make1(required_text(fcinfo, 0, "ddl")), false);
+	PG_RETURN_VOID();
+}
+
+Datum
+idx_advice_prove_set_1_1(PG_FUNCTION_ARGS)
+{
+	if (PG_ARGISNULL(0))
+		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("ddl is null"),
+				errhint("Give an array of CREATE INDEX statements."));
+	return_proofs(fcinfo, text_list(fcinfo, 0), true);
 	PG_RETURN_VOID();
 }
 

@@ -14,25 +14,31 @@
 SQL_FUNCTION(idx_advice_report_1_0);
 SQL_FUNCTION(idx_advice_document_1_1);
 
-static Evidence
-this_database(void)
+/* The first two arguments are the limits. */
+static Overview *
+overview_of_database(FunctionCallInfo fcinfo, Request request)
 {
+	Limits limits = limits_of(fcinfo);
+	Evidence *evidence = palloc(sizeof(Evidence));
+
 	api_begin();
-	return visible_evidence(evidence_database(), DT_NOBEGIN);
+	*evidence = visible_evidence(evidence_database(), DT_NOBEGIN);
+
+	Advising *advising = advise(evidence, limits, false);
+
+	give_verdicts(advising);
+	add_remedies(advising);
+	return overview_make(advising, evidence, request);
 }
 
 Datum
 idx_advice_report_1_0(PG_FUNCTION_ARGS)
 {
-	Limits limits = limits_of(fcinfo);
-	Evidence evidence = this_database();
-	Advising *advising = advise(&evidence, limits, false);
+	const Overview *overview = overview_of_database(fcinfo, (Request){0});
 	Rows rows = rows_begin(fcinfo);
 	ListCell *cell;
 
-	give_verdicts(advising);
-	add_remedies(advising);
-	foreach (cell, report_lines(advising))
+	foreach (cell, report_lines(overview))
 	{
 		row_add_text(&rows, lfirst(cell));
 		row_end(&rows);
@@ -43,13 +49,12 @@ idx_advice_report_1_0(PG_FUNCTION_ARGS)
 Datum
 idx_advice_document_1_1(PG_FUNCTION_ARGS)
 {
-	Limits limits = limits_of(fcinfo);
-	Evidence evidence = this_database();
-	Advising *advising = advise(&evidence, limits, false);
-	bool with_proofs = !PG_ARGISNULL(2) && PG_GETARG_BOOL(2);
+	Request request = {!PG_ARGISNULL(2) && PG_GETARG_BOOL(2), text_list(fcinfo, 3),
+					   text_list(fcinfo, 4)};
 
-	give_verdicts(advising);
-	add_remedies(advising);
-	return DirectFunctionCall1(jsonb_in,
-							   CStringGetDatum(report_document(advising, &evidence, with_proofs)));
+	if (!PG_ARGISNULL(3) && request.only == NIL)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("only_ids is empty"),
+				errhint("Give the ids of the advice that you want, or leave it out for all."));
+	return DirectFunctionCall1(
+		jsonb_in, CStringGetDatum(report_document(overview_of_database(fcinfo, request))));
 }

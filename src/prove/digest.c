@@ -48,15 +48,18 @@ receive_row(TupleTableSlot *row, DestReceiver *receiver)
 /*
  * Returns the receiver for the query's rows.  The query is not yet planned, and
  * may get more output columns.  Nobody else can write to the "locked" tables.
+ *
+ * A rewrite is held to what its original must agree on, so both are given that original.  They
+ * may differ in their sort keys, and then only those in the output count.
  */
 DestReceiver *
-digest_start(Digest *digest, Query *query, const List *locked)
+digest_start(Digest *digest, Query *query, Query *original, const List *locked)
 {
 	Bitmapset *entries;
 	int position = 0;
 	ListCell *cell;
 
-	if (!query_is_repeatable(query, locked, &entries))
+	if (!query_is_repeatable(original ? original : query, locked, &entries))
 		return None_Receiver;
 
 	Digester *digester = palloc(sizeof(Digester));
@@ -70,7 +73,7 @@ digest_start(Digest *digest, Query *query, const List *locked)
 		TargetEntry *entry = lfirst(cell);
 
 		/* Under a LIMIT, the sort keys may be all that can be compared. */
-		if (bms_is_member(entry->resno, entries))
+		if (bms_is_member(entry->resno, entries) && (original == NULL || !entry->resjunk))
 		{
 			entry->resjunk = false;
 			digester->columns = bms_add_member(digester->columns, position);
@@ -99,18 +102,16 @@ digest_finish(DestReceiver *receiver, const QueryDesc *query)
 															   ObjectIdGetDatum(lfirst_oid(cell))));
 }
 
-/* NULL if they agree, or cannot be compared.  "after" was taken with the index. */
+/* NULL if they agree, or cannot be compared.  Otherwise says how they differ. */
 const char *
 digest_difference(const Digest *before, const Digest *after)
 {
 	if (!before->taken || !after->taken || before->storage != after->storage)
 		return NULL;
 	if (before->rows != after->rows)
-		return psprintf(
-			"the index changes its result: the number of rows %s goes from " UINT64_FORMAT
-			" to " UINT64_FORMAT,
-			before->writes ? "affected" : "returned", before->rows, after->rows);
+		return psprintf("the number of rows %s goes from " UINT64_FORMAT " to " UINT64_FORMAT,
+						before->writes ? "affected" : "returned", before->rows, after->rows);
 	if (before->hash != after->hash)
-		return "the index changes its result: it returns as many rows, with other values";
+		return "it returns as many rows, with other values";
 	return NULL;
 }

@@ -13,7 +13,8 @@ typedef struct Digest
 	uint64 storage; /* changes if a table that it reads is truncated or rewritten */
 } Digest;
 
-extern DestReceiver *digest_start(Digest *digest, Query *query, const List *locked);
+extern DestReceiver *digest_start(Digest *digest, Query *query, Query *original,
+								  const List *locked);
 extern void digest_finish(DestReceiver *receiver, const QueryDesc *query);
 extern const char *digest_difference(const Digest *before, const Digest *after);
 

@@ -1,396 +1,341 @@
 /*
- * Proves an index by measuring statements without and with a real build of it.
+ * Proves a set of indexes: builds them together, and finds what each adds to the others.
  *
- * It replays, builds the index, and replays again, in one subtransaction that is
- * rolled back.  Writers are locked out first, so both sides meet the same rows.
+ * Every statement that reads one of the tables is replayed without the set and with it, and then
+ * with one index hidden at a time.  Two indexes that do the same work would each seem to add
+ * nothing.  So those that do not help are hidden for good one by one, the least wanted first,
+ * and the others are weighed again.
  */
 #include "prove/prove.h"
 
-#include "access/genam.h"
-#include "access/htup_details.h"
-#include "access/table.h"
-#include "access/xact.h"
-#include "access/xlog.h"
-#include "catalog/indexing.h"
-#include "catalog/pg_trigger.h"
-#include "commands/trigger.h"
-#include "miscadmin.h"
-#include "nodes/makefuncs.h"
-#include "storage/lmgr.h"
-#include "tcop/utility.h"
-#include "utils/guc.h"
-#include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
-#include "utils/syscache.h"
-#include "utils/timestamp.h"
 
-#include "guard/guard.h"
-#include "profile/imported.h"
 #include "rollout/existing.h"
-#include "rollout/wanted.h"
-#include "search/matching.h"
-#include "store/visible.h"
 
-/* After this long without a word, a person starts to wonder. */
-#define QUIET_MS 2000
-
-/* A table of this size takes longer than that to index, so its build is always announced. */
-#define LARGE_TABLE_BYTES (INT64CONST(1) << 29)
-
-/* Page counts repeat from run to run, but a handful more or fewer matters to nobody. */
-#define PAGES_FACTOR 1.25
-#define PAGES_MARGIN 4
-
-/* Times do not repeat, so only a wide gap counts. */
-#define TIME_FACTOR 2.0
-#define TIME_MARGIN_MS 5.0
+typedef struct Member
+{
+	const char *ddl;
+	Bitmapset *readers; /* the statements that read its table, as positions in Proving.totals */
+	Built built;
+	Proof *proof; /* has a trial for each reader, in their order */
+} Member;
 
 typedef struct Proving
 {
 	const Evidence *evidence;
-	const char *ddl;
 	Stage stage;
-	Wanted wanted;
-	bool own_lock_timeout; /* the caller has set one */
-	bool locking;
-	TimestampTz last_word;
-	Proof proof;
+	List *waiting; /* Members */
+	List *shown;   /* those being proved, less any that are hidden for good */
+	int ntotals;
+	ProofTrial *totals; /* for each statement: without any index, and with those shown */
 } Proving;
 
+/* Guarded work.  It checks every index before the first is built. */
 static void
-report_progress(Proving *proving, bool long_work, const char *work)
-{
-	TimestampTz now = GetCurrentTimestamp();
-	bool aloud = long_work || TimestampDifferenceExceeds(proving->last_word, now, QUIET_MS);
-
-	ereport(aloud ? NOTICE : DEBUG1, errmsg("proving: %s", work));
-	if (aloud)
-		proving->last_word = now;
-}
-
-static Measurement
-measure(Proving *proving, int number)
-{
-	const ProofTrial *trial = &proving->proof.trials[number];
-
-	report_progress(proving, false,
-					psprintf("replaying statement %d of %d %s the index", number + 1,
-							 proving->proof.ntrials,
-							 proving->stage.indexes != NIL ? "with" : "without"));
-	return replay(&proving->stage, trial->statement, trial->limit_ms);
-}
-
-/* The index is blamed only if the plan used it, and the statement gives the same rows again. */
-static const char *
-find_difference(const Stage *stage, const ProofTrial *trial)
-{
-	const char *difference = digest_difference(&trial->before.digest, &trial->after.digest);
-
-	if (difference == NULL || !trial->after.index_used)
-		return NULL;
-
-	Digest again = replay_digest(stage, trial->statement, trial->limit_ms);
-
-	return digest_difference(&trial->after.digest, &again) == NULL ? difference : NULL;
-}
-
-static void
-run_utility(void *statement, const char *text)
-{
-	PlannedStmt *plan = makeNode(PlannedStmt);
-
-	plan->commandType = CMD_UTILITY;
-	plan->utilityStmt = statement;
-	PushCopiedSnapshot(GetLatestSnapshot());
-	ProcessUtility(plan, text, false, PROCESS_UTILITY_QUERY, NULL, NULL, None_Receiver, NULL);
-	PopActiveSnapshot();
-	CommandCounterIncrement();
-}
-
-static RangeVar *
-range_var_of(Oid relid)
-{
-	return makeRangeVar(get_namespace_name(get_rel_namespace(relid)), get_rel_name(relid), -1);
-}
-
-/* Returns the new index.  The server names it, since the given name may be taken. */
-static Oid
-build(Proving *proving)
-{
-	Oid relid = proving->wanted.relid;
-	IndexStmt *statement = copyObject(proving->wanted.raw);
-	List *before = indexes_of(relid);
-
-	report_progress(proving, stored_bytes(relid) >= LARGE_TABLE_BYTES,
-					psprintf("building the index on %s", qualified_name(relid)));
-	statement->relation = range_var_of(relid);
-	statement->idxname = NULL;
-	statement->concurrent = statement->if_not_exists = false;
-	run_utility(statement, proving->ddl);
-
-	List *made = list_difference_oid(indexes_of(relid), before);
-
-	if (list_length(made) != 1)
-		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("building the index made %d indexes", list_length(made)),
-				errhint("Disable the event trigger that creates or drops indexes."));
-	return linitial_oid(made);
-}
-
-/*
- * If an old snapshot can see a row version that the index left out, the server
- * hides the index from the transaction that built it.  Replays have a
- * snapshot from after the last writer has left, so for them it is complete.
- */
-static void
-show_to_planner(Oid index)
-{
-	Relation catalog = table_open(IndexRelationId, RowExclusiveLock);
-	HeapTuple tuple = SearchSysCacheCopy1(INDEXRELID, ObjectIdGetDatum(index));
-
-	if (!HeapTupleIsValid(tuple))
-		elog(ERROR, "cache lookup failed for index %u", index);
-	((Form_pg_index) GETSTRUCT(tuple))->indcheckxmin = false;
-	CatalogTupleUpdate(catalog, &tuple->t_self, tuple);
-	table_close(catalog, RowExclusiveLock);
-	CommandCounterIncrement();
-}
-
-/* Leaves an index that holds rows as a rollout would. */
-static void
-make_usable(Proving *proving, Oid index)
-{
-	IndexFlags flags = index_flags(index);
-
-	/* The index of a partitioned table takes over matching ones, valid or not. */
-	if (!flags.valid)
-		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("invalid index %s is in the way of the proof", qualified_name(index)),
-				errhint("Drop it first."));
-	if (!wanted_matches(&proving->wanted, index))
-		ereport(NOTICE,
-				errmsg("index %s is defined differently, and serves both sides of the proof",
-					   qualified_name(index)),
-				errdetail("The server takes over a partition's index that has the same columns."));
-	if (flags.check_xmin)
-		show_to_planner(index);
-	if (index_has_expression(&proving->wanted.definition.index))
-	{
-		VacuumStmt *analyze = makeNode(VacuumStmt);
-		const char *table = qualified_name(flags.table);
-
-		report_progress(proving, false, psprintf("analyzing %s", table));
-		analyze->rels = list_make1(makeVacuumRelation(range_var_of(flags.table), InvalidOid, NIL));
-		run_utility(analyze, psprintf("ANALYZE %s", table));
-	}
-}
-
-/* Its partitions are listed after it is locked, so that none is added unseen. */
-static void
-lock_table(Oid relid, LOCKMODE mode)
-{
-	ListCell *cell;
-
-	LockRelationOid(relid, mode);
-	foreach (cell, with_partitions(relid))
-		LockRelationOid(lfirst_oid(cell), mode);
-}
-
-/* The first lock waits until autovacuum yields, and writers do not queue behind it. */
-static void
-lock_out_writers(Proving *proving)
-{
-	int level = NewGUCNestLevel();
-
-	proving->locking = true;
-	if (!proving->own_lock_timeout)
-		guard_set("lock_timeout", guard_autovacuum_wait());
-	lock_table(proving->wanted.relid, ShareUpdateExclusiveLock);
-	AtEOXact_GUC(true, level);
-	lock_table(proving->wanted.relid, ShareLock);
-	proving->locking = false;
-}
-
-static bool
-has_deferred_events(void)
-{
-	Relation catalog = table_open(TriggerRelationId, AccessShareLock);
-	SysScanDesc scan = systable_beginscan(catalog, InvalidOid, false, NULL, 0, NULL);
-	bool found = false;
-
-	for (HeapTuple tuple; !found && HeapTupleIsValid(tuple = systable_getnext(scan));)
-	{
-		Form_pg_trigger trigger = (Form_pg_trigger) GETSTRUCT(tuple);
-
-		found = trigger->tgdeferrable && AfterTriggerPendingOnRel(trigger->tgrelid);
-	}
-	systable_endscan(scan);
-	table_close(catalog, AccessShareLock);
-	return found;
-}
-
-/*
- * A replay is security-restricted, and may defer no trigger.  SET CONSTRAINTS ALL
- * IMMEDIATE has them fire inside it, until the rollback.  But that would also fire
- * those that the caller has deferred: too early, and perhaps as another role.
- */
-static void
-stop_deferring_triggers(void)
-{
-	if (!has_deferred_events())
-		AfterTriggerSetState(makeNode(ConstraintsSetStmt));
-}
-
-/* Explains in advance why a proof of an index that exists will show no change. */
-static void
-mention_twin(const Wanted *wanted)
-{
-	ListCell *cell;
-
-	foreach (cell, indexes_of(wanted->relid))
-		if (index_flags(lfirst_oid(cell)).valid && wanted_matches(wanted, lfirst_oid(cell)))
-			ereport(NOTICE,
-					errmsg("index %s has the same definition, and serves both sides of the proof",
-						   qualified_name(lfirst_oid(cell))));
-}
-
-/* The guarded work.  All that it does to the database is undone when it returns. */
-static void
-run_proof(void *argument)
+find_readers(void *argument)
 {
 	Proving *proving = argument;
-	Proof *proof = &proving->proof;
+	const Evidence *evidence = proving->evidence;
 	ListCell *cell;
 
 	guard_limit_lock_waits();
-	proving->wanted = wanted_index(proving->ddl, true);
-	foreach (cell, statements_on_table(proving->evidence, proving->wanted.relid))
-		APPEND(proof->trials, proof->ntrials) =
-			(ProofTrial){.statement = ((Record *) lfirst(cell))->statement,
-						 .limit_ms = replay_limit_ms(lfirst(cell))};
-	if (proof->ntrials == 0)
-		return;
-	mention_twin(&proving->wanted);
-	lock_out_writers(proving);
-	if (proving->stage.writes)
-		stop_deferring_triggers();
-
-	/* The caller's snapshot may be older than rows that the new index will leave out. */
-	proving->stage.snapshot = RegisterSnapshot(GetLatestSnapshot());
-	proving->stage.locked = with_partitions(proving->wanted.relid);
-	for (int i = 0; i < proof->ntrials; i++)
-		proof->trials[i].before = measure(proving, i);
-
-	Oid index = build(proving);
-
-	proving->stage.indexes = with_partitions(index);
-	foreach (cell, proving->stage.indexes)
-		if (get_rel_relkind(lfirst_oid(cell)) == RELKIND_INDEX)
-			make_usable(proving, lfirst_oid(cell));
-	proof->index_bytes = stored_bytes(index);
-	for (int i = 0; i < proof->ntrials; i++)
+	foreach (cell, proving->waiting)
 	{
-		ProofTrial *trial = &proof->trials[i];
+		Member *member = lfirst(cell);
 
-		if (trial->before.measured || trial->before.stopped)
-			trial->after = measure(proving, i);
-		trial->difference = find_difference(&proving->stage, trial);
+		member->proof->table = wanted_index(member->ddl, true).relid;
 	}
-	UnregisterSnapshot(proving->stage.snapshot);
+	for (int s = 0; s < evidence->nstatements + evidence->nat_risk; s++)
+	{
+		const Record *record = s < evidence->nstatements
+								   ? &evidence->statements[s]
+								   : &evidence->at_risk[s - evidence->nstatements];
+		List *tables = replay_tables(record->statement);
+
+		APPEND(proving->totals, proving->ntotals) = (ProofTrial){record, "the index"};
+		foreach (cell, proving->waiting)
+		{
+			Member *member = lfirst(cell);
+
+			if (!list_member_oid(tables, partition_root(member->proof->table)))
+				continue;
+			member->readers = bms_add_member(member->readers, s);
+			member->proof->trials = lappend(member->proof->trials, palloc0(sizeof(ProofTrial)));
+		}
+	}
 }
 
-/* Returns -1 if the figure clearly fell, 1 if it clearly rose, and otherwise 0. */
-static int
-change(double before, double after, double factor, double margin)
+static Bitmapset *
+readers_of(const List *members)
 {
-	return (after > before * factor + margin) - (before > after * factor + margin);
+	Bitmapset *readers = NULL;
+	ListCell *cell;
+
+	foreach (cell, members)
+		readers = bms_add_members(readers, ((Member *) lfirst(cell))->readers);
+	return readers;
 }
 
 /*
- * Time decides where it is clear: an index scan that revisits pages counts more
- * of them than the sort that it replaces.  If the index is unused, time is noise.
+ * Takes the next waiting index, with all that statements link to it.  Each such group is proved
+ * and rolled back by itself, so that the writers of other tables need not wait.
  */
-static const char *
-compare(const Measurement *before, const Measurement *after)
+static List *
+take_group(Proving *proving)
 {
-	int sign = after->index_used ? change(before->ms, after->ms, TIME_FACTOR, TIME_MARGIN_MS) : 0;
+	List *group = list_make1(linitial(proving->waiting));
+	ListCell *cell;
 
-	if (sign == 0)
-		sign = change((double) before->pages, (double) after->pages, PAGES_FACTOR, PAGES_MARGIN);
-	if (sign == 0)
-		return "unchanged";
-	return sign < 0 ? "faster" : "slower";
-}
-
-/* A run that was stopped would have taken at least its limit. */
-static void
-conclude_stopped(ProofTrial *trial)
-{
-	const Measurement *other = trial->before.stopped ? &trial->after : &trial->before;
-	const char *side = trial->before.stopped ? "without" : "with";
-
-	trial->detail = psprintf("it was stopped after %d ms %s the index", trial->limit_ms,
-							 other->stopped ? "both without and with" : side);
-	if (other->stopped || change(other->ms, trial->limit_ms, TIME_FACTOR, TIME_MARGIN_MS) <= 0)
-		trial->status = "failed";
-	else
-		trial->status = trial->before.stopped ? "faster" : "slower";
-}
-
-/* Sets the status.  A statement that failed or was refused at first is not run again. */
-static void
-conclude(ProofTrial *trial)
-{
-	const Measurement *last =
-		trial->before.measured || trial->before.stopped ? &trial->after : &trial->before;
-
-	if (trial->difference != NULL)
+	for (int size = 0; list_length(group) > size;)
 	{
-		trial->status = "failed";
-		trial->detail = trial->difference;
+		Bitmapset *readers = readers_of(group);
+
+		size = list_length(group);
+		group = NIL;
+		foreach (cell, proving->waiting)
+			if (foreach_current_index(cell) == 0 ||
+				bms_overlap(readers, ((Member *) lfirst(cell))->readers))
+				group = lappend(group, lfirst(cell));
 	}
-	else if (last->stopped || (last->measured && trial->before.stopped))
-		conclude_stopped(trial);
-	else if (last->measured)
-		trial->status = compare(&trial->before, &trial->after);
-	else
+	proving->waiting = list_difference_ptr(proving->waiting, group);
+	return group;
+}
+
+/* NULL if the statement does not read the index's table. */
+static ProofTrial *
+trial_of(const Member *member, int s)
+{
+	int position = bms_member_index(member->readers, s);
+
+	return position < 0 ? NULL : list_nth(member->proof->trials, position);
+}
+
+static bool
+uses(const Measurement *measurement, const Member *member)
+{
+	ListCell *cell;
+
+	foreach (cell, measurement->indexes)
+		if (list_member_oid(member->built.parts, lfirst_oid(cell)))
+			return true;
+	return false;
+}
+
+static bool
+has_run(const Measurement *measurement)
+{
+	return measurement->measured || measurement->stopped;
+}
+
+static Measurement
+measure(Proving *proving, int s, const char *how)
+{
+	const Record *record = proving->totals[s].record;
+	Bitmapset *readers = readers_of(proving->shown);
+
+	stage_tell(&proving->stage, false,
+			   psprintf("replaying statement %d of %d %s", bms_member_index(readers, s) + 1,
+						bms_num_members(readers), how));
+	return replay(&proving->stage, record);
+}
+
+/* Measures a statement with the indexes shown.  Their trials of it are then to be made anew. */
+static void
+measure_total(Proving *proving, int s)
+{
+	ProofTrial *total = &proving->totals[s];
+	ListCell *cell;
+
+	if (has_run(&total->before))
+		total->after = measure(proving, s, "with the new indexes");
+	total->index_used = false;
+	foreach (cell, proving->shown)
 	{
-		trial->status = last->failure != NULL ? "failed" : "skipped";
-		trial->detail = last->failure != NULL ? last->failure : last->refusal;
+		total->index_used |= uses(&total->after, lfirst(cell));
+		if (trial_of(lfirst(cell), s) != NULL)
+			trial_of(lfirst(cell), s)->record = NULL;
+	}
+
+	/* An index is blamed only if the plan used it, and the statement gives the same rows again. */
+	total->difference = total->index_used ? replay_difference(&proving->stage, total->record,
+															  &total->before, &total->after)
+										  : NULL;
+	trial_conclude(total);
+}
+
+/*
+ * Could the statement fare otherwise without the index?  A change with no new index in the plan
+ * comes from inside a function, from the upkeep of an index, or from an expression's statistics.
+ */
+static bool
+may_depend_on(const ProofTrial *total, const Member *member)
+{
+	return uses(&total->after, member) ||
+		   (has_run(&total->before) && !total->index_used && total->status != TRIAL_UNCHANGED);
+}
+
+/* Makes the trials that the index lacks. */
+static void
+weigh(Proving *proving, const Member *member)
+{
+	bool hidden = false;
+
+	for (int s = -1; (s = bms_next_member(member->readers, s)) >= 0;)
+	{
+		ProofTrial *trial = trial_of(member, s);
+
+		if (trial->record != NULL)
+			continue;
+		*trial = proving->totals[s];
+		if (list_length(proving->shown) == 1 || !has_run(&trial->before))
+			continue;
+		if (may_depend_on(trial, member))
+		{
+			if (!hidden)
+				stage_show(&member->built, false);
+			hidden = true;
+			trial->before = measure(proving, s, "with one index hidden");
+		}
+		else
+			trial->before = trial->after;
+		trial->index_used = uses(&trial->after, member);
+		if (digest_difference(&trial->initial.digest, &trial->before.digest) != NULL)
+			trial->difference = NULL;
+		trial_conclude(trial);
+	}
+	if (hidden)
+		stage_show(&member->built, true);
+}
+
+/* Harm that outlasts the hiding of each single index is laid on all that can have a part in it. */
+static void
+share_blame(Proving *proving, int s)
+{
+	const ProofTrial *total = &proving->totals[s];
+	ListCell *cell;
+
+	foreach (cell, proving->shown)
+		if (trial_of(lfirst(cell), s) != NULL && trial_shows_harm(trial_of(lfirst(cell), s)))
+			return;
+	foreach (cell, proving->shown)
+		if (trial_of(lfirst(cell), s) != NULL && may_depend_on(total, lfirst(cell)))
+			*trial_of(lfirst(cell), s) = *total;
+}
+
+/* Gives each shown index its verdict.  Returns the last of the worst, or NULL if all help. */
+static Member *
+least_wanted(Proving *proving)
+{
+	Bitmapset *readers = readers_of(proving->shown);
+	Member *worst = NULL;
+	ListCell *cell;
+
+	foreach (cell, proving->shown)
+		weigh(proving, lfirst(cell));
+	for (int s = -1; (s = bms_next_member(readers, s)) >= 0;)
+		if (trial_shows_harm(&proving->totals[s]))
+			share_blame(proving, s);
+	foreach (cell, proving->shown)
+	{
+		Member *member = lfirst(cell);
+
+		member->proof->verdict = verdict_of_trials(member->proof->trials);
+		if (member->proof->verdict != PROOF_HELPS &&
+			(worst == NULL || member->proof->verdict >= worst->proof->verdict))
+			worst = member;
+	}
+	return worst;
+}
+
+/* The index keeps the trials that it has.  Statements in which it had a part are measured again. */
+static void
+hide_for_good(Proving *proving, Member *member)
+{
+	ListCell *cell;
+
+	stage_show(&member->built, false);
+	proving->shown = list_delete_ptr(proving->shown, member);
+
+	Bitmapset *readers = bms_intersect(member->readers, readers_of(proving->shown));
+
+	for (int s = -1; (s = bms_next_member(readers, s)) >= 0;)
+	{
+		bool had_part =
+			may_depend_on(&proving->totals[s], member) || trial_shows_harm(&proving->totals[s]);
+
+		foreach (cell, proving->shown)
+		{
+			const ProofTrial *trial = trial_of(lfirst(cell), s);
+
+			had_part |= trial != NULL && (uses(&trial->before, member) || trial->before.stopped);
+		}
+		if (had_part)
+			measure_total(proving, s);
 	}
 }
 
-/* One trial for each visible statement that wasted rows of the table; with none, no build. */
-Proof
-prove(const Evidence *evidence, const char *ddl, bool writes)
+/* Guarded work. */
+static void
+prove_group(void *argument)
 {
-	Proving proving = {.evidence = evidence,
-					   .ddl = ddl,
-					   .stage = {.writes = writes},
-					   .own_lock_timeout = LockTimeout != 0,
-					   .last_word = GetCurrentTimestamp()};
+	Proving *proving = argument;
+	Bitmapset *readers = readers_of(proving->shown);
+	Wanted *wanted = palloc(sizeof(Wanted) * list_length(proving->shown));
+	List *tables = NIL;
+	ListCell *cell;
 
-	if (XactReadOnly)
-		ereport(
-			ERROR, errcode(ERRCODE_READ_ONLY_SQL_TRANSACTION),
-			errmsg("cannot prove an index %s",
-				   RecoveryInProgress() ? "on a standby" : "in a read-only transaction"),
-			errhint(
-				"A proof builds the index.  idx_advice_explain() plans with a hypothetical one."));
-	if (imported_source() != NULL)
-		ereport(
-			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-			errmsg("cannot prove an index on a small copy of %s", imported_source_name()),
-			errhint("A proof needs the real rows.  Prove on that database, or on a full clone."));
+	guard_limit_lock_waits();
+	foreach (cell, proving->shown)
+	{
+		wanted[foreach_current_index(cell)] = wanted_index(((Member *) lfirst(cell))->ddl, true);
+		tables = list_append_unique_oid(tables, wanted[foreach_current_index(cell)].relid);
+	}
+	list_sort(tables, list_oid_cmp); /* so that two proofs do not deadlock */
+	stage_lock(&proving->stage, tables);
+	for (int s = -1; (s = bms_next_member(readers, s)) >= 0;)
+		proving->totals[s].initial = proving->totals[s].before =
+			measure(proving, s, "without the new indexes");
+	foreach (cell, proving->shown)
+	{
+		Member *member = lfirst(cell);
 
-	ErrorData *error = guard_try_and_undo(run_proof, &proving);
+		member->built =
+			stage_build(&proving->stage, &wanted[foreach_current_index(cell)], member->ddl);
+		member->proof->index_bytes = member->built.bytes;
+	}
+	for (int s = -1; (s = bms_next_member(readers, s)) >= 0;)
+		measure_total(proving, s);
+	for (Member *worst; (worst = least_wanted(proving)) != NULL;)
+		hide_for_good(proving, worst);
+	UnregisterSnapshot(proving->stage.snapshot);
+}
 
-	if (error != NULL && proving.locking && error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE)
-		error->hint = pstrdup("A proof must wait for the table's writers, and then blocks them.  "
-							  "Prove on a clone, or raise lock_timeout.");
-	if (error != NULL)
-		ReThrowError(error);
-	for (int i = 0; i < proving.proof.ntrials; i++)
-		conclude(&proving.proof.trials[i]);
-	return proving.proof;
+/*
+ * Returns a Proof for each CREATE INDEX, of which the most wanted comes first.  An index whose
+ * table no visible statement reads is not built.
+ */
+Proof *
+prove(const Evidence *evidence, const List *ddls, bool writes)
+{
+	Proof *proofs = palloc(sizeof(Proof) * list_length(ddls));
+	Proving proving = {evidence, {.writes = writes}};
+	ListCell *cell;
+
+	foreach (cell, ddls)
+	{
+		Member *member = palloc(sizeof(Member));
+
+		*member = (Member){lfirst(cell), .proof = &proofs[foreach_current_index(cell)]};
+		*member->proof = (Proof){.verdict = PROOF_UNPROVED};
+		proving.waiting = lappend(proving.waiting, member);
+	}
+	if (ddls != NIL)
+		stage_run(&proving.stage, find_readers, &proving);
+	while (proving.waiting != NIL)
+	{
+		proving.shown = take_group(&proving);
+		if (readers_of(proving.shown) != NULL)
+			stage_run(&proving.stage, prove_group, &proving);
+	}
+	return proofs;
 }

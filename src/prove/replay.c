@@ -10,10 +10,12 @@
 #include <math.h>
 
 #include "access/xact.h"
+#include "catalog/namespace.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "tcop/tcopprot.h"
 #include "tcop/utility.h"
+#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
@@ -45,18 +47,18 @@ typedef struct Run
 } Run;
 
 static bool
-scans_one_of(PlanState *node, void *indexes)
+list_indexes(PlanState *node, void *argument)
 {
 	const Plan *plan = node->plan;
-	Oid index = InvalidOid;
+	List **indexes = argument;
 
 	if (IsA(plan, IndexScan))
-		index = ((const IndexScan *) plan)->indexid;
+		*indexes = lappend_oid(*indexes, ((const IndexScan *) plan)->indexid);
 	else if (IsA(plan, IndexOnlyScan))
-		index = ((const IndexOnlyScan *) plan)->indexid;
+		*indexes = lappend_oid(*indexes, ((const IndexOnlyScan *) plan)->indexid);
 	else if (IsA(plan, BitmapIndexScan))
-		index = ((const BitmapIndexScan *) plan)->indexid;
-	return list_member_oid(indexes, index) || planstate_tree_walker(node, scans_one_of, indexes);
+		*indexes = lappend_oid(*indexes, ((const BitmapIndexScan *) plan)->indexid);
+	return planstate_tree_walker(node, list_indexes, argument);
 }
 
 static void
@@ -78,7 +80,7 @@ execute(Run *run, PlannedStmt *plan, ParamListInfo parameters, DestReceiver *rec
 	INSTR_TIME_SET_CURRENT(duration);
 	INSTR_TIME_SUBTRACT(duration, start);
 	run->result.ms += INSTR_TIME_GET_MILLISEC(duration);
-	run->result.index_used |= scans_one_of(query->planstate, run->stage->indexes);
+	list_indexes(query->planstate, &run->result.indexes);
 	digest_finish(receiver, query);
 	ExecutorEnd(query);
 	FreeQueryDesc(query);
@@ -115,6 +117,11 @@ run_once(void *argument)
 	PushCopiedSnapshot(run->stage->snapshot);
 
 	Analyzed analyzed = example_analyze(statement, statement->example);
+	const Statement *rewritten = run->stage->rewritten;
+	Query *original =
+		run->digesting && rewritten != NULL && rewritten->statement_id == statement->statement_id
+			? linitial(example_analyze(rewritten, rewritten->example).queries)
+			: NULL;
 
 	if (analyzed.nparameters > 0 && analyzed.parameters == NULL)
 		run->result.refusal = "the values of its parameters were not kept";
@@ -125,9 +132,9 @@ run_once(void *argument)
 		if (run->result.refusal != NULL || lfirst_node(Query, cell)->commandType == CMD_UTILITY)
 			continue; /* the latter is a rule's NOTIFY */
 
-		DestReceiver *receiver =
-			run->digesting ? digest_start(&run->result.digest, lfirst(cell), run->stage->locked)
-						   : None_Receiver;
+		DestReceiver *receiver = run->digesting ? digest_start(&run->result.digest, lfirst(cell),
+															   original, run->stage->locked)
+												: None_Receiver;
 		PlannedStmt *plan = pg_plan_query(lfirst(cell), statement->query, CURSOR_OPT_PARALLEL_OK,
 										  statement->example->generic ? NULL : analyzed.parameters);
 
@@ -166,6 +173,7 @@ run_and_undo(Run run)
 		run.result = (Measurement){.stopped = true};
 	else if (error != NULL)
 		run.result = (Measurement){.failure = pstrdup(error->message)};
+	run.result.indexes = list_copy(run.result.indexes);
 	MemoryContextDelete(scratch);
 	return run.result;
 }
@@ -186,13 +194,14 @@ replay_limit_ms(const Record *record)
  * part of the result, but the caller's own cancel or statement_timeout is raised.
  */
 Measurement
-replay(const Stage *stage, const Statement *statement, int limit_ms)
+replay(const Stage *stage, const Record *record)
 {
+	const Statement *statement = record->statement;
 	Measurement best = {0};
 	Run run = {.stage = stage,
 			   .statement = statement,
 			   .role = guard_role_of(statement, &best.refusal),
-			   .limit_ms = limit_ms};
+			   .limit_ms = replay_limit_ms(record)};
 
 	if (best.refusal == NULL && statement->example == NULL)
 		best.refusal = "no example of it was kept";
@@ -220,12 +229,76 @@ replay(const Stage *stage, const Statement *statement, int limit_ms)
 	return best;
 }
 
-/* Runs a statement that has been replayed once more, only for its rows. */
-Digest
-replay_digest(const Stage *stage, const Statement *statement, int limit_ms)
+/*
+ * Returns how the rows of two replays differ, or NULL.  The second was the last, and counts only
+ * if one more run gives its rows again.
+ */
+const char *
+replay_difference(const Stage *stage, const Record *record, const Measurement *before,
+				  const Measurement *after)
+{
+	const char *difference = digest_difference(&before->digest, &after->digest);
+	const char *refusal = NULL;
+
+	if (difference == NULL)
+		return NULL;
+
+	Run run = {stage, record->statement, guard_role_of(record->statement, &refusal),
+			   replay_limit_ms(record), true};
+	Digest again = refusal == NULL ? run_and_undo(run).digest : (Digest){0};
+
+	return digest_difference(&after->digest, &again) == NULL ? difference : NULL;
+}
+
+typedef struct Naming
+{
+	const Statement *statement;
+	Oid role;
+	List *tables;
+} Naming;
+
+static void
+add_named_tables(void *argument)
+{
+	Naming *naming = argument;
+	List *relations;
+	List *others;
+	bool row_security;
+	ListCell *cell;
+
+	guard_limit_lock_waits();
+	guard_become_role_of(naming->statement, naming->role);
+	guard_apply_settings(naming->statement->example);
+	extract_query_dependencies(
+		(Node *) example_analyze(naming->statement, naming->statement->example).queries, &relations,
+		&others, &row_security);
+	foreach (cell, relations)
+		naming->tables = lappend_oid(naming->tables, partition_root(lfirst_oid(cell)));
+}
+
+/*
+ * Returns the tables that a statement reads, each partition as its root.  Its record has only the
+ * scans that wasted rows, so the others come from its text, where that can be analyzed.
+ */
+List *
+replay_tables(const Statement *statement)
 {
 	const char *refusal = NULL;
-	Run run = {stage, statement, guard_role_of(statement, &refusal), limit_ms, true};
+	Naming naming = {statement, guard_role_of(statement, &refusal)};
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "pg_idxadvise replay", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext results = MemoryContextSwitchTo(scratch);
 
-	return refusal == NULL ? run_and_undo(run).digest : (Digest){0};
+	if (refusal == NULL && statement->example != NULL)
+		guard_try_and_undo(add_named_tables, &naming);
+	MemoryContextSwitchTo(results);
+
+	List *tables = list_copy(naming.tables);
+
+	MemoryContextDelete(scratch);
+	for (const TableScan *scan = statement->scans; scan < statement->scans + statement->nscans;
+		 scan++)
+		tables = lappend_oid(tables,
+							 get_relname_relid(scan->table, get_namespace_oid(scan->schema, true)));
+	return tables;
 }

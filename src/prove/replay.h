@@ -2,12 +2,9 @@
 #ifndef IDXADVISE_PROVE_REPLAY_H
 #define IDXADVISE_PROVE_REPLAY_H
 
-#include "compat.h"
-
-#include "utils/snapshot.h"
-
-#include "prove/digest.h"
 #include "evidence/record.h"
+#include "prove/digest.h"
+#include "prove/stage.h"
 
 typedef struct Measurement
 {
@@ -17,21 +14,14 @@ typedef struct Measurement
 	bool measured;
 	int64 pages;
 	double ms;
-	bool index_used;
+	List *indexes; /* the OIDs of those that its plan scans */
 	Digest digest;
 } Measurement;
 
-/* What the replays of one proof share. */
-typedef struct Stage
-{
-	bool writes;
-	Snapshot snapshot;
-	List *locked;  /* the tables that nobody else can write to */
-	List *indexes; /* whose use is to be reported; NIL before the build */
-} Stage;
-
+extern List *replay_tables(const Statement *statement);
 extern int replay_limit_ms(const Record *record);
-extern Measurement replay(const Stage *stage, const Statement *statement, int limit_ms);
-extern Digest replay_digest(const Stage *stage, const Statement *statement, int limit_ms);
+extern Measurement replay(const Stage *stage, const Record *record);
+extern const char *replay_difference(const Stage *stage, const Record *record,
+									 const Measurement *before, const Measurement *after);
 
 #endif

@@ -11,16 +11,16 @@
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
-#include "utils/guc.h"
 #include "utils/json.h"
 #include "utils/lsyscache.h"
 #include "utils/timestamp.h"
 
 #include "advise/verdicts.h"
 #include "describe/deparse.h"
-#include "guard/guard.h"
-#include "prove/prove.h"
+#include "report/sentences.h"
 #include "report/text.h"
+#include "rollout/existing.h"
+#include "sqltext/excerpt.h"
 #include "store/evidence.h"
 
 /* The records of one statement, added up over the roles that ran it. */
@@ -30,6 +30,7 @@ typedef struct Served
 	double calls;
 	double ms;
 	double pages;
+	bool is_new;
 } Served;
 
 /* Appends JSON text as an object's member or, if the key is NULL, as an array's element. */
@@ -59,10 +60,18 @@ put_number(StringInfo json, const char *key, double number)
 }
 
 static void
+put_bool(StringInfo json, const char *key, bool value)
+{
+	put(json, key, value ? "true" : "false");
+}
+
+/* 0 stands for null. */
+static void
 put_time(StringInfo json, const char *key, TimestampTz time)
 {
 	put_string(json, key,
-			   JsonEncodeDateTime(NULL, TimestampTzGetDatum(time), TIMESTAMPTZOID, NULL));
+			   time ? JsonEncodeDateTime(NULL, TimestampTzGetDatum(time), TIMESTAMPTZOID, NULL)
+					: NULL);
 }
 
 static void
@@ -78,16 +87,17 @@ put_strings(StringInfo json, const char *key, const List *texts)
 
 /* Opens a statement's object.  Its id has 64 bits, which a double would not keep. */
 static void
-open_statement(StringInfo json, const Statement *statement)
+open_statement(StringInfo json, int64 id, const char *query)
 {
 	put(json, NULL, "{");
-	put(json, "statement_id", psprintf(INT64_FORMAT, statement->statement_id));
-	put_string(json, "query", statement->query);
+	put(json, "statement_id", psprintf(INT64_FORMAT, id));
+	put_string(json, "query", query);
+	put_string(json, "excerpt", statement_excerpt(query));
 }
 
 /* Writes the trial, which may be NULL, as a row of idx_advice_prove(). */
 static void
-put_proof(StringInfo json, const Proof *proof, const ProofTrial *trial)
+put_proof(StringInfo json, const Proposal *proposal, const ProofTrial *trial)
 {
 	put(json, "proof", trial ? "{" : "null");
 	if (trial == NULL)
@@ -96,13 +106,16 @@ put_proof(StringInfo json, const Proof *proof, const ProofTrial *trial)
 	const Measurement *before = &trial->before;
 	const Measurement *after = &trial->after;
 
-	put_string(json, "status", trial->status);
-	put(json, "index_used", !after->measured ? "null" : after->index_used ? "true" : "false");
+	put_string(json, "status", trial_status_names[trial->status]);
+	put(json, "index_used",
+		!after->measured || proposal->remedy ? "null"
+		: trial->index_used                  ? "true"
+											 : "false");
 	put_number(json, "pages_before", before->measured ? (double) before->pages : NAN);
 	put_number(json, "pages_after", after->measured ? (double) after->pages : NAN);
 	put_number(json, "ms_before", before->measured ? rint(1000 * before->ms) / 1000 : NAN);
 	put_number(json, "ms_after", after->measured ? rint(1000 * after->ms) / 1000 : NAN);
-	put_number(json, "index_bytes", (double) proof->index_bytes);
+	put_number(json, "index_bytes", (double) proposal->proof->index_bytes);
 	put_string(json, "detail", trial->detail);
 	appendStringInfoChar(json, '}');
 }
@@ -112,12 +125,17 @@ static const ProofTrial *
 trial_of(const Proof *proof, const Statement *statement)
 {
 	const ProofTrial *worst = NULL;
+	ListCell *cell;
 
-	for (const ProofTrial *trial = proof->trials; trial < proof->trials + proof->ntrials; trial++)
-		if (trial->statement->statement_id == statement->statement_id &&
+	foreach (cell, proof ? proof->trials : NIL)
+	{
+		const ProofTrial *trial = lfirst(cell);
+
+		if (trial->record->statement->statement_id == statement->statement_id &&
 			(worst == NULL || !worst->after.measured ||
 			 (trial->after.measured && trial->after.pages > worst->after.pages)))
 			worst = trial;
+	}
 	return worst;
 }
 
@@ -144,12 +162,12 @@ slowest_first(const ListCell *left, const ListCell *right)
 }
 
 static List *
-served_by(const Advice *advice)
+served_by(const Proposal *proposal)
 {
 	List *list = NIL;
 	ListCell *cell;
 
-	foreach (cell, advice->statements)
+	foreach (cell, proposal->statements)
 	{
 		const Record *record = ((StatementInfo *) lfirst(cell))->record;
 		Served *served = find_served(list, record->statement);
@@ -158,8 +176,10 @@ served_by(const Advice *advice)
 		{
 			served = palloc0(sizeof(Served));
 			served->statement = record->statement;
+			served->is_new = true;
 			list = lappend(list, served);
 		}
+		served->is_new &= record->is_new;
 		served->calls += (double) record->calls;
 		served->ms += (double) record->statement->microseconds / 1000;
 		served->pages += (double) record->statement->pages;
@@ -168,56 +188,52 @@ served_by(const Advice *advice)
 	return list;
 }
 
-/*
- * Writes the statements, and their pages in one run of each, since that is what a proof measures.
- * If there is no proof, those pages fall in the proportion that the advice expects of the totals.
- */
+/* Opens the object of an index or a remedy, with the keys that both have. */
 static void
-put_statements(StringInfo json, const Advice *advice, const List *statements, const Proof *proof)
+open_proposal(StringInfo json, const Proposal *proposal, int rank)
 {
-	double recorded = 0;
-	double before = 0;
-	double after = 0;
-	bool proved = false;
+	const Proof *proof = proposal->proof;
 	ListCell *cell;
 
+	put(json, NULL, "{");
+	put_number(json, "rank", rank);
+	put_string(json, "advice_id", proposal->id);
+	put_string(json, "heading", proposal->heading);
+	put_bool(json, "is_new", proposal->is_new);
+	put_number(json, "pages_saved", rint(proposal->pages_saved));
+	put_number(json, "pages_before", proposal->pages_before);
+	put_number(json, "pages_after", proposal->pages_after);
+	put_bool(json, "proved", is_measured(proposal));
+	put_string(json, "proof_verdict", proof ? proof_verdict_names[proof->verdict] : NULL);
+	put_string(json, "proof_summary", proof_sentence(proposal));
+	put_number(json, "index_bytes",
+			   proof && proof->index_bytes > 0 ? (double) proof->index_bytes : NAN);
 	put(json, "statements", "[");
-	foreach (cell, statements)
+	foreach (cell, served_by(proposal))
 	{
 		const Served *served = lfirst(cell);
-		const ProofTrial *trial = trial_of(proof, served->statement);
 
-		open_statement(json, served->statement);
+		open_statement(json, served->statement->statement_id, served->statement->query);
 		put_number(json, "calls", served->calls);
 		put_number(json, "total_ms", served->ms);
 		put_number(json, "pages", served->pages);
-		put_proof(json, proof, trial);
+		put_bool(json, "is_new", served->is_new);
+		put_proof(json, proposal, trial_of(proof, served->statement));
 		appendStringInfoChar(json, '}');
-		recorded += served->pages / Max(served->calls, 1);
-		if (trial != NULL && trial->before.measured && trial->after.measured)
-		{
-			before += (double) trial->before.pages;
-			after += (double) trial->after.pages;
-			proved = true;
-		}
 	}
 	appendStringInfoChar(json, ']');
-	put(json, "proved", proved ? "true" : "false");
-	put_number(json, "pages_before", proved ? before : rint(recorded));
-	put_number(json, "pages_after",
-			   proved ? after
-					  : ceil(recorded * advice->pages_after / Max(advice->pages_before, 1)));
-	put_number(json, "total_pages_before", rint(advice->pages_before));
-	put_number(json, "total_pages_after", ceil(advice->pages_after));
-	put_number(json, "index_bytes", proof->ntrials > 0 ? (double) proof->index_bytes : NAN);
 	put(json, "slows", "[");
-	for (const ProofTrial *trial = proof->trials; trial < proof->trials + proof->ntrials; trial++)
-		if (strcmp(trial->status, "slower") == 0)
-		{
-			open_statement(json, trial->statement);
-			put_proof(json, proof, trial);
-			appendStringInfoChar(json, '}');
-		}
+	foreach (cell, proof ? proof->trials : NIL)
+	{
+		const ProofTrial *trial = lfirst(cell);
+		const Statement *statement = trial->record->statement;
+
+		if (!trial_shows_harm(trial))
+			continue;
+		open_statement(json, statement->statement_id, statement->query);
+		put_proof(json, proposal, trial);
+		appendStringInfoChar(json, '}');
+	}
 	appendStringInfoChar(json, ']');
 }
 
@@ -248,7 +264,7 @@ put_columns(StringInfo json, const Advice *advice)
 	put_number(json, "est_saved_ms", advice->saved_ms);
 	put_number(json, "est_bytes", advice->bytes);
 	put_strings(json, "replaces", replaces);
-	put(json, "ready", advice->ready ? "true" : "false");
+	put_bool(json, "ready", advice->ready);
 	put_string(json, "caveat", advice->caveat);
 	put_string(json, "ddl", advice->ddl);
 	put_number(json, "est_own_pages", rint(advice->own_pages));
@@ -259,67 +275,136 @@ put_columns(StringInfo json, const Advice *advice)
 	put_number(json, "rows_kept", rint((double) worst->rows_kept / (double) Max(worst->calls, 1)));
 }
 
-/* A proof rolls back and so releases its locks: only one table's writers wait at a time. */
-static Proof
-prove_advice(const Evidence *evidence, const Advice *advice, int rank, int count)
+static void
+put_index(StringInfo json, const Proposal *index, int rank)
 {
-	int level = NewGUCNestLevel();
-
-	ereport(NOTICE, errmsg("proving %d of %d: %s", rank, count, advice->ddl));
-
-	/* The advice was deparsed for this path. */
-	guard_set("search_path", "pg_catalog, pg_temp");
-	guard_reset_lock_waits();
-
-	Proof proof = prove(evidence, advice->ddl, false);
-
-	AtEOXact_GUC(true, level);
-	return proof;
+	open_proposal(json, index, rank);
+	put_columns(json, index->advice);
+	put_number(json, "total_pages_before", rint(index->advice->pages_before));
+	put_number(json, "total_pages_after", ceil(index->advice->pages_after));
+	put_number(json, "running_bytes", index->running_bytes);
+	put_number(json, "running_pages_saved", index->running_pages);
+	put_number(json, "running_share", index->running_share);
+	appendStringInfoChar(json, '}');
 }
 
-/* The advice must be that of this evidence, and every statement must have its verdict. */
+/* Has the columns of idx_advice_remedies(). */
+static void
+put_remedy(StringInfo json, const Proposal *proposal, int rank)
+{
+	const Remedy *remedy = proposal->remedy;
+
+	open_proposal(json, proposal, rank);
+	put_string(json, "kind", remedy->kind);
+	put_string(json, "table_name", qualified_name(remedy->table));
+	put_string(json, "reason", remedy->reason);
+	put_strings(json, "commands", remedy->commands);
+	put_string(json, "query", remedy->query);
+	put_string(json, "condition_before", remedy->before);
+	put_string(json, "condition_after", remedy->after);
+	put_number(json, "est_speedup", remedy_speedup(remedy) > 0 ? remedy_speedup(remedy) : NAN);
+	put_bool(json, "blocks", remedy->effect == EFFECT_BLOCKING);
+	appendStringInfoChar(json, '}');
+}
+
+static void
+put_traffic(StringInfo json, const char *side, Traffic traffic, bool known)
+{
+	Traffic each = traffic_per_call(traffic);
+
+	put_number(json, psprintf("calls_%s", side), traffic.calls);
+	put_number(json, psprintf("pages_%s", side), known ? rint(10 * each.pages) / 10 : NAN);
+	put_number(json, psprintf("ms_%s", side), known ? rint(1000 * each.ms) / 1000 : NAN);
+}
+
+static void
+put_outcome(StringInfo json, const IndexOutcome *outcome)
+{
+	ListCell *cell;
+
+	put(json, NULL, "{");
+	put_string(json, "table_name", quote_qualified_identifier(outcome->schema, outcome->table));
+	put_string(json, "index_name", quote_qualified_identifier(outcome->schema, outcome->name));
+	put_string(json, "ddl", outcome->ddl);
+	put_string(json, "index_state", index_state_names[outcome->state]);
+	put_string(json, "index_status", traffic_change_names[outcome->status]);
+	put_time(json, "first_seen", outcome->first_seen);
+	put_number(json, "pages_saved", rint(outcome->pages_saved));
+	put_number(json, "ms_saved", rint(outcome->ms_saved));
+	put_string(json, "summary", outcome_sentence(outcome));
+	put(json, "statements", "[");
+	foreach (cell, outcome->statements)
+	{
+		const StatementOutcome *statement = lfirst(cell);
+
+		open_statement(json, statement->statement_id, statement->query);
+		put_string(json, "status", traffic_change_names[statement->status]);
+		put_bool(json, "index_used", statement->index_used);
+		put_traffic(json, "before", statement->before, true);
+		put_traffic(json, "after", statement->after, statement->status != TRAFFIC_NOT_RUN);
+		appendStringInfoChar(json, '}');
+	}
+	appendStringInfoString(json, "]}");
+}
+
+/* Writes the statements for which there is no advice, be it chosen or left out. */
+static void
+put_unadvised(StringInfo json, const Overview *overview)
+{
+	const Advising *advising = overview->advising;
+	List *served = NIL;
+	ListCell *cell;
+
+	foreach (cell, list_concat(list_concat_copy(overview->indexes, overview->remedies),
+							   overview->left_out))
+		served = list_concat(served, served_by(lfirst(cell)));
+	put(json, "unadvised", "[");
+	for (const StatementInfo *info = advising->statements;
+		 info < advising->statements + advising->nstatements; info++)
+		if (find_served(served, info->record->statement) == NULL)
+		{
+			open_statement(json, info->record->statement->statement_id,
+						   info->record->statement->query);
+			put_string(json, "verdict", verdict_codes[info->verdict]);
+			put_string(json, "detail", info->detail);
+			put_bool(json, "solved", is_solved(info));
+			put_bool(json, "is_new", info->record->is_new);
+			appendStringInfoChar(json, '}');
+		}
+	appendStringInfoChar(json, ']');
+}
+
 char *
-report_document(const Advising *advising, const Evidence *evidence, bool with_proofs)
+report_document(const Overview *overview)
 {
 	TimestampTz now = GetCurrentTimestamp();
 	StringInfo json = makeStringInfo();
-	List *all_served = NIL;
 	ListCell *cell;
 
-	Assert(!advising->estimated);
 	put(json, NULL, "{");
 	put_string(json, "version", IDXADVISE_VERSION);
 	put_string(json, "database", evidence_database());
 	put_time(json, "generated_at", now - now % USECS_PER_SEC);
-	put_strings(json, "lines", report_lines(advising));
+	put_time(json, "period_start", overview->evidence->since);
+	put_time(json, "period_end", overview->evidence->until);
+	put_number(json, "wasteful_statements", overview->advising->nstatements);
+	put_number(json, "recorded_pages", overview->recorded_pages);
+	put_number(json, "database_share", overview->database_share);
+	put_strings(json, "summary", summary_sentences(overview));
+	put_strings(json, "lines", report_lines(overview));
 	put(json, "advice", "[");
-	foreach (cell, advising->advice)
-	{
-		const Advice *advice = lfirst(cell);
-		int rank = foreach_current_index(cell) + 1;
-		List *served = served_by(advice);
-		Proof proof = {0};
-
-		if (with_proofs)
-			proof = prove_advice(evidence, advice, rank, list_length(advising->advice));
-		put(json, NULL, "{");
-		put_number(json, "rank", rank);
-		put_columns(json, advice);
-		put_statements(json, advice, served, &proof);
-		appendStringInfoChar(json, '}');
-		all_served = list_concat(all_served, served);
-	}
+	foreach (cell, overview->indexes)
+		put_index(json, lfirst(cell), foreach_current_index(cell) + 1);
 	appendStringInfoChar(json, ']');
-	put(json, "unadvised", "[");
-	for (const StatementInfo *info = advising->statements;
-		 info < advising->statements + advising->nstatements; info++)
-		if (find_served(all_served, info->record->statement) == NULL)
-		{
-			open_statement(json, info->record->statement);
-			put_string(json, "verdict", verdict_codes[info->verdict]);
-			put_string(json, "detail", info->detail);
-			appendStringInfoChar(json, '}');
-		}
-	appendStringInfoString(json, "]}");
+	put(json, "remedies", "[");
+	foreach (cell, overview->remedies)
+		put_remedy(json, lfirst(cell), foreach_current_index(cell) + 1);
+	appendStringInfoChar(json, ']');
+	put(json, "outcomes", "[");
+	foreach (cell, overview->outcomes)
+		put_outcome(json, lfirst(cell));
+	appendStringInfoChar(json, ']');
+	put_unadvised(json, overview);
+	appendStringInfoChar(json, '}');
 	return json->data;
 }

@@ -2,8 +2,8 @@
 #ifndef IDXADVISE_REPORT_DOCUMENT_H
 #define IDXADVISE_REPORT_DOCUMENT_H
 
-#include "advise/advising.h"
+#include "report/overview.h"
 
-extern char *report_document(const Advising *advising, const Evidence *evidence, bool with_proofs);
+extern char *report_document(const Overview *overview);
 
 #endif

@@ -11,18 +11,21 @@
 #include "mb/pg_wchar.h"
 #include "utils/builtins.h"
 
-#include "advise/advise.h"
 #include "advise/verdicts.h"
 #include "describe/deparse.h"
-#include "sqltext/statement_text.h"
-#include "store/evidence.h"
-#include "store/visible.h"
+#include "profile/imported.h"
+#include "report/sentences.h"
+#include "sqltext/excerpt.h"
+#include "sqltext/tokens.h"
 
 #define WIDTH 78 /* psql adds a column on each side */
 #define INDENT "   "
 #define LABEL_WIDTH 11
 #define STATEMENTS_SHOWN 3
 #define STATEMENT_LINES 5
+
+/* The figures of a row of the table: rank, id, size, pages and the running totals. */
+#define TABLE_ROW "%2s  %-8s  %7s  %*s  %13s  "
 
 /* The lines so far, and the one being filled. */
 typedef struct Sheet
@@ -161,12 +164,6 @@ put_paragraph(Sheet *sheet, const char *text)
 	put_text(sheet, text);
 }
 
-static const char *
-counted(double count, const char *one, const char *many)
-{
-	return psprintf("%s %s", format_count(count), count == 1 ? one : many);
-}
-
 /*
  * Deparses the scan's quals and order: in a statement of many tables, the part that the
  * index is for.
@@ -200,28 +197,117 @@ needed_names(const Advice *advice)
 	return names;
 }
 
-static void
-put_advice(Sheet *sheet, const Advice *advice, int rank)
+static const char *
+size_text(double bytes)
 {
-	const Table *table = &advice->table->search;
-	const char *number = psprintf("%d. ", rank);
-	int others = list_length(advice->statements) - STATEMENTS_SHOWN;
+	return TextDatumGetCString(DirectFunctionCall1(pg_size_pretty, Int64GetDatum((int64) bytes)));
+}
+
+/* Two digits for a small figure, and all for a large one. */
+static const char *
+figure_text(double figure)
+{
+	return fabs(figure) < 10 ? psprintf("%.2g", figure) : format_count(figure);
+}
+
+static const char *
+title_of(const Proposal *proposal)
+{
+	bool unready = proposal->advice != NULL && !proposal->advice->ready;
+
+	return psprintf("%s%s%s", proposal->heading, unready ? " -- not ready" : "",
+					proposal->is_new ? " -- new" : "");
+}
+
+/* An index that a proof did not find to help has its verdict in the place of the totals. */
+static void
+put_table(Sheet *sheet, const Overview *overview)
+{
+	int width = (int) strlen("Pages");
 	ListCell *cell;
 
+	foreach (cell, overview->indexes)
+		width = Max(width, (int) strlen(signed_count(((Proposal *) lfirst(cell))->pages_saved)));
+	end_line(sheet);
+	appendStringInfo(&sheet->line, TABLE_ROW, "", "", "", width, "Pages", "Running total");
+	end_line(sheet);
+	appendStringInfo(&sheet->line, TABLE_ROW "Index", "#", "Id", "Size", width, "saved",
+					 "size  gain");
+	end_line(sheet);
+	foreach (cell, overview->indexes)
+	{
+		const Proposal *index = lfirst(cell);
+		const char *figures = psprintf(
+			TABLE_ROW, psprintf("%d", foreach_current_index(cell) + 1), index->id,
+			size_text(index->bytes), width, signed_count(index->pages_saved),
+			isnan(index->running_bytes) ? proof_verdict_names[index->proof->verdict]
+										: psprintf("%s %5s", size_text(index->running_bytes),
+												   as_percent(index->running_share)));
+
+		start_line(sheet, figures, (int) strlen(figures), INT_MAX);
+		put_text(sheet, title_of(index));
+	}
+}
+
+static void
+put_title(Sheet *sheet, const char *number, const char *title)
+{
 	end_line(sheet);
 	start_line(sheet, number, (int) strlen(number), INT_MAX);
-	put_text(sheet, psprintf("%s (%s)%s", quote_name(table->schema, table->name),
-							 deparse_keys(advice->index.keys, advice->index.nkeys, true),
-							 advice->ready ? "" : " -- not ready"));
+	put_text(sheet, title);
 	end_line(sheet);
-	for (int i = 0; i < Min(list_length(advice->statements), STATEMENTS_SHOWN); i++)
-		put_field(
-			sheet, "Statement",
-			statement_abridged(
-				((StatementInfo *) list_nth(advice->statements, i))->record->statement->query),
-			STATEMENT_LINES);
+}
+
+static void
+put_others(Sheet *sheet, const List *statements)
+{
+	int others = list_length(statements) - STATEMENTS_SHOWN;
+
 	if (others > 0)
 		put_field(sheet, "", psprintf("and %s", counted(others, "other", "others")), INT_MAX);
+}
+
+static void
+put_statements(Sheet *sheet, const List *statements)
+{
+	for (int i = 0; i < Min(list_length(statements), STATEMENTS_SHOWN); i++)
+		put_field(sheet, "Statement",
+				  statement_excerpt(
+					  ((StatementInfo *) list_nth(statements, i))->record->statement->query),
+				  STATEMENT_LINES);
+	put_others(sheet, statements);
+}
+
+/* Returns whether the proof has figures to take the place of the estimates. */
+static bool
+put_proof(Sheet *sheet, const Proposal *proposal)
+{
+	if (proposal->proof != NULL)
+		put_field(sheet, "Proof", proof_sentence(proposal), INT_MAX);
+	if (is_measured(proposal))
+		put_field(sheet, "Measured",
+				  psprintf("%s without it and %s with it, in one run of each statement",
+						   counted(proposal->pages_before, "page", "pages"),
+						   format_count(proposal->pages_after)),
+				  INT_MAX);
+	return is_measured(proposal);
+}
+
+static void
+put_command(Sheet *sheet, const char *sql)
+{
+	start_line(sheet, INDENT, 2 * (int) strlen(INDENT), INT_MAX);
+	put_sql(sheet, psprintf("%s;", sql));
+}
+
+static void
+put_index(Sheet *sheet, const Proposal *index, int rank)
+{
+	const Advice *advice = index->advice;
+	ListCell *cell;
+
+	put_title(sheet, psprintf("%d. ", rank), title_of(index));
+	put_statements(sheet, advice->statements);
 	put_field(sheet, "Looks for", wanted_by(advice->worst), STATEMENT_LINES);
 	put_field(sheet, "Waste", advice->reason, INT_MAX);
 	put_field(sheet, "",
@@ -229,23 +315,19 @@ put_advice(Sheet *sheet, const Advice *advice, int rank)
 					   counted((double) advice->rows_removed, "row", "rows"),
 					   counted((double) advice->calls, "call", "calls")),
 			  INT_MAX);
-	put_field(sheet, "Gain",
-			  psprintf("about %s times fewer pages; would have saved %s ms",
-					   advice->speedup < 10 ? psprintf("%g", advice->speedup)
-											: format_count(advice->speedup),
-					   advice->saved_ms < 10 ? psprintf("%g", advice->saved_ms)
-											 : format_count(advice->saved_ms)),
-			  INT_MAX);
+	if (!put_proof(sheet, index))
+		put_field(sheet, "Gain",
+				  psprintf("about %s times fewer pages; would have saved %s ms",
+						   figure_text(advice->speedup), figure_text(advice->saved_ms)),
+				  INT_MAX);
 	put_field(sheet, "Own gain",
 			  psprintf("about %s saved, once any other advised indexes exist",
-					   counted(rint(advice->own_pages), "page", "pages")),
+					   counted(index->pages_saved, "page", "pages")),
 			  INT_MAX);
 	foreach (cell, needed_names(advice))
 		put_field(sheet, "Needs", lfirst(cell), INT_MAX);
 	put_field(sheet, "Size",
-			  psprintf("about %s", TextDatumGetCString(DirectFunctionCall1(
-									   pg_size_pretty, Int64GetDatum((int64) advice->bytes)))),
-			  INT_MAX);
+			  psprintf("%s%s", index->proof ? "" : "about ", size_text(index->bytes)), INT_MAX);
 	foreach (cell, advice->replaces)
 		put_field(
 			sheet, "Replaces",
@@ -254,11 +336,67 @@ put_advice(Sheet *sheet, const Advice *advice, int rank)
 	if (advice->caveat != NULL)
 		put_field(sheet, "Caveat", advice->caveat, INT_MAX);
 	end_line(sheet);
-	start_line(sheet, INDENT, 2 * (int) strlen(INDENT), INT_MAX);
-	put_sql(sheet, psprintf("%s;", advice->ddl));
+	put_command(sheet, advice->ddl);
 }
 
-/* Counts the statements that have no ready index, by verdict. */
+static void
+put_remedy(Sheet *sheet, const Proposal *proposal, int rank)
+{
+	const Remedy *remedy = proposal->remedy;
+	ListCell *cell;
+
+	put_title(sheet, psprintf("Remedy %d. ", rank), title_of(proposal));
+	put_field(sheet, "Id", proposal->id, INT_MAX);
+	put_statements(sheet, remedy->statements);
+	put_field(sheet, "Cause", remedy->reason, INT_MAX);
+	if (remedy->before != NULL)
+		put_field(sheet, remedy->after ? "Change" : "Look at", remedy->before, INT_MAX);
+	if (remedy->after != NULL)
+		put_field(sheet, "To", remedy->after, INT_MAX);
+	if (!put_proof(sheet, proposal) && remedy_speedup(remedy) > 0)
+		put_field(sheet, "Gain",
+				  psprintf("about %s times fewer pages", figure_text(remedy_speedup(remedy))),
+				  INT_MAX);
+	if (remedy->effect == EFFECT_BLOCKING)
+		put_field(sheet, "Caveat", "it blocks the table while it runs", INT_MAX);
+	if (remedy->commands != NIL)
+		end_line(sheet);
+	foreach (cell, remedy->commands)
+		put_command(sheet, lfirst(cell));
+}
+
+static void
+put_outcome(Sheet *sheet, const IndexOutcome *outcome)
+{
+	put_title(sheet, "",
+			  psprintf("%s %s, on %s", outcome->state == INDEX_PRESENT ? "Built:" : "Gone:",
+					   quote_name(NULL, outcome->name),
+					   quote_name(outcome->schema, outcome->table)));
+	put_field(sheet, "Outcome", outcome_sentence(outcome), INT_MAX);
+	for (int i = 0; i < Min(list_length(outcome->statements), STATEMENTS_SHOWN); i++)
+	{
+		const StatementOutcome *statement = list_nth(outcome->statements, i);
+		Traffic before = traffic_per_call(statement->before);
+		Traffic after = traffic_per_call(statement->after);
+
+		put_field(sheet, "Statement", statement_excerpt(statement->query), STATEMENT_LINES);
+		put_field(sheet, "",
+				  statement->status == TRAFFIC_NOT_RUN
+					  ? "not run often enough since"
+					  : psprintf("%s: from %s to %s pages a call, and from %s to %s ms",
+								 traffic_change_names[statement->status], figure_text(before.pages),
+								 figure_text(after.pages), figure_text(before.ms),
+								 figure_text(after.ms)),
+				  INT_MAX);
+	}
+	put_others(sheet, outcome->statements);
+	if (outcome->state != INDEX_VANISHED)
+		return;
+	end_line(sheet);
+	put_command(sheet, outcome->ddl);
+}
+
+/* Counts the statements that are still without a cure, by verdict. */
 static void
 put_silence(Sheet *sheet, const Advising *advising)
 {
@@ -268,9 +406,9 @@ put_silence(Sheet *sheet, const Advising *advising)
 
 	initStringInfo(&list);
 	for (int c = 0; c < advising->nstatements; c++)
-		counts[advising->statements[c].verdict]++;
+		counts[advising->statements[c].verdict] += !is_solved(&advising->statements[c]);
 	for (Verdict verdict = VERDICT_ADVISED + 1; verdict < VERDICTS; verdict++)
-		if (counts[verdict] > 0)
+		if (counts[verdict] > 0 && verdict != VERDICT_HAS_REMEDY)
 		{
 			appendStringInfo(&list, "%s%d %s", silent > 0 ? ", " : "", counts[verdict],
 							 verdict_codes[verdict]);
@@ -279,34 +417,30 @@ put_silence(Sheet *sheet, const Advising *advising)
 	if (silent == 0)
 		return;
 	end_line(sheet);
-	put_paragraph(sheet,
-				  psprintf("No index is ready for %s: %s. For the reasons, see idx_advice_why().",
-						   counted(silent, "statement", "statements"), list.data));
+	put_paragraph(sheet, psprintf("%s without ready advice: %s. For the reasons, see %s.",
+								  counted(silent, "statement is", "statements are"), list.data,
+								  imported_source() ? "another format, such as markdown"
+													: "idx_advice_why()"));
 }
 
-/* Returns a list of strings.  The caller has called give_verdicts(). */
+/* Returns a list of strings. */
 List *
-report_lines(const Advising *advising)
+report_lines(const Overview *overview)
 {
 	Sheet sheet = {0};
 	ListCell *cell;
 
 	initStringInfo(&sheet.line);
-	put_paragraph(
-		&sheet,
-		psprintf("%s advised for database %s, from %s.",
-				 advising->advice ? counted(list_length(advising->advice), "index", "indexes")
-								  : "No index",
-				 quote_name(NULL, evidence_database()),
-				 counted(advising->nstatements, "wasteful statement", "wasteful statements")));
-	if (advising->nstatements == 0)
-		put_paragraph(&sheet,
-					  "Run the slow statements in this connection, or call idx_advice_watch() and "
-					  "reconnect the application; then ask again.");
-	if (advising->nstatements == 0 && !sees_every_role())
-		put_paragraph(&sheet, ONLY_OWN_STATEMENTS);
-	foreach (cell, advising->advice)
-		put_advice(&sheet, lfirst(cell), foreach_current_index(cell) + 1);
-	put_silence(&sheet, advising);
+	foreach (cell, summary_sentences(overview))
+		put_paragraph(&sheet, lfirst(cell));
+	if (overview->indexes != NIL)
+		put_table(&sheet, overview);
+	foreach (cell, overview->indexes)
+		put_index(&sheet, lfirst(cell), foreach_current_index(cell) + 1);
+	foreach (cell, overview->remedies)
+		put_remedy(&sheet, lfirst(cell), foreach_current_index(cell) + 1);
+	foreach (cell, overview->outcomes)
+		put_outcome(&sheet, lfirst(cell));
+	put_silence(&sheet, overview->advising);
 	return sheet.lines;
 }

@@ -2,9 +2,9 @@
 #ifndef IDXADVISE_REPORT_TEXT_H
 #define IDXADVISE_REPORT_TEXT_H
 
-#include "advise/advising.h"
+#include "report/overview.h"
 
 extern List *needed_names(const Advice *advice);
-extern List *report_lines(const Advising *advising);
+extern List *report_lines(const Overview *overview);
 
 #endif

@@ -1,0 +1,345 @@
+/*
+ * Chooses from one run of the advice, proves the choice if asked, and ranks it.
+ *
+ * The client's "report", "migration" and "apply" all start from this, so they agree on what is
+ * chosen and on what helped.
+ */
+#include "report/overview.h"
+
+#include <math.h>
+
+#include "miscadmin.h"
+#include "utils/fmgrprotos.h"
+#include "utils/guc.h"
+#include "utils/timestamp.h"
+
+#include "describe/deparse.h"
+#include "outcomes/outcomes.h"
+#include "prove/prove.h"
+#include "prove/remedy.h"
+#include "report/running.h"
+#include "rollout/existing.h"
+#include "store/database_pages.h"
+
+/* Connections report their counts late, so the recorded pages can be ahead by up to this factor. */
+#define COUNTER_LAG 1.5
+
+bool
+is_meant_for(const Proposal *proposal, const Record *record)
+{
+	ListCell *cell;
+
+	foreach (cell, proposal->statements)
+		if (((StatementInfo *) lfirst(cell))->record == record)
+			return true;
+	return false;
+}
+
+/* Has the statement got the index that it lacked? */
+bool
+is_solved(const StatementInfo *info)
+{
+	return info->verdict == VERDICT_ALREADY_INDEXED && !info->index_unused;
+}
+
+/* The pages of one run fall in the proportion that is expected of the totals. */
+static Proposal *
+propose(Proposal fields, double share_left)
+{
+	Proposal *proposal = palloc(sizeof(Proposal));
+	ListCell *cell;
+
+	*proposal = fields;
+	proposal->is_new = true;
+	foreach (cell, proposal->statements)
+	{
+		const Record *record = ((StatementInfo *) lfirst(cell))->record;
+
+		proposal->is_new &= record->is_new;
+		proposal->pages_before +=
+			(double) record->statement->pages / (double) Max(record->calls, 1);
+	}
+	proposal->pages_after = ceil(proposal->pages_before * share_left);
+	proposal->pages_before = rint(proposal->pages_before);
+	return proposal;
+}
+
+/* The heading is the DDL from the table's name on. */
+static Proposal *
+propose_index(const Advice *advice)
+{
+	const Table *table = &advice->table->search;
+	IndexDef index = advice->index;
+
+	index.name = "i";
+	return propose((Proposal){.advice = advice,
+							  .id = advice->id,
+							  .heading = deparse_index(&index, table->schema, table->name, false) +
+										 strlen("CREATE INDEX i ON "),
+							  .statements = advice->statements,
+							  .bytes = advice->bytes,
+							  .pages_saved = advice->own_pages},
+				   advice->pages_after / Max(advice->pages_before, 1));
+}
+
+/* The id stands for the commands and, unless they are all that it takes, for the statement. */
+static Proposal *
+propose_remedy(const Remedy *remedy)
+{
+	const Statement *first = ((StatementInfo *) linitial(remedy->statements))->record->statement;
+	const char *heading = psprintf("%s on %s", remedy->kind, qualified_name(remedy->table));
+	const char *what =
+		remedy->query == NULL && remedy->commands != NIL
+			? ""
+			: psprintf("%s %s " INT64_FORMAT, heading, first->role, first->statement_id);
+	ListCell *cell;
+
+	foreach (cell, remedy->commands)
+		what = psprintf("%s;%s", what, (const char *) lfirst(cell));
+
+	uint64 hash = text_values_hash(text_span(what));
+	double left = remedy->pages_after > 0 ? remedy->pages_after : NAN;
+
+	return propose((Proposal){.remedy = remedy,
+							  .id = psprintf("%08x", (uint32) (hash ^ hash >> 32)),
+							  .heading = heading,
+							  .statements = remedy->statements,
+							  .pages_saved = remedy->pages_before - left},
+				   left / Max(remedy->pages_before, 1));
+}
+
+static Proposal *
+find_proposal(const List *proposals, const char *id)
+{
+	ListCell *cell;
+
+	foreach (cell, proposals)
+		if (strcmp(((Proposal *) lfirst(cell))->id, id) == 0)
+			return lfirst(cell);
+	return NULL;
+}
+
+/* Returns the proposals that have these ids. */
+static List *
+named_by(const List *proposals, const List *ids)
+{
+	List *named = NIL;
+	ListCell *cell;
+
+	foreach (cell, ids)
+	{
+		if (find_proposal(proposals, lfirst(cell)) == NULL)
+			ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+					errmsg("no advice has the id \"%s\"", (const char *) lfirst(cell)),
+					errhint("A report lists the ids. Advice goes once it is built or dismissed, "
+							"and can change with the limits and the period."));
+		named = lappend(named, find_proposal(proposals, lfirst(cell)));
+	}
+	return named;
+}
+
+static void
+choose(Overview *overview, const List *proposals, Request request)
+{
+	List *only = named_by(proposals, request.only);
+	List *skip = named_by(proposals, request.skip);
+	ListCell *cell;
+
+	foreach (cell, proposals)
+	{
+		Proposal *proposal = lfirst(cell);
+		bool chosen =
+			(only == NIL || list_member_ptr(only, proposal)) && !list_member_ptr(skip, proposal);
+		List **list = !chosen            ? &overview->left_out
+					  : proposal->advice ? &overview->indexes
+										 : &overview->remedies;
+
+		*list = lappend(*list, proposal);
+	}
+}
+
+static void
+warn_of_needs(const Overview *overview, const Proposal *proposal)
+{
+	ListCell *cell;
+
+	foreach (cell, proposal->advice->needs)
+	{
+		const Proposal *needed = find_proposal(overview->left_out, ((Advice *) lfirst(cell))->id);
+
+		if (needed != NULL)
+			ereport(WARNING,
+					errmsg("%s, on %s, needs %s, on %s, which is left out", proposal->id,
+						   proposal->heading, needed->id, needed->heading),
+					errhint("Without it the index gains less, or slows other statements. "
+							"Choose both, or neither."));
+	}
+}
+
+/* Puts the proof's figures in the place of the estimates, if it measured what it is meant for. */
+static void
+take_proof(Proposal *proposal, const Proof *proof)
+{
+	double before = 0;
+	double after = 0;
+	double saved = 0;
+	ListCell *cell;
+
+	proposal->proof = memcpy(palloc(sizeof(Proof)), proof, sizeof(Proof));
+	foreach (cell, proof->trials)
+	{
+		const ProofTrial *trial = lfirst(cell);
+
+		saved += trial_pages_saved(trial);
+		if (!is_meant_for(proposal, trial->record))
+			continue;
+		if (trial->before.measured && trial->after.measured)
+		{
+			before += (double) trial->before.pages;
+			after += (double) trial->after.pages;
+		}
+		else if (proof->verdict == PROOF_NO_GAIN || proof->verdict == PROOF_UNPROVED)
+			proposal->unproved =
+				psprintf("one of its statements was not measured (%s)", trial->detail);
+	}
+	if (proposal->unproved != NULL)
+		proposal->proof->verdict = PROOF_UNPROVED;
+	else
+		proposal->pages_saved = saved;
+	if (proposal->unproved == NULL && before > 0)
+	{
+		proposal->pages_before = before;
+		proposal->pages_after = after;
+	}
+	if (proof->index_bytes > 0)
+		proposal->bytes = (double) proof->index_bytes;
+}
+
+static int
+by_proof(const ListCell *left, const ListCell *right)
+{
+	const Proposal *a = lfirst(left);
+	const Proposal *b = lfirst(right);
+
+	ORDER_BY(COMPARE(a->proof->verdict, b->proof->verdict));
+	ORDER_BY(COMPARE(isnan(a->pages_saved) != 0, isnan(b->pages_saved) != 0));
+	ORDER_BY(COMPARE(b->pages_saved, a->pages_saved));
+	return strcmp(a->id, b->id);
+}
+
+static void
+prove_proposals(Overview *overview)
+{
+	int level = NewGUCNestLevel();
+	List *wanted = NIL;
+	List *ddls = NIL;
+	ListCell *cell;
+
+	/* The advice was deparsed for this path. */
+	guard_set("search_path", "pg_catalog, pg_temp");
+
+	/* Of two indexes that do the same work the first is kept, so that is to be one that is ready.
+	 */
+	for (int ready = 1; ready >= 0; ready--)
+		foreach (cell, overview->indexes)
+			if (((Proposal *) lfirst(cell))->advice->ready == ready)
+			{
+				wanted = lappend(wanted, lfirst(cell));
+				ddls = lappend(ddls, (char *) ((Proposal *) lfirst(cell))->advice->ddl);
+			}
+	if (ddls != NIL)
+		ereport(NOTICE, errmsg_plural("proving %d index; writes to its table wait meanwhile",
+									  "proving %d indexes; writes to their tables wait meanwhile",
+									  list_length(ddls), list_length(ddls)));
+
+	const Proof *proofs = prove(overview->evidence, ddls, false);
+
+	foreach (cell, wanted)
+		take_proof(lfirst(cell), &proofs[foreach_current_index(cell)]);
+	foreach (cell, overview->remedies)
+	{
+		Proposal *proposal = lfirst(cell);
+
+		proposal->unproved = why_unprovable(proposal->remedy);
+		if (proposal->unproved == NULL)
+			ereport(NOTICE, errmsg("proving the remedy %s", proposal->heading));
+
+		Proof proof = prove_remedy(overview->evidence, proposal->remedy);
+
+		take_proof(proposal, &proof);
+	}
+	AtEOXact_GUC(true, level);
+	list_sort(overview->indexes, by_proof);
+	list_sort(overview->remedies, by_proof);
+}
+
+/* The server's count is of use only if it has run on since the oldest record noted it. */
+static void
+find_database_share(Overview *overview)
+{
+	const Evidence *evidence = overview->evidence;
+	LOCAL_FCINFO(call, 1);
+	int64 at_start = PG_INT64_MAX;
+
+	for (const Record *record = evidence->statements;
+		 record < evidence->statements + evidence->nstatements; record++)
+	{
+		overview->recorded_pages += (double) record->statement->pages;
+		at_start = Min(at_start, record->database_pages);
+	}
+	InitFunctionCallInfoData(*call, NULL, 1, InvalidOid, NULL, NULL);
+	call->args[0] = (NullableDatum){ObjectIdGetDatum(MyDatabaseId)};
+
+	TimestampTz reset = DatumGetTimestampTz(pg_stat_get_db_stat_reset_time(call));
+	double touched = (double) (database_pages() - at_start);
+
+	overview->database_share = NAN;
+	if (at_start > 0 && (call->isnull || reset <= evidence->since) &&
+		overview->recorded_pages < COUNTER_LAG * touched)
+		overview->database_share = Min(overview->recorded_pages / touched, 1);
+}
+
+/* Those that call for action come first: an index that has vanished, or that slows statements. */
+static List *
+ordered_outcomes(void)
+{
+	List *urgent = NIL;
+	List *others = NIL;
+	ListCell *cell;
+
+	foreach (cell, index_outcomes())
+	{
+		IndexOutcome *outcome = lfirst(cell);
+
+		if (outcome->state == INDEX_VANISHED ||
+			(outcome->state == INDEX_PRESENT && outcome->status == TRAFFIC_SLOWER))
+			urgent = lappend(urgent, outcome);
+		else
+			others = lappend(others, outcome);
+	}
+	return list_concat(urgent, others);
+}
+
+/* The advice must be that of this evidence, with its verdicts and remedies. */
+Overview *
+overview_make(const Advising *advising, const Evidence *evidence, Request request)
+{
+	Overview *overview = palloc(sizeof(Overview));
+	List *proposals = NIL;
+	ListCell *cell;
+
+	Assert(!advising->estimated);
+	*overview = (Overview){advising, evidence, request.prove, .outcomes = ordered_outcomes()};
+	find_database_share(overview);
+	foreach (cell, advising->advice)
+		proposals = lappend(proposals, propose_index(lfirst(cell)));
+	foreach (cell, advising->remedies)
+		proposals = lappend(proposals, propose_remedy(lfirst(cell)));
+	choose(overview, proposals, request);
+	foreach (cell, overview->indexes)
+		warn_of_needs(overview, lfirst(cell));
+	if (request.prove)
+		prove_proposals(overview);
+	add_running_totals(overview->indexes, overview->proved ? NIL : overview->left_out);
+	return overview;
+}

@@ -1,0 +1,57 @@
+/* What a report says, before it is laid out as text or as a document. */
+#ifndef IDXADVISE_REPORT_OVERVIEW_H
+#define IDXADVISE_REPORT_OVERVIEW_H
+
+#include "prove/trial.h"
+#include "remedies/remedies.h"
+
+typedef struct Request
+{
+	bool prove;
+	List *only; /* ids; NIL for all */
+	List *skip;
+} Request;
+
+/* An advised index or a remedy. */
+typedef struct Proposal
+{
+	const Advice *advice;
+	const Remedy *remedy;
+	const char *id;
+	const char *heading;
+	List *statements;     /* the StatementInfos that it is meant for */
+	bool is_new;          /* all of them are */
+	Proof *proof;         /* NULL unless proofs were asked for */
+	const char *unproved; /* why the proof measured none of those statements, or NULL */
+	double bytes;
+	double pages_saved;  /* over the recorded calls, once the other indexes exist */
+	double pages_before; /* in one run of each of its statements */
+	double pages_after;
+
+	/* Of this index and those before it; NAN for one that a proof did not find to help. */
+	double running_bytes;
+	double running_pages;
+	double running_share; /* of what all the indexes save */
+} Proposal;
+
+typedef struct Overview
+{
+	const Advising *advising;
+	const Evidence *evidence;
+	bool proved;
+	List *indexes; /* Proposals, best first */
+	List *remedies;
+	List *left_out; /* by the request */
+	List *outcomes; /* IndexOutcomes */
+	double recorded_pages;
+	double database_share; /* of the database's pages in the same period; NAN if that is unknown */
+} Overview;
+
+/* Do the figures of a Proposal come from a proof? */
+#define is_measured(proposal) ((proposal)->proof != NULL && (proposal)->unproved == NULL)
+
+extern Overview *overview_make(const Advising *advising, const Evidence *evidence, Request request);
+extern bool is_meant_for(const Proposal *proposal, const Record *record);
+extern bool is_solved(const StatementInfo *info);
+
+#endif

@@ -1,0 +1,119 @@
+/*
+ * Works out what the first so many indexes would save, and take.
+ *
+ * Their own gains do not add up: each of two indexes for the arms of an OR saves all, once the
+ * other exists, and nothing alone.  So a statement is credited with what the whole advice saves
+ * it, less the own gains of the indexes that are still to come.
+ */
+#include "report/running.h"
+
+#include <math.h>
+
+#include "miscadmin.h"
+
+#include "report/overview.h"
+
+/* One index's part in the pages that one statement saves. */
+typedef struct Share
+{
+	const Record *record;
+	int rank; /* of the index, from 0; INT_MAX if it is left out */
+	double own;
+	double all; /* what the statement saves with all the indexes */
+} Share;
+
+typedef struct Shares
+{
+	int count;
+	Share *items;
+} Shares;
+
+static void
+add_shares(Shares *shares, const Proposal *proposal, int rank)
+{
+	ListCell *cell;
+
+	foreach (cell, proposal->proof ? NIL : proposal->advice->gains)
+	{
+		const Gain *gain = lfirst(cell);
+
+		APPEND(shares->items, shares->count) = (Share){gain->info->record, rank, gain->own.pages,
+													   gain->before.pages - gain->after.pages};
+	}
+	foreach (cell, proposal->proof ? proposal->proof->trials : NIL)
+	{
+		const ProofTrial *trial = lfirst(cell);
+
+		if (trial_pages_saved(trial) != 0)
+			APPEND(shares->items, shares->count) = (Share){
+				trial->record, rank, trial_pages_saved(trial),
+				pages_of_calls(trial, &trial->initial) - pages_of_calls(trial, &trial->after)};
+	}
+}
+
+static int
+by_statement(const void *left, const void *right)
+{
+	const Share *a = left;
+	const Share *b = right;
+
+	ORDER_BY(COMPARE((uintptr_t) a->record, (uintptr_t) b->record));
+	return COMPARE(a->rank, b->rank);
+}
+
+/* The shares are sorted. */
+static double
+pages_saved_up_to(const Shares *shares, int rank)
+{
+	const Share *end = shares->items + shares->count;
+	double sum = 0;
+
+	CHECK_FOR_INTERRUPTS();
+	for (const Share *first = shares->items, *next; first < end; first = next)
+	{
+		double saved = first->all;
+
+		for (next = first; next < end && next->record == first->record; next++)
+			saved -= next->rank > rank ? next->own : 0;
+		if (first->rank <= rank)
+			sum += Max(saved, Min(first->own, 0));
+	}
+	return sum;
+}
+
+/*
+ * Both are lists of Proposals: the chosen indexes, best first, and any others whose existence the
+ * figures of those assume.  After proofs, only the indexes that help count, and they come first.
+ */
+void
+add_running_totals(const List *indexes, const List *left_out)
+{
+	Shares shares = {0};
+	int counted = 0;
+	double bytes = 0;
+	ListCell *cell;
+
+	foreach (cell, indexes)
+	{
+		Proposal *proposal = lfirst(cell);
+
+		proposal->running_bytes = proposal->running_pages = proposal->running_share = NAN;
+		if (proposal->proof == NULL || proposal->proof->verdict == PROOF_HELPS)
+			add_shares(&shares, proposal, counted++);
+	}
+	foreach (cell, left_out)
+		if (((Proposal *) lfirst(cell))->advice != NULL)
+			add_shares(&shares, lfirst(cell), INT_MAX);
+	qsort(shares.items, shares.count, sizeof(Share), by_statement);
+
+	double all = pages_saved_up_to(&shares, counted - 1);
+
+	for (int rank = 0; rank < counted; rank++)
+	{
+		Proposal *proposal = list_nth(indexes, rank);
+
+		proposal->running_bytes = bytes += proposal->bytes;
+		proposal->running_pages = rint(pages_saved_up_to(&shares, rank));
+		proposal->running_share = all >= 1 ? proposal->running_pages / rint(all) : 0;
+	}
+}

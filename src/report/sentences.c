@@ -1,0 +1,282 @@
+/* Words what a report concludes, so that all its formats say the same. */
+#include "report/sentences.h"
+
+#include <math.h>
+
+#include "pgtime.h"
+#include "utils/datetime.h"
+#include "utils/timestamp.h"
+
+#include "describe/deparse.h"
+#include "profile/imported.h"
+#include "store/evidence.h"
+#include "store/visible.h"
+
+/* A loss can be negative, which format_count() does not expect. */
+const char *
+signed_count(double count)
+{
+	return psprintf("%s%s", rint(count) < 0 ? "-" : "", format_count(fabs(count)));
+}
+
+const char *
+counted(double count, const char *one, const char *many)
+{
+	return psprintf("%s %s", signed_count(count), rint(count) == 1 ? one : many);
+}
+
+/* Only all is 100%, and only nothing is 0%. */
+const char *
+as_percent(double share)
+{
+	if (share > 0 && share < 0.01)
+		return "<1%";
+	return psprintf("%.0f%%", share < 1 ? Min(100 * share, 99) : 100 * share);
+}
+
+static const char *
+to_the_minute(TimestampTz time)
+{
+	pg_time_t seconds = timestamptz_to_time_t(time);
+	char text[MAXDATELEN];
+
+	pg_strftime(text, sizeof(text), "%Y-%m-%d %H:%M %Z", pg_localtime(&seconds, session_timezone));
+	return pstrdup(text);
+}
+
+static int
+count_helping(const List *proposals)
+{
+	int count = 0;
+	ListCell *cell;
+
+	foreach (cell, proposals)
+		count += ((Proposal *) lfirst(cell))->proof->verdict == PROOF_HELPS;
+	return count;
+}
+
+/* Adds up one run of each statement that an index changed, without all that help and with them. */
+static const char *
+measured_total(const Overview *overview, int helping)
+{
+	List *seen = NIL;
+	double before = 0;
+	double after = 0;
+	ListCell *cell;
+
+	for (int i = 0; i < helping; i++)
+		foreach (cell, ((Proposal *) list_nth(overview->indexes, i))->proof->trials)
+		{
+			const ProofTrial *trial = lfirst(cell);
+
+			if (trial->status == TRIAL_UNCHANGED || !trial->initial.measured ||
+				!trial->after.measured || list_member_ptr(seen, trial->record))
+				continue;
+			seen = lappend(seen, (void *) trial->record);
+			before += (double) trial->initial.pages;
+			after += (double) trial->after.pages;
+		}
+	if (seen == NIL)
+		return "";
+	return psprintf(" With %s, one run of the %s that changed touches %s instead of %s.",
+					helping == 1 ? "it" : "them",
+					list_length(seen) == 1 ? "statement"
+										   : counted(list_length(seen), "statement", "statements"),
+					counted(after, "page", "pages"), format_count(before));
+}
+
+static List *
+add_measured(List *sentences, const Overview *overview)
+{
+	int indexes = count_helping(overview->indexes);
+	int remedies = count_helping(overview->remedies);
+
+	if (overview->indexes != NIL)
+		sentences = lappend(sentences,
+							psprintf("Measured: %d of %s help%s.%s", indexes,
+									 counted(list_length(overview->indexes), "index", "indexes"),
+									 indexes == 1 ? "s" : "", measured_total(overview, indexes)));
+	if (overview->remedies != NIL)
+		sentences = lappend(sentences,
+							psprintf("Measured: %d of %s help%s.", remedies,
+									 counted(list_length(overview->remedies), "remedy", "remedies"),
+									 remedies == 1 ? "s" : ""));
+	return sentences;
+}
+
+/* Lists what is new in the period.  Returns NULL if the evidence does not reach further back. */
+static char *
+news(const Overview *overview)
+{
+	int statements = 0;
+	int indexes = 0;
+	ListCell *cell;
+
+	for (int s = 0; s < overview->evidence->nstatements; s++)
+		statements += overview->evidence->statements[s].is_new;
+	foreach (cell, overview->indexes)
+		indexes += ((Proposal *) lfirst(cell))->is_new;
+	if (statements == 0)
+		return NULL;
+	return psprintf("New in this period: %s%s.", counted(statements, "statement", "statements"),
+					indexes > 0
+						? psprintf(", and %s", counted(indexes, "advised index", "advised indexes"))
+						: "");
+}
+
+static List *
+add_evidence(List *sentences, const Overview *overview)
+{
+	const char *pages = counted(overview->recorded_pages, "page", "pages");
+
+	sentences = lappend(sentences, psprintf("The evidence runs from %s to %s.",
+											to_the_minute(overview->evidence->since),
+											to_the_minute(overview->evidence->until)));
+	if (news(overview) != NULL)
+		sentences = lappend(sentences, news(overview));
+	if (isnan(overview->database_share))
+		return lappend(sentences, psprintf("The recorded statements touched %s; their share of the "
+										   "database's page reads is not known.",
+										   pages));
+	return lappend(sentences, psprintf("The recorded statements touched %s, %s of the database's "
+									   "page reads since the evidence began.",
+									   pages, as_percent(overview->database_share)));
+}
+
+static List *
+add_outcomes(List *sentences, const Overview *overview)
+{
+	const Advising *advising = overview->advising;
+	int solved = 0;
+	int slower = 0;
+	int vanished = 0;
+	ListCell *cell;
+
+	for (int s = 0; s < advising->nstatements; s++)
+		solved += is_solved(&advising->statements[s]);
+	foreach (cell, overview->outcomes)
+	{
+		const IndexOutcome *outcome = lfirst(cell);
+
+		slower += outcome->state == INDEX_PRESENT && outcome->status == TRAFFIC_SLOWER;
+		vanished += outcome->state == INDEX_VANISHED;
+	}
+	if (solved > 0)
+		sentences = lappend(sentences, psprintf("%s that wasted rows %s an index now.",
+												counted(solved, "statement", "statements"),
+												solved == 1 ? "has" : "have"));
+	if (slower > 0)
+		sentences =
+			lappend(sentences, psprintf("%s made statements slower.",
+										counted(slower, "new index has", "new indexes have")));
+	if (vanished > 0)
+		sentences = lappend(sentences, psprintf("%s that helped %s vanished.",
+												counted(vanished, "index", "indexes"),
+												vanished == 1 ? "has" : "have"));
+	return sentences;
+}
+
+/* Returns the strings that a report opens with. */
+List *
+summary_sentences(const Overview *overview)
+{
+	int statements = overview->advising->nstatements;
+	int indexes = list_length(overview->indexes);
+	int remedies = list_length(overview->remedies);
+	List *sentences = overview->proved ? add_measured(NIL, overview) : NIL;
+
+	sentences = lappend(sentences,
+						psprintf("%s advised for database %s%s, from %s.",
+								 indexes > 0 ? counted(indexes, "index", "indexes") : "No index",
+								 quote_name(NULL, evidence_database()),
+								 remedies > 0
+									 ? psprintf(", %s %s", indexes > 0 ? "and" : "but",
+												counted(remedies, "other remedy", "other remedies"))
+									 : "",
+								 counted(statements, "wasteful statement", "wasteful statements")));
+	if (overview->left_out != NIL)
+		sentences = lappend(sentences,
+							psprintf("Left out as asked: %s.",
+									 counted(list_length(overview->left_out),
+											 "other piece of advice", "other pieces of advice")));
+	sentences = add_outcomes(sentences, overview);
+	if (statements > 0)
+		return add_evidence(sentences, overview);
+	if (overview->evidence->faded)
+		return lappend(sentences, "Statements that wasted rows were recorded only before this "
+								  "period, which pg_idxadvise.max_age or --since sets.");
+	if (remedies > 0 || imported_source() != NULL)
+		return sentences;
+	sentences =
+		lappend(sentences, "Run the slow statements in this connection, or call "
+						   "idx_advice_watch() and reconnect the application; then ask again.");
+	return sees_every_role() ? sentences : lappend(sentences, ONLY_OWN_STATEMENTS);
+}
+
+/* Is a rewrite's result known to be that of its original? */
+static const char *
+on_rows(const Proposal *proposal)
+{
+	ListCell *cell;
+
+	foreach (cell, proposal->remedy && proposal->remedy->query ? proposal->proof->trials : NIL)
+	{
+		const ProofTrial *trial = lfirst(cell);
+
+		if (is_meant_for(proposal, trial->record) && trial->status != TRIAL_FAILED)
+			return trial->before.digest.taken && trial->after.digest.taken
+					   ? "; the rows agree"
+					   : "; the rows could not be compared";
+	}
+	return "";
+}
+
+/* Without a full stop.  NULL if no proof was asked for. */
+const char *
+proof_sentence(const Proposal *proposal)
+{
+	static const char *const verdicts[] = {[PROOF_HELPS] = "it helps",
+										   [PROOF_NO_GAIN] = "it adds nothing",
+										   [PROOF_HARMS] = "it does harm"};
+	int counts[TRIAL_FASTER + 1] = {0};
+	StringInfoData text;
+	ListCell *cell;
+
+	if (proposal->proof == NULL)
+		return NULL;
+	if (proposal->proof->verdict == PROOF_UNPROVED)
+		return psprintf("not proved: %s", proposal->unproved);
+	foreach (cell, proposal->proof->trials)
+		counts[((ProofTrial *) lfirst(cell))->status]++;
+	initStringInfo(&text);
+	for (int status = TRIAL_FASTER; status >= 0; status--)
+		if (counts[status] > 0)
+			appendStringInfo(&text, "%s%s %s", text.len > 0 ? ", " : "",
+							 text.len > 0 ? format_count(counts[status])
+										  : counted(counts[status], "statement", "statements"),
+							 trial_status_names[status]);
+	return psprintf("%s: %s%s", verdicts[proposal->proof->verdict], text.data, on_rows(proposal));
+}
+
+/* Without a full stop. */
+const char *
+outcome_sentence(const IndexOutcome *outcome)
+{
+	const char *verbs[] = {"saved ", "added "};
+	bool more_pages = outcome->pages_saved < 0;
+	bool more_time = outcome->ms_saved < 0;
+	const char *figures = psprintf(
+		"%s %s%s and %s%s ms", outcome->state == INDEX_PRESENT ? "has" : "had", verbs[more_pages],
+		counted(fabs(outcome->pages_saved), "page", "pages"),
+		more_time == more_pages ? "" : verbs[more_time], format_count(fabs(outcome->ms_saved)));
+
+	if (outcome->state == INDEX_VANISHED)
+		return psprintf("it helped, and has vanished; it %s", figures);
+	if (outcome->state == INDEX_DROPPED)
+		return psprintf("it did harm, is dropped, and will not be advised again; it %s", figures);
+	if (outcome->status == TRAFFIC_NOT_RUN)
+		return "its statements have not yet run often enough to tell";
+	if (outcome->status == TRAFFIC_UNCHANGED)
+		return "it has made no clear difference";
+	return psprintf("its statements are %s; it %s", traffic_change_names[outcome->status], figures);
+}

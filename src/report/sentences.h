@@ -1,0 +1,15 @@
+/* The sentences that every format of a report shares. */
+#ifndef IDXADVISE_REPORT_SENTENCES_H
+#define IDXADVISE_REPORT_SENTENCES_H
+
+#include "outcomes/outcomes.h"
+#include "report/overview.h"
+
+extern const char *signed_count(double count);
+extern const char *counted(double count, const char *one, const char *many);
+extern const char *as_percent(double share);
+extern List *summary_sentences(const Overview *overview);
+extern const char *proof_sentence(const Proposal *proposal);
+extern const char *outcome_sentence(const IndexOutcome *outcome);
+
+#endif
