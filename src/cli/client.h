@@ -38,9 +38,16 @@ typedef struct Options
 	const char *max_indexes;
 	const char *max_size;
 	Words replicas;
+	Words only; /* each item is one id, or several with commas */
+	Words skip;
+	const char *since;
 	bool prove;
+	bool proved;
+	bool all;
+	bool fail_on_advice;
 
 	const char *snapshot;
+	const char *before;
 	Words logs;
 	bool no_values;
 
@@ -50,6 +57,7 @@ typedef struct Options
 	const char *verify;
 	bool include_not_ready;
 	bool drop_replaced;
+	bool remedies;
 	bool dry_run;
 	bool yes;
 

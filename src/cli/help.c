@@ -18,6 +18,9 @@
 	"                           repeatable\n"
 
 #define ADVICE_HELP                                                                                \
+	"      --only=ID,...        take only the advice with these ids; repeatable\n"                 \
+	"      --skip=ID,...        leave out the advice with these ids; repeatable\n"                 \
+	"      --since=WHEN         count only statements run since then: 7d, 2025-01-31\n"            \
 	"      --max-indexes=N      advise at most this many indexes\n"                                \
 	"      --max-size=SIZE      advise at most this much in all, such as 500MB\n"                  \
 	"      --snapshot=FILE      advise from what capture wrote, with no connection\n" LOG_HELP     \
@@ -26,7 +29,10 @@
 /* Stands for the names in formatlist.h. */
 #define MIGRATION_FORMATS "@formats@"
 
-#define NOT_READY_HELP "      --include-not-ready  also build advice that is not ready\n"
+#define SHIPPING_HELP                                                                              \
+	"      --include-not-ready  also build advice that is not ready\n"                             \
+	"      --proved             prove the advice first, and keep what helps; this\n"               \
+	"                           blocks writes meanwhile, so use a copy\n"
 
 static const struct
 {
@@ -37,12 +43,17 @@ static const struct
 	const char *examples;
 } pages[] = {
 	{"report", "[DBNAME]", "Prints the advice, best first.",
-	 "      --format=FORMAT      text (the default), json, markdown or html\n"
+	 "      --format=FORMAT      text (the default), json, markdown, html or\n"
+	 "                           prometheus\n"
 	 "  -o, --output=FILE        write to this file\n"
-	 "      --prove              build each index, measure, and roll back; this\n"
+	 "      --before=FILE        add what the indexes built since this snapshot did\n"
+	 "      --all                report on every database of the server\n"
+	 "      --fail-on-advice     exit with code 1 if there is advice\n"
+	 "      --prove              build the indexes, measure, and roll back; this\n"
 	 "                           blocks writes meanwhile, so use a copy\n" ADVICE_HELP,
 	 "  pg_idxadvise report shop\n"
 	 "  pg_idxadvise report shop_copy --prove --format html --output advice.html\n"
+	 "  pg_idxadvise report --all --since 7d --format prometheus\n"
 	 "  pg_idxadvise report -h primary --replica host=standby1 shop\n"},
 	{"migration", "[DBNAME]", "Writes the advice as migrations, up and down.",
 	 "      --format=FORMAT      " MIGRATION_FORMATS "\n"
@@ -50,7 +61,7 @@ static const struct
 	 "      --batches=N          spread a partitioned table over N migrations\n"
 	 "      --after=MIGRATION    the migration to follow: APP.NAME for Django, a\n"
 	 "                           revision for Alembic (default: the last in "
-	 "DIR)\n" NOT_READY_HELP ADVICE_HELP,
+	 "DIR)\n" SHIPPING_HELP ADVICE_HELP,
 	 "  pg_idxadvise migration shop --format rails --output db/migrate\n"
 	 "  pg_idxadvise migration shop --format django --output orders/migrations\n"},
 	{"apply", "[DBNAME]", "Builds the advised indexes without blocking writes.",
@@ -58,10 +69,11 @@ static const struct
 	 "  -y, --yes                do not ask first\n"
 	 "      --retries=N          lock timeouts to sit out per step (default: 10)\n"
 	 "      --verify=DURATION    watch traffic that long; take back what did harm\n"
-	 "      --drop-replaced      then drop the indexes that the new ones replace\n" NOT_READY_HELP
+	 "      --remedies           also run the remedies that block nothing\n"
+	 "      --drop-replaced      then drop the indexes that the new ones replace\n" SHIPPING_HELP
 		 ADVICE_HELP,
 	 "  pg_idxadvise apply shop --dry-run\n"
-	 "  pg_idxadvise apply shop --max-indexes 1\n"},
+	 "  pg_idxadvise apply shop --only 3f2a9c01,77d0e4b2\n"},
 	{"check", "-- COMMAND...", "Runs a test suite, and fails if it lacks an index.",
 	 "      --role=ROLE          the role that the suite connects as (default: the\n"
 	 "                           superuser that this program connects as)\n"
@@ -91,7 +103,7 @@ static const char common_help[] =
 	"\nOther options:\n"
 	"  -V, --version            print the version\n"
 	"  -?, --help               print this help; after a command, that command's\n"
-	"\nExit codes: 0 success, 1 check found a missing index, 2 wrong usage,\n"
+	"\nExit codes: 0 success, 1 check or --fail-on-advice found advice, 2 wrong usage,\n"
 	"3 any other failure.\n";
 
 /* Of one command, or an overview if it is NULL. */

@@ -14,6 +14,7 @@ my $node = start_watched('page');
 my $folder = PostgreSQL::Test::Utils::tempdir;
 
 waste_items($node);
+sql($node, 'SELECT * FROM items WHERE batch = 7; CREATE INDEX ON items (batch);' . 'SELECT * FROM items WHERE batch = 7;' x 5);
 waste_unready($node);
 waste_awkward($node);
 sql($node, 'SELECT * FROM items WHERE random() < 0; CREATE INDEX items_id_again ON items (id)');
@@ -33,13 +34,16 @@ onload = () => {
     const root = page.documentElement;
     return {
       overflow: root.scrollWidth - root.clientWidth,
-      foreign: all("script, img, iframe, object, [src], [onerror], a, link:not([href='data:,'])",
+      foreign: all("script, img, iframe, object, [src], [onerror], a:not([href^='#']), link:not([href='data:,'])",
                    element => element.outerHTML),
+      rows: all("tbody a", link => page.querySelector(link.hash + " h3 code").textContent == link.textContent),
+      gains: all(".gain", cell => cell.textContent),
+      outcome: all(".outcome .bar", element => element.getBoundingClientRect().width),
       ddl: all(".advice .ddl", element => element.textContent),
       titles: all("h2, h3", element => element.textContent),
       notes: all(".note, .unadvised p", element => element.textContent),
       statements: all("details[open] pre", element => element.textContent),
-      bars: all(".bar", element => element.getBoundingClientRect().width),
+      bars: all(".advice .bar", element => element.getBoundingClientRect().width),
       charts: all(".advice:first-of-type figure", element => element.getBoundingClientRect().top),
     };
   });
@@ -82,6 +86,12 @@ cmp_ok($phone->{charts}[1], '>', $phone->{charts}[0], 'and one above the other o
 
 is(scalar @{ $report->{advice} }, 3, 'three indexes are advised');
 is_deeply($desktop->{ddl}, [ map { "$_->{ddl};" } @{ $report->{advice} } ], 'in order, to the letter');
+is(scalar(grep { $_ } @{ $desktop->{rows} }), 3, 'each row of the table leads to its index');
+is($desktop->{gains}[-1], '100%', 'and the last has all the gain');
+my ($outcome) = map { @{ $_->{statements} } } grep { $_->{index_name} =~ /batch/ } @{ $report->{outcomes} };
+my ($before, $after) = @{ $desktop->{outcome} };
+ok($before > 100 && abs($after - $before * $outcome->{pages_after} / $outcome->{pages_before}) <= 3,
+	'an outcome is drawn before and after');
 is_deeply($desktop->{foreign}, [], 'nothing on the page runs or loads');
 like("@{ $desktop->{statements} }", qr/<img src=x onerror=alert\(1\)>/, 'tags in a statement are text');
 like("@{ $desktop->{titles} }", qr{</script>#\{x\}.*to drop public\.items_id_again.*without advice}s,

@@ -32,7 +32,8 @@ SQL
 
 my $text = client('report');
 my ($advice_text, $drops_text) = split /\nIndexes to drop:\n/, $text->{out};
-is($advice_text, sql($node, 'SELECT * FROM idx_advice_report()') . "\n", "text is the server's");
+my @texts = map { s/statements touched [^.]+//r } $advice_text, sql($node, 'SELECT * FROM idx_advice_report()') . "\n";
+is($texts[0], $texts[1], "text is the server's, but for the share of reads, which moves on");
 like($drops_text, qr/items_id_again.*duplicate.*\n +DROP INDEX .*\n +-- To bring it back: CREATE/,
 	'and then the drops');
 is($text->{err}, '', 'with no message');
@@ -72,8 +73,9 @@ like(report($_), qr/Own gain\D*\Q$items->{est_own_pages}\E pages/, 'shows the ow
   for qw(text markdown html);
 
 my $markdown = report('markdown');
-like($markdown, qr/^\| \d \| public\.items \(owner\) \| 2 \| $pages \| about \d+ \|/m,
-	'Markdown has before and after');
+like($markdown, qr/^\| \d \| $items->{advice_id} \| public\.items \(owner\) \| about \d+ kB \| about \d+ \| \d+ kB \| \d+% \|$/m,
+	'Markdown opens with a table');
+like($markdown, qr/Pages:\*\* $pages before and about \d+ after/, 'has before and after');
 like($markdown, qr/^```sql\n\Q$items->{ddl}\E;\n```$/m, 'the DDL');
 like($markdown, qr/\*\*Not ready:\*\* .*random\\_page\\_cost/, 'the caveat');
 like($markdown, qr/Indexes to drop\n\n.*items_id_again.*duplicate.*items\\_pkey/, 'the drop');
@@ -124,7 +126,7 @@ END $$;
 SELECT * FROM items WHERE owner = 7;
 SELECT spite(), count(*) FROM items WHERE note LIKE '%abcd%';
 SQL
-like(report($_, '--prove'), qr/It slowed this statement:.*spite\(\).*slower; /s, 'points out harm')
+like(report($_, '--prove'), qr/It harmed this statement:.*spite\(\).*slower; /s, 'points out harm')
   for qw(text markdown html);
 
 sql($node, 'SELECT idx_advice_reset(); UPDATE items SET note = note WHERE batch = 7');
@@ -156,7 +158,7 @@ like($awkward{html}, qr{&lt;/script&gt;#\{x\}%s :name`}, 'but its text');
 my $prose = $awkward{markdown} =~ s/^(`{3,})sql\n.*?\n\1`*$//msgr =~ s/\\.//gr;
 $prose =~ s/(`+)(?!`).*?(?<!`)\1(?!`)//g;
 unlike($prose, qr/[<`]/, 'Markdown has no tag and no stray backtick');
-is_deeply([ map { tr/|// } $prose =~ /^(\|.*)/mg ], [ 7, 7, 7 ], 'and its table keeps its cells');
+is_deeply([ map { tr/|// } $prose =~ /^(\|.*)/mg ], [ 8, 8, 8 ], 'and its table keeps its cells');
 
 no_crash($node);
 done_testing();

@@ -16,6 +16,7 @@ sub every_command_works
 
 	like(client('report', '--format', $_)->{out}, qr/items_owner_idx/, "a report as $_, with $with")
 	  for qw(text json markdown html);
+	like(client(qw(report --format prometheus))->{out}, qr/^pg_idxadvise_advised_indexes\S+ 1$/m, 'metrics');
 	like(client('migration')->{out}, qr/CREATE INDEX .*items_owner_idx/, 'a migration');
 	succeeds(capture([qw(pg_idxadvise import)], client('export')->{out}), 'export and import');
 	is(client(qw(check -- psql -Xc), 'SELECT * FROM items WHERE owner = 7')->{code}, 1, 'check');
@@ -46,6 +47,8 @@ like(client(qw(report --prove --format), $_)->{out}, qr/faster/, "a proof as $_"
   for qw(text json markdown html);
 fails(client(@$_), 0, qr/ALTER EXTENSION pg_idxadvise UPDATE/, "@$_ names the update for the rest")
   for [qw(report --format html)], ['migration'];
+fails(client('apply', @$_), 3, qr/$_->[0] needs release 1\.1.*\n.*UPDATE/, "and so does $_->[0]")
+  for [qw(--only f00)], [qw(--skip f00)], [qw(--since 7d)], ['--proved'], ['--remedies'];
 like(client('migration')->{out}, qr/^-- DROP INDEX CONCURRENTLY IF EXISTS public\.items_owner_idx;$/m,
 	'a migration has its way down');
 

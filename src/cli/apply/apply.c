@@ -13,7 +13,9 @@
 
 #include "cli/apply/apply.h"
 #include "cli/apply/progress.h"
+#include "cli/apply/remedies.h"
 #include "cli/apply/verify.h"
+#include "cli/common/advice.h"
 #include "cli/common/connect.h"
 #include "cli/common/files.h"
 #include "cli/common/messages.h"
@@ -77,9 +79,15 @@ print_plan(Server *server, const Options *options, const PlannedIndex *rollouts,
 
 /* Exits unless the answer is yes. */
 static void
-ask_to_go_on(const Server *server, int count)
+ask_to_go_on(const Server *server, int indexes, int remedies)
 {
-	fprintf(stderr, "Build %s in database \"%s\"? [y/N] ", counted(count, "index", "indexes"),
+	const char *build = counted(indexes, "index", "indexes");
+	const char *run = counted(remedies, "remedy", "remedies");
+
+	fprintf(stderr, "%s in database \"%s\"? [y/N] ",
+			remedies == 0  ? psprintf("Build %s", build)
+			: indexes == 0 ? psprintf("Run %s", run)
+						   : psprintf("Run %s and build %s", run, build),
 			visible(PQdb(server->connection)));
 
 	char *answer = pg_get_line(stdin, NULL);
@@ -137,6 +145,18 @@ run_step(Applier *applier, const char *sql)
 	return false;
 }
 
+/* For a command that stands alone, and can simply be tried again.  It is also a Dropper. */
+static void
+run_command(void *argument, const char *sql)
+{
+	Applier *applier = argument;
+
+	applier->failures = 0;
+	do
+		say("%s", visible(sql));
+	while (!run_step(applier, sql));
+}
+
 /* A copy does not learn what has been built, so its steps are run in the form that can be repeated.
  */
 static bool
@@ -186,18 +206,6 @@ build(Applier *applier, const PlannedIndex *rollout)
 	print_result(psprintf("Built the index on %s.\n", rollout->title));
 }
 
-/* A Dropper. */
-static void
-run_drop(void *argument, const char *sql)
-{
-	Applier *applier = argument;
-
-	applier->failures = 0;
-	do
-		say("%s", visible(sql));
-	while (!run_step(applier, sql));
-}
-
 /*
  * Drops a replaced index only if the server, now that the new one stands, lists it as safe
  * to drop.
@@ -218,7 +226,7 @@ drop_replaced(Applier *applier, const char *index)
 	PGresult *restore = query(applier->server, "SELECT jsonb_array_elements_text($1::jsonb) AS sql",
 							  text_of(drop, "restore"));
 
-	run_drop(applier, text_of(drop, "ddl"));
+	run_command(applier, text_of(drop, "ddl"));
 	print_result(psprintf("Dropped %s. To bring it back:", visible(index)));
 	foreach_row (step, restore)
 		print_result(
@@ -255,24 +263,31 @@ apply_run(const Options *options)
 	if (options->verify != NULL)
 		verify_begin(&cluster, options->verify);
 
+	const char *document = advice_document(server, options, false);
 	PlannedIndex *rollouts;
-	int count = rollouts_plan(server, options, &rollouts);
+	int count = rollouts_of(server, options, document, &rollouts);
+	int remedies;
+	Words commands = plan_remedies(server, options, document, &remedies);
 
-	if (count == 0)
+	if (count + remedies == 0)
 		say("There is nothing to apply.");
-	if (count == 0 && options->verify == NULL)
+	if (count + remedies == 0 && options->verify == NULL)
 		return EXIT_SUCCESS;
 	print_plan(server, options, rollouts, count);
 	if (options->dry_run)
 		return EXIT_SUCCESS;
-	if (count > 0 && !options->yes)
-		ask_to_go_on(target, count);
+	if (count + remedies > 0 && !options->yes)
+		ask_to_go_on(target, count, remedies);
 
 	Applier applier = start_applying(server, target, options);
 
 	server->quiet = true; /* the plan has shown its notices */
 	hint_on_failure("Run \"" PROGRAM " apply\" again to resume. It first drops any invalid index "
 					"that this run has left.");
+	for (int i = 0; i < commands.count; i++)
+		run_command(&applier, commands.items[i]);
+	if (remedies > 0)
+		print_result(psprintf("Ran %s.\n", counted(remedies, "remedy", "remedies")));
 	for (const PlannedIndex *rollout = rollouts; rollout < rollouts + count; rollout++)
 	{
 		build(&applier, rollout);
@@ -281,7 +296,7 @@ apply_run(const Options *options)
 	}
 	if (options->verify == NULL)
 		return EXIT_SUCCESS;
-	verify_finish(&cluster, options->verify, run_drop, &applier);
+	verify_finish(&cluster, options->verify, run_command, &applier);
 	for (const PlannedIndex *rollout = rollouts; rollout < rollouts + count; rollout++)
 		if (options->drop_replaced && verify_passed(server, rollout->steps))
 			drop_all_replaced(&applier, rollout);

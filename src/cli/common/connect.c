@@ -257,16 +257,31 @@ connect_again(const Server *server, const char *dbname)
 	return PQconnectdb(conninfo.data);
 }
 
+static Server *
+open_beside(const Server *server, const char *dbname, const char *label)
+{
+	Server *other = pg_malloc(sizeof(Server));
+
+	*other = (Server){connect_again(server, dbname), .label = label};
+	start_session(other);
+	return other;
+}
+
 /* A second connection to the same server and database. */
 Server *
 server_open_again(const Server *server)
 {
-	Server *again = pg_malloc(sizeof(Server));
+	Server *again = open_beside(server, NULL, server->label);
 
-	*again = (Server){connect_again(server, NULL), .label = server->label};
-	start_session(again);
 	again->schema = server->schema;
 	return again;
+}
+
+/* A connection to another database of the same server, which need not have the extension. */
+Server *
+server_open_database(const Server *server, const char *dbname)
+{
+	return open_beside(server, dbname, psprintf("%s: ", dbname));
 }
 
 /* This is no error, since the store can still hold earlier or imported evidence. */

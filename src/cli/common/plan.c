@@ -6,6 +6,7 @@
  */
 #include "cli/client.h"
 
+#include "cli/common/advice.h"
 #include "cli/common/messages.h"
 #include "cli/common/plan.h"
 #include "cli/common/release_1_0.h"
@@ -21,41 +22,82 @@ rollout_steps(Server *server, const char *ddl, const char *batches)
 				 batches ? batches : "1");
 }
 
-/* Lists the advised indexes that have steps left, best first.  Returns how many. */
-int
-rollouts_plan(Server *server, const Options *options, PlannedIndex **rollouts)
+/* Warns of an index or a remedy that a proof did not find to help.  True if there was no proof. */
+bool
+passes_proof(Row advice)
 {
-	PGresult *all = query(server, "SELECT * FROM " EXT "idx_advice" LIMITS, options->max_indexes,
-						  options->max_size);
+	bool passes =
+		!has(advice, "proof_verdict") || strcmp(text_of(advice, "proof_verdict"), "helps") == 0;
+
+	if (!passes)
+		warn_that(NULL, "leaving out %s after its proof: %s", visible(text_of(advice, "heading")),
+				  text_of(advice, "proof_summary"));
+	return passes;
+}
+
+/* A remedy can be why an index is not advised, so the reader must know of it. */
+void
+mention_remedies(Server *server, const char *document, const char *hint)
+{
+	int count = PQntuples(remedy_rows(server, document));
+
+	if (count > 0)
+		put_message(psprintf("Leaving out %s, which \"" PROGRAM " report\" shows.",
+							 counted(count, "other remedy", "other remedies")),
+					hint);
+}
+
+/* An index is built even if one that it needs is left out, so the reader must know. */
+static const char *
+reason_for(Server *server, Row advice)
+{
+	const char *reason = text_of(advice, "reason");
+
+	if (has(advice, "pages_saved"))
+		reason = psprintf("%s; its own gain is about %s", reason,
+						  counted(number_of(advice, "pages_saved"), "page", "pages"));
+	if (has(advice, "proof_summary"))
+		reason = psprintf("%s; a proof found that %s", reason, text_of(advice, "proof_summary"));
+	if (has(advice, "needed"))
+		foreach_row (needed, items_of(server, advice, "needs"))
+			reason = psprintf("%s; it needs %s", reason, text_of(needed, "item"));
+	return visible(reason);
+}
+
+/* Lists the document's indexes that are to be built and have steps left.  Returns how many. */
+int
+rollouts_of(Server *server, const Options *options, const char *document, PlannedIndex **rollouts)
+{
+	PGresult *all = index_rows(server, document);
 	int count = 0;
 
 	*rollouts = pg_malloc(sizeof(PlannedIndex) * PQntuples(all));
+	if (PQntuples(all) == 0)
+		foreach_row (line, summary_rows(server, document))
+			say("%s", text_of(line, "sentence"));
 	foreach_row (advice, all)
 	{
-		PlannedIndex rollout = {visible(psprintf("%s (%s)", text_of(advice, "table_name"),
-												 text_of(advice, "index_columns"))),
-								text_of(advice, "table_name"), text_of(advice, "ddl"),
-								visible(text_of(advice, "reason")), advice};
+		PlannedIndex rollout = {visible(text_of(advice, "heading")), text_of(advice, "table_name"),
+								text_of(advice, "ddl"), reason_for(server, advice), advice};
 
-		/* An index is built even if one that it needs is left out, so the reader must know. */
-		if (server_release(server) >= RELEASE(1, 1))
-		{
-			rollout.reason = psprintf("%s; its own gain is about %s", rollout.reason,
-									  counted(number_of(advice, "est_own_pages"), "page", "pages"));
-			foreach_row (needed, items_of(server, advice, "needs"))
-				rollout.reason =
-					psprintf("%s; it needs %s", rollout.reason, visible(text_of(needed, "item")));
-		}
 		if (!is_true(advice, "ready") && !options->include_not_ready)
-		{
 			warn_that("To build it all the same, add --include-not-ready.",
 					  "leaving out %s, which is not ready: %s", rollout.title,
 					  text_of(advice, "caveat"));
-			continue;
-		}
-		rollout.steps = rollout_steps(server, rollout.ddl, options->batches);
+		else if (passes_proof(advice))
+			rollout.steps = rollout_steps(server, rollout.ddl, options->batches);
 		if (PQntuples(rollout.steps) > 0)
 			(*rollouts)[count++] = rollout;
 	}
 	return count;
+}
+
+/* Advises, for a command that takes no remedy. */
+int
+rollouts_plan(Server *server, const Options *options, PlannedIndex **rollouts)
+{
+	const char *document = advice_document(server, options, false);
+
+	mention_remedies(server, document, NULL);
+	return rollouts_of(server, options, document, rollouts);
 }

@@ -7,15 +7,19 @@
 /* One advised index, with its rows of idx_advice_rollout(). */
 typedef struct PlannedIndex
 {
-	const char *title; /* the table and the columns, made visible */
+	const char *title; /* the table and the definition, made visible */
 	const char *table; /* as regclass prints it */
 	const char *ddl;
 	const char *reason;
-	Row advice; /* its row of idx_advice() */
+	Row advice; /* its row of index_rows() */
 	PGresult *steps;
 } PlannedIndex;
 
 extern int rollouts_plan(Server *server, const Options *options, PlannedIndex **rollouts);
+extern int rollouts_of(Server *server, const Options *options, const char *document,
+					   PlannedIndex **rollouts);
+extern bool passes_proof(Row advice);
+extern void mention_remedies(Server *server, const char *document, const char *hint);
 extern PGresult *rollout_steps(Server *server, const char *ddl, const char *batches);
 
 #endif

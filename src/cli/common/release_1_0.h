@@ -34,8 +34,11 @@
 	" SELECT jsonb_build_object('version', '" IDXADVISE_VERSION                                    \
 	"', 'database', current_database(),"                                                           \
 	"   'generated_at', date_trunc('second', now()), 'lines', $4::jsonb,"                          \
+	"   'summary', ARRAY(SELECT CASE count(*) WHEN 0 THEN 'No index' WHEN 1 THEN '1 index'"        \
+	"     ELSE count(*) || ' indexes' END || ' advised.' FROM advice),"                            \
 	"   'advice', ARRAY(SELECT to_jsonb(a) - 'ordinality' || jsonb_build_object('rank', "          \
 	"ordinality,"                                                                                  \
+	"       'heading', format('%s (%s)', table_name, index_columns),"                              \
 	"       'rows_read', NULL, 'rows_kept', NULL, 'pages_before', NULL, 'pages_after', NULL,"      \
 	"       'proved', false, 'index_bytes', (SELECT max((proof ->> 'index_bytes')::int8)"          \
 	"         FROM proofs WHERE ordinality = a.ordinality),"                                       \

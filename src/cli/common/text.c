@@ -169,6 +169,9 @@ json_without_controls(const char *json)
 char *
 grouped(double number)
 {
+	if (number < 0)
+		return psprintf("-%s", grouped(-number));
+
 	const char *digits = number < 10 ? psprintf("%.2g", number) : psprintf("%.0f", number);
 	size_t whole = strspn(digits, "0123456789");
 	StringInfoData text;

@@ -8,18 +8,22 @@
 typedef struct Report
 {
 	const char *json;
-	PGresult *lines; /* of idx_advice_report(), if they were asked for */
-	Row header;
+	PGresult *lines;  /* of idx_advice_report(), if they were asked for */
+	PGresult *header; /* one row */
+	PGresult *summary;
 	PGresult *advice;
-	PGresult *statements; /* of all the advice: "rank" says of which */
-	PGresult *slowed;     /* likewise, the statements that a proof found slower */
+	PGresult *remedies;
+	PGresult *outcomes;
+	PGresult *statements; /* of those three: "owner" says of which */
+	PGresult *slowed;     /* likewise, the statements that a proof found to be harmed */
 	Drops drops;
 	PGresult *unadvised;
 } Report;
 
-#define foreach_statement(statement, rows, advice)                                                 \
+/* The rows of Report.statements or Report.slowed for one index, remedy or outcome. */
+#define foreach_statement(statement, rows, owner)                                                  \
 	foreach_row (statement, rows)                                                                  \
-		if (number_of(statement, "rank") == number_of(advice, "rank"))
+		if (strcmp(text_of(statement, "owner"), text_of(owner, "owner")) == 0)
 
 extern Report report_collect(const Cluster *cluster, const Options *options, bool with_lines);
 

@@ -53,6 +53,23 @@ static const char head[] =
 	"dl { display: flex; flex-wrap: wrap; gap: .4rem 2rem; margin: .9rem 0 }\n"
 	"dd { margin: 0; font-weight: 600 }\n"
 	"summary { margin-top: .75rem; cursor: pointer; color: var(--need) }\n"
+	"ul { margin: .75rem 0; padding-left: 1.2rem } li:first-child { font-weight: 600 }\n"
+	"a { color: inherit; text-decoration-color: var(--need) }\n"
+	"section + section { margin-top: 4rem }\n"
+	".tag { padding: 0 .45rem; border-radius: 1rem; background: var(--note); font-size: .8rem;\n"
+	"  font-weight: 600; white-space: nowrap }\n"
+	"table { width: 100%; border-collapse: collapse; font-size: .9rem;\n"
+	"  font-variant-numeric: tabular-nums }\n"
+	"th { color: var(--soft); font-size: .8rem; font-weight: 400; overflow-wrap: normal }\n"
+	"th, td { padding: .4rem .5rem; text-align: right }\n"
+	"td { white-space: nowrap }\n"
+	"tbody tr { border-top: 1px solid var(--line) }\n"
+	".index { width: 100%; text-align: left; white-space: normal }\n"
+	".gain { min-width: 7rem; background: linear-gradient(var(--need), var(--need)) no-repeat\n"
+	"  0 calc(100% - .3rem); print-color-adjust: exact }\n"
+	"@media (max-width: 44rem) { tr { display: grid; grid-template-columns: repeat(4, 1fr) }\n"
+	"  th, td { padding: .2rem .2rem .5rem } .gain { min-width: 0 } td { white-space: normal }\n"
+	"  .index { grid-column: 1 / -1; padding-bottom: 0 } }\n"
 	"@media (max-width: 30rem) { body { padding: 1rem .6rem } article { padding: .8rem }\n"
 	"  h1 { font-size: 1.35rem } }\n"
 	"</style>\n";
@@ -63,46 +80,110 @@ html_of(Row row, const char *column)
 	return as_html(text_of(row, column));
 }
 
+/* For a name, whose line ends are shown and not obeyed. */
+static char *
+html_line(Row row, const char *column)
+{
+	return as_html(visible(text_of(row, column)));
+}
+
 static void
 put_bar(StringInfo page, const char *label, const char *class, double value, double longest)
 {
 	appendStringInfo(page,
 					 "<span>%s</span><div class=\"%s\" style=\"width: %.1f%%\"></div><b>%s</b>\n",
-					 label, class, 100 * value / Max(longest, 1), grouped(value));
+					 label, class, longest > 0 ? 100 * value / longest : 0, grouped(value));
 }
 
-/* Two bars on one scale. */
+/* Two bars on one scale, from two columns of the row.  The longer is the wasteful one. */
 static void
-put_chart(StringInfo page, const char *caption, const char *first_label, double first,
-		  const char *second_label, double second)
+put_chart(StringInfo page, const char *caption, Row row, const char *first_label,
+		  const char *first_column, const char *second_label, const char *second_column)
 {
+	double first = number_of(row, first_column);
+	double second = number_of(row, second_column);
+
 	appendStringInfo(page, "<figure><figcaption>%s</figcaption>\n", caption);
-	put_bar(page, first_label, "bar waste", first, Max(first, second));
-	put_bar(page, second_label, "bar", second, Max(first, second));
+	put_bar(page, first_label, first > second ? "bar waste" : "bar", first, Max(first, second));
+	put_bar(page, second_label, second > first ? "bar waste" : "bar", second, Max(first, second));
 	appendStringInfoString(page, "</figure>\n");
 }
 
-/* The rows are those that the reason above them gives; the pages are those of whole statements. */
 static void
-put_charts(StringInfo page, Row advice)
+put_pages_chart(StringInfo page, Row advice)
 {
-	appendStringInfoString(page, "<div class=\"charts\">\n");
-	put_chart(page, "Rows of that scan, as measured", "Read", number_of(advice, "rows_read"),
-			  "Kept", number_of(advice, "rows_kept"));
 	put_chart(page,
-			  is_true(advice, "proved") ? "Pages, as measured with a real build"
+			  is_true(advice, "proved") ? "Pages, as measured in a proof"
 										: "Pages, with an estimate for after",
-			  "Before", number_of(advice, "pages_before"), "After",
-			  number_of(advice, "pages_after"));
-	appendStringInfoString(page, "</div>\n");
+			  advice, "Before", "pages_before", "After", "pages_after");
 }
 
+static const char *
+tags_of(Row advice, bool ready)
+{
+	return psprintf("%s%s", ready ? "" : " <span class=\"tag\">not ready</span>",
+					is_true(advice, "is_new") ? " <span class=\"tag\">new</span>" : "");
+}
+
+/* The cards of one page are numbered from the database's position and the index's rank. */
+static void
+put_overview(StringInfo page, const Report *report, int position)
+{
+	appendStringInfoString(page, "<article><table>\n<thead><tr><th class=\"index\">Index</th>"
+								 "<th>Size</th><th>Pages saved</th><th>Running size</th>"
+								 "<th>Running gain</th></tr></thead>\n<tbody>\n");
+	foreach_row (advice, report->advice)
+		appendStringInfo(
+			page,
+			"<tr><td class=\"index\">%d. <a href=\"#i%d-%d\"><code>%s</code></a>%s"
+			" <code class=\"soft\">%s</code></td>\n<td>%s</td><td>%s</td><td>%s</td>"
+			"<td class=\"gain\" style=\"background-size: %.0f%% 3px\">%s</td></tr>\n",
+			advice.number + 1, position, advice.number + 1, html_line(advice, "heading"),
+			tags_of(advice, is_true(advice, "ready")), html_line(advice, "advice_id"),
+			html_of(advice, "size"), grouped(number_of(advice, "pages_saved")),
+			html_of(advice, "running_size"), 100 * Max(number_of(advice, "running_share"), 0),
+			has(advice, "running_share") ? report_share(advice) : as_html(report_verdict(advice)));
+	appendStringInfo(page, "</tbody></table>\n<p class=\"soft\">%s" TABLE_NOTE "</p></article>\n",
+					 has((Row){report->advice}, "proof_verdict") ? ""
+																 : "All figures are estimates. ");
+}
+
+/* Leaves the note out if the column is empty. */
+static void
+put_note(StringInfo page, const char *class, const char *label, Row row, const char *column)
+{
+	if (has(row, column))
+		appendStringInfo(page, "<p class=\"%s\"><b>%s:</b> %s.</p>\n", class, label,
+						 html_of(row, column));
+}
+
+static void
+put_proof_note(StringInfo page, Row advice)
+{
+	put_note(page, strcmp(text_of(advice, "proof_verdict"), "helps") == 0 ? "" : "note", "Proof",
+			 advice, "proof_summary");
+}
+
+/* Leaves the term out if the column is empty. */
+static void
+put_term(StringInfo page, const char *term, Row row, const char *column)
+{
+	if (has(row, column))
+		appendStringInfo(page, "<div><dt>%s</dt><dd>%s</dd></div>\n", term, html_of(row, column));
+}
+
+/* Ends the card of an index or a remedy. */
 static void
 put_statements(StringInfo page, const Report *report, Row advice)
 {
 	StringInfoData list;
 	int count = 0;
 
+	foreach_statement (statement, report->slowed, advice)
+		appendStringInfo(page,
+						 "<div class=\"note\"><b>It harmed this statement:</b>\n<pre>%s</pre>\n"
+						 "Proof: %s</div>\n",
+						 html_of(statement, "excerpt"), as_html(report_proof(statement)));
 	initStringInfo(&list);
 	foreach_statement (statement, report->statements, advice)
 	{
@@ -110,50 +191,112 @@ put_statements(StringInfo page, const Report *report, Row advice)
 
 		count++;
 		appendStringInfo(&list, "<pre>%s</pre>\n<p class=\"soft\">%s%s%s</p>\n",
-						 html_of(statement, "query"), report_usage(statement),
+						 html_of(statement, "excerpt"), report_usage(statement),
 						 proof ? "<br>Proof: " : "", proof ? as_html(proof) : "");
 	}
-	appendStringInfo(page, "<details%s><summary>Serves %s</summary>\n%s</details>\n",
+	appendStringInfo(page, "<details%s><summary>Serves %s</summary>\n%s</details>\n</article>\n",
 					 count <= STATEMENTS_UNFOLDED ? " open" : "",
 					 counted(count, "statement", "statements"), list.data);
 }
 
-/* Writes one index's card. */
+/* The rows are those that the reason above them gives; the pages are those of whole statements. */
 static void
-put_advice(StringInfo page, const Report *report, Row advice)
+put_advice(StringInfo page, const Report *report, int position, Row advice)
 {
-	appendStringInfo(page, "<article class=\"advice\">\n<h3>%s. <code>%s</code></h3>\n<p>%s.</p>\n",
-					 text_of(advice, "rank"), as_html(visible(report_index(advice))),
-					 html_of(advice, "reason"));
-	if (has(advice, "caveat"))
-		appendStringInfo(page, "<p class=\"note\"><b>%s:</b> %s.</p>\n",
-						 is_true(advice, "ready") ? "Caveat" : "Not ready",
-						 html_of(advice, "caveat"));
+	appendStringInfo(page,
+					 "<article class=\"advice\" id=\"i%d-%d\">\n<h3>%d. <code>%s</code>%s</h3>\n"
+					 "<p>%s.</p>\n",
+					 position, advice.number + 1, advice.number + 1, html_line(advice, "heading"),
+					 tags_of(advice, true), html_of(advice, "reason"));
+	put_note(page, "note", is_true(advice, "ready") ? "Caveat" : "Not ready", advice, "caveat");
+	put_proof_note(page, advice);
 	if (has(advice, "rows_read")) /* release 1.0 gives no figures */
-		put_charts(page, advice);
+	{
+		appendStringInfoString(page, "<div class=\"charts\">\n");
+		put_chart(page, "Rows of that scan, as measured", advice, "Read", "rows_read", "Kept",
+				  "rows_kept");
+		put_pages_chart(page, advice);
+		appendStringInfoString(page, "</div>\n");
+	}
 	appendStringInfo(page,
 					 "<dl><div><dt>Wasteful calls</dt><dd>%s</dd></div>\n"
-					 "<div><dt>Would have saved</dt><dd>about %s ms</dd></div>\n"
 					 "<div><dt>Size</dt><dd>%s%s</dd></div>\n",
-					 grouped(number_of(advice, "calls")),
-					 grouped(number_of(advice, "est_saved_ms")),
-					 has(advice, "index_bytes") ? "" : "about ", text_of(advice, "size"));
-	if (has(advice, "est_own_pages"))
+					 grouped(number_of(advice, "calls")), report_about(has(advice, "index_bytes")),
+					 html_of(advice, "size"));
+	if (!is_true(advice, "proved"))
+		appendStringInfo(page, "<div><dt>Would have saved</dt><dd>about %s ms</dd></div>\n",
+						 grouped(number_of(advice, "est_saved_ms")));
+	if (has(advice, "pages_saved"))
 		appendStringInfo(page, "<div><dt>Own gain in those calls</dt><dd>about %s</dd></div>\n",
-						 counted(number_of(advice, "est_own_pages"), "page", "pages"));
-	if (has(advice, "needed"))
-		appendStringInfo(page, "<div><dt>Needs</dt><dd>%s</dd></div>\n", html_of(advice, "needed"));
-	if (has(advice, "replaced"))
-		appendStringInfo(page, "<div><dt>Replaces</dt><dd>%s</dd></div>\n",
-						 html_of(advice, "replaced"));
+						 counted(number_of(advice, "pages_saved"), "page", "pages"));
+	put_term(page, "Id", advice, "advice_id");
+	put_term(page, "Needs", advice, "needed");
+	put_term(page, "Replaces", advice, "replaced");
 	appendStringInfo(page, "</dl>\n<pre class=\"ddl\">%s;</pre>\n", html_of(advice, "ddl"));
-	foreach_statement (statement, report->slowed, advice)
-		appendStringInfo(page,
-						 "<div class=\"note\"><b>It slowed this statement:</b>\n<pre>%s</pre>\n"
-						 "Proof: %s</div>\n",
-						 html_of(statement, "query"), as_html(report_proof(statement)));
 	put_statements(page, report, advice);
-	appendStringInfoString(page, "</article>\n");
+}
+
+static void
+put_remedy(StringInfo page, const Report *report, Row remedy)
+{
+	appendStringInfo(page,
+					 "<article class=\"remedy\">\n<h3>%d. <code>%s</code>%s"
+					 " <code class=\"soft\">%s</code></h3>\n",
+					 remedy.number + 1, html_line(remedy, "heading"), tags_of(remedy, true),
+					 html_line(remedy, "advice_id"));
+	put_note(page, "", "Cause", remedy, "reason");
+	if (is_true(remedy, "blocks"))
+		appendStringInfoString(
+			page, "<p class=\"note\"><b>Caveat:</b> it blocks the table while it runs.</p>\n");
+	put_proof_note(page, remedy);
+	if (has(remedy, "pages_after"))
+	{
+		appendStringInfoString(page, "<div class=\"charts\">\n");
+		put_pages_chart(page, remedy);
+		appendStringInfoString(page, "</div>\n");
+	}
+	if (has(remedy, "condition_before"))
+		appendStringInfo(page, "<p class=\"soft\">%s</p><pre>%s</pre>\n",
+						 has(remedy, "condition_after") ? "Change" : "Look at",
+						 html_of(remedy, "condition_before"));
+	if (has(remedy, "condition_after"))
+		appendStringInfo(page, "<p class=\"soft\">To</p><pre class=\"ddl\">%s</pre>\n",
+						 html_of(remedy, "condition_after"));
+	if (has(remedy, "script"))
+		appendStringInfo(page, "<pre class=\"ddl\">%s;</pre>\n", html_of(remedy, "script"));
+	put_statements(page, report, remedy);
+}
+
+/* The statements come with the greatest change first, and the later ones start folded. */
+static void
+put_outcome(StringInfo page, const Report *report, Row outcome)
+{
+	bool vanished = strcmp(text_of(outcome, "index_state"), "vanished") == 0;
+	int count = 0;
+
+	appendStringInfo(page, "<article class=\"outcome\">\n<h3><code>%s</code></h3>\n",
+					 html_line(outcome, "index_name"));
+	put_note(page,
+			 vanished || strcmp(text_of(outcome, "index_status"), "slower") == 0 ? "note" : "",
+			 "Outcome", outcome, "summary");
+	if (vanished)
+		appendStringInfo(page, "<pre class=\"ddl\">%s;</pre>\n", html_of(outcome, "ddl"));
+	foreach_statement (statement, report->statements, outcome)
+	{
+		if (count++ == STATEMENTS_UNFOLDED)
+			appendStringInfoString(page, "<details><summary>More statements</summary>\n");
+		appendStringInfo(page, "<pre>%s</pre>\n<p class=\"soft\">%s</p>\n",
+						 html_of(statement, "excerpt"), as_html(report_traffic(statement)));
+		if (!has(statement, "pages_after"))
+			continue;
+		appendStringInfoString(page, "<div class=\"charts\">\n");
+		put_chart(page, "Pages a call", statement, "Before", "pages_before", "After",
+				  "pages_after");
+		put_chart(page, "Milliseconds a call", statement, "Before", "ms_before", "After",
+				  "ms_after");
+		appendStringInfoString(page, "</div>\n");
+	}
+	appendStringInfo(page, "%s</article>\n", count > STATEMENTS_UNFOLDED ? "</details>\n" : "");
 }
 
 static void
@@ -164,53 +307,79 @@ put_drop(StringInfo page, Row drop)
 					 "<pre class=\"ddl\">%s;</pre>\n"
 					 "<details><summary>To bring it back</summary><pre>%s;</pre></details>\n"
 					 "</article>\n",
-					 as_html(visible(text_of(drop, "index_name"))), text_of(drop, "size"),
+					 html_line(drop, "index_name"), text_of(drop, "size"),
 					 as_html(drop_reason(drop)), html_of(drop, "ddl"), html_of(drop, "restore"));
 }
 
 static void
-put_unadvised(StringInfo page, Row statement)
+put_heading(StringInfo page, bool needed, const char *heading)
 {
-	appendStringInfo(page,
-					 "<article class=\"unadvised\">\n<p><b><code>%s</code>:</b> %s.</p>\n"
-					 "<pre>%s</pre>\n</article>\n",
-					 html_of(statement, "verdict"), html_of(statement, "detail"),
-					 html_of(statement, "query"));
+	if (needed)
+		appendStringInfo(page, "<h2>%s</h2>\n", heading);
+}
+
+static void
+put_unadvised(StringInfo page, const Report *report, bool solved, const char *heading)
+{
+	put_heading(page, count_unadvised(report, solved) > 0, heading);
+	foreach_row (statement, report->unadvised)
+		if (is_true(statement, "solved") == solved)
+			appendStringInfo(page,
+							 "<article class=\"unadvised\">\n<p><b><code>%s</code>:</b> %s.</p>\n"
+							 "<pre>%s</pre>\n</article>\n",
+							 html_of(statement, "verdict"), html_of(statement, "detail"),
+							 html_of(statement, "excerpt"));
+}
+
+static void
+put_database(StringInfo page, const Report *report, int position)
+{
+	Words summary = report_summary(report);
+
+	appendStringInfo(page, "<section><h1>Index advice for %s</h1>\n<ul>\n",
+					 html_line((Row){report->header}, "database"));
+	for (int i = 0; i < summary.count; i++)
+		appendStringInfo(page, "<li>%s</li>\n", as_html(summary.items[i]));
+	appendStringInfoString(page, "</ul>\n");
+	put_heading(page, PQntuples(report->advice) > 0, "Advised indexes, best first");
+
+	/* Release 1.0 gives no figures for the table. */
+	if (PQntuples(report->advice) > 0 && has((Row){report->advice}, "pages_saved"))
+		put_overview(page, report, position);
+	foreach_row (advice, report->advice)
+		put_advice(page, report, position, advice);
+	put_heading(page, PQntuples(report->remedies) > 0, "Other remedies, best first");
+	foreach_row (remedy, report->remedies)
+		put_remedy(page, report, remedy);
+	put_heading(page, PQntuples(report->outcomes) > 0, "Indexes built, and what came of them");
+	foreach_row (outcome, report->outcomes)
+		put_outcome(page, report, outcome);
+	put_heading(page, drops_heading(&report->drops) != NULL, drops_heading(&report->drops));
+	foreach_row (remark, report->drops.remarks)
+		put_note(page, "note", html_of(remark, "label"), remark, "text");
+	foreach_row (drop, report->drops.rows)
+		put_drop(page, drop);
+	put_unadvised(page, report, false, "Statements without advice");
+	put_unadvised(page, report, true, "Statements that have an index now");
+	appendStringInfoString(page, "</section>\n");
 }
 
 char *
-report_html(const Report *report)
+report_html(const Report *reports, int count)
 {
-	const char *database = html_of(report->header, "database");
+	Row first = {reports->header};
 	StringInfoData page;
 
 	initStringInfo(&page);
+	appendStringInfo(&page, "%s<title>Index advice for %s</title>\n</head>\n<body>\n<main>\n", head,
+					 count == 1 ? html_line(first, "database")
+								: counted(count, "database", "databases"));
+	for (int i = 0; i < count; i++)
+		put_database(&page, &reports[i], i + 1);
 	appendStringInfo(&page,
-					 "%s<title>Index advice for %s</title>\n</head>\n<body>\n"
-					 "<header><h1>Index advice for %s</h1>\n<p>%s</p></header>\n<main>\n",
-					 head, database, database, report_summary(report));
-	if (PQntuples(report->advice) > 0)
-		appendStringInfoString(&page, "<h2>Indexes to build, best first</h2>\n");
-	foreach_row (advice, report->advice)
-		put_advice(&page, report, advice);
-	if (drops_heading(&report->drops) != NULL)
-		appendStringInfo(&page, "<h2>%s</h2>\n", drops_heading(&report->drops));
-	foreach_row (remark, report->drops.remarks)
-		appendStringInfo(&page, "<p class=\"note\"><b>%s:</b> %s.</p>\n", html_of(remark, "label"),
-						 html_of(remark, "text"));
-	foreach_row (drop, report->drops.rows)
-		put_drop(&page, drop);
-	if (PQntuples(report->unadvised) > 0)
-		appendStringInfoString(&page, "<h2>Statements without advice</h2>\n");
-	foreach_row (statement, report->unadvised)
-		put_unadvised(&page, statement);
-	appendStringInfo(&page,
-					 "</main>\n<footer class=\"soft\">%sWritten by " PROGRAM " " IDXADVISE_VERSION
+					 "</main>\n<footer class=\"soft\">Bars of pages are for one run of each "
+					 "statement. Written by " PROGRAM " " IDXADVISE_VERSION
 					 " at %s.</footer>\n</body>\n</html>\n",
-					 PQntuples(report->advice) > 0
-						 ? "Bars of pages are for one run of each statement that the index serves. "
-						   "Own gain is what an index saves once the other advised indexes exist. "
-						 : "",
-					 html_of(report->header, "generated_at"));
+					 html_of(first, "generated_at"));
 	return page.data;
 }

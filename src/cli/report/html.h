@@ -4,6 +4,6 @@
 
 #include "cli/report/document.h"
 
-extern char *report_html(const Report *report);
+extern char *report_html(const Report *reports, int count);
 
 #endif

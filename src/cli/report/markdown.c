@@ -10,61 +10,134 @@
 #include "cli/report/markdown.h"
 #include "cli/report/phrases.h"
 
+static const char *const traffic_columns[] = {"pages_before", "pages_after", "ms_before",
+											  "ms_after"};
+
 static char *
 statement_block(Row row, const char *column)
 {
 	return as_markdown_block(psprintf("%s;", text_of(row, column)));
 }
 
+static const char *
+marks_of(Row advice, bool ready)
+{
+	return psprintf("%s%s", ready ? "" : " **not ready**",
+					is_true(advice, "is_new") ? " **new**" : "");
+}
+
 static void
 put_overview(StringInfo page, const Report *report)
 {
-	appendStringInfoString(page, "\n| | Index | Calls | Pages before | Pages after | Size |\n"
-								 "|--:|---|--:|--:|--:|--:|\n");
+	appendStringInfoString(page,
+						   "\n| | Id | Index | Size | Pages saved | Running size | Running gain |\n"
+						   "|--:|---|---|--:|--:|--:|--:|\n");
 	foreach_row (advice, report->advice)
 		appendStringInfo(
-			page, "| %s | %s%s | %s | %s | %s%s | %s%s |\n", text_of(advice, "rank"),
-			as_markdown(report_index(advice)), is_true(advice, "ready") ? "" : " **not ready**",
-			grouped(number_of(advice, "calls")), grouped(number_of(advice, "pages_before")),
-			is_true(advice, "proved") ? "" : "about ", grouped(number_of(advice, "pages_after")),
-			has(advice, "index_bytes") ? "" : "about ", text_of(advice, "size"));
-	appendStringInfoString(page, "\nPages are those of one run of each statement that the index "
-								 "serves. \"About\" marks an estimate; the rest was measured.\n");
+			page, "| %s | %s | %s%s | %s%s | %s%s | %s | %s |\n", text_of(advice, "rank"),
+			as_markdown(text_of(advice, "advice_id")), as_markdown(text_of(advice, "heading")),
+			marks_of(advice, is_true(advice, "ready")), report_about(has(advice, "index_bytes")),
+			text_of(advice, "size"), report_about(is_true(advice, "proved")),
+			grouped(number_of(advice, "pages_saved")), text_of(advice, "running_size"),
+			has(advice, "running_share") ? report_share(advice)
+										 : as_markdown(report_verdict(advice)));
+	appendStringInfoString(page, "\n" TABLE_NOTE " \"About\" marks an estimate.\n");
+}
+
+/* Leaves the item out if the column is empty. */
+static void
+put_item(StringInfo page, const char *label, Row row, const char *column,
+		 char *(*escape)(const char *) )
+{
+	if (has(row, column))
+		appendStringInfo(page, "- **%s:** %s\n", label, escape(text_of(row, column)));
+}
+
+/* What ends the part of an index or a remedy. */
+static void
+put_effect(StringInfo page, const Report *report, Row advice)
+{
+	if (has(advice, "pages_after"))
+		appendStringInfo(
+			page, "- **Pages:** %s before and %s%s after, in one run of each statement\n",
+			grouped(number_of(advice, "pages_before")), report_about(is_true(advice, "proved")),
+			grouped(number_of(advice, "pages_after")));
+	put_item(page, "Proof", advice, "proof_summary", as_markdown);
+	foreach_statement (statement, report->statements, advice)
+	{
+		const char *proof = report_proof(statement);
+
+		appendStringInfo(page, "\n%s\n\n%s", report_usage(statement),
+						 as_markdown_block(text_of(statement, "excerpt")));
+		if (proof != NULL)
+			appendStringInfo(page, "\nProof: %s\n", as_markdown(proof));
+	}
+	foreach_statement (statement, report->slowed, advice)
+		appendStringInfo(page, "\n**It harmed this statement:**\n\n%s\nProof: %s\n",
+						 as_markdown_block(text_of(statement, "excerpt")),
+						 as_markdown(report_proof(statement)));
 }
 
 static void
 put_advice(StringInfo page, const Report *report, Row advice)
 {
-	appendStringInfo(page, "\n### %s. %s\n\n%s\n- **Waste:** %s\n", text_of(advice, "rank"),
-					 as_markdown_code(report_index(advice)), statement_block(advice, "ddl"),
-					 as_markdown(text_of(advice, "reason")));
-	appendStringInfo(page, "- **Gain:** about %s ms over the calls so far\n",
-					 grouped(number_of(advice, "est_saved_ms")));
-	if (has(advice, "est_own_pages"))
-		appendStringInfo(
-			page, "- **Own gain:** about %s in those calls, once any other advised indexes exist\n",
-			counted(number_of(advice, "est_own_pages"), "page", "pages"));
-	if (has(advice, "needed"))
-		appendStringInfo(page, "- **Needs:** %s\n", as_markdown_code(text_of(advice, "needed")));
-	if (has(advice, "replaced"))
-		appendStringInfo(page, "- **Replaces:** %s\n",
-						 as_markdown_code(text_of(advice, "replaced")));
-	if (has(advice, "caveat"))
-		appendStringInfo(page, "- **%s:** %s\n", is_true(advice, "ready") ? "Caveat" : "Not ready",
-						 as_markdown(text_of(advice, "caveat")));
-	foreach_statement (statement, report->statements, advice)
-	{
-		const char *proof = report_proof(statement);
+	appendStringInfo(page, "\n### %s. %s\n\n%s\n", text_of(advice, "rank"),
+					 as_markdown_code(text_of(advice, "heading")), statement_block(advice, "ddl"));
+	put_item(page, "Waste", advice, "reason", as_markdown);
+	if (!is_true(advice, "proved"))
+		appendStringInfo(page, "- **Gain:** about %s ms over the calls so far\n",
+						 grouped(number_of(advice, "est_saved_ms")));
+	if (has(advice, "pages_saved"))
+		appendStringInfo(page, "- **Own gain:** about %s, once any other advised indexes exist\n",
+						 counted(number_of(advice, "pages_saved"), "page", "pages"));
+	put_item(page, "Needs", advice, "needed", as_markdown_code);
+	put_item(page, "Replaces", advice, "replaced", as_markdown_code);
+	put_item(page, is_true(advice, "ready") ? "Caveat" : "Not ready", advice, "caveat",
+			 as_markdown);
+	put_effect(page, report, advice);
+}
 
-		appendStringInfo(page, "\nServes this statement (%s):\n\n%s", report_usage(statement),
-						 as_markdown_block(text_of(statement, "query")));
-		if (proof != NULL)
-			appendStringInfo(page, "\nProof: %s\n", as_markdown(proof));
+static void
+put_remedy(StringInfo page, const Report *report, Row remedy)
+{
+	appendStringInfo(page, "\n### Remedy %s. %s%s\n\n", text_of(remedy, "rank"),
+					 as_markdown_code(text_of(remedy, "heading")), marks_of(remedy, true));
+	if (has(remedy, "script"))
+		appendStringInfo(page, "%s\n", statement_block(remedy, "script"));
+	put_item(page, "Id", remedy, "advice_id", as_markdown);
+	put_item(page, "Cause", remedy, "reason", as_markdown);
+	put_item(page, has(remedy, "condition_after") ? "Change" : "Look at", remedy,
+			 "condition_before", as_markdown_code);
+	put_item(page, "To", remedy, "condition_after", as_markdown_code);
+	if (is_true(remedy, "blocks"))
+		appendStringInfoString(page, "- **Caveat:** it blocks the table while it runs\n");
+	put_effect(page, report, remedy);
+}
+
+static void
+put_outcome(StringInfo page, const Report *report, Row outcome)
+{
+	appendStringInfo(page, "\nIndex %s: %s.\n\n", as_markdown_code(text_of(outcome, "index_name")),
+					 as_markdown(text_of(outcome, "summary")));
+	if (strcmp(text_of(outcome, "index_state"), "vanished") == 0)
+		appendStringInfo(page, "%s\n", statement_block(outcome, "ddl"));
+	appendStringInfoString(page,
+						   "| Statement | Calls | Pages before | After | ms before | After |\n"
+						   "|---|---|--:|--:|--:|--:|\n");
+	foreach_statement (statement, report->statements, outcome)
+	{
+		appendStringInfo(
+			page, "| %s | %s |",
+			as_markdown(replaced(replaced(visible_lines(text_of(statement, "excerpt")), "\n", " "),
+								 "\t", " ")),
+			as_markdown(report_traffic(statement)));
+		for (size_t i = 0; i < lengthof(traffic_columns); i++)
+			appendStringInfo(page, " %s |",
+							 has(statement, traffic_columns[i])
+								 ? grouped(number_of(statement, traffic_columns[i]))
+								 : "");
+		appendStringInfoChar(page, '\n');
 	}
-	foreach_statement (statement, report->slowed, advice)
-		appendStringInfo(page, "\n**It slowed this statement:**\n\n%s\nProof: %s\n",
-						 as_markdown_block(text_of(statement, "query")),
-						 as_markdown(report_proof(statement)));
 }
 
 static void
@@ -84,32 +157,57 @@ put_drops(StringInfo page, const Report *report)
 }
 
 static void
-put_unadvised(StringInfo page, const Report *report)
+put_unadvised(StringInfo page, const Report *report, bool solved, const char *heading)
 {
-	appendStringInfoString(page, "\n### Statements without advice\n");
+	if (count_unadvised(report, solved) > 0)
+		appendStringInfo(page, "\n### %s\n", heading);
 	foreach_row (statement, report->unadvised)
-		appendStringInfo(page, "\n%s: %s\n\n%s", as_markdown_code(text_of(statement, "verdict")),
-						 as_markdown(text_of(statement, "detail")),
-						 as_markdown_block(text_of(statement, "query")));
+		if (is_true(statement, "solved") == solved)
+			appendStringInfo(page, "\n%s: %s\n\n%s",
+							 as_markdown_code(text_of(statement, "verdict")),
+							 as_markdown(text_of(statement, "detail")),
+							 as_markdown_block(text_of(statement, "excerpt")));
+}
+
+static void
+put_database(StringInfo page, const Report *report)
+{
+	Words summary = report_summary(report);
+
+	appendStringInfo(page, "## Index advice for %s\n\n",
+					 as_markdown_code(text_of((Row){report->header}, "database")));
+	for (int i = 0; i < summary.count; i++)
+		appendStringInfo(page, "- %s\n", as_markdown(summary.items[i]));
+
+	/* Release 1.0 gives no figures for the table. */
+	if (PQntuples(report->advice) > 0 && has((Row){report->advice}, "pages_saved"))
+		put_overview(page, report);
+	foreach_row (advice, report->advice)
+		put_advice(page, report, advice);
+	foreach_row (remedy, report->remedies)
+		put_remedy(page, report, remedy);
+	if (PQntuples(report->outcomes) > 0)
+		appendStringInfoString(page,
+							   "\n### Indexes built, and what came of them\n\nPages and times "
+							   "are those of one call, in real traffic.\n");
+	foreach_row (outcome, report->outcomes)
+		put_outcome(page, report, outcome);
+	if (drops_heading(&report->drops) != NULL)
+		put_drops(page, report);
+	put_unadvised(page, report, false, "Statements without advice");
+	put_unadvised(page, report, true, "Statements that have an index now");
 }
 
 char *
-report_markdown(const Report *report)
+report_markdown(const Report *reports, int count)
 {
 	StringInfoData page;
 
 	initStringInfo(&page);
-	appendStringInfo(&page, "## Index advice for %s\n\n%s\n",
-					 as_markdown_code(text_of(report->header, "database")), report_summary(report));
-
-	/* Release 1.0 gives no figures for the table. */
-	if (PQntuples(report->advice) > 0 && has((Row){report->advice}, "pages_before"))
-		put_overview(&page, report);
-	foreach_row (advice, report->advice)
-		put_advice(&page, report, advice);
-	if (drops_heading(&report->drops) != NULL)
-		put_drops(&page, report);
-	if (PQntuples(report->unadvised) > 0)
-		put_unadvised(&page, report);
+	for (int i = 0; i < count; i++)
+	{
+		appendStringInfoString(&page, i > 0 ? "\n" : "");
+		put_database(&page, &reports[i]);
+	}
 	return page.data;
 }

@@ -4,6 +4,6 @@
 
 #include "cli/report/document.h"
 
-extern char *report_markdown(const Report *report);
+extern char *report_markdown(const Report *reports, int count);
 
 #endif

@@ -4,34 +4,72 @@
 #include "cli/common/text.h"
 #include "cli/report/phrases.h"
 
-char *
+/* The server's sentences, and one on the drops. */
+Words
 report_summary(const Report *report)
 {
-	int advised = PQntuples(report->advice);
 	int drops = PQntuples(report->drops.rows);
-	int unadvised = PQntuples(report->unadvised);
+	Words sentences = {0};
 
-	if (advised + drops + unadvised == 0)
-		return pg_strdup("No index to build: no wasteful statement has been recorded.");
-	return psprintf("%s to build%s%s.", advised ? counted(advised, "index", "indexes") : "No index",
-					drops ? psprintf(", %s to drop", grouped(drops)) : "",
-					unadvised
-						? psprintf(", and %s without advice",
-								   counted(unadvised, "wasteful statement", "wasteful statements"))
-						: "");
+	foreach_row (line, report->summary)
+		words_add(&sentences, text_of(line, "sentence"));
+	if (drops > 0)
+		words_add(&sentences, psprintf("%s can be dropped.", counted(drops, "index", "indexes")));
+	return sentences;
 }
 
-char *
-report_index(Row advice)
+/* Marks an estimate. */
+const char *
+report_about(bool measured)
 {
-	return psprintf("%s (%s)", text_of(advice, "table_name"), text_of(advice, "index_columns"));
+	return measured ? "" : "about ";
+}
+
+/* Only all is 100%. */
+char *
+report_share(Row advice)
+{
+	double share = number_of(advice, "running_share");
+
+	return psprintf("%.0f%%", share < 1 ? Min(100 * share, 99) : 100 * share);
+}
+
+/* What stands in the place of the running totals, for an index that did not help in its proof. */
+char *
+report_verdict(Row advice)
+{
+	return replaced(text_of(advice, "proof_verdict"), "_", " ");
 }
 
 char *
 report_usage(Row statement)
 {
-	return psprintf("%s, %s ms in all", counted(number_of(statement, "calls"), "call", "calls"),
+	return psprintf("Statement %s%s: %s, %s ms in all", text_of(statement, "statement_id"),
+					is_true(statement, "is_new") ? " (new)" : "",
+					counted(number_of(statement, "calls"), "call", "calls"),
 					grouped(number_of(statement, "total_ms")));
+}
+
+char *
+report_traffic(Row statement)
+{
+	const char *before = counted(number_of(statement, "calls_before"), "call", "calls");
+
+	if (!has(statement, "pages_after"))
+		return psprintf("%s before, and too few since to tell", before);
+	return psprintf("%s; %s before and %s after", text_of(statement, "status"), before,
+					grouped(number_of(statement, "calls_after")));
+}
+
+/* Returns how many statements without advice have got an index, or how many have not. */
+int
+count_unadvised(const Report *report, bool solved)
+{
+	int count = 0;
+
+	foreach_row (statement, report->unadvised)
+		count += is_true(statement, "solved") == solved;
+	return count;
 }
 
 /* Returns NULL if no proof was tried. */
@@ -40,12 +78,14 @@ report_proof(Row statement)
 {
 	if (!has(statement, "status"))
 		return NULL;
-	if (!has(statement, "pages_after"))
+	if (has(statement, "detail"))
 		return psprintf("%s: %s", text_of(statement, "status"), text_of(statement, "detail"));
 	return psprintf("%s; %s pages and %s ms before, %s and %s ms after%s",
 					text_of(statement, "status"), grouped(number_of(statement, "pages_before")),
 					grouped(number_of(statement, "ms_before")),
 					counted(number_of(statement, "pages_after"), "page", "pages"),
 					grouped(number_of(statement, "ms_after")),
-					is_true(statement, "index_used") ? "" : "; the planner did not pick the index");
+					is_true(statement, "index_used") || !has(statement, "index_used")
+						? ""
+						: "; the planner did not pick the index");
 }

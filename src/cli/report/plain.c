@@ -10,23 +10,23 @@ put_proof(StringInfo text, const char *opening, Row statement)
 {
 	if (report_proof(statement) != NULL)
 		appendStringInfo(text, "\n%s%s\n   => %s\n", opening,
-						 indented(text_of(statement, "query"), "   "),
+						 indented(text_of(statement, "excerpt"), "   "),
 						 visible(report_proof(statement)));
 }
 
 static void
-put_proofs(StringInfo text, const Report *report)
+put_proofs(StringInfo text, const Report *report, const PGresult *rows, const char *kind)
 {
-	foreach_row (advice, report->advice)
+	foreach_row (advice, rows)
 	{
-		if (!has(advice, "index_bytes"))
-			continue; /* no proof built it */
-		appendStringInfo(text, "\nProof of index %s, on %s, of %s:\n", text_of(advice, "rank"),
-						 visible(report_index(advice)), text_of(advice, "size"));
+		if (!has(advice, "index_bytes") && !is_true(advice, "proved"))
+			continue; /* no proof was run */
+		appendStringInfo(text, "\nProof of %s %s, %s:\n", kind, text_of(advice, "rank"),
+						 visible(text_of(advice, "heading")));
 		foreach_statement (statement, report->statements, advice)
 			put_proof(text, "", statement);
 		foreach_statement (statement, report->slowed, advice)
-			put_proof(text, "   It slowed this statement:\n", statement);
+			put_proof(text, "   It harmed this statement:\n", statement);
 	}
 }
 
@@ -47,14 +47,19 @@ put_drops(StringInfo text, const Drops *drops)
 }
 
 char *
-report_plain(const Report *report)
+report_plain(const Report *reports, int count)
 {
 	StringInfoData text;
 
 	initStringInfo(&text);
-	foreach_row (line, report->lines)
-		appendStringInfo(&text, "%s\n", visible(text_of(line, "line")));
-	put_proofs(&text, report);
-	put_drops(&text, &report->drops);
+	for (const Report *report = reports; report < reports + count; report++)
+	{
+		appendStringInfoString(&text, report > reports ? "\n\n" : "");
+		foreach_row (line, report->lines)
+			appendStringInfo(&text, "%s\n", visible(text_of(line, "line")));
+		put_proofs(&text, report, report->advice, "index");
+		put_proofs(&text, report, report->remedies, "remedy");
+		put_drops(&text, &report->drops);
+	}
 	return text.data;
 }

@@ -4,6 +4,6 @@
 
 #include "cli/report/document.h"
 
-extern char *report_plain(const Report *report);
+extern char *report_plain(const Report *reports, int count);
 
 #endif
