@@ -66,6 +66,19 @@ AS 'MODULE_PATHNAME', 'idx_advice_remedies_1_1' LANGUAGE C ROWS 10;
 COMMENT ON FUNCTION idx_advice_remedies IS
     'The upkeep, settings and rewrites that would cure slow statements, best first';
 
+-- Proofs
+
+ALTER TYPE idx_advice_proof
+    ADD ATTRIBUTE statement_text pg_catalog.text,
+    ADD ATTRIBUTE index_ddl pg_catalog.text,
+    ADD ATTRIBUTE index_verdict pg_catalog.text;
+
+CREATE FUNCTION idx_advice_prove_set(ddl pg_catalog.text[], writes pg_catalog.bool DEFAULT false)
+RETURNS SETOF idx_advice_proof
+AS 'MODULE_PATHNAME', 'idx_advice_prove_set_1_1' LANGUAGE C ROWS 10;
+COMMENT ON FUNCTION idx_advice_prove_set IS
+    'Builds the indexes together, measures what each adds, and rolls back; blocks writes meanwhile';
+
 -- Rollouts
 
 -- No column takes a name that idx_advice() has: programs join the two without qualifying it.
