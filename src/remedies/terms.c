@@ -8,6 +8,7 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
+#include "parser/parse_coerce.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
@@ -244,21 +245,26 @@ static List *
 comparisons_with_array(const ScalarArrayOpExpr *call, const A_Expr *raw)
 {
 	Term key = {linitial(call->args), raw->lexpr};
-	const ArrayExpr *array = lsecond(call->args);
+	const ArrayExpr *array = (ArrayExpr *) strip_implicit_coercions(lsecond(call->args));
 	List *list = NIL;
 	ListCell *value;
 	ListCell *written;
 
 	if (!call->useOr || is_value(key.expression))
 		return NIL;
-	if (raw->kind == AEXPR_OP_ANY)
+	if (raw->kind != AEXPR_IN)
 	{
 		list = with_comparison(NIL, call->opno, call->inputcollid, key,
-							   (Term){(Expr *) array, raw->rexpr});
+							   (Term){lsecond(call->args), raw->rexpr});
 		if (list != NIL)
 			((Comparison *) linitial(list))->any = true;
 		return list;
 	}
+
+	/* The values of an IN are given one type, and then perhaps the operator's. */
+	if (!IsA(array, ArrayExpr) || array->multidims ||
+		!IsBinaryCoercible(array->element_typeid, get_element_type(exprType(lsecond(call->args)))))
+		return NIL;
 	forboth (value, array->elements, written, (List *) raw->rexpr)
 		if ((list = with_comparison(list, call->opno, call->inputcollid, key,
 									(Term){lfirst(value), lfirst(written)})) == NIL)
@@ -275,7 +281,8 @@ comparisons_of(const Parsed *parsed, Expr *condition)
 {
 	const A_Expr *raw = (A_Expr *) raw_node_of(parsed, condition);
 
-	if (raw == NULL || !IsA(raw, A_Expr) || list_length(raw->name) != 1)
+	if (raw == NULL || !IsA(raw, A_Expr) || list_length(raw->name) != 1 || raw->lexpr == NULL ||
+		IsA(raw->lexpr, RowExpr))
 		return NIL;
 	if (IsA(condition, ScalarArrayOpExpr))
 		return comparisons_with_array((ScalarArrayOpExpr *) condition, raw);

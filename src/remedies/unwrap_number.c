@@ -212,7 +212,7 @@ unwrap_text(Expr *expression, Range *range)
 {
 	Expr *argument = NULL;
 
-	if (range->type != TEXTOID || !range_is_point(range))
+	if ((range->type != TEXTOID && range->type != VARCHAROID) || !range_is_point(range))
 		return NULL;
 	range_loosen(range);
 	if (IsA(expression, CoerceViaIO))

@@ -39,7 +39,7 @@ note_value(Range *range, Expr *value)
 		range->literal &= !TIMESTAMP_NOT_FINITE(DatumGetTimestamp(literal->constvalue));
 	else if (literal->consttype == INTERVALOID)
 		number = DatumGetIntervalP(literal->constvalue)->month;
-	else if (literal->consttype != TEXTOID)
+	else if (literal->consttype != TEXTOID && literal->consttype != VARCHAROID)
 	{
 		range->literal &= number_of(value, &number);
 
