@@ -47,6 +47,9 @@ static const Field entry_fields[] = {
 	FIELD("search_path", WorkloadEntry, search_path, FIELD_TEXT),
 	FIELD("queryid", WorkloadEntry, queryid, FIELD_BITS),
 	FIELD("counters", WorkloadEntry, counters, FIELD_OBJECT, .fields = counter_fields, .size = sizeof(StatementCounters)),
+	FIELD("before", WorkloadEntry, before, FIELD_OBJECT, .fields = counter_fields, .size = sizeof(StatementCounters)),
+	FIELD("before_age", WorkloadEntry, before_age, FIELD_REAL),
+	FIELD("new_indexes", WorkloadEntry, new_indexes, FIELD_STRINGS, .limit = MAX_CHILDREN),
 	FIELD("parameters", WorkloadEntry, parameters, FIELD_VALUES, .limit = MAX_PARAMETERS),
 	FIELD("calls", WorkloadEntry, calls, FIELD_REAL),
 	FIELD("total_ms", WorkloadEntry, total_ms, FIELD_REAL),
@@ -76,6 +79,8 @@ entries_read(Jsonb *workload, WorkloadEntry **entries)
 			entry->calls = entry->counters->calls;
 			entry->total_ms = entry->counters->total_ms;
 		}
+		else
+			entry->before = NULL;
 		entry->calls = Max(entry->calls, 1);
 	}
 	return count;

@@ -48,6 +48,9 @@ typedef struct WorkloadEntry
 	const char *search_path;
 	int64 queryid;
 	StatementCounters *counters; /* NULL for an entry from a log */
+	StatementCounters *before;   /* earlier counters, which those above then follow; or NULL */
+	double before_age;           /* in seconds */
+	Strings new_indexes;         /* built since then, by their qualified names */
 	Strings parameters;
 	double calls;
 	double total_ms;

@@ -34,6 +34,7 @@
 #include "observe/describe.h"
 #include "observe/execution.h"
 #include "observe/identity.h"
+#include "observe/measuring.h"
 #include "observe/shape.h"
 #include "profile/imported.h"
 #include "sqltext/statement_text.h"
@@ -84,6 +85,7 @@ typedef struct Trial
 	double pages;
 	Origin origin;
 	Statement *statement;
+	Measure *measure;
 	List *writes;
 } Trial;
 
@@ -141,6 +143,8 @@ count_plan(Trial *trial, QueryDesc *query)
 	Overlay overlay = is_measured(logged) ? overlay_match(query, logged) : (Overlay){0};
 	Probe *scans = counts_prepare(query);
 
+	if (trial->ingestion->entry->before != NULL)
+		trial->measure = measure_describe(query);
 	if (is_measured(logged))
 	{
 		trial->pages =
@@ -398,8 +402,10 @@ ingest_statement(Ingestion *ingestion)
 	if (isinf(best.misfit))
 		return;
 	ingestion->problem = NULL;
+	ingestion->fits = best.misfit <= log(AGREEMENT);
 	ingestion->pages = best.pages;
 	ingestion->writes = best.writes;
+	ingestion->measure = best.measure;
 	ingestion->record = (Record){.calls = 1, .statement = best.statement};
 	if (!wastes(&best))
 		return;

@@ -14,9 +14,12 @@ typedef struct Ingestion
 	CallTotals measured; /* of an average call, by pg_stat_statements */
 
 	const char *problem;
+	bool fits;     /* its plan agrees with what was measured */
 	double pages;  /* of one call */
 	Record record; /* a call for each plan that it may have had; no statement if not worth one */
-	List *writes;  /* TableNote, each with one row written */
+	Measure
+		*measure; /* the tables and indexes of its plan, if the entry has counters from before */
+	List *writes; /* TableNote, each with one row written */
 } Ingestion;
 
 extern void ingest_statement(Ingestion *ingestion);

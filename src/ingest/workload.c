@@ -16,6 +16,7 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
+#include "ingest/measures.h"
 #include "ingest/repair.h"
 #include "ingest/trial.h"
 #include "ingest/writes.h"
@@ -200,7 +201,7 @@ counters_of(const ItemGroup *group, const char *role)
 	for (const WorkloadItem *item = group->items; item < group->items + group->count; item++)
 		if (item->entry->counters != NULL && strcmp(item->entry->role, role) == 0)
 		{
-			sum.calls += item->entry->calls;
+			sum.calls += item->entry->counters->calls;
 			sum.total_ms += item->entry->counters->total_ms;
 			sum.blocks += item->entry->counters->blocks;
 			sum.rows += item->entry->counters->rows;
@@ -297,12 +298,22 @@ add_logged(Ingested *ingested, const ItemGroup *group, const char *const *roles,
 	return true;
 }
 
+/* A row of the counters gives evidence only where no logged execution did. */
 static void
-add_counted(Ingested *ingested, const ItemGroup *group, int place)
+add_counted(Ingested *ingested, const ItemGroup *group, int place, bool was_logged)
 {
 	const WorkloadEntry *entry = group->items[place].entry;
+	bool is_evidence = !was_logged && entry->counters->calls > 0;
+
+	if (!is_evidence && entry->before == NULL)
+		return;
+
 	Ingestion result = ingest_item(&group->items[place], entry->role, *entry->counters);
 
+	if (result.measure != NULL)
+		measures_store(&result);
+	if (!is_evidence)
+		return;
 	if (result.record.statement != NULL)
 		add_statement(ingested, group, place, result.record, 1);
 	add_writes(ingested, group, place, result.writes, entry->calls,
@@ -318,11 +329,13 @@ add_group(Ingested *ingested, const ItemGroup *group)
 	for (int i = 0; i < group->count; i++)
 		strings_add(&distinct, roles[i] = role_of(group, group->items[i].entry));
 	for (int r = 0; r < distinct.count; r++)
-		if (!add_logged(ingested, group, roles, distinct.items[r]))
-			for (int i = 0; i < group->count; i++)
-				if (group->items[i].entry->counters != NULL &&
-					strcmp(roles[i], distinct.items[r]) == 0)
-					add_counted(ingested, group, i);
+	{
+		bool was_logged = add_logged(ingested, group, roles, distinct.items[r]);
+
+		for (int i = 0; i < group->count; i++)
+			if (group->items[i].entry->counters != NULL && strcmp(roles[i], distinct.items[r]) == 0)
+				add_counted(ingested, group, i, was_logged);
+	}
 }
 
 /* Notes in each entry what came of it. */

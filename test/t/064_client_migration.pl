@@ -75,6 +75,10 @@ for my $format (qw(sql rails django alembic flyway golang-migrate sqlx goose pri
 		CONTROLS, 'with no control character');
 }
 
+my $id = sql($node, "SELECT advice_id FROM idx_advice() WHERE table_name = 'items'::regclass");
+is(join(' ', client('migration', '--only', $id)->{out} =~ /^CREATE INDEX .* ON (\S+)/mg), 'public.items', '--only');
+like(client('migration', '--skip', $id)->{out}, qr/\A(?!.*items).*events/s, '--skip');
+
 # These tools send a file as one query, in which a concurrent build must be alone.
 for my $format (qw(golang-migrate sqlx))
 {

@@ -220,6 +220,42 @@ outcome(@search,
 	{ query => $update, role => 'app', counters => { calls => 90000, blocks => 400000, rows => 90000 } });
 is(sql($node, 'SELECT verdict FROM idx_advice_why()'), 'writes_cost_more', 'can cost them too much');
 
+# Outcomes
+
+sub traffic
+{
+	my ($query, $before, $after) = @_;
+
+	return {
+		query => $query, role => 'app', new_indexes => ['shop.fresh'], before_age => 60,
+		before => { calls => 10, blocks => 10 * $before, rows => 10 },
+		counters => { calls => $after ? 4 : 0, blocks => 4 * $after, rows => $after ? 4 : 0 } };
+}
+
+sub outcomes
+{
+	my @entries = @_;
+
+	outcome(@entries);
+	sql($node, import_sql(@entries));
+	return sql($node, <<~'SQL');
+		SELECT index_status, status, index_used, calls_before, calls_after, pages_before, pages_after
+		FROM idx_advice_outcomes() ORDER BY status
+		SQL
+}
+
+sql($node, 'CREATE INDEX fresh ON shop.orders (views)');
+is( outcomes(
+		traffic('SELECT * FROM orders WHERE views = $1', 300, 7),
+		traffic('INSERT INTO orders (id) VALUES ($1)', 3, 9),
+		traffic('SELECT * FROM orders WHERE id = $1', 3, 3)),
+	"faster|faster|t|10|4|300|7\nfaster|slower|f|10|4|3|9",
+	'earlier counters give the outcome of a new index, once however often they are imported');
+like(outcomes(traffic('SELECT * FROM orders WHERE views = $1', 300, 0)), qr/^not_run\|not_run/, 'or say that it has not run');
+is(outcomes(traffic('SELECT * FROM orders WHERE owner = $1', 300, 7)),
+	'faster|faster|t|10|4|300|7', 'a change that no plan here explains is put down to the new index');
+sql($node, 'DROP INDEX shop.fresh');
+
 # What cannot be used
 
 is(outcome({ query => 'SELECT * FROM gone', role => 'app' }), 'relation "gone" does not exist: ', 'a missing table');

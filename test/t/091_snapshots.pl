@@ -134,6 +134,7 @@ fails(report_on('{"format": 1, "records": []}'), 3, qr/lacks the key "snapshot"/
 fails(report_on(qq[{"snapshot": 1,\n"roles": 3}]), 3, qr/line 2: "roles" has the wrong type/, 'a wrong type');
 fails(client(qw(apply --snapshot x)), 2, qr/only with --dry-run/, 'apply needs a database');
 fails(client(qw(report --prove --snapshot x)), 2, qr/--prove needs the extension/, 'a proof needs rows');
+fails(client(qw(migration --proved --snapshot x)), 2, qr/--proved needs the extension/, 'also for a migration');
 fails(client(qw(report shop --snapshot x)), 2, qr/takes the place of a connection/, 'one source only');
 
 my $holder = connect_to($node, 'shop');
@@ -146,5 +147,23 @@ $holder->query('ROLLBACK');
 succeeds(client(qw(apply --yes -U app)), 'apply captures, advises and builds in one step');
 is(indexes_on($node, 'items', 'shop') . ', ' . indexes_on($node, 'events%', 'shop'),
 	'2 valid, 1 invalid, 3 valid, 0 invalid', 'they stand on the host, beside the unique leftover');
+
+# Two captures: the one from before the build, and the host as it is now.
+sql_as($node, 'app', 'SELECT * FROM events WHERE device = 7;' x 3, 'shop');
+$run = client(qw(report -U reader --format json --before), "$directory/shop.json");
+my %outcomes = map { $_->{index_name} =~ s/^public\.//r => $_ } @{ $json->decode(succeeds($run, 'outcomes'))->{outcomes} };
+my $measured = $outcomes{events_device_idx}{statements}[0];
+is("@$measured{qw(status calls_before calls_after)}", 'faster 1 3', 'an index that helped, with the calls since');
+my $blocks = sql($node, "SELECT shared_blks_hit + shared_blks_read FROM pg_stat_statements WHERE query LIKE '%device = \$1'");
+cmp_ok(abs($measured->{pages_before} + 3 * $measured->{pages_after} - $blocks), '<', 2,
+	"whose pages, which are rounded, add up to the host's");
+
+sql($node, 'SELECT pg_stat_statements_reset()');
+sql_as($node, 'app', 'SELECT * FROM events WHERE device = 7;' x 2, 'shop');
+$run = client(qw(report -U reader --format json --before), "$directory/shop.json");
+is_deeply([ map { $_->{calls_after} } grep { $_->{status} eq 'faster' } map { @{ $_->{statements} } } @{ $json->decode($run->{out})->{outcomes} } ],
+	[2], 'counters that were reset in between count whole');
+fails(client(qw(report --snapshot), "$directory/shop.json", '--before', "$directory/shop.json"),
+	3, qr/not the earlier of the two/, 'the order matters');
 
 done_testing();

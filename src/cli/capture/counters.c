@@ -13,12 +13,18 @@
 #include "cli/logs/statements.h"
 
 #define VIEW_SCHEMA_SQL                                                                            \
-	"SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'pg_stat_statements'"
+	"SELECT extnamespace::regnamespace, string_to_array(extversion, '.')::int[] >= '{1, 9}'"       \
+	" FROM pg_extension WHERE extname = 'pg_stat_statements'"
 
-/* Before version 1.8 of the view the time is total_time. */
+/* The view that has it came with version 1.9. */
+#define RESET_SQL "SELECT to_json(stats_reset) #>> '{}' FROM %s.pg_stat_statements_info"
+
+/* Before version 1.8 of the view the time is total_time.  From 1.11 each row has its own start. */
 #define COUNTERS_SQL                                                                               \
 	"SELECT query, queryid IS NULL AS hidden, json_build_object('role', pg_get_userbyid(userid),"  \
-	"   'queryid', queryid::text, 'counters', json_build_object('calls', calls, 'rows', rows,"     \
+	"   'queryid', queryid::text, 'toplevel', j -> 'toplevel', 'since', extract(epoch FROM"        \
+	"     coalesce(j ->> 'stats_since', $2)::timestamptz)::float8,"                                \
+	"   'counters', json_build_object('calls', calls, 'rows', rows,"                               \
 	"     'total_ms', coalesce(j -> 'total_exec_time', j -> 'total_time'),"                        \
 	"     'blocks', shared_blks_hit + shared_blks_read)) AS members"                               \
 	" FROM %s.pg_stat_statements s, to_jsonb(s) j"                                                 \
@@ -33,7 +39,15 @@ read_view(Server *server, const char *database)
 
 	if (PQntuples(schema) == 0)
 		return NULL;
-	return execute(server, psprintf(COUNTERS_SQL, PQgetvalue(schema, 0, 0)), 1, &database);
+
+	const char *name = PQgetvalue(schema, 0, 0);
+	PGresult *reset = strcmp(PQgetvalue(schema, 0, 1), "t") == 0
+						  ? execute(server, psprintf(RESET_SQL, name), 0, NULL)
+						  : NULL;
+	const char *values[] = {
+		database, succeeded(reset) && !PQgetisnull(reset, 0, 0) ? PQgetvalue(reset, 0, 0) : NULL};
+
+	return execute(server, psprintf(COUNTERS_SQL, name), lengthof(values), values);
 }
 
 static PGresult *

@@ -15,49 +15,63 @@
 #include "cli/snapshot/private_server.h"
 #include "cli/snapshot/vet.h"
 
-/* A snapshot has no rows to measure, and the counters of one node at one moment. */
+/* A snapshot has no rows to measure, and the undated counters of one node. */
 static void
 refuse_what_needs_the_extension(const Options *options, int code)
 {
 	const char *option = options->prove            ? "--prove"
+						 : options->proved         ? "--proved"
+						 : options->since          ? "--since"
 						 : options->drop_replaced  ? "--drop-replaced"
 						 : options->replicas.count ? "--replica"
 												   : NULL;
 
 	if (option != NULL)
-		exit_with(code, psprintf("%s needs the extension in the database itself", option),
-				  "Advice from a snapshot or a log is made on a copy that has no rows.");
+		exit_with(
+			code, psprintf("%s needs the extension in the database itself", option),
+			"Advice from a snapshot or a log is made on a copy that has no rows and no dates.");
+}
+
+/* Returns NULL for no path. */
+static const char *
+read_snapshot(const char *path)
+{
+	const char *document = path ? read_text(strcmp(path, "-") == 0 ? NULL : path) : NULL;
+	const char *problem = document ? snapshot_problem(text_span(document)) : NULL;
+
+	if (problem != NULL)
+		fail("Give what \"" PROGRAM " capture\" wrote.", "could not load \"%s\": %s", path,
+			 problem);
+	return document;
 }
 
 static Cluster
-open_file(const Options *options)
+open_file(const Options *options, const char *before)
 {
 	if (options->dbname || options->host || options->port || options->username ||
 		options->logs.count > 0)
 		fail_usage("--snapshot takes the place of a connection and of --log");
 	refuse_what_needs_the_extension(options, EXIT_USAGE);
 
-	bool piped = strcmp(options->snapshot, "-") == 0;
-	const char *document = read_text(piped ? NULL : options->snapshot);
+	const char *document = read_snapshot(options->snapshot);
 	const char *label = psprintf("could not load \"%s\": ", options->snapshot);
-	const char *problem = snapshot_problem(text_span(document));
 
-	if (problem != NULL)
-		fail("Give what \"" PROGRAM " capture\" wrote.", "%s%s", label, problem);
 	private_server_start(options->program);
-	return (Cluster){snapshot_load(document, label), .from_snapshot = true};
+	return (Cluster){snapshot_load(document, before, label), .from_snapshot = true};
 }
 
 Cluster
 adviser_open(const Options *options)
 {
+	const char *before = read_snapshot(options->before);
+
 	if (options->snapshot != NULL)
-		return open_file(options);
+		return open_file(options, before);
 
 	Server *server = server_connect(options);
 	Words gaps = {0};
 
-	if (options->logs.count > 0 || !has_extension(server))
+	if (options->logs.count > 0 || before != NULL || !has_extension(server))
 	{
 		const char *document = capture_snapshot(server, options, &gaps);
 
@@ -65,9 +79,11 @@ adviser_open(const Options *options)
 		{
 			refuse_what_needs_the_extension(options, EXIT_TROUBLE);
 			private_server_start(options->program);
-			return (Cluster){snapshot_load(document, "could not load the snapshot: "),
+			return (Cluster){snapshot_load(document, before, "could not load the snapshot: "),
 							 .from_snapshot = true, .host = server};
 		}
+		if (before != NULL)
+			fail(NULL, "--before needs the host's counters, but %s", gaps.items[0]);
 		hint_on_failure(NO_WORKLOAD_HINT);
 	}
 	require_extension(server);

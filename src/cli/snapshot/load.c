@@ -14,6 +14,7 @@
 #include "cli/common/connect.h"
 #include "cli/common/messages.h"
 #include "cli/common/text.h"
+#include "cli/snapshot/before.h"
 #include "cli/snapshot/load.h"
 #include "cli/snapshot/private_server.h"
 #include "cli/snapshot/schema.h"
@@ -250,7 +251,8 @@ create_extensions(Server *server, Words *losses)
 
 /* All that needs the superuser.  A role that cannot be created costs only the policies for it. */
 static void
-prepare_database(const char *database, const char *document, const char *label, Words *losses)
+prepare_database(const char *database, const char *document, const char *before, const char *label,
+				 Words *losses)
 {
 	Server *server = private_server_connect(PRIVATE_SUPERUSER, database);
 
@@ -260,6 +262,9 @@ prepare_database(const char *database, const char *document, const char *label, 
 	required(server, run(server, INVALIDATOR_SQL));
 	required(server, run(server, OPEN_SCHEMAS_SQL));
 	query(server, "INSERT INTO " PARTS " SELECT * FROM jsonb_each($1::jsonb)", document);
+	if (before != NULL)
+		query(server, "UPDATE " PARTS " SET value = $1::jsonb WHERE key = 'workload'",
+			  workload_since(server, document, before));
 	foreach_row (role, query(server, ROLES_SQL))
 		PQclear(run(server, text_of(role, "sql")));
 	foreach_row (membership, query(server, MEMBERSHIPS_SQL))
@@ -269,15 +274,18 @@ prepare_database(const char *database, const char *document, const char *label, 
 	PQfinish(server->connection);
 }
 
-/* The private server must be starting.  The label opens any error in the document. */
+/*
+ * The private server must be starting.  "before" is an earlier snapshot, or NULL.  The label opens
+ * any error in the documents.
+ */
 Server *
-snapshot_load(const char *document, const char *label)
+snapshot_load(const char *document, const char *before, const char *label)
 {
 	const char *database = create_database(document, label);
 	Words losses = {0};
 	Words unplanned = {0};
 
-	prepare_database(database, document, label, &losses);
+	prepare_database(database, document, before, label, &losses);
 
 	Server *copy = private_server_connect(OWNER, database);
 

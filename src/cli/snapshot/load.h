@@ -4,6 +4,6 @@
 
 #include "cli/common/query.h"
 
-extern Server *snapshot_load(const char *document, const char *label);
+extern Server *snapshot_load(const char *document, const char *before, const char *label);
 
 #endif
