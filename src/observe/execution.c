@@ -105,27 +105,17 @@ add_spills(PlanState *node, int64 *kilobytes)
 	return planstate_tree_walker(node, add_spills, kilobytes);
 }
 
-/*
- * NULL if it cannot have wasted enough, and is not needed as a sample of a
- * statement at risk.  The result points into the executor's state.
- */
-Execution *
-execution_collect(const Observation *observation, ExecutionEnd end)
+static bool
+is_costly(const Observation *observation, ExecutionEnd end)
+{
+	return end == END_FINISHED && observation->pages >= COSTLY_PAGES;
+}
+
+/* The result points into the executor's state.  NULL if it has no scan that ran. */
+static pg_noinline Execution *
+gather(const Observation *observation, ExecutionEnd end, bool attractable, bool sampled, int calls)
 {
 	const QueryDesc *query = observation->query;
-	ScanTotals totals = total_scans(observation->scans);
-	bool costly = end == END_FINISHED && observation->pages >= COSTLY_PAGES;
-	bool attractable =
-		costly || ((end == END_FINISHED || end == END_IMPORTED) && totals.attractable);
-	bool sampled = !may_have_wasted(&totals);
-	int calls = !sampled              ? 1
-				: !attractable        ? 0
-				: end == END_IMPORTED ? 1
-									  : sample_weight(observation, totals.rows);
-
-	if (calls == 0 || observation->scans == NULL)
-		return NULL;
-
 	Execution *execution = palloc(sizeof(Execution));
 
 	*execution =
@@ -152,13 +142,34 @@ execution_collect(const Observation *observation, ExecutionEnd end)
 		execution->bound = NULL;
 		execution->how.unknown_parameters = true;
 	}
-	if (costly)
+	if (is_costly(observation, end))
 		add_spills(query->planstate, &execution->spilled_kb);
 	waste_collect(execution, observation);
 	if (execution->nscans == 0)
 		return NULL;
 	execution->source.position = position_in(execution->source.text, execution);
 	return execution;
+}
+
+/* NULL if it cannot have wasted enough, and is not needed as a sample of a statement at risk. */
+Execution *
+execution_collect(const Observation *observation, ExecutionEnd end)
+{
+	if (observation->scans == NULL)
+		return NULL;
+
+	ScanTotals totals = total_scans(observation->scans);
+	bool attractable = is_costly(observation, end) ||
+					   ((end == END_FINISHED || end == END_IMPORTED) && totals.attractable);
+
+	if (may_have_wasted(&totals))
+		return gather(observation, end, attractable, false, 1);
+	if (!attractable)
+		return NULL;
+
+	int calls = end == END_IMPORTED ? 1 : sample_weight(observation, totals.rows);
+
+	return calls > 0 ? gather(observation, end, true, true, calls) : NULL;
 }
 
 int64

@@ -23,6 +23,7 @@
 #include "observe/execution.h"
 #include "observe/recorder.h"
 #include "observe/sampling.h"
+#include "observe/scratchpad.h"
 #include "observe/tables.h"
 #include "observe/variables.h"
 #include "profile/pages.h"
@@ -136,30 +137,41 @@ writes(const QueryDesc *query)
 	return query->operation != CMD_SELECT || query->plannedstmt->hasModifyingCTE;
 }
 
-static Observation *
+static inline Observation *
 observe_plan(QueryDesc *query, Tally *tally, int measured_calls)
 {
-	MemoryContext memory = query->estate->es_query_cxt;
-	Observation *observation = MemoryContextAlloc(memory, sizeof(Observation));
+	Observation *observation = scratchpad_alloc(query->estate, sizeof(Observation));
 
-	*observation = (Observation){.query = query,
-								 .estate = query->estate,
-								 .tally = tally,
-								 .measure = measured_calls > 0 ? tally->measure : 0,
-								 .measured_calls = measured_calls,
-								 .forget = {.func = forget_observation, .arg = observation}};
-	MemoryContextRegisterResetCallback(memory, &observation->forget);
+	observation->query = query;
+	observation->estate = query->estate;
+	observation->tally = tally;
+	observation->measure = measured_calls > 0 ? tally->measure : 0;
+	observation->measured_calls = measured_calls;
+	observation->forget = (MemoryContextCallback){.func = forget_observation, .arg = observation};
+	MemoryContextRegisterResetCallback(query->estate->es_query_cxt, &observation->forget);
 	dlist_push_head(&observations, &observation->link);
 	return observation;
 }
 
-static void
+/* Most connections have only one, so the first is kept for all their statements. */
+static inline const char *
+lasting_search_path(const EState *estate)
+{
+	static const char *first = NULL;
+
+	if (first == NULL)
+		first = MemoryContextStrdup(TopMemoryContext, namespace_search_path);
+	if (strcmp(first, namespace_search_path) == 0)
+		return first;
+	return MemoryContextStrdup(estate->es_query_cxt, namespace_search_path);
+}
+
+static inline void
 observe_scans(Observation *observation, Probe *scans)
 {
 	observation->scans = scans;
 	observation->role = GetUserId();
-	observation->search_path =
-		MemoryContextStrdup(observation->estate->es_query_cxt, namespace_search_path);
+	observation->search_path = lasting_search_path(observation->estate);
 	observation->nested = is_nested(observation->query);
 	observation->cursor = is_cursor(observation->query);
 }
@@ -206,7 +218,7 @@ on_start(QueryDesc *query, int flags)
 
 	Probed plan = probe_plan(query->planstate, is_cursor(query));
 
-	if (plan.signature == 0 && !writes(query))
+	if ((plan.signature == 0 && !writes(query)) || query->plannedstmt->relationOids == NIL)
 		return;
 
 	Tally *tally = tally_of(query, plan.signature);
@@ -219,7 +231,7 @@ on_start(QueryDesc *query, int flags)
 }
 
 /* Returns whether the execution was recorded as wasteful. */
-static bool
+static inline bool
 record_waste(Observation *observation, ExecutionEnd end)
 {
 	probes_settle(observation->scans);
@@ -233,7 +245,7 @@ record_waste(Observation *observation, ExecutionEnd end)
 	return execution != NULL && !execution->sampled && !execution->at_risk && execution->nscans > 0;
 }
 
-static void
+static inline void
 collect(Observation *observation, ExecutionEnd end)
 {
 	if (observation->collected)
@@ -312,7 +324,8 @@ static pg_noinline void
 observe_late(QueryDesc *query, Observation *observation, int64 pages)
 {
 	if (!observing || !setting_enabled || guard_depth > 0 || query->operation != CMD_SELECT ||
-		query->dest->mydest == DestSQLFunction || is_cursor(query))
+		query->dest->mydest == DestSQLFunction || is_cursor(query) ||
+		query->plannedstmt->relationOids == NIL)
 		return;
 
 	Probe *scans = probes_attach_late(query->planstate, pages);

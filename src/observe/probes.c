@@ -17,6 +17,7 @@
 #include "optimizer/clauses.h"
 #include "utils/syscache.h"
 
+#include "observe/scratchpad.h"
 #include "profile/imported.h"
 #include "profile/pages.h"
 
@@ -105,8 +106,8 @@ probe_of(const PlanState *node)
 {
 	ExecProcNodeMtd run = node->ExecProcNodeReal;
 
-	if (run == count_rows || run == count_rows_and_pages || run == count_pages ||
-		run == count_nothing)
+	if (node->instrument != NULL && (run == count_rows_and_pages || run == count_rows ||
+									 run == count_pages || run == count_nothing))
 		return (Probe *) node->instrument;
 	return NULL;
 }
@@ -119,7 +120,7 @@ attach(PlanState *node, ExecProcNodeMtd count)
 
 	if (probe != NULL)
 		return probe;
-	probe = MemoryContextAllocZero(node->state->es_query_cxt, sizeof(Probe));
+	probe = scratchpad_alloc(node->state, sizeof(Probe));
 	probe->run = node->ExecProcNodeReal;
 	probe->node = node;
 	if (node->instrument != NULL)
@@ -278,7 +279,7 @@ is_watched(Relation table)
 		   table->rd_rel->relpersistence != RELPERSISTENCE_TEMP;
 }
 
-static void
+static pg_noinline void
 probe_scan(PlanState *node, ProbeWalk *walk)
 {
 	Relation table = ((ScanState *) node)->ss_currentRelation;
@@ -398,7 +399,7 @@ static bool probe_node(PlanState *node, ProbeWalk *above);
  * Probes the scans below a node that is not one, and counts the node and its
  * inputs if it can throw their rows away.  Returns whether any was found.
  */
-static bool
+static pg_noinline bool
 probe_inputs(PlanState *node, const ProbeWalk *here)
 {
 	bool join = is_join(node);
@@ -434,7 +435,7 @@ probe_inputs(PlanState *node, const ProbeWalk *here)
 }
 
 /* A subplan starts afresh.  A CTE is read only as far as needed; a hashed one, whole. */
-static bool
+static pg_noinline bool
 probe_subplan(const SubPlanState *subplan, ProbeWalk *above)
 {
 	bool hashed =
@@ -485,7 +486,10 @@ probe_plan(PlanState *top, bool cursor)
 	Probed plan = {0};
 	ProbeWalk walk = {.plan = &plan, .may_stop = cursor};
 
-	probe_node(top, &walk);
+	/* A write throws no rows away, and most have nothing but one plain input. */
+	bool plain_write = IsA(top, ModifyTableState) && top->initPlan == NIL && top->subPlan == NIL;
+
+	probe_node(plain_write ? outerPlanState(top) : top, &walk);
 	if (walk.found && top->state->es_plannedstmt->parallelModeNeeded)
 		instrument_workers(top, NULL);
 	return plan;

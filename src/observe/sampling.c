@@ -12,6 +12,7 @@
 #include "access/xact.h"
 #include "common/hashfn.h"
 #include "miscadmin.h"
+#include "utils/memutils.h"
 
 #include "observe/measuring.h"
 #include "observe/tables.h"
@@ -19,8 +20,8 @@
 
 #define TALLIES 1024
 #define TALLIES_TRIED 8
-#define KNOWN_HASHES 256
-#define CHECKED_END_BYTES 512
+#define NOTES_OF_A_CONTEXT 4
+#define HASH_BASE 257
 #define MIXER UINT64CONST(0x9e3779b97f4a7c15)
 
 /* An execution of so many pages takes far longer than to measure it. */
@@ -41,14 +42,15 @@
 #define SAMPLE_PRICE (LONGEST_GAP / 2)
 #define MOST_CREDIT (FREE_SAMPLES * SAMPLE_PRICE)
 
-typedef struct KnownHash
+/* The hash of a plan's text.  It lies in the plan's memory context, and is found as a callback of
+ * that. */
+typedef struct PlanNote
 {
-	uint64 checksum;
+	MemoryContextCallback callback;
 	uint64 hash;
-} KnownHash;
+} PlanNote;
 
 static Tally tallies[TALLIES];
-static KnownHash known_hashes[KNOWN_HASHES];
 static dlist_head unflushed_tallies = DLIST_STATIC_INIT(unflushed_tallies);
 static int sample_credit = MOST_CREDIT;
 static int64 executions = 0;
@@ -59,70 +61,65 @@ static int64 measuring_paid_until = -MOST_CREDIT; /* a number of executions */
  * hash whatever its values.  One statement may get several hashes; two must not share one.
  */
 static uint64
-rough_hash(const char *p, const char *end)
-{
-	uint64 hash = 0;
-	bool in_word = false;
-
-	for (; p < end; p++)
-	{
-		unsigned char c = *p;
-
-		in_word = c >= 'A' || (in_word && c >= '0' && c <= '9');
-		if (c == '\'' || (c == '/' && p + 1 < end && p[1] == '*'))
-		{
-			const char *close = c == '/' ? strstr(p, "*/") : strchr(p + 1, '\'');
-
-			p = close != NULL ? close : p;
-		}
-		else if (in_word || c > '9' || (c > '$' && c < '0' && c != ',' && c != '.'))
-			hash = hash * 131 + c;
-	}
-	return hash;
-}
-
-static inline uint64
-add_words(uint64 sum, const char *p, const char *end)
-{
-	uint64 word;
-
-	for (; p + sizeof(word) < end; p += sizeof(word))
-	{
-		memcpy(&word, p, sizeof(word));
-		sum = (sum ^ word ^ sum >> 32) * MIXER;
-	}
-	memcpy(&word, end - sizeof(word), sizeof(word));
-	return (sum ^ word ^ sum >> 32) * MIXER;
-}
-
-/*
- * A prepared statement can take less to run than its text takes to read by the byte.  So
- * hashes are kept under a quick checksum.  Of a long text that has only the two ends, but
- * also the length and the plan's address.
- */
-static inline uint64
-text_hash(const QueryDesc *query)
+rough_hash(const QueryDesc *query)
 {
 	const PlannedStmt *plan = query->plannedstmt;
 	const char *text = query->sourceText ? query->sourceText : "";
 	size_t start = Max(plan->stmt_location, 0);
 	const char *end =
 		text + (plan->stmt_len > 0 ? strnlen(text, start + plan->stmt_len) : strlen(text));
+	const char *word_end = NULL;
+	uint64 hash = linitial_oid(plan->relationOids);
 
-	if (text + start + sizeof(uint64) > end)
-		return rough_hash(text, end);
-	text += start;
+	for (const char *p = text + Min(start, (size_t) (end - text)); p < end; p++)
+	{
+		unsigned char c = *p;
 
-	uint64 checksum = end - text <= 2 * CHECKED_END_BYTES
-						  ? add_words(0, text, end)
-						  : add_words(add_words((uintptr_t) plan * MIXER + (end - text), text,
-												text + CHECKED_END_BYTES),
-									  end - CHECKED_END_BYTES, end);
-	KnownHash *known = &known_hashes[(checksum >> 32) % KNOWN_HASHES];
+		if (c > '9' || (c >= '0' && p == word_end))
+		{
+			hash = hash * HASH_BASE + c;
+			word_end = c >= 'A' || c <= '9' ? p + 1 : NULL;
+		}
+		else if (c <= '$')
+			continue;
+		else if (c == '\'' || (c == '/' && p[1] == '*'))
+		{
+			const char *close = c == '/' ? strstr(p, "*/") : strchr(p + 1, '\'');
 
-	if (known->checksum != checksum)
-		*known = (KnownHash){checksum, rough_hash(text, end)};
-	return known->hash;
+			p = close != NULL ? close : p;
+		}
+		else if (c < '0' && c != ',' && c != '.')
+			hash = hash * HASH_BASE + c;
+	}
+	return hash;
+}
+
+static void
+forget_note(void *unused)
+{
+}
+
+/* A cached plan can take less to run than its text takes to read, so it keeps its hash. */
+static inline uint64
+text_hash(const QueryDesc *query)
+{
+	List *mark = query->plannedstmt->relationOids; /* a part of the plan that is surely a chunk */
+	MemoryContext memory = GetMemoryChunkContext(mark);
+	int callbacks = 0;
+
+	for (MemoryContextCallback *known = memory->reset_cbs; known != NULL; known = known->next)
+	{
+		if (known->arg == mark && known->func == forget_note)
+			return ((PlanNote *) known)->hash;
+		if (++callbacks == NOTES_OF_A_CONTEXT)
+			return rough_hash(query);
+	}
+
+	PlanNote *note = MemoryContextAlloc(memory, sizeof(PlanNote));
+
+	*note = (PlanNote){{.func = forget_note, .arg = mark}, rough_hash(query)};
+	MemoryContextRegisterResetCallback(memory, &note->callback);
+	return note->hash;
 }
 
 /* False if the measure was reset or evicted. */
@@ -133,20 +130,21 @@ add_to_store(uint64 measure, const Unflushed *counts)
 								 [CELL_WEIGHT].value = counts->calls + counts->pages,
 								 [CELL_LAST_SEEN] = {CELL_MAX, counts->last_seen, 0},
 								 [CELL_WASTEFUL].value = counts->wasteful,
-								 [CELL_MEASURED_MICROSECONDS].value =
-									 (uint64) (counts->seconds * USECS_PER_SEC + 0.5),
+								 [CELL_MEASURED_MICROSECONDS].value = counts->microseconds,
 								 [CELL_MEASURED_PAGES].value = counts->pages};
 
 	return store_update(measure, cells, MEASURE_CELLS);
 }
 
-static void
+static pg_noinline void
 flush(Tally *tally)
 {
 	if (tally->unflushed.calls == 0)
 		return;
 	if (!add_to_store(tally->measure, &tally->unflushed))
 		tally->signature = tally->measure = 0;
+	tally->calls += tally->unflushed.calls;
+	tally->pages += tally->unflushed.pages;
 	tally->unflushed = (Unflushed){0};
 	dlist_delete(&tally->link);
 }
@@ -202,14 +200,13 @@ find_measure(Tally *tally, const QueryDesc *query, uint64 signature)
 	tally->signature = measuring.settled ? signature : 0;
 }
 
+/* For a plan that names some relation. */
 inline Tally *
 tally_of_text(const QueryDesc *query)
 {
-	const List *relids = query->plannedstmt->relationOids;
-	uint64 subject = (uint64) GetUserId() << 32 | (relids != NIL ? linitial_oid(relids) : 0);
-
 	/* After a reset every statement is new. */
-	uint64 hash = ((text_hash(query) + store_resets()) * MIXER + subject) * MIXER;
+	uint64 hash =
+		(text_hash(query) * MIXER + ((uint64) GetUserId() << 32 | store_resets())) * MIXER;
 	Tally *tally = &tallies[(hash >> 32) % TALLIES];
 
 	return tally->hash == hash ? tally : find_tally(hash);
@@ -228,34 +225,46 @@ tally_of(const QueryDesc *query, uint64 signature)
 	return tally;
 }
 
+static inline void
+count_execution(Unflushed *counts, const Observation *observation, bool wasteful)
+{
+	int64 calls = observation->measured_calls;
+
+	counts->calls += calls;
+	counts->wasteful += wasteful;
+	counts->pages += calls * observation->all_pages;
+	counts->microseconds += calls * (int64) INSTR_TIME_GET_MICROSEC(observation->time);
+	counts->last_seen = GetCurrentStatementStartTimestamp();
+}
+
+/* A cursor, or a statement with others under it, can outlast its tally's measure. */
+static pg_noinline void
+add_without_tally(const Observation *observation, bool wasteful)
+{
+	Unflushed counts = {0};
+
+	count_execution(&counts, observation, wasteful);
+	add_to_store(observation->measure, &counts);
+}
+
 /* For a measured execution that has ended or was cancelled.  Raises no error. */
 void
 tally_add(const Observation *observation, bool wasteful)
 {
 	Tally *tally = observation->tally;
-	int calls = observation->measured_calls;
-	Unflushed alone = {0};
 
-	/* A cursor, or a statement with others under it, can outlast its tally's measure. */
-	Unflushed *counts = tally->measure == observation->measure ? &tally->unflushed : &alone;
-
-	counts->calls += calls;
-	counts->wasteful += wasteful;
-	counts->pages += calls * observation->all_pages;
-	counts->seconds += calls * INSTR_TIME_GET_DOUBLE(observation->time);
-	counts->last_seen = GetCurrentStatementStartTimestamp();
-	if (counts == &alone)
+	if (tally->measure != observation->measure)
 	{
-		add_to_store(observation->measure, counts);
+		add_without_tally(observation, wasteful);
 		return;
 	}
-	if (counts->calls == calls)
+	if (tally->unflushed.calls == 0)
 		dlist_push_head(&unflushed_tallies, &tally->link);
-	tally->calls += calls;
-	tally->pages += calls * observation->all_pages;
-	tally->costly |= observation->all_pages >= WORTH_MEASURING_PAGES;
-	if (counts->calls * UNFLUSHED_PART > tally->calls ||
-		counts->pages * UNFLUSHED_PART > tally->pages)
+	if (observation->all_pages >= WORTH_MEASURING_PAGES)
+		tally->costly = true;
+	count_execution(&tally->unflushed, observation, wasteful);
+	if (tally->unflushed.calls * UNFLUSHED_PART > tally->calls ||
+		tally->unflushed.pages * UNFLUSHED_PART > tally->pages)
 		flush(tally);
 }
 

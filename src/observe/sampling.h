@@ -14,7 +14,7 @@ typedef struct Unflushed
 	int64 calls;
 	int64 wasteful;
 	int64 pages;
-	double seconds;
+	int64 microseconds;
 	TimestampTz last_seen;
 } Unflushed;
 
@@ -24,7 +24,7 @@ typedef struct Tally
 	uint64 signature; /* of the plan that "measure" was found for */
 	uint64 measure;   /* a key in the store, or 0 if there is nothing to measure */
 	int64 statement_id;
-	int64 calls; /* these two are of this measure, flushed or not */
+	int64 calls; /* these two are what it has flushed to this measure */
 	int64 pages;
 	int skipped; /* executions since the last that was measured */
 	bool costly; /* some execution touched enough pages to hide the cost of measuring */

@@ -10,6 +10,7 @@
 #include "catalog/namespace.h"
 #include "commands/dbcommands.h"
 #include "common/hashfn.h"
+#include "common/pg_prng.h"
 #include "common/string.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
@@ -251,12 +252,14 @@ subject_hash(const Record *record)
 void
 evidence_create(uint64 key, uint64 family, Record *record, int ncells)
 {
-	uint64 random;
+	static pg_prng_state ids;
+	static bool seeded = false;
 
 	/* Not the connection's own generator: setseed() would make ids repeat. */
-	if (!pg_strong_random(&random, sizeof(random)))
+	seeded = seeded || pg_prng_strong_seed(&ids);
+	if (!seeded)
 		elog(ERROR, "could not generate a random id");
-	record->id = (int64) (random >> (64 - ID_BITS));
+	record->id = (int64) (pg_prng_uint64(&ids) >> (64 - ID_BITS));
 	record->database = evidence_database();
 	if (record->statement != NULL)
 		record->database_pages = database_pages();
