@@ -1,4 +1,5 @@
 -- The demo: two slow lookups, the advice on them, its proof, its rollout, and what can go.
+-- outcome.sql goes on from here.
 
 \pset footer off
 

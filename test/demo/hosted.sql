@@ -4,6 +4,7 @@
 \set ECHO none
 CREATE DATABASE shop;
 CREATE ROLE reader LOGIN IN ROLE pg_monitor, pg_read_all_data;
+\set first_database :DBNAME
 \connect shop
 CREATE EXTENSION pg_stat_statements;
 CREATE TABLE orders AS

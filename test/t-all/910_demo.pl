@@ -21,5 +21,6 @@ for my $lookup (qw(workspaces tags))
 
 like($text, qr/tags_by_manifest \| redundant/, 'the old tag index can go');
 like($text, qr/ON public.orders \(customer_id\)/, 'a database without the extension gets advice');
+like($text, qr/ms_saved [-+]+ (\w+ \| faster \| \d+ (\| \d+ ){3}){2}\z/, 'it ends with two measured outcomes');
 
 done_testing();
