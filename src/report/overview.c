@@ -51,6 +51,7 @@ propose(Proposal fields, double share_left)
 
 	*proposal = fields;
 	proposal->is_new = true;
+	proposal->running_bytes = proposal->running_pages = proposal->running_share = NAN;
 	foreach (cell, proposal->statements)
 	{
 		const Record *record = ((StatementInfo *) lfirst(cell))->record;

@@ -28,7 +28,7 @@ typedef struct Proposal
 	double pages_before; /* in one run of each of its statements */
 	double pages_after;
 
-	/* Of this index and those before it; NAN for one that a proof did not find to help. */
+	/* Of this index and those before it; NAN for a remedy, or if a proof found no help. */
 	double running_bytes;
 	double running_pages;
 	double running_share; /* of what all the indexes save */

@@ -97,7 +97,6 @@ add_running_totals(const List *indexes, const List *left_out)
 	{
 		Proposal *proposal = lfirst(cell);
 
-		proposal->running_bytes = proposal->running_pages = proposal->running_share = NAN;
 		if (proposal->proof == NULL || proposal->proof->verdict == PROOF_HELPS)
 			add_shares(&shares, proposal, counted++);
 	}

@@ -104,7 +104,7 @@ add_measured(List *sentences, const Overview *overview)
 	return sentences;
 }
 
-/* Lists what is new in the period.  Returns NULL if the evidence does not reach further back. */
+/* For a period before which there is more evidence. */
 static char *
 news(const Overview *overview)
 {
@@ -117,7 +117,7 @@ news(const Overview *overview)
 	foreach (cell, overview->indexes)
 		indexes += ((Proposal *) lfirst(cell))->is_new;
 	if (statements == 0)
-		return NULL;
+		return "No statement is new in this period.";
 	return psprintf("New in this period: %s%s.", counted(statements, "statement", "statements"),
 					indexes > 0
 						? psprintf(", and %s", counted(indexes, "advised index", "advised indexes"))
@@ -132,7 +132,7 @@ add_evidence(List *sentences, const Overview *overview)
 	sentences = lappend(sentences, psprintf("The evidence runs from %s to %s.",
 											to_the_minute(overview->evidence->since),
 											to_the_minute(overview->evidence->until)));
-	if (news(overview) != NULL)
+	if (overview->evidence->faded)
 		sentences = lappend(sentences, news(overview));
 	if (isnan(overview->database_share))
 		return lappend(sentences, psprintf("The recorded statements touched %s; their share of the "
@@ -271,7 +271,9 @@ outcome_sentence(const IndexOutcome *outcome)
 		more_time == more_pages ? "" : verbs[more_time], format_count(fabs(outcome->ms_saved)));
 
 	if (outcome->state == INDEX_VANISHED)
-		return psprintf("it helped, and has vanished; it %s", figures);
+		return psprintf("it helped, and has vanished; it %s. To build it again without blocking "
+						"writes, pass its DDL to idx_advice_rollout()",
+						figures);
 	if (outcome->state == INDEX_DROPPED)
 		return psprintf("it did harm, is dropped, and will not be advised again; it %s", figures);
 	if (outcome->status == TRAFFIC_NOT_RUN)

@@ -219,34 +219,49 @@ title_of(const Proposal *proposal)
 					proposal->is_new ? " -- new" : "");
 }
 
-/* An index that a proof did not find to help has its verdict in the place of the totals. */
+/* Blank if it is not known. */
+static const char *
+saved_text(const Proposal *proposal)
+{
+	return isnan(proposal->pages_saved) ? "" : signed_count(proposal->pages_saved);
+}
+
+/* What has no running totals has its verdict in their place, if there was a proof. */
+static void
+put_row(Sheet *sheet, const Proposal *proposal, const char *rank, int width)
+{
+	const char *total = proposal->proof ? proof_verdict_names[proposal->proof->verdict] : "";
+
+	if (!isnan(proposal->running_bytes))
+		total = psprintf("%s %5s", size_text(proposal->running_bytes),
+						 as_percent(proposal->running_share));
+
+	const char *figures = psprintf(TABLE_ROW, rank, proposal->id,
+								   proposal->bytes > 0 ? size_text(proposal->bytes) : "", width,
+								   saved_text(proposal), total);
+
+	start_line(sheet, figures, (int) strlen(figures), INT_MAX);
+	put_text(sheet, title_of(proposal));
+}
+
 static void
 put_table(Sheet *sheet, const Overview *overview)
 {
 	int width = (int) strlen("Pages");
 	ListCell *cell;
 
-	foreach (cell, overview->indexes)
-		width = Max(width, (int) strlen(signed_count(((Proposal *) lfirst(cell))->pages_saved)));
+	foreach (cell, list_concat_copy(overview->indexes, overview->remedies))
+		width = Max(width, (int) strlen(saved_text(lfirst(cell))));
 	end_line(sheet);
 	appendStringInfo(&sheet->line, TABLE_ROW, "", "", "", width, "Pages", "Running total");
 	end_line(sheet);
-	appendStringInfo(&sheet->line, TABLE_ROW "Index", "#", "Id", "Size", width, "saved",
+	appendStringInfo(&sheet->line, TABLE_ROW "Advice", "#", "Id", "Size", width, "saved",
 					 "size  gain");
 	end_line(sheet);
 	foreach (cell, overview->indexes)
-	{
-		const Proposal *index = lfirst(cell);
-		const char *figures = psprintf(
-			TABLE_ROW, psprintf("%d", foreach_current_index(cell) + 1), index->id,
-			size_text(index->bytes), width, signed_count(index->pages_saved),
-			isnan(index->running_bytes) ? proof_verdict_names[index->proof->verdict]
-										: psprintf("%s %5s", size_text(index->running_bytes),
-												   as_percent(index->running_share)));
-
-		start_line(sheet, figures, (int) strlen(figures), INT_MAX);
-		put_text(sheet, title_of(index));
-	}
+		put_row(sheet, lfirst(cell), psprintf("%d", foreach_current_index(cell) + 1), width);
+	foreach (cell, overview->remedies)
+		put_row(sheet, lfirst(cell), psprintf("R%d", foreach_current_index(cell) + 1), width);
 }
 
 static void
@@ -345,8 +360,7 @@ put_remedy(Sheet *sheet, const Proposal *proposal, int rank)
 	const Remedy *remedy = proposal->remedy;
 	ListCell *cell;
 
-	put_title(sheet, psprintf("Remedy %d. ", rank), title_of(proposal));
-	put_field(sheet, "Id", proposal->id, INT_MAX);
+	put_title(sheet, psprintf("R%d. ", rank), title_of(proposal));
 	put_statements(sheet, remedy->statements);
 	put_field(sheet, "Cause", remedy->reason, INT_MAX);
 	if (remedy->before != NULL)
@@ -433,7 +447,7 @@ report_lines(const Overview *overview)
 	initStringInfo(&sheet.line);
 	foreach (cell, summary_sentences(overview))
 		put_paragraph(&sheet, lfirst(cell));
-	if (overview->indexes != NIL)
+	if (overview->indexes != NIL || overview->remedies != NIL)
 		put_table(&sheet, overview);
 	foreach (cell, overview->indexes)
 		put_index(&sheet, lfirst(cell), foreach_current_index(cell) + 1);

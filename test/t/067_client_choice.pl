@@ -102,6 +102,13 @@ for my $format (qw(text markdown html))
 	unlike($page, qr/without.*already_indexed(?!.*have an index now)/, 'and not as a failure');
 }
 
+sql($node, 'SELECT * FROM items WHERE owner = 7;' x 5 . 'DROP INDEX items_owner_idx; SELECT * FROM items WHERE owner = 7');
+like(client(qw(report --format), $_)->{out},
+	qr/1 index that helped has vanished.*items_owner_idx.*it helped, and has vanished.*CREATE INDEX items_owner_idx/s,
+	"$_ tells of an index that has vanished")
+  for qw(text markdown html);
+like(client(qw(report --format prometheus))->{out}, qr/^pg_idxadvise_vanished_indexes\S+ 1$/m, 'and so do the metrics');
+
 # Evidence of ten days ago, and of today.
 sql($node, 'SELECT idx_advice_reset(); SELECT * FROM items WHERE batch = 7');
 my $old = decode_json(export_of($node));
@@ -125,6 +132,9 @@ like(client(qw(report --since 7d --format), $_)->{out},
 	qr/evidence runs from.*New in this period.?: 1 statement, and 1 advised index.*\(batch\).{0,40}new/s,
 	"and $_ marks what is new in it")
   for qw(text markdown html);
+sql($node, 'SELECT idx_advice_reset(); SELECT * FROM items WHERE batch = 7');
+import_into($node, encode_json($old));
+like(client(qw(report --since 7d))->{out}, qr/No statement is new/, 'what ran before is not new');
 fails(client(qw(report --since), $_), 2, qr/--since needs a duration/, "--since $_ is refused")
   for qw(7 soon -7d 2999-01-01 2025-13-01 1-2);
 

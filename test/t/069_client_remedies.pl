@@ -80,7 +80,7 @@ is(indexes_on($node, 'sales'), '0 valid, 0 invalid', 'proofs leave no index');
 cmp_ok(sql($node, $changed), '>=', 30000, 'and autovacuum still knows the statistics to be stale');
 
 succeeds(client(qw(capture -o), "$folder/snapshot"), 'a snapshot');
-like(client(qw(report --snapshot), "$folder/snapshot")->{out}, qr/^Remedy \d\. \w+ on public\.feed/m,
+like(client(qw(report --snapshot), "$folder/snapshot")->{out}, qr/^R\d\. \w+ on public\.feed/m,
 	'has remedies too');
 
 fails(client('migration'), 0, qr/Leaving out 5 other remedies/, 'a migration mentions them');
@@ -96,6 +96,27 @@ my $run = client(qw(apply --yes --remedies));
 fails($run, 0, qr/leaving out the remedy \w+ on public\.$_/, "--remedies leaves out: $_")
   for 'purged: it blocks', 'sales: it takes a change';
 is(sql($node, $upkeep), join('|', $analyzed + 1, $vacuumed + 1, $file), 'and runs the others');
+
+# A generic plan that walks the table, and a catalog that hides a null from a rewrite.
+sql($node, <<'SQL');
+CREATE TABLE rare AS SELECT n AS id, greatest(n - 19950, 0) AS kind, md5(n::text) FROM generate_series(1, 20000) n;
+CREATE INDEX ON rare (id);
+CREATE INDEX ON rare (kind);
+CREATE TABLE paid AS SELECT nullif(n, 30000) AS id, md5(n::text) FROM generate_series(1, 30000) n WHERE n % 7 <> 0;
+CREATE INDEX ON paid (id);
+UPDATE pg_attribute SET attnotnull = true WHERE attname = 'id' AND attrelid IN ('paid'::regclass, 'rare'::regclass);
+VACUUM ANALYZE rare, paid;
+SELECT idx_advice_reset();
+SELECT id FROM rare WHERE id < 20 AND id NOT IN (SELECT id FROM paid);
+SET plan_cache_mode = force_generic_plan;
+PREPARE first (int) AS SELECT * FROM rare WHERE kind = $1 ORDER BY id LIMIT 1;
+EXECUTE first(45);
+SQL
+my %kind = map { $_->{kind} => $_ } @{ decode_json(client(qw(report --prove --format json))->{out})->{remedies} };
+is($kind{plan_cache_mode}{proof_verdict}, 'helps', 'a setting is proved');
+is("$kind{not_in}{proof_verdict}: $kind{not_in}{slows}[0]{proof}{detail}",
+	'harms: the remedy changes its result: the number of rows returned goes from 0 to 2',
+	'and a rewrite that returns other rows is caught');
 
 no_crash($node);
 done_testing();

@@ -282,12 +282,14 @@ apply_run(const Options *options)
 	Applier applier = start_applying(server, target, options);
 
 	server->quiet = true; /* the plan has shown its notices */
-	hint_on_failure("Run \"" PROGRAM " apply\" again to resume. It first drops any invalid index "
-					"that this run has left.");
+	hint_on_failure("A REINDEX that did not finish leaves an invalid index, which \"" PROGRAM
+					" report\" lists among those to drop.");
 	for (int i = 0; i < commands.count; i++)
 		run_command(&applier, commands.items[i]);
 	if (remedies > 0)
 		print_result(psprintf("Ran %s.\n", counted(remedies, "remedy", "remedies")));
+	hint_on_failure("Run \"" PROGRAM " apply\" again to resume. It first drops any invalid index "
+					"that this run has left.");
 	for (const PlannedIndex *rollout = rollouts; rollout < rollouts + count; rollout++)
 	{
 		build(&applier, rollout);

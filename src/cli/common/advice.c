@@ -28,7 +28,8 @@
 	" proof_verdict text, proof_summary text, index_bytes int8"
 
 #define INDEX_ROWS_SQL                                                                             \
-	"SELECT *, 'advice' || rank AS owner, coalesce(index_bytes, est_bytes) AS bytes,"              \
+	"SELECT *, rank::text AS label, 'advice' || rank AS owner, coalesce(index_bytes, est_bytes) "  \
+	"AS bytes,"                                                                                    \
 	"   pg_size_pretty(coalesce(index_bytes, est_bytes)) AS size,"                                 \
 	"   pg_size_pretty(running_bytes) AS running_size,"                                            \
 	"   array_to_string(replaces, ', ') AS replaced, array_to_string(needs, ', ') AS needed"       \
@@ -38,7 +39,9 @@
 	"   running_bytes int8, running_share float8)"
 
 #define REMEDY_ROWS_SQL                                                                            \
-	"SELECT *, 'remedies' || rank AS owner, array_to_string(commands, ';' || chr(10)) AS script"   \
+	"SELECT *, 'R' || rank AS label, 'remedies' || rank AS owner, true AS ready,"                  \
+	"   pg_size_pretty(index_bytes) AS size, NULL AS running_size, NULL AS running_share,"         \
+	"   array_to_string(commands, ';' || chr(10)) AS script"                                       \
 	" FROM jsonb_to_recordset($1::jsonb -> 'remedies') AS r (" PROPOSAL_COLUMNS ", kind text,"     \
 	"   commands text[], query text, condition_before text, condition_after text,"                 \
 	"   est_speedup numeric, blocks bool)"

@@ -119,33 +119,56 @@ put_pages_chart(StringInfo page, Row advice)
 }
 
 static const char *
-tags_of(Row advice, bool ready)
+tags_of(Row advice)
 {
-	return psprintf("%s%s", ready ? "" : " <span class=\"tag\">not ready</span>",
+	return psprintf("%s%s", is_true(advice, "ready") ? "" : " <span class=\"tag\">not ready</span>",
 					is_true(advice, "is_new") ? " <span class=\"tag\">new</span>" : "");
 }
 
-/* The cards of one page are numbered from the database's position and the index's rank. */
+/* Names the card of an index or a remedy, from its database's position on the page. */
+static char *
+anchor_of(Row advice, int position)
+{
+	return psprintf("%c%d-%d", text_of(advice, "label")[0] == 'R' ? 'r' : 'i', position,
+					advice.number + 1);
+}
+
+static void
+put_rows(StringInfo page, const PGresult *rows, int position)
+{
+	foreach_row (row, rows)
+		appendStringInfo(page,
+						 "<tr><td class=\"index\">%s. <a href=\"#%s\"><code>%s</code></a>%s"
+						 " <code class=\"soft\">%s</code></td>\n<td>%s</td><td>%s</td><td>%s</td>"
+						 "<td class=\"gain\" style=\"background-size: %.0f%% 3px\">%s</td></tr>\n",
+						 html_of(row, "label"), anchor_of(row, position), html_line(row, "heading"),
+						 tags_of(row), html_line(row, "advice_id"), html_of(row, "size"),
+						 report_figure(row, "pages_saved"), html_of(row, "running_size"),
+						 100 * Max(number_of(row, "running_share"), 0), as_html(report_gain(row)));
+}
+
 static void
 put_overview(StringInfo page, const Report *report, int position)
 {
-	appendStringInfoString(page, "<article><table>\n<thead><tr><th class=\"index\">Index</th>"
+	Row first = {PQntuples(report->advice) > 0 ? report->advice : report->remedies};
+
+	appendStringInfoString(page, "<article><table>\n<thead><tr><th class=\"index\">Advice</th>"
 								 "<th>Size</th><th>Pages saved</th><th>Running size</th>"
 								 "<th>Running gain</th></tr></thead>\n<tbody>\n");
-	foreach_row (advice, report->advice)
-		appendStringInfo(
-			page,
-			"<tr><td class=\"index\">%d. <a href=\"#i%d-%d\"><code>%s</code></a>%s"
-			" <code class=\"soft\">%s</code></td>\n<td>%s</td><td>%s</td><td>%s</td>"
-			"<td class=\"gain\" style=\"background-size: %.0f%% 3px\">%s</td></tr>\n",
-			advice.number + 1, position, advice.number + 1, html_line(advice, "heading"),
-			tags_of(advice, is_true(advice, "ready")), html_line(advice, "advice_id"),
-			html_of(advice, "size"), grouped(number_of(advice, "pages_saved")),
-			html_of(advice, "running_size"), 100 * Max(number_of(advice, "running_share"), 0),
-			has(advice, "running_share") ? report_share(advice) : as_html(report_verdict(advice)));
+	put_rows(page, report->advice, position);
+	put_rows(page, report->remedies, position);
 	appendStringInfo(page, "</tbody></table>\n<p class=\"soft\">%s" TABLE_NOTE "</p></article>\n",
-					 has((Row){report->advice}, "proof_verdict") ? ""
-																 : "All figures are estimates. ");
+					 has(first, "proof_verdict") ? "" : "All figures are estimates. ");
+}
+
+static void
+open_card(StringInfo page, const char *class, Row advice, int position)
+{
+	appendStringInfo(page,
+					 "<article class=\"%s\" id=\"%s\">\n"
+					 "<h3>%s. <code>%s</code>%s <code class=\"soft\">%s</code></h3>\n",
+					 class, anchor_of(advice, position), html_of(advice, "label"),
+					 html_line(advice, "heading"), tags_of(advice), html_line(advice, "advice_id"));
 }
 
 /* Leaves the note out if the column is empty. */
@@ -203,11 +226,8 @@ put_statements(StringInfo page, const Report *report, Row advice)
 static void
 put_advice(StringInfo page, const Report *report, int position, Row advice)
 {
-	appendStringInfo(page,
-					 "<article class=\"advice\" id=\"i%d-%d\">\n<h3>%d. <code>%s</code>%s</h3>\n"
-					 "<p>%s.</p>\n",
-					 position, advice.number + 1, advice.number + 1, html_line(advice, "heading"),
-					 tags_of(advice, true), html_of(advice, "reason"));
+	open_card(page, "advice", advice, position);
+	appendStringInfo(page, "<p>%s.</p>\n", html_of(advice, "reason"));
 	put_note(page, "note", is_true(advice, "ready") ? "Caveat" : "Not ready", advice, "caveat");
 	put_proof_note(page, advice);
 	if (has(advice, "rows_read")) /* release 1.0 gives no figures */
@@ -229,7 +249,6 @@ put_advice(StringInfo page, const Report *report, int position, Row advice)
 	if (has(advice, "pages_saved"))
 		appendStringInfo(page, "<div><dt>Own gain in those calls</dt><dd>about %s</dd></div>\n",
 						 counted(number_of(advice, "pages_saved"), "page", "pages"));
-	put_term(page, "Id", advice, "advice_id");
 	put_term(page, "Needs", advice, "needed");
 	put_term(page, "Replaces", advice, "replaced");
 	appendStringInfo(page, "</dl>\n<pre class=\"ddl\">%s;</pre>\n", html_of(advice, "ddl"));
@@ -237,13 +256,9 @@ put_advice(StringInfo page, const Report *report, int position, Row advice)
 }
 
 static void
-put_remedy(StringInfo page, const Report *report, Row remedy)
+put_remedy(StringInfo page, const Report *report, int position, Row remedy)
 {
-	appendStringInfo(page,
-					 "<article class=\"remedy\">\n<h3>%d. <code>%s</code>%s"
-					 " <code class=\"soft\">%s</code></h3>\n",
-					 remedy.number + 1, html_line(remedy, "heading"), tags_of(remedy, true),
-					 html_line(remedy, "advice_id"));
+	open_card(page, "remedy", remedy, position);
 	put_note(page, "", "Cause", remedy, "reason");
 	if (is_true(remedy, "blocks"))
 		appendStringInfoString(
@@ -341,16 +356,14 @@ put_database(StringInfo page, const Report *report, int position)
 	for (int i = 0; i < summary.count; i++)
 		appendStringInfo(page, "<li>%s</li>\n", as_html(summary.items[i]));
 	appendStringInfoString(page, "</ul>\n");
-	put_heading(page, PQntuples(report->advice) > 0, "Advised indexes, best first");
-
-	/* Release 1.0 gives no figures for the table. */
-	if (PQntuples(report->advice) > 0 && has((Row){report->advice}, "pages_saved"))
+	if (has_table(report))
 		put_overview(page, report, position);
+	put_heading(page, PQntuples(report->advice) > 0, "Advised indexes, best first");
 	foreach_row (advice, report->advice)
 		put_advice(page, report, position, advice);
 	put_heading(page, PQntuples(report->remedies) > 0, "Other remedies, best first");
 	foreach_row (remedy, report->remedies)
-		put_remedy(page, report, remedy);
+		put_remedy(page, report, position, remedy);
 	put_heading(page, PQntuples(report->outcomes) > 0, "Indexes built, and what came of them");
 	foreach_row (outcome, report->outcomes)
 		put_outcome(page, report, outcome);

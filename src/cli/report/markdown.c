@@ -19,28 +19,28 @@ statement_block(Row row, const char *column)
 	return as_markdown_block(psprintf("%s;", text_of(row, column)));
 }
 
-static const char *
-marks_of(Row advice, bool ready)
+static void
+put_rows(StringInfo page, const PGresult *rows)
 {
-	return psprintf("%s%s", ready ? "" : " **not ready**",
-					is_true(advice, "is_new") ? " **new**" : "");
+	foreach_row (row, rows)
+		appendStringInfo(
+			page, "| %s | %s | %s%s%s | %s%s | %s%s | %s | %s |\n", text_of(row, "label"),
+			as_markdown(text_of(row, "advice_id")), as_markdown(text_of(row, "heading")),
+			is_true(row, "ready") ? "" : " **not ready**", is_true(row, "is_new") ? " **new**" : "",
+			report_about(has(row, "index_bytes") || !has(row, "size")), text_of(row, "size"),
+			report_about(is_true(row, "proved") || !has(row, "pages_saved")),
+			report_figure(row, "pages_saved"), text_of(row, "running_size"),
+			as_markdown(report_gain(row)));
 }
 
 static void
 put_overview(StringInfo page, const Report *report)
 {
-	appendStringInfoString(page,
-						   "\n| | Id | Index | Size | Pages saved | Running size | Running gain |\n"
-						   "|--:|---|---|--:|--:|--:|--:|\n");
-	foreach_row (advice, report->advice)
-		appendStringInfo(
-			page, "| %s | %s | %s%s | %s%s | %s%s | %s | %s |\n", text_of(advice, "rank"),
-			as_markdown(text_of(advice, "advice_id")), as_markdown(text_of(advice, "heading")),
-			marks_of(advice, is_true(advice, "ready")), report_about(has(advice, "index_bytes")),
-			text_of(advice, "size"), report_about(is_true(advice, "proved")),
-			grouped(number_of(advice, "pages_saved")), text_of(advice, "running_size"),
-			has(advice, "running_share") ? report_share(advice)
-										 : as_markdown(report_verdict(advice)));
+	appendStringInfoString(
+		page, "\n| | Id | Advice | Size | Pages saved | Running size | Running gain |\n"
+			  "|--:|---|---|--:|--:|--:|--:|\n");
+	put_rows(page, report->advice);
+	put_rows(page, report->remedies);
 	appendStringInfoString(page, "\n" TABLE_NOTE " \"About\" marks an estimate.\n");
 }
 
@@ -100,11 +100,10 @@ put_advice(StringInfo page, const Report *report, Row advice)
 static void
 put_remedy(StringInfo page, const Report *report, Row remedy)
 {
-	appendStringInfo(page, "\n### Remedy %s. %s%s\n\n", text_of(remedy, "rank"),
-					 as_markdown_code(text_of(remedy, "heading")), marks_of(remedy, true));
+	appendStringInfo(page, "\n### %s. %s\n\n", text_of(remedy, "label"),
+					 as_markdown_code(text_of(remedy, "heading")));
 	if (has(remedy, "script"))
 		appendStringInfo(page, "%s\n", statement_block(remedy, "script"));
-	put_item(page, "Id", remedy, "advice_id", as_markdown);
 	put_item(page, "Cause", remedy, "reason", as_markdown);
 	put_item(page, has(remedy, "condition_after") ? "Change" : "Look at", remedy,
 			 "condition_before", as_markdown_code);
@@ -132,10 +131,7 @@ put_outcome(StringInfo page, const Report *report, Row outcome)
 								 "\t", " ")),
 			as_markdown(report_traffic(statement)));
 		for (size_t i = 0; i < lengthof(traffic_columns); i++)
-			appendStringInfo(page, " %s |",
-							 has(statement, traffic_columns[i])
-								 ? grouped(number_of(statement, traffic_columns[i]))
-								 : "");
+			appendStringInfo(page, " %s |", report_figure(statement, traffic_columns[i]));
 		appendStringInfoChar(page, '\n');
 	}
 }
@@ -178,9 +174,7 @@ put_database(StringInfo page, const Report *report)
 					 as_markdown_code(text_of((Row){report->header}, "database")));
 	for (int i = 0; i < summary.count; i++)
 		appendStringInfo(page, "- %s\n", as_markdown(summary.items[i]));
-
-	/* Release 1.0 gives no figures for the table. */
-	if (PQntuples(report->advice) > 0 && has((Row){report->advice}, "pages_saved"))
+	if (has_table(report))
 		put_overview(page, report);
 	foreach_row (advice, report->advice)
 		put_advice(page, report, advice);

@@ -25,20 +25,30 @@ report_about(bool measured)
 	return measured ? "" : "about ";
 }
 
-/* Only all is 100%. */
+/* Empty if it is not known. */
+const char *
+report_figure(Row row, const char *column)
+{
+	return has(row, column) ? grouped(number_of(row, column)) : "";
+}
+
+/* The running gain, of which only all is 100%.  Without one, the verdict of any proof. */
 char *
-report_share(Row advice)
+report_gain(Row advice)
 {
 	double share = number_of(advice, "running_share");
 
+	if (!has(advice, "running_share"))
+		return replaced(text_of(advice, "proof_verdict"), "_", " ");
 	return psprintf("%.0f%%", share < 1 ? Min(100 * share, 99) : 100 * share);
 }
 
-/* What stands in the place of the running totals, for an index that did not help in its proof. */
-char *
-report_verdict(Row advice)
+/* Release 1.0 gives no figures for the table. */
+bool
+has_table(const Report *report)
 {
-	return replaced(text_of(advice, "proof_verdict"), "_", " ");
+	return PQntuples(report->remedies) > 0 ||
+		   (PQntuples(report->advice) > 0 && has((Row){report->advice}, "pages_saved"));
 }
 
 char *

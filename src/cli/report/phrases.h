@@ -6,12 +6,13 @@
 
 #define TABLE_NOTE                                                                                 \
 	"Pages saved are over the recorded calls, once the other indexes exist. The running totals "   \
-	"are of building the indexes down to that row."
+	"are of building the indexes down to that row, and leave out remedies (R)."
 
 extern Words report_summary(const Report *report);
 extern const char *report_about(bool measured);
-extern char *report_share(Row advice);
-extern char *report_verdict(Row advice);
+extern const char *report_figure(Row row, const char *column);
+extern char *report_gain(Row advice);
+extern bool has_table(const Report *report);
 extern char *report_traffic(Row statement);
 extern int count_unadvised(const Report *report, bool solved);
 extern char *report_usage(Row statement);

@@ -15,13 +15,13 @@ put_proof(StringInfo text, const char *opening, Row statement)
 }
 
 static void
-put_proofs(StringInfo text, const Report *report, const PGresult *rows, const char *kind)
+put_proofs(StringInfo text, const Report *report, const PGresult *rows)
 {
 	foreach_row (advice, rows)
 	{
 		if (!has(advice, "index_bytes") && !is_true(advice, "proved"))
 			continue; /* no proof was run */
-		appendStringInfo(text, "\nProof of %s %s, %s:\n", kind, text_of(advice, "rank"),
+		appendStringInfo(text, "\nProof of %s. %s:\n", text_of(advice, "label"),
 						 visible(text_of(advice, "heading")));
 		foreach_statement (statement, report->statements, advice)
 			put_proof(text, "", statement);
@@ -57,8 +57,8 @@ report_plain(const Report *reports, int count)
 		appendStringInfoString(&text, report > reports ? "\n\n" : "");
 		foreach_row (line, report->lines)
 			appendStringInfo(&text, "%s\n", visible(text_of(line, "line")));
-		put_proofs(&text, report, report->advice, "index");
-		put_proofs(&text, report, report->remedies, "remedy");
+		put_proofs(&text, report, report->advice);
+		put_proofs(&text, report, report->remedies);
 		put_drops(&text, &report->drops);
 	}
 	return text.data;
