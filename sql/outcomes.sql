@@ -62,6 +62,14 @@ CALL repeat(5, 'SELECT * FROM jobs WHERE c2 = &');
 TABLE outcomes;
 DROP INDEX by_c1, by_c2;
 
+-- So are those that differ in one sign, after a comment with an apostrophe.
+CALL forget();
+CALL repeat(2, E'SELECT id -- the job''s\nFROM jobs WHERE c1 = & AND due != 0');
+CALL repeat(3, E'SELECT id -- the job''s\nFROM jobs WHERE c1 = & AND due = 0');
+CREATE INDEX by_c1 ON jobs (c1);
+TABLE outcomes;
+DROP INDEX by_c1;
+
 -- The calls before include those that wasted nothing, so an idle index gets no credit.
 CALL forget();
 CALL repeat(1, 'SELECT * FROM jobs WHERE due = 20000 LIMIT 1');
@@ -75,10 +83,10 @@ DROP INDEX idle;
 -- An index that draws a statement to a worse plan does harm.  Once dropped, it is not advised.
 CALL forget();
 SET random_page_cost = 1.1;
-CALL repeat(20, :'next_job');
+CALL repeat(2, :'next_job');
 CALL repeat(1, 'SELECT * FROM jobs WHERE due = &');
 CREATE INDEX by_due ON jobs (due);
-CALL repeat(20, :'next_job');
+CALL repeat(60, :'next_job');
 CALL repeat(1, 'SELECT * FROM jobs WHERE due = &');
 SELECT query, status, index_status, pages_saved < 0 FROM idx_advice_outcomes();
 DROP INDEX by_due;
@@ -109,7 +117,7 @@ CREATE TABLE log AS SELECT n AS id FROM generate_series(1, 20000) n;
 ANALYZE log;
 \set write 'INSERT INTO log SELECT generate_series(1, 500)'
 CALL repeat(1, 'SELECT * FROM log WHERE id = 9000');
-CALL repeat(3, :'write');
+CALL repeat(2, :'write');
 CREATE INDEX by_id ON log (id);
 CALL repeat(3, :'write');
 TABLE outcomes;

@@ -7,12 +7,16 @@
 #include "evidence/traffic.h"
 
 #include <assert.h>
+#include <stdbool.h>
 
 /* To count, a change in one call must exceed both the factor and the margin. */
 #define PAGES_FACTOR 1.25
 #define PAGES_MARGIN 4
 #define TIME_FACTOR 2.0
 #define TIME_MARGIN_MS 5.0
+
+/* With fewer calls on a side, one wait would decide, so time does not count. */
+#define TIMED_CALLS 3
 
 const char *const traffic_change_names[] = {[TRAFFIC_FASTER] = "faster",
 											[TRAFFIC_SLOWER] = "slower",
@@ -28,7 +32,7 @@ traffic_per_call(Traffic traffic)
 	return (Traffic){1, traffic.pages / traffic.calls, traffic.ms / traffic.calls};
 }
 
-static int
+static bool
 exceeds(double more, double less, double factor, double margin)
 {
 	return more > less * factor && more > less + margin;
@@ -40,11 +44,14 @@ traffic_compare(Traffic before, Traffic after)
 	assert(before.calls > 0);
 	if (after.calls <= 0)
 		return TRAFFIC_NOT_RUN;
+
+	bool timed = before.calls >= TIMED_CALLS && after.calls >= TIMED_CALLS;
+
 	before = traffic_per_call(before);
 	after = traffic_per_call(after);
 
 	/* An index scan can touch more pages than a sequential one, and still handle far fewer rows. */
-	if (exceeds(before.ms, after.ms, TIME_FACTOR, TIME_MARGIN_MS) ||
+	if ((timed && exceeds(before.ms, after.ms, TIME_FACTOR, TIME_MARGIN_MS)) ||
 		exceeds(before.pages, after.pages, PAGES_FACTOR, PAGES_MARGIN))
 		return TRAFFIC_FASTER;
 	return exceeds(after.pages, before.pages, PAGES_FACTOR, PAGES_MARGIN) ? TRAFFIC_SLOWER

@@ -57,7 +57,7 @@ static int64 executions = 0;
 static int64 measuring_paid_until = -MOST_CREDIT; /* a number of executions */
 
 /*
- * Leaves out strings, numbers, commas and block comments, so that a statement keeps its
+ * Leaves out strings, numbers, commas and comments, so that a statement keeps its
  * hash whatever its values.  One statement may get several hashes; two must not share one.
  */
 static uint64
@@ -80,15 +80,15 @@ rough_hash(const QueryDesc *query)
 			hash = hash * HASH_BASE + c;
 			word_end = c >= 'A' || c <= '9' ? p + 1 : NULL;
 		}
-		else if (c <= '$')
+		else if (c <= ' ' || c >= '0' || c == ',' || c == '.' || c == '$')
 			continue;
-		else if (c == '\'' || (c == '/' && p[1] == '*'))
+		else if (c == '\'' || (c == '/' && p[1] == '*') || (c == '-' && p[1] == '-'))
 		{
-			const char *close = c == '/' ? strstr(p, "*/") : strchr(p + 1, '\'');
-
-			p = close != NULL ? close : p;
+			p = strstr(p + 1, c == '/' ? "*/" : c == '-' ? "\n" : "'");
+			if (p == NULL)
+				break;
 		}
-		else if (c < '0' && c != ',' && c != '.')
+		else
 			hash = hash * HASH_BASE + c;
 	}
 	return hash;

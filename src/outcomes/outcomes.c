@@ -24,9 +24,6 @@
 /* With fewer calls, a slower statement does not yet condemn an index. */
 #define CONVINCING_CALLS 3
 
-/* An index whose statements touch more pages does no harm if it saves this share of their time. */
-#define REDEEMING_SHARE (1.0 / 3)
-
 const char *const index_state_names[] = {
 	[INDEX_PRESENT] = "present", [INDEX_DROPPED] = "dropped", [INDEX_VANISHED] = "vanished"};
 
@@ -113,22 +110,16 @@ read_indexes(void *argument)
 	history->readable = true;
 }
 
-/* Adds the indexes of a table that have a definition, and that some measure lacks. */
-static void
-add_new_indexes(MeasuredTable *found, const MeasuredTable *table, Sightings sightings)
+/*
+ * The time that an index saves a statement, or costs it.  A small loss would drown in the
+ * difference between the load of two periods, so it is taken to go with the pages.
+ */
+static double
+steady_ms_saved(const StatementOutcome *statement)
 {
-	for (const MeasuredIndex *index = table->indexes; index < table->indexes + table->nindexes;
-		 index++)
-	{
-		bool known = index->ddl == NULL || measured_index(found, index->id) != NULL;
-
-		for (const Sighting *seen = sightings.first; !known && seen < sightings.end; seen++)
-			if (measured_index(seen->table, index->id) == NULL)
-			{
-				APPEND(found->indexes, found->nindexes) = *index;
-				break;
-			}
-	}
+	if (statement->status == TRAFFIC_FASTER)
+		return Max(statement->ms_saved, 0);
+	return statement->pages_saved * statement->after.ms / Max(statement->after.pages, 1);
 }
 
 static TrafficChange
@@ -138,7 +129,7 @@ status_in_all(const IndexOutcome *index)
 	bool awaited = false;
 	bool faster = false;
 	bool slower = false;
-	double ms = 0;
+	double ms_saved = 0;
 	ListCell *cell;
 
 	foreach (cell, index->statements)
@@ -149,17 +140,16 @@ status_in_all(const IndexOutcome *index)
 		awaited |= statement->status == TRAFFIC_NOT_RUN;
 		faster |= statement->status == TRAFFIC_FASTER;
 		slower |= statement->status == TRAFFIC_SLOWER && statement->after.calls >= CONVINCING_CALLS;
-		ms += statement->ms_saved != 0 ? statement->after.ms + statement->ms_saved : 0;
+		ms_saved += steady_ms_saved(statement);
 	}
 
 	/* Its cost to writes shows at once, though the statement that it is for may run only at night.
 	 */
 	if (awaited && !searched)
 		return TRAFFIC_NOT_RUN;
-	if (slower && index->pages_saved < 0 && index->ms_saved <= REDEEMING_SHARE * ms)
+	if (slower && index->pages_saved < 0 && ms_saved <= 0)
 		return TRAFFIC_SLOWER;
-	return faster && (index->pages_saved > 0 || index->ms_saved > 0) ? TRAFFIC_FASTER
-																	 : TRAFFIC_UNCHANGED;
+	return faster && (index->pages_saved > 0 || ms_saved > 0) ? TRAFFIC_FASTER : TRAFFIC_UNCHANGED;
 }
 
 static int
@@ -255,14 +245,33 @@ remember(const MeasuredTable *table, const MeasuredIndex *index)
 	return harmful;
 }
 
+static void
+add_defined_indexes(MeasuredTable *into, const MeasuredTable *table)
+{
+	for (int i = 0; i < table->nindexes; i++)
+		if (table->indexes[i].ddl != NULL && measured_index(into, table->indexes[i].id) == NULL)
+			APPEND(into->indexes, into->nindexes) = table->indexes[i];
+}
+
+/* Those whose definition is known, and that some measure lacks. */
 static MeasuredTable
 indexes_that_came_or_went(const TableHistory *history)
 {
+	Sightings all = history->sightings;
 	MeasuredTable found = {0};
+	int kept = 0;
 
-	add_new_indexes(&found, &history->now, history->sightings); /* first, for today's names */
-	for (const Sighting *seen = history->sightings.first; seen < history->sightings.end; seen++)
-		add_new_indexes(&found, seen->table, history->sightings);
+	add_defined_indexes(&found, &history->now); /* first, for today's names */
+	for (const Sighting *seen = all.first; seen < all.end; seen++)
+		add_defined_indexes(&found, seen->table);
+	for (int i = 0; i < found.nindexes; i++)
+		for (const Sighting *seen = all.first; seen < all.end; seen++)
+			if (measured_index(seen->table, found.indexes[i].id) == NULL)
+			{
+				found.indexes[kept++] = found.indexes[i];
+				break;
+			}
+	found.nindexes = kept;
 	return found;
 }
 

@@ -71,7 +71,7 @@ sub interrupt
 
 # In the first week the counters are read often and seldom written.
 traffic(40, qw(owner batch find));
-traffic(3, 'count');
+traffic(2, 'count');
 is(advised($node), 'counters (hits); items (batch); items (owner)', 'three indexes are advised');
 sql($node, "SELECT idx_advice_dismiss('CREATE INDEX ON items (batch)', 'batches are going away')");
 
@@ -131,6 +131,42 @@ sql($node, 'SELECT * FROM events WHERE device = 7;' x 3);
 like(succeeds(client(qw(apply --yes --verify 200ms)), 'a later run'),
 	qr/^Kept public.events_device_idx: in 3 calls it saved/m, 'decides');
 unlike(indexes(), qr/events\w+ marked/, 'and takes the comments off all its parts');
+
+# An index on partitions, whose harm only a standby sees.
+sql($node, <<~'SQL');
+	CREATE TABLE jobs (due int, queue int, payload text) PARTITION BY RANGE (due);
+	CREATE TABLE jobs_all PARTITION OF jobs DEFAULT;
+	INSERT INTO jobs
+	SELECT g, CASE WHEN g > 19000 THEN 0 ELSE 1 + g % 19 END, repeat('.', 200) FROM generate_series(1, 20000) g;
+	CREATE INDEX jobs_by_queue ON jobs (queue);
+	ANALYZE jobs;
+	SELECT * FROM jobs WHERE due = 7;
+	SQL
+$node->backup('base');
+my $standby = PostgreSQL::Test::Cluster->new('standby');
+$standby->init_from_backup($node, 'base', has_streaming => 1);
+$standby->start;
+
+my $next_job = 'SET random_page_cost = 1.1; SELECT * FROM jobs WHERE queue = 0 ORDER BY due LIMIT 1;';
+sql($standby, $next_job);
+succeeds(client(qw(apply --yes --verify 0)), 'the primary alone gets an index for its jobs');
+$node->wait_for_catchup($standby);
+sql($standby, $next_job x 5);
+sql($node, 'SELECT * FROM jobs WHERE due = 7');
+like(succeeds(client(qw(apply --yes --verify 0 --replica), $standby->connstr('postgres')), 'a run with the standby'),
+	qr/^Took back public.jobs_due_idx/m, 'takes it back');
+is(sql($node, "SELECT reason FROM idx_advice_dismissals() WHERE table_name = 'jobs'"),
+	'apply --verify took it back', 'and dismisses it, since the primary saw no harm');
+
+# A drop that is interrupted leaves an invalid index.
+sql($node, 'SELECT * FROM items WHERE note = md5(\'7\')');
+succeeds(client(qw(apply --yes --verify 0)), 'one more index is built');
+my $reader = connect_to($node);
+$reader->query('BEGIN; SELECT FROM items LIMIT 0');
+sql_error($node, "SET lock_timeout = '1ms'; DROP INDEX CONCURRENTLY items_note_idx");
+$reader->quit;
+like(client(qw(apply --yes --verify 0 --max-indexes 0))->{out},
+	qr/^Finished dropping public.items_note_idx/m, 'the next run finishes a drop');
 
 no_crash($node);
 done_testing();

@@ -22,7 +22,7 @@
 
 #define MARK_SQL                                                                                   \
 	"SELECT format('COMMENT ON INDEX %s IS %L', indexrelid::regclass,"                             \
-	"   " MARK " || round(extract(epoch FROM now()), 3)) AS sql"                                   \
+	"   " MARK " || trunc(extract(epoch FROM now()), 3)) AS sql"                                   \
 	" FROM pg_index WHERE indexrelid = to_regclass($1::text)"
 
 #define MARKED                                                                                     \
@@ -43,9 +43,8 @@
 		   "   AND pg_has_role(relowner, 'USAGE') ORDER BY built"
 
 #define SECONDS_LEFT_SQL                                                                           \
-	MARKED "SELECT max(least(built - extract(epoch FROM now()), 0)) + extract(epoch FROM "         \
-		   "$1::interval)"                                                                         \
-		   " FROM marked"
+	MARKED "SELECT max(built) + extract(epoch FROM $1::interval) - extract(epoch FROM now())"      \
+		   " FROM marked WHERE built <= extract(epoch FROM now())"
 
 #define UNMARK_SQL                                                                                 \
 	MARKED "SELECT format('COMMENT ON INDEX %s IS NULL', indexrelid::regclass) AS sql FROM marked" \
@@ -57,11 +56,11 @@
 
 /* One or two calls that were slower do not condemn an index, but neither do they clear it. */
 #define OUTCOMES_SQL                                                                               \
-	"SELECT indexrelid, index_status, ddl, drop_ddl, sum(calls_after) AS calls,"                   \
-	"   sum(pages_saved) AS pages, sum(ms_saved) AS ms,"                                           \
-	"   count(*) FILTER (WHERE status = 'not_run' OR (status = 'slower' AND calls_after < 3)) AS " \
-	"awaited"                                                                                      \
-	" FROM " EXT "idx_advice_outcomes() GROUP BY 1, 2, 3, 4"
+	"SELECT indexrelid, index_status, ddl, drop_ddl, sum(pages_saved) AS pages,"                   \
+	"   sum(ms_saved) AS ms, sum(calls_after) FILTER (WHERE index_used OR pages_saved <> 0) AS "   \
+	"calls,"                                                                                       \
+	"   count(*) FILTER (WHERE status = 'not_run' OR (status = 'slower' AND calls_after < 3))"     \
+	"     AS awaited FROM " EXT "idx_advice_outcomes() GROUP BY 1, 2, 3, 4"
 
 #define REMEMBERED_SQL                                                                             \
 	"SELECT FROM " EXT "idx_advice_outcomes() WHERE index_state = 'dropped' AND ddl = $1::text"
@@ -207,9 +206,9 @@ keep(Server *server, Row index, const Judgement *judgement)
 	const char *name = visible(text_of(index, "name"));
 	bool decided = is_true(index, "overdue") || (judgement->ddl != NULL && judgement->awaited == 0);
 
-	print_result(psprintf("Kept %s%s: %s.\n", name, decided ? "" : " until the next run",
-						  judgement->calls > 0 ? figures(judgement)
-											   : "none of its statements was measured with it"));
+	print_result(
+		psprintf("Kept %s%s: %s.\n", name, decided ? "" : " until the next run",
+				 judgement->calls > 0 ? figures(judgement) : "none of its statements has used it"));
 	if (decided)
 		unmark(server, index);
 	else if (judgement->calls > 0)
