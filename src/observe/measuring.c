@@ -21,6 +21,7 @@
 #include "observe/guarded.h"
 #include "observe/identity.h"
 #include "observe/tables.h"
+#include "sqltext/excerpt.h"
 #include "sqltext/statement_text.h"
 #include "store/evidence.h"
 
@@ -229,7 +230,7 @@ find_with_catalog(void *argument)
 		if (walk->identity.text.start == NULL)
 			identify(walk);
 
-		const char *query = statement_abridged(
+		const char *query = statement_excerpt(
 			statement_normalize(walk->identity.text, walk->identity.backslashes).text);
 		Measure measure = {.statement_id = walk->measuring->statement_id,
 						   .role = GetUserNameFromId(GetUserId(), false),
