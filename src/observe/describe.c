@@ -7,15 +7,12 @@
 #include "catalog/pg_aggregate.h"
 #include "catalog/pg_am.h"
 #include "catalog/pg_amop.h"
-#include "catalog/pg_opclass.h"
-#include "commands/defrem.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
-#include "parser/parse_coerce.h"
 #include "utils/catcache.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
@@ -132,47 +129,17 @@ is_fixed_by_qual(const TableScan *scan, const Key *key)
 	return false;
 }
 
-/*
- * The operator class with which an index on the type returns rows in the order of
- * a distance, or InvalidOid.  GiST is preferred, and then a default class.  Sets
- * its method, and is_distance if a class for any type orders by the operator.
- */
-static Oid
-class_for_distance(Oid type, Oid op, bool *is_distance, Oid *method)
+/* Does an index of some class, for whatever type, return rows in the order of the operator? */
+static bool
+is_distance(Oid op)
 {
 	CatCList *members = SearchSysCacheList1(AMOPOPID, ObjectIdGetDatum(op));
-	Oid best = InvalidOid;
-	int best_rank = -1;
+	bool found = false;
 
 	for (int m = 0; m < members->n_members; m++)
-	{
-		Form_pg_amop member = (Form_pg_amop) GETSTRUCT(&members->members[m]->tuple);
-
-		if (member->amoppurpose != AMOP_ORDER)
-			continue;
-		*is_distance = true;
-
-		CatCList *classes = SearchSysCacheList1(CLAAMNAMENSP, ObjectIdGetDatum(member->amopmethod));
-
-		for (int c = 0; c < classes->n_members; c++)
-		{
-			Form_pg_opclass class = (Form_pg_opclass) GETSTRUCT(&classes->members[c]->tuple);
-			int rank = 2 * (class->opcmethod == GIST_AM_OID) + class->opcdefault;
-
-			/* Of equals the later: pgvector made hnsw after ivfflat. */
-			if (class->opcfamily == member->amopfamily &&
-				IsBinaryCoercible(type, class->opcintype) &&
-				(rank > best_rank || (rank == best_rank && class->oid > best)))
-			{
-				best = class->oid;
-				best_rank = rank;
-				*method = class->opcmethod;
-			}
-		}
-		ReleaseSysCacheList(classes);
-	}
+		found |= ((Form_pg_amop) GETSTRUCT(&members->members[m]->tuple))->amoppurpose == AMOP_ORDER;
 	ReleaseSysCacheList(members);
-	return best;
+	return found;
 }
 
 /* Says whether the first key of the order is a distance from a value, nearest first. */
@@ -182,8 +149,6 @@ add_nearest(Description *description, const SeenScan *seen)
 	const SortItem *item = seen->order;
 	OpExpr *distance = (OpExpr *) expression_strip(item->expression);
 	bool descending = false;
-	bool is_distance = false;
-	Oid method = InvalidOid;
 
 	if (!IsA(distance, OpExpr) || list_length(distance->args) != 2 || OidIsValid(seen->aggregate))
 		return false;
@@ -192,26 +157,16 @@ add_nearest(Description *description, const SeenScan *seen)
 
 	bool on_left = contain_var_clause(linitial(distance->args));
 	Oid op = on_left ? distance->opno : get_commutator(distance->opno);
-	Oid type = exprType((Node *) expression_strip(list_nth(distance->args, on_left ? 0 : 1)));
-	Oid opclass = class_for_distance(type, op, &is_distance, &method);
 
-	if (!is_distance || descending || item->nulls_first)
+	if (!is_distance(op) || descending || item->nulls_first)
 		return false;
 
-	/* As a qual it has its key, operator and value, but no operator class that searches by it. */
 	Qual qual = qual_describe(&description->subject, (Expr *) distance, &description->how);
 
 	if (qual.key.name == NULL || qual.op == NULL)
 		return false;
 	qual.kind = QUAL_MATCH;
 	qual.indexed = seen->presorted;
-	if (qual.obstacle == OBSTACLE_OPERATOR && OidIsValid(opclass))
-	{
-		qual.obstacle = OBSTACLE_NONE;
-		qual.method = get_am_name(method);
-		key_set_class(&qual.key, type, method, opclass);
-		strings_add(&qual.families, qual.key.family);
-	}
 	description->scan->nearest = memcpy(palloc(sizeof(Qual)), &qual, sizeof(Qual));
 	return true;
 }

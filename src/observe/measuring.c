@@ -150,18 +150,26 @@ measure_index(MeasuredTable *table, Oid indexid, bool with_definition)
 	return index;
 }
 
-static MeasuredTable *
-measured_table(Measure *measure, Oid relid)
+/* The measure's table of the same name; NULL if it has none. */
+MeasuredTable *
+measured_table(const Measure *measure, const MeasuredTable *like)
 {
-	Oid root = partition_root(relid);
-	MeasuredTable wanted = {get_namespace_name(get_rel_namespace(root)), get_rel_name(root)};
-
 	for (MeasuredTable *table = measure->tables; table < measure->tables + measure->ntables;
 		 table++)
-		if (strcmp(table->name, wanted.name) == 0 && strcmp(table->schema, wanted.schema) == 0)
+		if (strcmp(table->name, like->name) == 0 && strcmp(table->schema, like->schema) == 0)
 			return table;
-	APPEND(measure->tables, measure->ntables) = wanted;
-	return &measure->tables[measure->ntables - 1];
+	return NULL;
+}
+
+/* Adds a table without indexes, unless it is there. */
+MeasuredTable *
+measure_table(Measure *measure, const char *schema, const char *name)
+{
+	MeasuredTable wanted = {schema, name};
+
+	if (measured_table(measure, &wanted) == NULL)
+		APPEND(measure->tables, measure->ntables) = wanted;
+	return measured_table(measure, &wanted);
 }
 
 static void
@@ -185,7 +193,9 @@ describe_uses(const UseWalk *walk, Measure *measure)
 			continue; /* one more partition */
 		last = likeness;
 
-		MeasuredTable *table = measured_table(measure, use->relid);
+		Oid root = partition_root(use->relid);
+		MeasuredTable *table =
+			measure_table(measure, get_namespace_name(get_rel_namespace(root)), get_rel_name(root));
 
 		for (int i = 0; i < known->nindexes; i++)
 		{

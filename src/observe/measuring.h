@@ -21,6 +21,8 @@ typedef struct Measuring
 
 extern void measuring_find(Measuring *measuring);
 extern Measure *measure_describe(const QueryDesc *query);
+extern MeasuredTable *measured_table(const Measure *measure, const MeasuredTable *like);
+extern MeasuredTable *measure_table(Measure *measure, const char *schema, const char *name);
 extern MeasuredIndex *measured_index(const MeasuredTable *table, int64 id);
 extern MeasuredIndex *measure_index(MeasuredTable *table, Oid indexid, bool with_definition);
 

@@ -22,20 +22,10 @@ typedef struct Side
 	double all_calls; /* of the others too */
 } Side;
 
-static const MeasuredTable *
-table_in(const Measure *measure, const MeasuredTable *like)
-{
-	for (const MeasuredTable *table = measure->tables; table < measure->tables + measure->ntables;
-		 table++)
-		if (strcmp(table->name, like->name) == 0 && strcmp(table->schema, like->schema) == 0)
-			return table;
-	return NULL;
-}
-
 static bool
 lacks(const Measure *measure, const MeasuredTable *like, int64 id)
 {
-	const MeasuredTable *table = table_in(measure, like);
+	const MeasuredTable *table = measured_table(measure, like);
 
 	return table != NULL && measured_index(table, id) == NULL;
 }
@@ -47,10 +37,7 @@ add_touched(Measure *touched, const Measure *measure)
 	for (const MeasuredTable *table = measure->tables; table < measure->tables + measure->ntables;
 		 table++)
 	{
-		if (table_in(touched, table) == NULL)
-			APPEND(touched->tables, touched->ntables) = (MeasuredTable){table->schema, table->name};
-
-		MeasuredTable *into = unconstify(MeasuredTable *, table_in(touched, table));
+		MeasuredTable *into = measure_table(touched, table->schema, table->name);
 
 		for (const MeasuredIndex *index = table->indexes; index < table->indexes + table->nindexes;
 			 index++)
@@ -132,7 +119,7 @@ static double
 share_of(StatementOutcome *outcome, const Side *before, const Side *after, int64 id)
 {
 	Measure touched = touched_by(after->sightings);
-	const MeasuredIndex *index = measured_index(table_in(&touched, after->latest->table), id);
+	const MeasuredIndex *index = measured_index(measured_table(&touched, after->latest->table), id);
 	int searched = differences(&touched, before->latest, after->latest, true);
 
 	outcome->index_used = index != NULL && index->searched;

@@ -19,6 +19,7 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
+#include "base/scratch.h"
 #include "config/settings.h"
 #include "store/database_pages.h"
 #include "store/fields.h"
@@ -81,16 +82,14 @@ static Record
 parse(const char *document)
 {
 	/* Parsing takes many times the memory of the record, and a reader keeps thousands. */
-	MemoryContext scratch =
-		AllocSetContextCreate(CurrentMemoryContext, "evidence parsing", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext callers = MemoryContextSwitchTo(scratch);
+	Scratch scratch = scratch_begin();
 	Datum json = DirectFunctionCall1(jsonb_in, CStringGetDatum(document));
 
-	MemoryContextSwitchTo(callers);
+	scratch_leave(scratch);
 
 	Record record = format_read(&DatumGetJsonbP(json)->root, FORMAT_VERSION, 0);
 
-	MemoryContextDelete(scratch);
+	scratch_end(scratch);
 	return record;
 }
 
@@ -345,9 +344,7 @@ evidence_measures(Record **records)
 static void
 dump_array(StringInfo json, const char *name, bool required, Reader reader)
 {
-	MemoryContext scratch =
-		AllocSetContextCreate(CurrentMemoryContext, "evidence dump", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext callers = MemoryContextSwitchTo(scratch);
+	Scratch scratch = scratch_begin();
 	int start = json->len;
 	int count = 0;
 	Record record;
@@ -357,13 +354,12 @@ dump_array(StringInfo json, const char *name, bool required, Reader reader)
 	{
 		appendStringInfoString(json, count++ == 0 ? "\n" : ",\n");
 		format_write(json, &record);
-		MemoryContextReset(scratch);
+		MemoryContextReset(scratch.memory);
 	}
 	appendStringInfoString(json, "\n]");
 	if (count == 0 && !required)
 		json->len = start;
-	MemoryContextSwitchTo(callers);
-	MemoryContextDelete(scratch);
+	scratch_end(scratch);
 }
 
 /* A database's records as one document.  Without a database it is the file: UTF-8, with the
@@ -404,16 +400,14 @@ prepare_entries(Jsonb *document, const char *database, RecordFilter filter, Entr
 {
 	int version = format_version(document);
 	int records = format_records(document);
-	MemoryContext callers = CurrentMemoryContext;
-	MemoryContext scratch =
-		AllocSetContextCreate(callers, "evidence import", ALLOCSET_DEFAULT_SIZES);
+	Scratch scratch = scratch_begin();
 	int count = 0;
 
 	*entries = NULL;
 	for (int i = 0; i < records; i++)
 	{
-		MemoryContextReset(scratch);
-		MemoryContextSwitchTo(scratch);
+		MemoryContextReset(scratch.memory);
+		MemoryContextSwitchTo(scratch.memory);
 
 		Record record = format_read_nth(document, version, i);
 
@@ -440,10 +434,10 @@ prepare_entries(Jsonb *document, const char *database, RecordFilter filter, Entr
 					   .subject = subject_hash(&record),
 					   .kind = kind_of(&record),
 					   .ncells = COMMON_CELLS,
-					   .document = MemoryContextStrdup(callers, json)};
+					   .document = MemoryContextStrdup(scratch.callers, json)};
 
 		namestrcpy(&entry.database, database ? to_utf8(database) : record.database);
-		MemoryContextSwitchTo(callers);
+		scratch_leave(scratch);
 		entry.cells = palloc(sizeof(uint64) * COMMON_CELLS);
 		entry.cells[CELL_CALLS] = record.calls;
 		entry.cells[CELL_WEIGHT] = weight_of(&record);
@@ -451,7 +445,7 @@ prepare_entries(Jsonb *document, const char *database, RecordFilter filter, Entr
 		if (wanted)
 			APPEND(*entries, count) = entry;
 	}
-	MemoryContextDelete(scratch);
+	scratch_end(scratch);
 	return count;
 }
 

@@ -13,9 +13,9 @@
 #include "miscadmin.h"
 #include "storage/fd.h"
 #include "utils/fmgrprotos.h"
-#include "utils/memutils.h"
 #include "utils/timestamp.h"
 
+#include "base/scratch.h"
 #include "store/evidence.h"
 #include "store/segment.h"
 
@@ -31,27 +31,24 @@ attempt(void (*work)(FILE *), const char *name, const char *mode)
 	if (file == NULL)
 		return psprintf("could not open it: %m");
 
-	MemoryContext callers = CurrentMemoryContext;
-	MemoryContext scratch = AllocSetContextCreate(callers, "evidence file", ALLOCSET_DEFAULT_SIZES);
+	Scratch scratch = scratch_begin();
 	uint32 holdoff = InterruptHoldoffCount;
 	char *volatile failure = NULL;
 
-	MemoryContextSwitchTo(scratch);
 	PG_TRY();
 	{
 		work(file);
 	}
 	PG_CATCH();
 	{
-		MemoryContextSwitchTo(callers);
+		scratch_leave(scratch);
 		failure = CopyErrorData()->message;
 		FlushErrorState();
 		InterruptHoldoffCount = holdoff;
 		store_unlock();
 	}
 	PG_END_TRY();
-	MemoryContextSwitchTo(callers);
-	MemoryContextDelete(scratch);
+	scratch_end(scratch);
 
 	bool stream_failed = ferror(file);
 

@@ -12,9 +12,9 @@
 #include "storage/ipc.h"
 #include "storage/latch.h"
 #include "utils/guc.h"
-#include "utils/memutils.h"
 #include "utils/timestamp.h"
 
+#include "base/scratch.h"
 #include "config/settings.h"
 #include "store/file.h"
 #include "store/segment.h"
@@ -117,13 +117,10 @@ save_changes(void)
 		return;
 
 	/* What a failure leaves must not add up, minute after minute. */
-	MemoryContext scratch =
-		AllocSetContextCreate(CurrentMemoryContext, "evidence saving", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext callers = MemoryContextSwitchTo(scratch);
+	Scratch scratch = scratch_begin();
 	bool done = file_save();
 
-	MemoryContextSwitchTo(callers);
-	MemoryContextDelete(scratch);
+	scratch_end(scratch);
 	pg_atomic_write_u32(&segment->saver_state, done ? SAVER_RUNNING : SAVER_FAILING);
 	if (done)
 		saved = changes;
