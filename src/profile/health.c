@@ -16,15 +16,17 @@
 #include "access/visibilitymap.h"
 #include "catalog/pg_am.h"
 #include "catalog/pg_inherits.h"
+#include "catalog/pg_statistic.h"
 #include "executor/spi.h"
-#include "nodes/nodeFuncs.h"
 #include "optimizer/plancat.h"
 #include "storage/bufmgr.h"
+#include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 #include "utils/syscache.h"
 
 #include "describe/indexes.h"
+#include "guard/gucs.h"
 #include "profile/imported.h"
 #include "profile/planner_hooks.h"
 #include "profile/statistics.h"
@@ -128,30 +130,30 @@ inspect_pages(LeafHealth *health, Relation leaf)
 	}
 }
 
-/* The widths are the statistics', which an imported profile gives through the planner's hook. */
-static double
-width_of(Oid relid, AttrNumber column, Oid type)
-{
-	int32 width = column != 0 ? get_attavgwidth(relid, column) : 0;
-
-	return width > 0 ? width : get_typavgwidth(type, -1);
-}
-
-/* Deduplication is left out, so a healthy index is never larger than this by much. */
+/* Equal keys are stored once if the index deduplicates.  Its columns are taken to be unrelated. */
 static double
 packed_index_pages(Relation index, double entries)
 {
+	Oid table = index->rd_index->indrelid;
 	double width = sizeof(IndexTupleData);
+	double keys = BTGetDeduplicateItems(index) && _bt_allequalimage(index, false) ? 1 : entries;
 
 	for (int k = 0; k < IndexRelationGetNumberOfAttributes(index); k++)
 	{
 		AttrNumber column = index->rd_index->indkey.values[k];
+		HeapTuple statistics =
+			column != 0 ? column_statistics(table, column)
+						: column_statistics(RelationGetRelid(index), (AttrNumber) (k + 1));
+		int32 known = statistics ? ((Form_pg_statistic) GETSTRUCT(statistics))->stawidth : 0;
 
-		width += width_of(column != 0 ? index->rd_index->indrelid : RelationGetRelid(index),
-						  column != 0 ? column : (AttrNumber) (k + 1),
-						  TupleDescAttr(RelationGetDescr(index), k)->atttypid);
+		width += known > 0
+					 ? known
+					 : get_typavgwidth(TupleDescAttr(RelationGetDescr(index), k)->atttypid, -1);
+		keys = known > 0 ? Min(keys / statistics_share_of_value(statistics, entries), entries)
+						 : entries;
 	}
-	return 1 + pages_for(entries * (double) (MAXALIGN((Size) width) + sizeof(ItemIdData)),
+	width = (double) (MAXALIGN((Size) width) + sizeof(ItemIdData));
+	return 1 + pages_for(Min(entries * width, keys * width + entries * sizeof(ItemPointerData)),
 						 BTGetFillFactor(index));
 }
 
@@ -209,7 +211,7 @@ lacks_statistics(Relation table, bool inherited)
 	return lacks;
 }
 
-/* A profile has no visibility map, so its dead rows are taken to lie at random. */
+/* A profile has no visibility map, so its changed rows are taken to lie at random. */
 static void
 read_imported(LeafHealth *health, const RelationProfile *imported)
 {
@@ -218,7 +220,7 @@ read_imported(LeafHealth *health, const RelationProfile *imported)
 	health->dead_rows = Max(imported->dead_rows, 0);
 	health->changed_rows = Max(imported->changes, 0);
 	health->has_toast = imported->toast_pages > 0;
-	size->visible *= exp(-health->dead_rows / Max(size->pages, 1));
+	size->visible *= exp(-Max(health->dead_rows, health->changed_rows) / Max(size->pages, 1));
 }
 
 static void
@@ -260,6 +262,10 @@ leaf_health(Profiles *profiles, Relation leaf)
 		read_imported(health, imported);
 	else
 		read_local(health, leaf);
+
+	/* The server counts changes some time after they are made, so growth counts too. */
+	health->changed_rows =
+		Max(health->changed_rows, size.rows - Max(imported_class(leaf)->reltuples, 0));
 	health->visible = health->profile->size.visible;
 	if (imported == NULL && size.pages >= FEW_PAGES &&
 		(BLOAT * health->packed_pages <= size.pages || health->dead_rows >= MANY_DEAD * size.rows))
@@ -324,11 +330,13 @@ horizon_holder(void)
 		"WHERE age > 0 ORDER BY age DESC LIMIT 1";
 	MemoryContext callers = CurrentMemoryContext;
 	const char *holder = NULL;
+	int level = guard_fix_deparsing(); /* for its search_path */
 
 	SPI_connect();
 	if (SPI_execute(query, true, 1) == SPI_OK_SELECT && SPI_processed == 1)
 		holder = MemoryContextStrdup(callers,
 									 SPI_getvalue(SPI_tuptable->vals[0], SPI_tuptable->tupdesc, 1));
 	SPI_finish();
+	AtEOXact_GUC(true, level);
 	return holder;
 }

@@ -19,8 +19,8 @@
 #include "remedies/plain_index.h"
 #include "remedies/trial.h"
 
-/* Each change costs a plan. */
-#define MAX_CHANGES 16
+/* Of one kind.  Each change costs a plan. */
+#define MAX_CHANGES 8
 
 /* A change is hardly missed if the pages grow by no more than this factor and these few. */
 #define HARDLY_MISSED 1.3
@@ -92,8 +92,8 @@ propose_kind(void *argument)
 		change->kind = proposing->kind;
 		if (change->unplanned)
 			proposing->unplanned = lcons(change, proposing->unplanned);
-		else if (list_length(proposing->planned) + list_length(own) < MAX_CHANGES &&
-				 !overlaps_any(change, proposing->planned) && !overlaps_any(change, own))
+		else if (list_length(own) < MAX_CHANGES && !overlaps_any(change, proposing->planned) &&
+				 !overlaps_any(change, own))
 			own = lappend(own, change);
 	}
 	proposing->planned = list_concat(own, proposing->planned);
@@ -155,6 +155,10 @@ lightest_cure(const Trial *trial, const List *changes)
 				cure.changes = foreach_delete_current(cure.changes, cell);
 		cure.pages = trial_pages(trial, cure.changes);
 	}
+
+	/* A rewrite may hide what the others gain, but upkeep alone is not taken apart in vain. */
+	if (!is_gain(trial->pages, cure.pages) && changed_text(trial->inquiry, changes) == NULL)
+		return cure;
 
 	double best = cure.pages;
 

@@ -40,7 +40,8 @@ change_lookup_for_each(const Inquiry *inquiry, const Query *query, const List *k
 	{
 		const TableHealth *table = lfirst(cell);
 
-		if (table->relid == column.relid && list_length(table->leaves) == 1)
+		if (table->relid == column.relid && list_length(table->leaves) == 1 &&
+			relation_is_readable(table->relid))
 		{
 			statistics = column_statistics(column.relid, column.number);
 			rows = ((LeafHealth *) linitial(table->leaves))->profile->size.rows;

@@ -9,6 +9,7 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parse_coerce.h"
+#include "rewrite/rewriteManip.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
@@ -250,9 +251,9 @@ comparisons_with_array(const ScalarArrayOpExpr *call, const A_Expr *raw)
 	ListCell *value;
 	ListCell *written;
 
-	if (!call->useOr || is_value(key.expression))
+	if (!call->useOr || is_value(key.expression) || strcmp(strVal(linitial(raw->name)), "=") != 0)
 		return NIL;
-	if (raw->kind != AEXPR_IN)
+	if (raw->kind != AEXPR_IN && !IsA(raw->rexpr, A_ArrayExpr))
 	{
 		list = with_comparison(NIL, call->opno, call->inputcollid, key,
 							   (Term){lsecond(call->args), raw->rexpr});
@@ -261,11 +262,12 @@ comparisons_with_array(const ScalarArrayOpExpr *call, const A_Expr *raw)
 		return list;
 	}
 
-	/* The values of an IN are given one type, and then perhaps the operator's. */
+	/* The values of a list are given one type, and then perhaps the operator's. */
 	if (!IsA(array, ArrayExpr) || array->multidims ||
 		!IsBinaryCoercible(array->element_typeid, get_element_type(exprType(lsecond(call->args)))))
 		return NIL;
-	forboth (value, array->elements, written, (List *) raw->rexpr)
+	forboth (value, array->elements, written,
+			 raw->kind == AEXPR_IN ? (List *) raw->rexpr : ((A_ArrayExpr *) raw->rexpr)->elements)
 		if ((list = with_comparison(list, call->opno, call->inputcollid, key,
 									(Term){lfirst(value), lfirst(written)})) == NIL)
 			break;
@@ -301,4 +303,19 @@ comparisons_of(const Parsed *parsed, Expr *condition)
 								((Comparison *) lsecond(list))->key.expression)
 			   ? list
 			   : NIL;
+}
+
+ColumnQual
+column_qual(const Parsed *parsed, const Condition *condition)
+{
+	List *comparisons = condition->under_or ? NIL : comparisons_of(parsed, condition->expression);
+	const Comparison *first = comparisons ? linitial(comparisons) : NULL;
+	const Var *column = first ? own_var(first->key.expression) : NULL;
+	Node *expression = (Node *) condition->expression;
+
+	if (column == NULL || checkExprHasSubLink(expression) || contain_vars_of_level(expression, 1))
+		return (ColumnQual){NULL};
+	expression = copyObject(expression);
+	ChangeVarNodes(expression, column->varno, SUBJECT_VARNO, 0);
+	return (ColumnQual){column, first->strategy, with_parameters(parsed, expression)};
 }

@@ -32,6 +32,14 @@ typedef struct Comparison
 	bool any; /* the value is an array, as in "= ANY ($1)" */
 } Comparison;
 
+/* A comparison of a bare column with values, as the statistics and the sample take it. */
+typedef struct ColumnQual
+{
+	const Var *column; /* NULL if the condition is none, or is under an OR */
+	StrategyNumber strategy;
+	Node *expression; /* with the column at SUBJECT_VARNO, and the example's values */
+} ColumnQual;
+
 /* One of + - * /, between a value and an expression that is none. */
 typedef struct Operation
 {
@@ -53,5 +61,6 @@ extern bool is_integer_type(Oid type);
 extern bool compares_bytes(Oid collation);
 extern bool operation_of(const Parsed *parsed, Expr *expression, Operation *operation);
 extern List *comparisons_of(const Parsed *parsed, Expr *condition);
+extern ColumnQual column_qual(const Parsed *parsed, const Condition *condition);
 
 #endif

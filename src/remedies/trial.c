@@ -11,7 +11,7 @@
 
 #include "remedies/suppose.h"
 
-/* A scan that handles as many rows as before, within this factor, does the same work. */
+/* A scan that handles as many rows as before, as often, within this factor, does the same work. */
 #define SAME_WORK 1.25
 
 /* The scans of a plan that read one table in one way, in one call. */
@@ -214,6 +214,12 @@ reads_toast(const Inquiry *inquiry)
 	return false;
 }
 
+static bool
+is_lookup(const ScanTotal *total)
+{
+	return !total->recorded && total->priced.type != SCAN_SEQUENTIAL;
+}
+
 /*
  * The scans may come to less than was measured.  If nothing else touches pages, the
  * rest is that of lookups that ran more often than expected, which are never recorded.
@@ -232,8 +238,7 @@ fit_to_total(Trial *trial, bool same_plan)
 		const ScanTotal *total = lfirst(cell);
 
 		rest -= total->priced.pages + total->excess;
-		lookups +=
-			!total->recorded && total->priced.type != SCAN_SEQUENTIAL ? total->priced.pages : 0;
+		lookups += is_lookup(total) ? total->priced.pages : 0;
 		excesses += total->priced.type != SCAN_SEQUENTIAL ? Max(total->excess, 0) : 0;
 	}
 	trial->pages = trial->inquiry->pages - (same_plan || trial->hides_work ? 0 : Max(rest, 0));
@@ -245,7 +250,7 @@ fit_to_total(Trial *trial, bool same_plan)
 
 		if (total->priced.type == SCAN_SEQUENTIAL)
 			continue;
-		if (rest > 0 && same_plan && !total->recorded)
+		if (rest > 0 && same_plan && is_lookup(total))
 			total->excess = rest * total->priced.pages / lookups;
 		else if (rest < 0 && total->excess > 0)
 			total->excess *= Max(1 + rest / excesses, 0);
@@ -296,12 +301,31 @@ is_vacuumed_away(const Trial *trial, const ScanTotal *old, const List *changes)
 		   (dead >= live || old->excess > REMEDY_GAIN * (rows + old->priced.pages));
 }
 
-/* The pages of one call; infinite if the changed statement cannot be planned. */
+/* The scan of the changed plan that does the old one's work, or NULL. */
+static const ScanPrice *
+successor_of(const ScanTotal *old, const List *scans)
+{
+	const ScanTotal *same =
+		total_like(scans, old->priced.table, old->priced.type, old->priced.index_name);
+
+	return same != NULL && SAME_WORK * same->priced.rows >= old->priced.rows &&
+				   SAME_WORK * same->priced.loops >= old->priced.loops
+			   ? &same->priced
+			   : NULL;
+}
+
+/*
+ * The pages of one call; infinite if the changed statement cannot be planned.
+ *
+ * A scan that is gone may have touched more than its rows account for, as it has if upkeep
+ * was done since.  The gain is then worked out without those pages.
+ */
 double
 trial_pages(const Trial *trial, const List *changes)
 {
 	Trial changed = {trial->inquiry};
-	double pages = trial->other_pages;
+	double before = trial->pages;
+	double after = trial->other_pages;
 	ListCell *cell;
 
 	if (changes == NIL)
@@ -309,17 +333,24 @@ trial_pages(const Trial *trial, const List *changes)
 	if (!price_scans(&changed, changes))
 		return INFINITY;
 	foreach (cell, changed.scans)
+		after += ((ScanTotal *) lfirst(cell))->priced.pages;
+	foreach (cell, trial->scans)
 	{
-		const ScanPrice *scan = &((ScanTotal *) lfirst(cell))->priced;
-		const ScanTotal *old = total_like(trial->scans, scan->table, scan->type, scan->index_name);
+		const ScanTotal *old = lfirst(cell);
+		const ScanPrice *kept = successor_of(old, changed.scans);
 
-		pages += scan->pages;
-		if (old == NULL || SAME_WORK * scan->rows < old->priced.rows)
+		if (old->excess <= 0)
+			after +=
+				kept && old->excess < 0 ? old->excess * Min(kept->pages / old->priced.pages, 1) : 0;
+		else if (is_vacuumed_away(trial, old, changes))
 			continue;
-		if (old->excess < 0)
-			pages += old->excess * Min(scan->pages / old->priced.pages, 1);
-		else if (!is_vacuumed_away(trial, old, changes))
-			pages += old->excess;
+		else if (kept != NULL)
+			after += old->excess;
+		else if (old->recorded && old->rows_read <= SAME_WORK * old->priced.rows)
+			before -= old->excess;
 	}
-	return Max(pages, 1);
+	after = Max(after, 1);
+	if (after + REMEDY_SAVING > before)
+		return trial->pages - before + after;
+	return after * trial->pages / before;
 }

@@ -1,20 +1,44 @@
 /* ANALYZE, for statistics that are stale or missing: a table's, a parent's or an expression's. */
 #include "remedies/kinds/kinds.h"
 
+#include "access/table.h"
+#include "nodes/makefuncs.h"
 #include "utils/lsyscache.h"
 
 #include "search/predict.h"
 
-/* So small a share of changed rows counts, if the statistics were seen to misjudge a qual. */
+/* So small a share of changed rows counts, if the statistics misjudge a qual because of them. */
 #define FEW_CHANGES 0.005
 
+/* Rows on fewer pages of the sample say little. */
+#define FEW_PAGES_HIT 3
+
+/* Does the sample have far more rows for some qual than expected, and no more than have changed? */
 static bool
-is_misjudged(const StatementInfo *info, Oid root)
+is_misjudged(const Inquiry *inquiry, const LeafHealth *leaf)
 {
-	for (const DemandRef *ref = info->demands; ref < info->demands + info->ndemands; ref++)
-		if (ref->table->profile->relid == root && ref->table->profile->misleads)
-			return true;
-	return false;
+	bool misjudged = false;
+	ListCell *cell;
+
+	foreach (cell, inquiry->parsed.conditions)
+	{
+		const Condition *condition = lfirst(cell);
+		ColumnQual qual = column_qual(&inquiry->parsed, condition);
+
+		if (qual.column == NULL ||
+			rt_fetch(qual.column->varno, condition->query->rtable)->relid != leaf->relid)
+			continue;
+
+		Relation table = table_open(leaf->relid, AccessShareLock);
+		List *quals = make_ands_implicit((Expr *) qual.expression);
+		Matches found = leaf_matches(leaf->profile, table, quals);
+
+		misjudged |= found.hits * found.pages_per_row >= FEW_PAGES_HIT &&
+					 found.share > MISJUDGED * leaf_selectivity(table, quals) &&
+					 found.share * leaf->profile->size.rows <= MISJUDGED * leaf->changed_rows;
+		table_close(table, NoLock);
+	}
+	return misjudged;
 }
 
 /* NULL if its statistics will do. */
@@ -26,7 +50,7 @@ fault_of(const Inquiry *inquiry, const LeafHealth *leaf)
 	if (leaf->lacks_statistics)
 		return psprintf("%s has columns without statistics", name);
 	if (leaf->stale || (leaf->changed_rows >= FEW_CHANGES * leaf->profile->size.rows &&
-						is_misjudged(inquiry->info, leaf->profile->root)))
+						is_misjudged(inquiry, leaf)))
 		return psprintf("%s has changed much since it was analyzed", name);
 	if (leaf->unanalyzed != NIL)
 		return psprintf("the expression of index %s has no statistics",
@@ -34,7 +58,21 @@ fault_of(const Inquiry *inquiry, const LeafHealth *leaf)
 	return NULL;
 }
 
-/* Without rows no statistics can be made.  The index that the planner passed over is predicted. */
+/* The pages that the best of the table's other indexes would save, if that is beyond doubt. */
+static double
+saving_by_other_index(const Table *table, const Demand *demand)
+{
+	double pages = (double) demand->scan.counts.pages;
+	double best = pages;
+
+	for (const IndexDef *index = table->indexes; index < table->indexes + table->nindexes; index++)
+		if (text_compare(index->name, demand->scan.index_name) != 0 &&
+			strings_have(&demand->scan.indexes, index->name))
+			best = Min(best, predict(demand, index, WHOLE_SCAN, MODE_ANY).pages);
+	return UNCHECKED_GAIN * best <= pages ? pages - best : 0;
+}
+
+/* Without rows no statistics can be made, so an index that the planner passed over is predicted. */
 static Change *
 predicted(const Inquiry *inquiry, const Change *planned)
 {
@@ -42,15 +80,8 @@ predicted(const Inquiry *inquiry, const Change *planned)
 	double saved = 0;
 
 	for (const DemandRef *ref = info->demands; ref < info->demands + info->ndemands; ref++)
-	{
-		const Demand *demand = demand_at(ref);
-
-		if (ref->table->profile->relid == planned->table && ref->table->profile->misleads &&
-			demand->ignored != NULL)
-			saved += Max((double) demand->scan.counts.pages -
-							 predict(demand, demand->ignored, WHOLE_SCAN, MODE_ANY).pages,
-						 0);
-	}
+		if (ref->table->profile->relid == planned->table && !demand_at(ref)->at_risk)
+			saved += saving_by_other_index(ref->table, demand_at(ref));
 
 	Change *change = change_make(planned->table, planned->reason);
 

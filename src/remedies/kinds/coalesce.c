@@ -25,7 +25,10 @@ strict_operands(const Condition *condition)
 	return NIL;
 }
 
-/* Each argument must be compared as the COALESCE is.  IS NULL means something else for a row. */
+/*
+ * Each argument must be compared as the COALESCE is, and a later one must not fail on a row
+ * that never reached it.  IS NULL means something else for a row.
+ */
 static bool
 can_be_split(const CoalesceExpr *call)
 {
@@ -35,7 +38,9 @@ can_be_split(const CoalesceExpr *call)
 		is_value((Expr *) call))
 		return false;
 	foreach (cell, call->args)
-		if (exprCollation(lfirst(cell)) != call->coalescecollid)
+		if (exprCollation(lfirst(cell)) != call->coalescecollid ||
+			!(foreach_current_index(cell) == 0 || is_value(lfirst(cell)) ||
+			  IsA(strip_implicit_coercions(lfirst(cell)), Var)))
 			return false;
 	return true;
 }

@@ -1,12 +1,8 @@
 /* CREATE STATISTICS, for columns whose values go together, so that more rows pass than expected. */
 #include "remedies/kinds/kinds.h"
 
-#include "access/sysattr.h"
 #include "access/table.h"
 #include "commands/defrem.h"
-#include "nodes/nodeFuncs.h"
-#include "optimizer/optimizer.h"
-#include "rewrite/rewriteManip.h"
 #include "statistics/statistics.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
@@ -18,24 +14,6 @@
 
 /* A combination of values that so many rows have is in the list of the commonest. */
 #define COMMON_SHARE 0.01
-
-/* The column, if the condition gives it one value or a list of them; else NULL. */
-static const Var *
-column_fixed_by(const Inquiry *inquiry, const Condition *condition)
-{
-	List *comparisons =
-		condition->under_or ? NIL : comparisons_of(&inquiry->parsed, condition->expression);
-	const Comparison *first = comparisons ? linitial(comparisons) : NULL;
-
-	if (first == NULL || first->strategy != BTEqualStrategyNumber ||
-		checkExprHasSubLink((Node *) condition->expression) ||
-		contain_vars_of_level((Node *) condition->expression, 1))
-		return NULL;
-
-	const Var *var = (Var *) expression_strip(first->key.expression);
-
-	return IsA(var, Var) && var->varattno > 0 ? var : NULL;
-}
 
 /* The share of the table that a recorded scan with these columns' quals kept; else 0. */
 static double
@@ -117,19 +95,18 @@ change_for(const Inquiry *inquiry, const LeafHealth *leaf, const Query *query, i
 	foreach (cell, inquiry->parsed.conditions)
 	{
 		const Condition *condition = lfirst(cell);
-		const Var *var = condition->query == query ? column_fixed_by(inquiry, condition) : NULL;
+		ColumnQual qual = column_qual(&inquiry->parsed, condition);
 
-		if (var == NULL || var->varno != varno || columns.count == STATS_MAX_DIMENSIONS)
+		if (condition->query != query || qual.column == NULL || qual.column->varno != varno ||
+			qual.strategy != BTEqualStrategyNumber || columns.count == STATS_MAX_DIMENSIONS)
 			continue;
-		strings_add(&columns, get_attname(leaf->relid, var->varattno, false));
-		change->columns = bms_add_member(change->columns, var->varattno);
-		quals = lappend(quals, copyObject(condition->expression));
+		strings_add(&columns, get_attname(leaf->relid, qual.column->varattno, false));
+		change->columns = bms_add_member(change->columns, qual.column->varattno);
+		quals = lappend(quals, qual.expression);
 	}
 	if (columns.count < 2)
 		return NULL;
-	ChangeVarNodes((Node *) quals, varno, SUBJECT_VARNO, 0);
-	change->factor = correction(
-		inquiry, leaf, (List *) with_parameters(&inquiry->parsed, (Node *) quals), &columns);
+	change->factor = correction(inquiry, leaf, quals, &columns);
 	if (change->factor < LEAST_CORRECTION)
 		return NULL;
 	change->reason =

@@ -75,6 +75,11 @@ change_for(const Inquiry *inquiry, const Condition *condition)
 		columns = columns ? psprintf("%s, %s", columns, column) : column;
 	}
 
+	/* A subquery that is written twice must not be free to pick its rows. */
+	if (nullable_there &&
+		(subquery->limitCount || subquery->limitOffset || subquery->hasDistinctOn))
+		return NULL;
+
 	/* Of a row, one null does not decide. */
 	if (IsA(raw->testexpr, RowExpr) && (list_length(tests) == 1 || nullable_here || nullable_there))
 		return NULL;

@@ -3,6 +3,32 @@
 
 #include "describe/deparse.h"
 
+/* The partitions of one index share a change. */
+static List *
+with_index(List *changes, Oid table, BloatedIndex *index)
+{
+	const char *name = relation_sql(index->indexid);
+	Change *change = NULL;
+	ListCell *cell;
+
+	foreach (cell, changes)
+		if (partition_root(
+				((BloatedIndex *) linitial(((Change *) lfirst(cell))->rebuilt))->indexid) ==
+			partition_root(index->indexid))
+			change = lfirst(cell);
+	if (change == NULL)
+	{
+		change = change_make(
+			table, psprintf("index %s has %s pages, and its entries would fit about %s", name,
+							format_count(index->pages), format_count(index->packed_pages)));
+		changes = lappend(changes, change);
+	}
+	change->rebuilt = lappend(change->rebuilt, index);
+	change->commands = lappend(change->commands, psprintf("REINDEX INDEX CONCURRENTLY %s", name));
+	return changes;
+}
+
+/* The index of an exclusion constraint cannot be rebuilt concurrently. */
 static List *
 propose(const Inquiry *inquiry)
 {
@@ -14,19 +40,9 @@ propose(const Inquiry *inquiry)
 	foreach (table, inquiry->tables)
 		foreach (leaf, ((TableHealth *) lfirst(table))->leaves)
 			foreach (cell, ((LeafHealth *) lfirst(leaf))->bloated_indexes)
-			{
-				const BloatedIndex *index = lfirst(cell);
-				const char *name = relation_sql(index->indexid);
-				Change *change = change_make(
-					((TableHealth *) lfirst(table))->relid,
-					psprintf("index %s has %s pages, and its entries would fit about %s", name,
-							 format_count(index->pages), format_count(index->packed_pages)));
-
-				change->rebuilt = list_make1(lfirst(cell));
-				change->commands = list_make1(psprintf("REINDEX INDEX CONCURRENTLY %s", name));
-				if (!index_flags(index->indexid).exclusion) /* which cannot be rebuilt so */
-					changes = lappend(changes, change);
-			}
+				if (!index_flags(((BloatedIndex *) lfirst(cell))->indexid).exclusion)
+					changes =
+						with_index(changes, ((TableHealth *) lfirst(table))->relid, lfirst(cell));
 	return changes;
 }
 

@@ -55,7 +55,7 @@ note_value(Range *range, Expr *value)
 
 /* For one comparison, or both of a BETWEEN. */
 static Range
-range_of(const Parsed *parsed, const List *comparisons, const char *element)
+range_of(const Parsed *parsed, const List *comparisons)
 {
 	Range range = {.exact = true,
 				   .literal = true,
@@ -68,20 +68,16 @@ range_of(const Parsed *parsed, const List *comparisons, const char *element)
 	foreach (cell, comparisons)
 	{
 		const Comparison *comparison = lfirst(cell);
-		Oid type = exprType((Node *) comparison->value.expression);
-		Bound bound = {element ? element : term_sql(parsed, comparison->value),
+		Bound bound = {term_sql(parsed, comparison->value),
 					   comparison->strategy == BTLessStrategyNumber ||
 						   comparison->strategy == BTGreaterStrategyNumber};
 
-		range.type = element ? get_element_type(type) : type;
+		range.type = exprType((Node *) comparison->value.expression);
 		if (comparison->strategy >= BTEqualStrategyNumber)
 			range.low = bound;
 		if (comparison->strategy <= BTEqualStrategyNumber)
 			range.high = bound;
-		if (element != NULL)
-			range.literal = false;
-		else
-			note_value(&range, comparison->value.expression);
+		note_value(&range, comparison->value.expression);
 	}
 	return range;
 }
@@ -159,50 +155,85 @@ ranges_sql(const char *column, const Range *ranges, int count)
 								 : NULL;
 }
 
+/* An array is cast whole.  That could fail for some parameter, so it must be a constant. */
+static const char *
+array_sql(const Parsed *parsed, const Comparison *comparison, const Var **var)
+{
+	Expr *key = expression_strip(comparison->key.expression);
+	Oid element = get_element_type(exprType((Node *) comparison->value.expression));
+	Range range = {{"element"}, {"element"}, element, .literal = true};
+
+	if (element == FLOAT8OID || literal_of(comparison->value.expression) == NULL ||
+		(*var = unwrap(parsed, comparison, &range)) == NULL || !range_is_point(&range))
+		return NULL;
+	if (IsA(key, CoerceViaIO))
+		key = ((CoerceViaIO *) key)->arg;
+	else if (strcmp(builtin_name(key), "numeric") == 0)
+		key = linitial(((FuncExpr *) key)->args);
+	return key != (Expr *) *var
+			   ? NULL
+			   : psprintf("%s = ANY (%s::%s[])", raw_text(parsed, raw_node_of(parsed, key)),
+						  term_sql(parsed, comparison->value), type_sql((*var)->vartype));
+}
+
+/* The condition on the bare column, or NULL.  The ends of a BETWEEN make one range if they have one
+ * type. */
+static const char *
+condition_sql(const Parsed *parsed, List *comparisons, bool is_between, const Var **var,
+			  bool *exact)
+{
+	const Comparison *first = linitial(comparisons);
+	const Comparison *last = llast(comparisons);
+	bool together = is_between && exprType((Node *) first->value.expression) ==
+									  exprType((Node *) last->value.expression);
+	int count = together ? 1 : list_length(comparisons);
+	Range *ranges = palloc(sizeof(Range) * count);
+
+	*exact = true;
+	for (int r = 0; r < count; r++)
+	{
+		ranges[r] = range_of(parsed, together ? comparisons : list_make1(list_nth(comparisons, r)));
+		if ((*var = unwrap(parsed, first, &ranges[r])) == NULL)
+			return NULL;
+		*exact &= ranges[r].exact;
+	}
+
+	const char *column = raw_text(parsed, raw_node_of(parsed, *var));
+
+	if (is_between && !together)
+		return psprintf("%s AND %s", bounds_sql(column, &ranges[0]),
+						bounds_sql(column, &ranges[1]));
+	return ranges_sql(column, ranges, count);
+}
+
+static bool
+is_bare(Expr *key)
+{
+	if (IsA(key, RelabelType) && exprType((Node *) ((RelabelType *) key)->arg) == VARCHAROID)
+		key = ((RelabelType *) key)->arg;
+	return IsA(key, Var);
+}
+
 static Change *
 change_for(const Inquiry *inquiry, const Condition *condition)
 {
 	const Parsed *parsed = &inquiry->parsed;
 	List *comparisons = comparisons_of(parsed, condition->expression);
 	const Comparison *first = comparisons ? linitial(comparisons) : NULL;
+	const Var *var = NULL;
+	bool exact = false;
 
-	if (first == NULL || IsA(first->key.expression, Var))
+	if (first == NULL || is_bare(first->key.expression))
 		return NULL;
 
-	/* The ends of a BETWEEN make one range, unless their types differ. */
-	bool is_between = is_andclause(condition->expression);
-	int count =
-		is_between && exprType((Node *) first->value.expression) ==
-						  exprType((Node *) ((Comparison *) llast(comparisons))->value.expression)
-			? 1
-			: list_length(comparisons);
-	Range *ranges = palloc(sizeof(Range) * count);
-	const Var *var = NULL;
-	bool exact = true;
+	const char *text =
+		first->any
+			? array_sql(parsed, first, &var)
+			: condition_sql(parsed, comparisons, is_andclause(condition->expression), &var, &exact);
+	TableColumn column =
+		text ? column_of(condition->query, (Expr *) var) : (TableColumn){InvalidOid};
 
-	for (int r = 0; r < count; r++)
-	{
-		ranges[r] =
-			range_of(parsed, count == 1 ? comparisons : list_make1(list_nth(comparisons, r)),
-					 first->any ? "item" : NULL);
-		if ((var = unwrap(parsed, first, &ranges[r])) == NULL)
-			return NULL;
-		exact &= ranges[r].exact;
-	}
-
-	const char *name = raw_text(parsed, raw_node_of(parsed, var));
-	const char *text = is_between && count > 1 ? psprintf("%s AND %s", bounds_sql(name, &ranges[0]),
-														  bounds_sql(name, &ranges[1]))
-											   : ranges_sql(name, ranges, count);
-	TableColumn column = column_of(condition->query, (Expr *) var);
-
-	/* Another value in the bounds could be a column named "item", of an outer query. */
-	if (first->any)
-		text = range_is_point(ranges) && !contain_vars_of_level((Node *) first->key.expression, 1)
-				   ? psprintf("%s = ANY (ARRAY(SELECT %s FROM unnest(%s) item))", name,
-							  ranges->low.sql, term_sql(parsed, first->value))
-				   : NULL;
-	if (text == NULL || !OidIsValid(column.relid))
+	if (!OidIsValid(column.relid))
 		return NULL;
 
 	Span span = raw_span(parsed, condition->raw);
