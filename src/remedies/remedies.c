@@ -22,7 +22,12 @@ static Remedy *
 remedy_for(Seeking *seeking, StatementInfo *info)
 {
 	ptrdiff_t s = info - seeking->advising->statements;
+	const Statement *statement = info->record->statement;
 
+	/* Its values are guessed, and it may not do the work that a remedy would promise to save. */
+	if (statement->origin == ORIGIN_DOUBTFUL ||
+		(statement->origin == ORIGIN_GUESSED && statement->at_risk))
+		return NULL;
 	if (!seeking->sought[s])
 		seeking->found[s] = find_cure(info, &seeking->known);
 	seeking->sought[s] = true;
