@@ -219,7 +219,7 @@ static List *
 with_comparison(List *list, Oid op, Oid collation, Term left, Term right)
 {
 	bool commuted = is_value(left.expression);
-	Comparison found = {commuted ? right : left, 0, commuted ? left : right, collation};
+	KeyComparison found = {commuted ? right : left, 0, commuted ? left : right, collation};
 	Oid family = lookup_type_cache(getBaseType(exprType((Node *) found.key.expression)),
 								   TYPECACHE_BTREE_OPFAMILY)
 					 ->btree_opf;
@@ -258,7 +258,7 @@ comparisons_with_array(const ScalarArrayOpExpr *call, const A_Expr *raw)
 		list = with_comparison(NIL, call->opno, call->inputcollid, key,
 							   (Term){lsecond(call->args), raw->rexpr});
 		if (list != NIL)
-			((Comparison *) linitial(list))->any = true;
+			((KeyComparison *) linitial(list))->any = true;
 		return list;
 	}
 
@@ -299,8 +299,8 @@ comparisons_of(const Parsed *parsed, Expr *condition)
 
 	if (list != NIL)
 		list = with_operator(list, lsecond(ends), raw->lexpr, lsecond((List *) raw->rexpr));
-	return list != NIL && equal(((Comparison *) linitial(list))->key.expression,
-								((Comparison *) lsecond(list))->key.expression)
+	return list != NIL && equal(((KeyComparison *) linitial(list))->key.expression,
+								((KeyComparison *) lsecond(list))->key.expression)
 			   ? list
 			   : NIL;
 }
@@ -309,7 +309,7 @@ ColumnQual
 column_qual(const Parsed *parsed, const Condition *condition)
 {
 	List *comparisons = condition->under_or ? NIL : comparisons_of(parsed, condition->expression);
-	const Comparison *first = comparisons ? linitial(comparisons) : NULL;
+	const KeyComparison *first = comparisons ? linitial(comparisons) : NULL;
 	const Var *column = first ? own_var(first->key.expression) : NULL;
 	Node *expression = (Node *) condition->expression;
 

@@ -23,14 +23,14 @@ typedef struct Term
 } Term;
 
 /* "key operator value", whichever way round it is written. */
-typedef struct Comparison
+typedef struct KeyComparison
 {
 	Term key;
 	StrategyNumber strategy; /* in the default B-tree operator family of the key's type */
 	Term value;              /* the same for every row of its query, and not volatile */
 	Oid collation;
 	bool any; /* the value is an array, as in "= ANY ($1)" */
-} Comparison;
+} KeyComparison;
 
 /* A comparison of a bare column with values, as the statistics and the sample take it. */
 typedef struct ColumnQual

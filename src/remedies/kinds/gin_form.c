@@ -144,7 +144,7 @@ field_change(const Inquiry *inquiry, const Condition *condition)
 {
 	const Parsed *parsed = &inquiry->parsed;
 	List *comparisons = comparisons_of(parsed, condition->expression);
-	const Comparison *first = comparisons ? linitial(comparisons) : NULL;
+	const KeyComparison *first = comparisons ? linitial(comparisons) : NULL;
 	List *path = NIL;
 	const Var *var = first ? column_of_field(first->key.expression, &path) : NULL;
 	StringInfoData arms;
@@ -160,7 +160,7 @@ field_change(const Inquiry *inquiry, const Condition *condition)
 	initStringInfo(&arms);
 	foreach (cell, comparisons)
 	{
-		Term value = ((Comparison *) lfirst(cell))->value;
+		Term value = ((KeyComparison *) lfirst(cell))->value;
 		Oid type = exprType((Node *) value.expression);
 		const Const *literal = type == TEXTOID ? literal_of(value.expression) : NULL;
 		char *given = literal ? TextDatumGetCString(literal->constvalue) : NULL;

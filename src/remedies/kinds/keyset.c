@@ -21,7 +21,7 @@ typedef List *Arm;
 typedef struct Keyset
 {
 	bool forwards;
-	List *keys;   /* Comparison, one of each key */
+	List *keys;   /* KeyComparison, one of each key */
 	List *values; /* SQL */
 	List *tied;   /* the arms that allow a tie on all the keys so far */
 	bool exact;   /* the row comparison says all that the other arms do */
@@ -65,21 +65,21 @@ multiply_out(const Inquiry *inquiry, const Query *query, Expr *expression)
 }
 
 static bool
-is_strict(const Comparison *comparison)
+is_strict(const KeyComparison *comparison)
 {
 	return comparison->strategy == BTLessStrategyNumber ||
 		   comparison->strategy == BTGreaterStrategyNumber;
 }
 
 /* The arm's comparison that bounds the key on that side, or NULL. */
-static const Comparison *
-bound_in(Arm arm, const Comparison *key, bool forwards)
+static const KeyComparison *
+bound_in(Arm arm, const KeyComparison *key, bool forwards)
 {
 	ListCell *cell;
 
 	foreach (cell, arm)
 	{
-		const Comparison *found = lfirst(cell);
+		const KeyComparison *found = lfirst(cell);
 
 		if (found != NULL && equal(found->key.expression, key->key.expression) &&
 			found->collation == key->collation &&
@@ -92,7 +92,7 @@ bound_in(Arm arm, const Comparison *key, bool forwards)
 
 /* Takes the comparison's key as the next, if every tied arm bounds it. */
 static bool
-add_key(const Inquiry *inquiry, Keyset *keyset, const Comparison *key)
+add_key(const Inquiry *inquiry, Keyset *keyset, const KeyComparison *key)
 {
 	int depth = list_length(keyset->keys) + 1;
 	const char *value = term_sql(&inquiry->parsed, key->value);
@@ -104,7 +104,7 @@ add_key(const Inquiry *inquiry, Keyset *keyset, const Comparison *key)
 	strings_add(&values, value);
 	foreach (cell, keyset->tied)
 	{
-		const Comparison *bound = bound_in(lfirst(cell), key, keyset->forwards);
+		const KeyComparison *bound = bound_in(lfirst(cell), key, keyset->forwards);
 
 		if (bound == NULL ||
 			exprType((Node *) bound->value.expression) != exprType((Node *) key->value.expression))
@@ -131,12 +131,12 @@ add_key(const Inquiry *inquiry, Keyset *keyset, const Comparison *key)
 }
 
 static bool
-is_key(const Keyset *keyset, const Comparison *comparison)
+is_key(const Keyset *keyset, const KeyComparison *comparison)
 {
 	ListCell *cell;
 
 	foreach (cell, keyset->keys)
-		if (equal(((Comparison *) lfirst(cell))->key.expression, comparison->key.expression))
+		if (equal(((KeyComparison *) lfirst(cell))->key.expression, comparison->key.expression))
 			return true;
 	return false;
 }
@@ -151,7 +151,7 @@ add_next_key(const Inquiry *inquiry, Keyset *keyset)
 	foreach (arm, keyset->tied)
 		foreach (cell, (Arm) lfirst(arm))
 		{
-			const Comparison *key = lfirst(cell);
+			const KeyComparison *key = lfirst(cell);
 
 			if (key == NULL || key->strategy == BTEqualStrategyNumber || is_key(keyset, key) ||
 				(keyset->keys == NIL && !is_strict(key)))
@@ -174,7 +174,8 @@ row_comparison(const Inquiry *inquiry, const Keyset *keyset)
 
 	forboth (key, keyset->keys, value, keyset->values)
 	{
-		const char *text = enclosed_text(&inquiry->parsed, ((Comparison *) lfirst(key))->key.raw);
+		const char *text =
+			enclosed_text(&inquiry->parsed, ((KeyComparison *) lfirst(key))->key.raw);
 
 		keys = keys ? psprintf("%s, %s", keys, text) : text;
 		values = values ? psprintf("%s, %s", values, (char *) lfirst(value)) : lfirst(value);
@@ -208,7 +209,7 @@ change_for(const Inquiry *inquiry, const Condition *condition)
 	Span span = raw_span(&inquiry->parsed, condition->raw);
 	const char *text = row_comparison(inquiry, &keyset);
 	TableColumn first =
-		column_of(condition->query, ((Comparison *) linitial(keyset.keys))->key.expression);
+		column_of(condition->query, ((KeyComparison *) linitial(keyset.keys))->key.expression);
 	Change *change = change_text(inquiry, first.relid, span,
 								 keyset.exact && (keyset.tied == NIL || has_tie_arm)
 									 ? text
@@ -220,7 +221,7 @@ change_for(const Inquiry *inquiry, const Condition *condition)
 	for_each_from (cell, keyset.keys, 1)
 	{
 		TableColumn next =
-			column_of(condition->query, ((Comparison *) lfirst(cell))->key.expression);
+			column_of(condition->query, ((KeyComparison *) lfirst(cell))->key.expression);
 
 		if (change->wanted == NIL || next.relid != first.relid)
 			break;

@@ -19,7 +19,7 @@ keeps_first(const Inquiry *inquiry, const Query *subquery, AttrNumber column)
 		const Condition *condition = lfirst(cell);
 		List *comparisons =
 			condition->under_or ? NIL : comparisons_of(&inquiry->parsed, condition->expression);
-		const Comparison *first = comparisons ? linitial(comparisons) : NULL;
+		const KeyComparison *first = comparisons ? linitial(comparisons) : NULL;
 		const Var *var = first ? (Var *) first->key.expression : NULL;
 
 		if (var == NULL || !IsA(var, Var) || var->varattno != column ||

@@ -67,7 +67,7 @@ range_of(const Parsed *parsed, const List *comparisons)
 
 	foreach (cell, comparisons)
 	{
-		const Comparison *comparison = lfirst(cell);
+		const KeyComparison *comparison = lfirst(cell);
 		Bound bound = {term_sql(parsed, comparison->value),
 					   comparison->strategy == BTLessStrategyNumber ||
 						   comparison->strategy == BTGreaterStrategyNumber};
@@ -84,7 +84,7 @@ range_of(const Parsed *parsed, const List *comparisons)
 
 /* Returns the column, and leaves bounds on it; or NULL if it is bare, or cannot be reached. */
 static const Var *
-unwrap(const Parsed *parsed, const Comparison *comparison, Range *range)
+unwrap(const Parsed *parsed, const KeyComparison *comparison, Range *range)
 {
 	Expr *expression = comparison->key.expression;
 	int steps = 0;
@@ -157,7 +157,7 @@ ranges_sql(const char *column, const Range *ranges, int count)
 
 /* An array is cast whole.  That could fail for some parameter, so it must be a constant. */
 static const char *
-array_sql(const Parsed *parsed, const Comparison *comparison, const Var **var)
+array_sql(const Parsed *parsed, const KeyComparison *comparison, const Var **var)
 {
 	Expr *key = expression_strip(comparison->key.expression);
 	Oid element = get_element_type(exprType((Node *) comparison->value.expression));
@@ -182,8 +182,8 @@ static const char *
 condition_sql(const Parsed *parsed, List *comparisons, bool is_between, const Var **var,
 			  bool *exact)
 {
-	const Comparison *first = linitial(comparisons);
-	const Comparison *last = llast(comparisons);
+	const KeyComparison *first = linitial(comparisons);
+	const KeyComparison *last = llast(comparisons);
 	bool together = is_between && exprType((Node *) first->value.expression) ==
 									  exprType((Node *) last->value.expression);
 	int count = together ? 1 : list_length(comparisons);
@@ -219,7 +219,7 @@ change_for(const Inquiry *inquiry, const Condition *condition)
 {
 	const Parsed *parsed = &inquiry->parsed;
 	List *comparisons = comparisons_of(parsed, condition->expression);
-	const Comparison *first = comparisons ? linitial(comparisons) : NULL;
+	const KeyComparison *first = comparisons ? linitial(comparisons) : NULL;
 	const Var *var = NULL;
 	bool exact = false;
 
