@@ -25,7 +25,6 @@
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
-#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 
@@ -148,18 +147,13 @@ named_in(Oid relid)
 List *
 managed_relations(void)
 {
-	Relation catalog = table_open(DependRelationId, AccessShareLock);
 	List *managed = NIL;
-	ScanKeyData key;
+	ListCell *cell;
 
-	ScanKeyInit(&key, Anum_pg_depend_refclassid, BTEqualStrategyNumber, F_OIDEQ,
-				ObjectIdGetDatum(ExtensionRelationId));
-
-	SysScanDesc scan = systable_beginscan(catalog, DependReferenceIndexId, true, NULL, 1, &key);
-
-	for (HeapTuple tuple; HeapTupleIsValid(tuple = systable_getnext(scan));)
+	foreach (cell, catalog_rows(DependRelationId, DependReferenceIndexId, Anum_pg_depend_refclassid,
+								ExtensionRelationId))
 	{
-		const FormData_pg_depend *dependency = (Form_pg_depend) GETSTRUCT(tuple);
+		const FormData_pg_depend *dependency = (Form_pg_depend) GETSTRUCT((HeapTuple) lfirst(cell));
 
 		if (dependency->classid != RelationRelationId)
 			continue;
@@ -167,29 +161,8 @@ managed_relations(void)
 		if (dependency->deptype == DEPENDENCY_EXTENSION)
 			managed = list_concat(managed, named_in(dependency->objid));
 	}
-	systable_endscan(scan);
-	table_close(catalog, AccessShareLock);
 	list_sort(managed, list_oid_cmp);
 	return managed;
-}
-
-static List *
-parents_of(Oid relid)
-{
-	Relation catalog = table_open(InheritsRelationId, AccessShareLock);
-	List *parents = NIL;
-	ScanKeyData key;
-
-	ScanKeyInit(&key, Anum_pg_inherits_inhrelid, BTEqualStrategyNumber, F_OIDEQ,
-				ObjectIdGetDatum(relid));
-
-	SysScanDesc scan = systable_beginscan(catalog, InheritsRelidSeqnoIndexId, true, NULL, 1, &key);
-
-	for (HeapTuple tuple; HeapTupleIsValid(tuple = systable_getnext(scan));)
-		parents = lappend_oid(parents, ((Form_pg_inherits) GETSTRUCT(tuple))->inhparent);
-	systable_endscan(scan);
-	table_close(catalog, AccessShareLock);
-	return parents;
 }
 
 /* A relation is also managed if it inherits from one that is, or lies in an extension's schema. */
@@ -204,8 +177,10 @@ is_managed(const List *managed, Oid relid)
 		bsearch(&wanted, managed->elements, list_length(managed), sizeof(ListCell),
 				(int (*)(const void *, const void *)) list_oid_cmp))
 		return true;
-	foreach (cell, parents_of(relid))
-		if (is_managed(managed, lfirst_oid(cell)))
+	foreach (cell, catalog_rows(InheritsRelationId, InheritsRelidSeqnoIndexId,
+								Anum_pg_inherits_inhrelid, relid))
+		if (is_managed(managed,
+					   ((Form_pg_inherits) GETSTRUCT((HeapTuple) lfirst(cell)))->inhparent))
 			return true;
 	return OidIsValid(getExtensionOfObject(NamespaceRelationId, get_rel_namespace(relid)));
 }

@@ -80,18 +80,6 @@ change_want_index(Change *change, TableColumn column, const char *method)
 	change->wanted = lappend(change->wanted, index);
 }
 
-/* With its schema, since commands run under any search_path. */
-const char *
-relation_sql(Oid relid)
-{
-	const char *name = get_rel_name(relid);
-
-	if (name == NULL)
-		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
-				errmsg("relation with OID %u does not exist", relid));
-	return quote_name(get_namespace_name(get_rel_namespace(relid)), name);
-}
-
 const char *
 column_sql(TableColumn column)
 {
@@ -108,7 +96,7 @@ leaves_sql(const List *leaves)
 	initStringInfo(&sql);
 	foreach (cell, leaves)
 		appendStringInfo(&sql, "%s%s", sql.len > 0 ? ", " : "",
-						 relation_sql(((LeafHealth *) lfirst(cell))->relid));
+						 qualified_name(((LeafHealth *) lfirst(cell))->relid));
 	return sql.data;
 }
 

@@ -2,6 +2,7 @@
 #ifndef IDXADVISE_REMEDIES_CHANGE_H
 #define IDXADVISE_REMEDIES_CHANGE_H
 
+#include "describe/catalog.h"
 #include "profile/health.h"
 #include "remedies/remedies.h"
 #include "remedies/terms.h"
@@ -79,7 +80,6 @@ extern Change *change_setting(const Inquiry *inquiry, Setting setting, const cha
 extern List *change_conditions(const Inquiry *inquiry, NodeTag written,
 							   Change *(*change_for)(const Inquiry *, const Condition *) );
 extern void change_want_index(Change *change, TableColumn column, const char *method);
-extern const char *relation_sql(Oid relid);
 extern const char *column_sql(TableColumn column);
 extern const char *leaves_sql(const List *leaves);
 extern bool scan_is_of(const TableScan *scan, Oid relid);

@@ -53,8 +53,8 @@ change_lookup_for_each(const Inquiry *inquiry, const Query *query, const List *k
 	double groups = Min(1 / statistics_share_of_value(statistics, rows), rows);
 	Change *change = change_make(column.relid,
 								 psprintf("it reads all of %s for about %s values of %s; %s",
-										  relation_sql(column.relid), format_count(rounded(groups)),
-										  column_sql(column), cure));
+										  qualified_name(column.relid),
+										  format_count(rounded(groups)), column_sql(column), cure));
 
 	change->unplanned = true;
 	change->pages = Max(inquiry->pages - recorded_pages(inquiry, column.relid), 0) +

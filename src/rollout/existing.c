@@ -23,35 +23,12 @@
 #include "utils/snapmgr.h"
 #include "utils/syscache.h"
 
-#include "describe/deparse.h"
-
 /* Takes AccessShareLock.  Returns false if the relation was dropped before the lock was granted. */
 bool
 lock_if_exists(Oid relid)
 {
 	LockRelationOid(relid, AccessShareLock);
 	return SearchSysCacheExists1(RELOID, ObjectIdGetDatum(relid));
-}
-
-/* The OIDs of all the table's rows in pg_index, unlocked. */
-static List *
-listed_indexes(Oid relid)
-{
-	Relation catalog = relation_open(IndexRelationId, AccessShareLock);
-	ScanKeyData key;
-	List *indexes = NIL;
-
-	ScanKeyInit(&key, Anum_pg_index_indrelid, BTEqualStrategyNumber, F_OIDEQ,
-				ObjectIdGetDatum(relid));
-
-	SysScanDesc scan = systable_beginscan(catalog, IndexIndrelidIndexId, true, NULL, 1, &key);
-
-	for (HeapTuple tuple; HeapTupleIsValid(tuple = systable_getnext(scan));)
-		indexes = lappend_oid(indexes, ((Form_pg_index) GETSTRUCT(tuple))->indexrelid);
-	systable_endscan(scan);
-	relation_close(catalog, AccessShareLock);
-	list_sort(indexes, list_oid_cmp);
-	return indexes;
 }
 
 /*
@@ -64,9 +41,14 @@ indexes_of(Oid relid)
 	List *indexes = NIL;
 	ListCell *cell;
 
-	foreach (cell, listed_indexes(relid))
-		if (lock_if_exists(lfirst_oid(cell)))
-			indexes = lappend_oid(indexes, lfirst_oid(cell));
+	foreach (cell,
+			 catalog_rows(IndexRelationId, IndexIndrelidIndexId, Anum_pg_index_indrelid, relid))
+		indexes =
+			lappend_oid(indexes, ((Form_pg_index) GETSTRUCT((HeapTuple) lfirst(cell)))->indexrelid);
+	list_sort(indexes, list_oid_cmp);
+	foreach (cell, indexes)
+		if (!lock_if_exists(lfirst_oid(cell)))
+			indexes = foreach_delete_current(indexes, cell);
 	return indexes;
 }
 
@@ -197,10 +179,4 @@ why_not_leftover(Oid indexid)
 	if (builder != 0)
 		return psprintf("Process %d is working on the table.", builder);
 	return is_becoming_valid(indexid) ? "Its build is committing." : NULL;
-}
-
-const char *
-qualified_name(Oid relid)
-{
-	return quote_name(get_namespace_name(get_rel_namespace(relid)), get_rel_name(relid));
 }

@@ -2,6 +2,7 @@
 #ifndef IDXADVISE_ROLLOUT_EXISTING_H
 #define IDXADVISE_ROLLOUT_EXISTING_H
 
+#include "describe/catalog.h"
 #include "describe/indexes.h"
 #include "profile/stored.h"
 
@@ -10,6 +11,5 @@ extern List *indexes_of(Oid relid);
 extern List *with_partitions(Oid relid);
 extern bool index_is_pinned(Oid indexid);
 extern const char *why_not_leftover(Oid indexid);
-extern const char *qualified_name(Oid relid);
 
 #endif

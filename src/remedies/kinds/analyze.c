@@ -45,7 +45,7 @@ is_misjudged(const Inquiry *inquiry, const LeafHealth *leaf)
 static const char *
 fault_of(const Inquiry *inquiry, const LeafHealth *leaf)
 {
-	const char *name = relation_sql(leaf->relid);
+	const char *name = qualified_name(leaf->relid);
 
 	if (leaf->lacks_statistics)
 		return psprintf("%s has columns without statistics", name);
@@ -54,7 +54,7 @@ fault_of(const Inquiry *inquiry, const LeafHealth *leaf)
 		return psprintf("%s has changed much since it was analyzed", name);
 	if (leaf->unanalyzed != NIL)
 		return psprintf("the expression of index %s has no statistics",
-						relation_sql(linitial_oid(leaf->unanalyzed)));
+						qualified_name(linitial_oid(leaf->unanalyzed)));
 	return NULL;
 }
 
@@ -120,7 +120,7 @@ propose(const Inquiry *inquiry)
 			change->parent = table;
 			change->reason = psprintf("%s has no statistics of its own, since autovacuum analyzes "
 									  "only the tables below it",
-									  relation_sql(table->relid));
+									  qualified_name(table->relid));
 		}
 		if (change->reason == NULL)
 			continue;
@@ -131,7 +131,7 @@ propose(const Inquiry *inquiry)
 			(change->leaves == NIL || get_rel_relkind(table->relid) == RELKIND_PARTITIONED_TABLE);
 
 		if (change->parent != NULL)
-			change->commands = list_make1(psprintf("ANALYZE %s", relation_sql(table->relid)));
+			change->commands = list_make1(psprintf("ANALYZE %s", qualified_name(table->relid)));
 		if (!only_parent)
 			change->commands =
 				lappend(change->commands, psprintf("ANALYZE %s", leaves_sql(change->leaves)));

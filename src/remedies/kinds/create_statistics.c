@@ -79,8 +79,8 @@ commands_for(Oid relid, const Strings *columns)
 							  attempt > 0 ? psprintf("stat%d", attempt) : "stat");
 	return list_make2(psprintf("CREATE STATISTICS %s ON %s FROM %s",
 							   quote_name(get_namespace_name(get_rel_namespace(relid)), name), keys,
-							   relation_sql(relid)),
-					  psprintf("ANALYZE %s", relation_sql(relid)));
+							   qualified_name(relid)),
+					  psprintf("ANALYZE %s", qualified_name(relid)));
 }
 
 /* For one mention of a table without partitions.  NULL if its quals are judged well enough. */
@@ -112,7 +112,7 @@ change_for(const Inquiry *inquiry, const LeafHealth *leaf, const Query *query, i
 	change->reason =
 		psprintf("the planner takes %d columns of %s to be unrelated, and expects about %s times "
 				 "too few rows",
-				 columns.count, relation_sql(leaf->relid), format_count(change->factor));
+				 columns.count, qualified_name(leaf->relid), format_count(change->factor));
 	change->commands = commands_for(leaf->relid, &columns);
 	return change;
 }

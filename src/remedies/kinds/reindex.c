@@ -7,7 +7,7 @@
 static List *
 with_index(List *changes, Oid table, BloatedIndex *index)
 {
-	const char *name = relation_sql(index->indexid);
+	const char *name = qualified_name(index->indexid);
 	Change *change = NULL;
 	ListCell *cell;
 

@@ -14,7 +14,7 @@
 static const char *
 reason_for(const LeafHealth *leaf)
 {
-	const char *name = relation_sql(leaf->relid);
+	const char *name = qualified_name(leaf->relid);
 	const char *holder = leaf->held_back ? horizon_holder() : NULL;
 	const char *reason = psprintf("%.0f%% of the pages of %s are not known to be all-visible",
 								  100 * (1 - Min(leaf->visible, leaf->planner_visible)), name);
