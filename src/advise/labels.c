@@ -26,13 +26,16 @@ free_index_name(const IndexDef *index, const char *table, Oid relid, const List 
 	}
 }
 
-/* As in "an index on public.t (a, b)". */
+/* As in "an index on public.t (a, b) INCLUDE (c)". */
 const char *
 candidate_label(const Candidate *candidate)
 {
-	return psprintf("an index on %s (%s)",
-					quote_name(candidate->table->schema, candidate->table->name),
-					deparse_keys(candidate->index.keys, candidate->index.nkeys, true));
+	IndexDef index = candidate->index;
+
+	index.name = "x";
+	return psprintf("an index on %s",
+					deparse_index(&index, candidate->table->schema, candidate->table->name, false) +
+						strlen("CREATE INDEX x ON "));
 }
 
 /* A statement at risk is in no view, so its id would tell the reader nothing. */

@@ -90,7 +90,8 @@ gain_of(Advice *advice, StatementInfo *info)
 						   : (Price){0};
 
 		gain->after = (Price){gain->after.pages - saving.pages, gain->after.work - saving.work};
-		if (priced ? ref->table != advice->candidate->table : service == NULL)
+		if (priced ? ref->table != advice->candidate->table
+				   : service == NULL || service->answer == ANSWER_OUTDONE)
 			continue;
 		if (gain->worst == NULL || demand->measured > gain->worst->measured)
 			gain->worst = demand;

@@ -16,9 +16,12 @@
 #include "advise/labels.h"
 #include "advise/other_kinds.h"
 #include "advise/unbuildable.h"
+#include "base/scratch.h"
 #include "describe/deparse.h"
 #include "guard/guard.h"
 #include "hypothetical/page_cost.h"
+#include "search/outcome.h"
+#include "search/predict.h"
 #include "search/services.h"
 
 const char *const verdict_codes[VERDICTS] = {
@@ -251,18 +254,37 @@ rule_on_candidate(StatementInfo *info, const Candidate *candidate, const Service
 	}
 }
 
+static int
+by_predicted_work(const ListCell *left, const ListCell *right)
+{
+	const Offer *a = lfirst(left);
+	const Offer *b = lfirst(right);
+
+	ORDER_BY(
+		COMPARE(prediction_work(a->service->prediction), prediction_work(b->service->prediction)));
+	return COMPARE(a->candidate, b->candidate);
+}
+
+/* Of the candidates that share a verdict, the most promising is named. */
 static void
 rule_on_candidates(StatementInfo *info, const Table *table, int d)
 {
-	for (const Candidate *candidate = table->candidates;
+	List *offers = NIL;
+	ListCell *cell;
+
+	for (Candidate *candidate = table->candidates;
 		 candidate < table->candidates + table->ncandidates; candidate++)
 		for (int arm = WHOLE_SCAN; arm < table->demands[d].narms; arm++)
 		{
-			const Service *service = candidate_service(candidate, d, arm);
+			Offer offer = {candidate, candidate_service(candidate, d, arm)};
 
-			if (service != NULL)
-				rule_on_candidate(info, candidate, service);
+			if (offer.service != NULL)
+				offers = lappend(offers, memcpy(palloc(sizeof(Offer)), &offer, sizeof(Offer)));
 		}
+	list_sort(offers, by_predicted_work);
+	foreach (cell, offers)
+		rule_on_candidate(info, ((Offer *) lfirst(cell))->candidate,
+						  ((Offer *) lfirst(cell))->service);
 }
 
 static const char *
@@ -400,10 +422,17 @@ give_verdicts(Advising *advising)
 			info->verdict > VERDICT_PLANNER_REFUSES ? costliest_demand(info) : NULL;
 		const Demand *demand = ref != NULL ? demand_at(ref) : NULL;
 
-		if (ref == NULL || ((demand->built != NULL || demand->ignored != NULL) &&
-							rule_on_existing(info, ref->table, demand)))
+		if (ref == NULL)
 			continue;
-		rule_on_candidates(info, ref->table, ref->demand);
-		rule_on_scan(advising, info, ref->table, &demand->scan);
+
+		Scratch scratch = scratch_begin();
+
+		if ((demand->built == NULL && demand->ignored == NULL) ||
+			!rule_on_existing(info, ref->table, demand))
+		{
+			rule_on_candidates(info, ref->table, ref->demand);
+			rule_on_scan(advising, info, ref->table, &demand->scan);
+		}
+		scratch_end(scratch);
 	}
 }

@@ -45,6 +45,7 @@ typedef struct Demand
 	/* Set by table_prepare */
 	double measured; /* work */
 	double baseline; /* work, after indexes built since */
+	double unaided;  /* the same, before it was lowered for what other tables' candidates do */
 	double baseline_entries;
 	const IndexDef *built;         /* the index built since that helps */
 	const IndexDef *ignored;       /* the right index, which the planner had and did not use */

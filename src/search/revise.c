@@ -81,18 +81,60 @@ is_worth_a_setting(const Demand *demand, double work)
 		   SETTING_GAIN * (work + demand_fixed_work(demand));
 }
 
+/* Its statement has gained by other means, so no candidate can save the demand more than this. */
+static void
+lower_baseline(Revision *revision, const DemandRef *ref, double baseline)
+{
+	if (baseline >= demand_at(ref)->baseline)
+		return;
+	demand_at(ref)->baseline = baseline;
+	ref->table->settled = false;
+	revision->changed = true;
+}
+
+static bool
+is_served_in_plan(const StatementInfo *info, const DemandRef *ref)
+{
+	for (const CandidateUse *use = info->plan->uses; use < info->plan->uses + info->plan->nuses;
+		 use++)
+		if (use->used && use->candidate->table == ref->table &&
+			candidate_serves(use->candidate, ref->demand))
+			return true;
+	return false;
+}
+
+/* The part of a statement's gain that the plan's candidates on other tables do not explain. */
+static double
+gain_left_for(const StatementInfo *info, const Table *table)
+{
+	double gain = info->before.work - info->plan->price.work;
+
+	for (const DemandRef *ref = info->demands; ref < info->demands + info->ndemands; ref++)
+		if (ref->table != table && is_served_in_plan(info, ref))
+			gain -= demand_at(ref)->baseline - table_outcome(ref->table, ref->demand).work;
+	return gain;
+}
+
 static void
 revise_unused(Revision *revision, const ServiceRef *subject)
 {
 	StatementInfo *info = revision->info;
 	const Demand *demand = demand_at(subject->ref);
-	double gain = info->before.work - info->plan->price.work;
+	double gain = gain_left_for(info, subject->ref->table);
 	double work = subject->service->work;
 
-	/* It may yet be wanted, should the index that the planner prefers be dropped. */
+	/*
+	 * The waste has gone without it.  It may yet be wanted, should the index that the
+	 * planner prefers be dropped.  If that one does not even serve the demand, as when it
+	 * turns a join round, the candidate would stay chosen with no plan to use it.
+	 */
 	if (MIN_GAIN * (demand->baseline - gain) <= demand->measured && gain > 0)
 	{
-		set_answer(revision, subject, ANSWER_OUTDONE, fmax(work, demand->baseline - gain));
+		if (is_served_in_plan(info, subject->ref))
+			set_answer(revision, subject, ANSWER_OUTDONE, fmax(work, demand->baseline - gain));
+		else
+			lower_baseline(revision, subject->ref,
+						   table_outcome(subject->ref->table, subject->ref->demand).work);
 		return;
 	}
 	if (subject->service->answer == ANSWER_USED_AT_LOWER_COST)
@@ -244,17 +286,10 @@ revise_needless(Revision *revision)
 		return;
 	for (const DemandRef *ref = info->demands; ref < info->demands + info->ndemands; ref++)
 	{
-		Demand *demand = demand_at(ref);
 		Outcome outcome = table_outcome(ref->table, ref->demand);
-		double baseline = outcome.work + fmax(least->saves.work, 0);
 
-		if (!outcome.by_arms && outcome.whole.candidate == least->candidate &&
-			baseline < demand->baseline)
-		{
-			demand->baseline = baseline;
-			ref->table->settled = false;
-			revision->changed = true;
-		}
+		if (!outcome.by_arms && outcome.whole.candidate == least->candidate)
+			lower_baseline(revision, ref, outcome.work + fmax(least->saves.work, 0));
 	}
 }
 

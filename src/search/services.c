@@ -269,13 +269,14 @@ table_prepare(Table *table)
 		demand->measured = prediction_work((Prediction){(double) demand->scan.counts.pages,
 														(double) demand->scan.counts.rows_read, 0});
 		demand->baseline_entries = INFINITY;
-		demand->baseline = demand->measured;
+		demand->baseline = demand->unaided = demand->measured;
 		demand->built = NULL;
 		demand->declined_joins = 0;
 		demand->has_candidates = false;
 		if (demand->at_risk)
 			continue;
 		credit_new_indexes(table, demand);
+		demand->unaided = demand->baseline;
 
 		const IndexDef *right = propose(&pool, table, demand, WHOLE_SCAN);
 

@@ -143,6 +143,17 @@ wanted_fit(Table *tables, int ntables, Limits limits)
 	return limits.indexes >= 0 && limits.bytes >= 0;
 }
 
+/* What was ruled out for the sake of the chosen candidates may be wanted if those do not fit. */
+static void
+reopen(Table *table)
+{
+	for (int c = 0; c < table->ncandidates; c++)
+		if (table->candidates[c].excluded == EXCLUDED_OUT_OF_ROUNDS)
+			table->candidates[c].excluded = NOT_EXCLUDED;
+	for (int d = 0; d < table->ndemands; d++)
+		table->demands[d].baseline = table->demands[d].unaided;
+}
+
 /*
  * The tables are prepared.  Afterwards the candidates have "chosen" set, and each statement has its
  * plan with those.  The choice without limits comes first: its answers tell what is worth the
@@ -154,10 +165,8 @@ settle_choice(Table *tables, int ntables, Limits limits, const Planner *planner)
 	run_rounds(tables, ntables, (Limits){INT_MAX, INFINITY}, planner);
 	if (!wanted_fit(tables, ntables, limits))
 	{
-		for (Table *table = tables; table < tables + ntables; table++)
-			for (int c = 0; c < table->ncandidates; c++)
-				if (table->candidates[c].excluded == EXCLUDED_OUT_OF_ROUNDS)
-					table->candidates[c].excluded = NOT_EXCLUDED;
+		for (int t = 0; t < ntables; t++)
+			reopen(&tables[t]);
 		run_rounds(tables, ntables, limits, planner);
 	}
 	for (const Table *table = tables; table < tables + ntables; table++)

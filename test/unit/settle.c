@@ -225,6 +225,49 @@ START_TEST(a_culprit_is_not_bought_without_its_companion)
 	ck_assert_str_eq(chosen_words(settled(cured, (Limits){1, INFINITY})), "");
 }
 
+/* The work that is left of a join of two wasteful scans, by an index on the first table. */
+static double left_of_join;
+
+static bool
+plan_join(StatementInfo *info, Planned *planned)
+{
+	double work = demand_at(&info->demands[0])->measured + demand_at(&info->demands[1])->measured;
+
+	info->joins_known = true;
+	planned->price = info->before = (Price){work, work};
+	for (CandidateUse *use = planned->uses; use < planned->uses + planned->nuses; use++)
+	{
+		use->table_scanned = use->provable = true;
+		use->used = use->candidate->table == info->demands[0].table;
+		if (use->used)
+		{
+			use->price = (Price){24, 24};
+			planned->price = (Price){24 + left_of_join, 24 + left_of_join};
+		}
+	}
+	return true;
+}
+
+/* The second scan stays as it was, or the join is turned round and it goes too. */
+START_TEST(one_tables_gain_earns_no_index_on_another)
+{
+	Table tables[] = {empty_table(), empty_table()};
+	StatementInfo info;
+
+	add_statement(&tables[0], &(Script){"user=", 1}, &info);
+	add_statement(&tables[1], &(Script){"score=", 1}, &info);
+	for (int t = 0; t < LENGTH(tables); t++)
+	{
+		table_prepare(&tables[t]);
+		APPEND(info.demands, info.ndemands) = (DemandRef){&tables[t], 0};
+	}
+	left_of_join = _i == 0 ? tables[1].demands->measured : 0;
+	settle_choice(tables, LENGTH(tables), no_limits,
+				  &(Planner){can_build, plan_join, plan_join, plan_join});
+	ck_assert_str_eq(chosen_words(&tables[0]), "user");
+	ck_assert_str_eq(chosen_words(&tables[1]), "");
+}
+
 void
 add_settle_tests(TCase *tests)
 {
@@ -232,6 +275,7 @@ add_settle_tests(TCase *tests)
 	tcase_add_test(tests, the_next_candidate_replaces_one_that_cannot_be_built);
 	tcase_add_test(tests, an_index_that_needs_a_setting_is_marked);
 	tcase_add_test(tests, an_index_saves_only_what_the_others_would_not);
+	tcase_add_loop_test(tests, one_tables_gain_earns_no_index_on_another, 0, 2);
 	tcase_add_test(tests, the_budget_goes_to_an_index_that_the_planner_takes);
 	tcase_add_test(tests, a_culprit_is_not_bought_without_its_companion);
 }
