@@ -7,7 +7,6 @@
 #include "catalog/pg_aggregate.h"
 #include "catalog/pg_am.h"
 #include "catalog/pg_amop.h"
-#include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -26,6 +25,7 @@
 #include "guard/guard.h"
 #include "observe/example.h"
 #include "observe/execution.h"
+#include "observe/identity.h"
 #include "observe/tables.h"
 #include "search/methods/method.h"
 #include "sqltext/statement_text.h"
@@ -334,15 +334,6 @@ describe_scan(const SeenScan *seen, const Execution *execution)
 	strings_sort(&scan.indexes);
 	relation_close(relation, AccessShareLock);
 	return scan;
-}
-
-const char *
-text_clipped(Span text, int most)
-{
-	int length = (int) Min(text.end - text.start, most + 1);
-
-	return length <= most ? span_text(text)
-						  : psprintf("%.*s...", pg_mbcliplen(text.start, length, most), text.start);
 }
 
 /* The execution has been grouped and identified. */

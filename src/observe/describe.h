@@ -4,7 +4,6 @@
 
 #include "observe/seen.h"
 
-extern const char *text_clipped(Span text, int most);
 extern Statement *describe_statement(Execution *execution);
 
 #endif

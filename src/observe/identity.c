@@ -7,6 +7,7 @@
  */
 #include "observe/identity.h"
 
+#include "mb/pg_wchar.h"
 #include "utils/memutils.h"
 
 #include "sqltext/statement_text.h"
@@ -33,6 +34,16 @@ static Size
 span_length(Span span)
 {
 	return span.end - span.start;
+}
+
+/* For a text that is kept only to be read. */
+const char *
+text_clipped(Span text, int most)
+{
+	int length = (int) Min(text.end - text.start, most + 1);
+
+	return length <= most ? span_text(text)
+						  : psprintf("%.*s...", pg_mbcliplen(text.start, length, most), text.start);
 }
 
 /* The query, without EXPLAIN and the like around it.  Allocates nothing. */

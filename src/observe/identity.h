@@ -4,6 +4,7 @@
 
 #include "observe/seen.h"
 
+extern const char *text_clipped(Span text, int most);
 extern Span execution_text(const Execution *execution);
 extern void execution_identify(Execution *execution);
 

@@ -17,7 +17,6 @@
 #include "utils/ruleutils.h"
 
 #include "describe/indexes.h"
-#include "observe/describe.h"
 #include "observe/guarded.h"
 #include "observe/identity.h"
 #include "observe/tables.h"

@@ -187,6 +187,7 @@ is_missed(Sightings own, int64 id, Traffic with, const MeasuredTable *now)
 	const Sighting *last = side_of(own, id, true, DT_NOEND).latest;
 	Side without = side_of(own, id, false, DT_NOEND);
 
+	Assert(last != NULL && without.latest != NULL);
 	if (without.latest->record->last_seen > last->record->last_seen)
 		return traffic_compare(without.traffic, with) == TRAFFIC_FASTER;
 	for (int i = 0; i < now->nindexes; i++)

@@ -279,6 +279,8 @@ static const char *const array_names[] = {"records", AT_RISK_FIELD, MEASURES_FIE
 static int
 find_array(Jsonb *document, RecordArray which, JsonbContainer **array)
 {
+	Assert(which < RECORD_ARRAYS);
+
 	const char *name = array_names[which];
 	JsonbValue value;
 
