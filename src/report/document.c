@@ -201,8 +201,8 @@ open_proposal(StringInfo json, const Proposal *proposal, int rank)
 	put_string(json, "heading", proposal->heading);
 	put_bool(json, "is_new", proposal->is_new);
 	put_number(json, "pages_saved", rint(proposal->pages_saved));
-	put_number(json, "pages_before", proposal->pages_before);
-	put_number(json, "pages_after", proposal->pages_after);
+	put_number(json, "pages_before", proposal->before.pages);
+	put_number(json, "pages_after", proposal->after.pages);
 	put_bool(json, "proved", is_measured(proposal));
 	put_string(json, "proof_verdict", proof ? proof_verdict_names[proof->verdict] : NULL);
 	put_string(json, "proof_summary", proof_sentence(proposal));

@@ -24,6 +24,12 @@
 /* Connections report their counts late, so the recorded pages can be ahead by up to this factor. */
 #define COUNTER_LAG 1.5
 
+void
+add_run(Traffic *sum, const Measurement *run)
+{
+	*sum = (Traffic){sum->calls + 1, sum->pages + (double) run->pages, sum->ms + run->ms};
+}
+
 bool
 is_meant_for(const Proposal *proposal, const Record *record)
 {
@@ -57,11 +63,11 @@ propose(Proposal fields, double share_left)
 		const Record *record = ((StatementInfo *) lfirst(cell))->record;
 
 		proposal->is_new &= record->is_new;
-		proposal->pages_before +=
+		proposal->before.pages +=
 			(double) record->statement->pages / (double) Max(record->calls, 1);
 	}
-	proposal->pages_after = ceil(proposal->pages_before * share_left);
-	proposal->pages_before = rint(proposal->pages_before);
+	proposal->after.pages = ceil(proposal->before.pages * share_left);
+	proposal->before.pages = rint(proposal->before.pages);
 	return proposal;
 }
 
@@ -181,8 +187,8 @@ warn_of_needs(const Overview *overview, const Proposal *proposal)
 static void
 take_proof(Proposal *proposal, const Proof *proof)
 {
-	double before = 0;
-	double after = 0;
+	Traffic before = {0};
+	Traffic after = {0};
 	double saved = 0;
 	ListCell *cell;
 
@@ -196,8 +202,8 @@ take_proof(Proposal *proposal, const Proof *proof)
 			continue;
 		if (trial->before.measured && trial->after.measured)
 		{
-			before += (double) trial->before.pages;
-			after += (double) trial->after.pages;
+			add_run(&before, &trial->before);
+			add_run(&after, &trial->after);
 		}
 		else if (proof->verdict == PROOF_NO_GAIN || proof->verdict == PROOF_UNPROVED)
 			proposal->unproved =
@@ -207,10 +213,10 @@ take_proof(Proposal *proposal, const Proof *proof)
 		proposal->proof->verdict = PROOF_UNPROVED;
 	else
 		proposal->pages_saved = saved;
-	if (proposal->unproved == NULL && before > 0)
+	if (proposal->unproved == NULL && before.calls > 0)
 	{
-		proposal->pages_before = before;
-		proposal->pages_after = after;
+		proposal->before = before;
+		proposal->after = after;
 	}
 	if (proof->index_bytes > 0)
 		proposal->bytes = (double) proof->index_bytes;

@@ -2,6 +2,7 @@
 #ifndef IDXADVISE_REPORT_OVERVIEW_H
 #define IDXADVISE_REPORT_OVERVIEW_H
 
+#include "evidence/traffic.h"
 #include "prove/trial.h"
 #include "remedies/remedies.h"
 
@@ -24,9 +25,9 @@ typedef struct Proposal
 	Proof *proof;         /* NULL unless proofs were asked for */
 	const char *unproved; /* why the proof measured none of those statements, or NULL */
 	double bytes;
-	double pages_saved;  /* over the recorded calls, once the other indexes exist */
-	double pages_before; /* in one run of each of its statements */
-	double pages_after;
+	double pages_saved; /* over the recorded calls, once the other indexes exist */
+	Traffic before;     /* one run of each of its statements; only a proof has times */
+	Traffic after;
 
 	/* Of this index and those before it; NAN for a remedy, or if a proof found no help. */
 	double running_bytes;
@@ -48,9 +49,10 @@ typedef struct Overview
 } Overview;
 
 /* Do the figures of a Proposal come from a proof? */
-#define is_measured(proposal) ((proposal)->proof != NULL && (proposal)->unproved == NULL)
+#define is_measured(proposal) ((proposal)->before.calls > 0)
 
 extern Overview *overview_make(const Advising *advising, const Evidence *evidence, Request request);
+extern void add_run(Traffic *sum, const Measurement *run);
 extern bool is_meant_for(const Proposal *proposal, const Record *record);
 extern bool is_solved(const StatementInfo *info);
 

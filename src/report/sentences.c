@@ -25,6 +25,21 @@ counted(double count, const char *one, const char *many)
 	return psprintf("%s %s", signed_count(count), rint(count) == 1 ? one : many);
 }
 
+/* Two digits for a small figure, and all for a large one. */
+const char *
+figure_text(double figure)
+{
+	return fabs(figure) < 10 ? psprintf("%.2g", figure) : format_count(figure);
+}
+
+const char *
+before_and_after(Traffic before, Traffic after)
+{
+	return psprintf("%s pages and %s ms before, and %s pages and %s ms after",
+					figure_text(before.pages), figure_text(before.ms), figure_text(after.pages),
+					figure_text(after.ms));
+}
+
 /* Only all is 100%, and only nothing is 0%. */
 const char *
 as_percent(double share)
@@ -45,23 +60,34 @@ to_the_minute(TimestampTz time)
 }
 
 static int
-count_helping(const List *proposals)
+count_with(const List *proposals, ProofVerdict verdict)
 {
 	int count = 0;
 	ListCell *cell;
 
 	foreach (cell, proposals)
-		count += ((Proposal *) lfirst(cell))->proof->verdict == PROOF_HELPS;
+		count += ((Proposal *) lfirst(cell))->proof->verdict == verdict;
 	return count;
+}
+
+static char *
+tally(const List *proposals, const char *one, const char *many)
+{
+	int unproved = count_with(proposals, PROOF_UNPROVED);
+
+	return psprintf("Measured: %d of %s helped%s.", count_with(proposals, PROOF_HELPS),
+					counted(list_length(proposals), one, many),
+					unproved > 0 ? psprintf(", and %d could not be proved", unproved) : "");
 }
 
 /* Adds up one run of each statement that an index changed, without all that help and with them. */
 static const char *
-measured_total(const Overview *overview, int helping)
+measured_total(const Overview *overview)
 {
+	int helping = count_with(overview->indexes, PROOF_HELPS); /* they come first */
 	List *seen = NIL;
-	double before = 0;
-	double after = 0;
+	Traffic before = {0};
+	Traffic after = {0};
 	ListCell *cell;
 
 	for (int i = 0; i < helping; i++)
@@ -73,34 +99,26 @@ measured_total(const Overview *overview, int helping)
 				!trial->after.measured || list_member_ptr(seen, trial->record))
 				continue;
 			seen = lappend(seen, (void *) trial->record);
-			before += (double) trial->initial.pages;
-			after += (double) trial->after.pages;
+			add_run(&before, &trial->initial);
+			add_run(&after, &trial->after);
 		}
 	if (seen == NIL)
 		return "";
-	return psprintf(" With %s, one run of the %s that changed touches %s instead of %s.",
-					helping == 1 ? "it" : "them",
+	return psprintf(" One run of the %s that changed took %s.",
 					list_length(seen) == 1 ? "statement"
 										   : counted(list_length(seen), "statement", "statements"),
-					counted(after, "page", "pages"), format_count(before));
+					before_and_after(before, after));
 }
 
 static List *
 add_measured(List *sentences, const Overview *overview)
 {
-	int indexes = count_helping(overview->indexes);
-	int remedies = count_helping(overview->remedies);
-
 	if (overview->indexes != NIL)
-		sentences = lappend(sentences,
-							psprintf("Measured: %d of %s help%s.%s", indexes,
-									 counted(list_length(overview->indexes), "index", "indexes"),
-									 indexes == 1 ? "s" : "", measured_total(overview, indexes)));
+		sentences =
+			lappend(sentences, psprintf("%s%s", tally(overview->indexes, "index", "indexes"),
+										measured_total(overview)));
 	if (overview->remedies != NIL)
-		sentences = lappend(sentences,
-							psprintf("Measured: %d of %s help%s.", remedies,
-									 counted(list_length(overview->remedies), "remedy", "remedies"),
-									 remedies == 1 ? "s" : ""));
+		sentences = lappend(sentences, tally(overview->remedies, "remedy", "remedies"));
 	return sentences;
 }
 

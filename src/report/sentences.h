@@ -7,6 +7,8 @@
 
 extern const char *signed_count(double count);
 extern const char *counted(double count, const char *one, const char *many);
+extern const char *figure_text(double figure);
+extern const char *before_and_after(Traffic before, Traffic after);
 extern const char *as_percent(double share);
 extern List *summary_sentences(const Overview *overview);
 extern const char *proof_sentence(const Proposal *proposal);

@@ -203,13 +203,6 @@ size_text(double bytes)
 	return TextDatumGetCString(DirectFunctionCall1(pg_size_pretty, Int64GetDatum((int64) bytes)));
 }
 
-/* Two digits for a small figure, and all for a large one. */
-static const char *
-figure_text(double figure)
-{
-	return fabs(figure) < 10 ? psprintf("%.2g", figure) : format_count(figure);
-}
-
 static const char *
 title_of(const Proposal *proposal)
 {
@@ -301,9 +294,8 @@ put_proof(Sheet *sheet, const Proposal *proposal)
 		put_field(sheet, "Proof", proof_sentence(proposal), INT_MAX);
 	if (is_measured(proposal))
 		put_field(sheet, "Measured",
-				  psprintf("%s without it and %s with it, in one run of each statement",
-						   counted(proposal->pages_before, "page", "pages"),
-						   format_count(proposal->pages_after)),
+				  psprintf("%s, in one run of each statement",
+						   before_and_after(proposal->before, proposal->after)),
 				  INT_MAX);
 	return is_measured(proposal);
 }
@@ -390,17 +382,14 @@ put_outcome(Sheet *sheet, const IndexOutcome *outcome)
 	for (int i = 0; i < Min(list_length(outcome->statements), STATEMENTS_SHOWN); i++)
 	{
 		const StatementOutcome *statement = list_nth(outcome->statements, i);
-		Traffic before = traffic_per_call(statement->before);
-		Traffic after = traffic_per_call(statement->after);
 
 		put_field(sheet, "Statement", statement_excerpt(statement->query), STATEMENT_LINES);
 		put_field(sheet, "",
 				  statement->status == TRAFFIC_NOT_RUN
 					  ? "not run often enough since"
-					  : psprintf("%s: from %s to %s pages a call, and from %s to %s ms",
-								 traffic_change_names[statement->status], figure_text(before.pages),
-								 figure_text(after.pages), figure_text(before.ms),
-								 figure_text(after.ms)),
+					  : psprintf("%s: a call took %s", traffic_change_names[statement->status],
+								 before_and_after(traffic_per_call(statement->before),
+												  traffic_per_call(statement->after))),
 				  INT_MAX);
 	}
 	put_others(sheet, outcome->statements);

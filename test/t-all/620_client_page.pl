@@ -44,7 +44,7 @@ onload = () => {
       notes: all(".note, .unadvised p", element => element.textContent),
       statements: all("details[open] pre", element => element.textContent),
       bars: all(".advice .bar", element => element.getBoundingClientRect().width),
-      charts: all(".advice:first-of-type figure", element => element.getBoundingClientRect().top),
+      charts: all("#i1-1 figure", element => element.getBoundingClientRect().top),
     };
   });
   document.body.textContent = "FACTS " + encodeURIComponent(JSON.stringify(facts));

@@ -83,7 +83,8 @@ for my $proof (values %served)
 	$before += $proof->{pages_before};
 	$after += $proof->{pages_after};
 }
-like($proved->{summary}[0], qr/^Measured: 3 of 5 indexes help\..* $after pages instead of $before\./,
+like($proved->{summary}[0],
+	qr/^Measured: 3 of 5 indexes helped, and 1 could not be proved\..* took $before pages .* before, and $after pages/,
 	'the report is headed by what was measured');
 
 my $run = client(qw(migration --proved));

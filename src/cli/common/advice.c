@@ -11,15 +11,16 @@
 #include "cli/common/messages.h"
 #include "cli/common/release_1_0.h"
 
+/* The period, $6, is set in the same statement, so that an error leaves no transaction open. */
 #define DOCUMENT_SQL                                                                               \
 	"SELECT " EXT "idx_advice_document($1::pg_catalog.int4, $2::pg_catalog.text,"                  \
-	" $3::pg_catalog.bool, pg_catalog.string_to_array($4, ','),"                                   \
-	" pg_catalog.string_to_array($5, ','))"
+	"   $3::pg_catalog.bool, pg_catalog.string_to_array($4, ','),"                                 \
+	"   pg_catalog.string_to_array($5, ','))"                                                      \
+	" FROM (SELECT pg_catalog.count(pg_catalog.set_config('" PROGRAM ".max_age', $6, true))"       \
+	"   WHERE $6::pg_catalog.text IS NOT NULL) period (settings) WHERE settings IS NOT NULL"
 
 #define SECONDS_OF_DURATION_SQL "SELECT ceil(extract(epoch FROM $1::interval))"
 #define SECONDS_SINCE_DATE_SQL "SELECT ceil(extract(epoch FROM now() - $1::timestamptz))"
-
-#define MAX_AGE_SQL "SELECT pg_catalog.set_config('" PROGRAM ".max_age', $1, true)"
 
 /* The columns that indexes and remedies both have. */
 #define PROPOSAL_COLUMNS                                                                           \
@@ -123,16 +124,12 @@ advice_document(Server *server, const Options *options, bool with_lines)
 
 	server->roles_timeouts = prove;
 	server->roles_search_path = true;
-	transaction_begin(server);
+
+	const char *document = query_text(server, DOCUMENT_SQL, options->max_indexes, options->max_size,
+									  prove ? "true" : "false", id_list(&options->only),
+									  id_list(&options->skip), max_age);
+
 	server->roles_timeouts = server->roles_search_path = false;
-	if (max_age != NULL)
-		query(server, MAX_AGE_SQL, max_age);
-
-	const char *document =
-		query_text(server, DOCUMENT_SQL, options->max_indexes, options->max_size,
-				   prove ? "true" : "false", id_list(&options->only), id_list(&options->skip));
-
-	query(server, "COMMIT");
 	return document;
 }
 

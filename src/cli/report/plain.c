@@ -14,17 +14,27 @@ put_proof(StringInfo text, const char *opening, Row statement)
 						 visible(report_proof(statement)));
 }
 
+static bool
+was_replayed(const Report *report, Row advice)
+{
+	foreach_statement (statement, report->statements, advice)
+		if (has(statement, "status"))
+			return true;
+	return false;
+}
+
 static void
 put_proofs(StringInfo text, const Report *report, const PGresult *rows)
 {
 	foreach_row (advice, rows)
 	{
-		if (!has(advice, "index_bytes") && !is_true(advice, "proved"))
-			continue; /* no proof was run */
+		if (!was_replayed(report, advice))
+			continue;
 		appendStringInfo(text, "\nProof of %s. %s:\n", text_of(advice, "label"),
 						 visible(text_of(advice, "heading")));
 		foreach_statement (statement, report->statements, advice)
-			put_proof(text, "", statement);
+			if (strcmp(text_of(statement, "status"), "slower") != 0) /* those follow */
+				put_proof(text, "", statement);
 		foreach_statement (statement, report->slowed, advice)
 			put_proof(text, "   It harmed this statement:\n", statement);
 	}
