@@ -48,7 +48,7 @@ SELECT statement_text, status, index_verdict FROM idx_advice_prove('CREATE INDEX
 -- Two that each do the harm cannot hide behind each other, and a third cures it.
 SELECT proved('w (at)', 'w (at DESC)', 'w (id)');
 CALL run('SELECT * FROM w WHERE at = 5');
-SELECT proved('w (at)', 'w (kind, at)');
+SELECT proved('w (at)', 'w (at) WHERE kind = 1');
 
 -- An index that slows one statement helps only if it saves the others more.
 SELECT proved('w (at)');
