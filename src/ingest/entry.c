@@ -1,8 +1,10 @@
 /* Reads the entries of a workload, and printed plans, from JSON: see docs/snapshot-format.md. */
 #include "ingest/entry.h"
 
+#include "access/xact.h"
 #include "miscadmin.h"
 #include "utils/fmgrprotos.h"
+#include "utils/timestamp.h"
 
 #include "store/format_read.h"
 
@@ -46,9 +48,10 @@ static const Field entry_fields[] = {
 	FIELD("role", WorkloadEntry, role, FIELD_NAME, .required = true),
 	FIELD("search_path", WorkloadEntry, search_path, FIELD_TEXT),
 	FIELD("queryid", WorkloadEntry, queryid, FIELD_BITS),
+	FIELD("since", WorkloadEntry, since, FIELD_REAL),
+	FIELD("until", WorkloadEntry, until, FIELD_REAL),
 	FIELD("counters", WorkloadEntry, counters, FIELD_OBJECT, .fields = counter_fields, .size = sizeof(StatementCounters)),
 	FIELD("before", WorkloadEntry, before, FIELD_OBJECT, .fields = counter_fields, .size = sizeof(StatementCounters)),
-	FIELD("before_age", WorkloadEntry, before_age, FIELD_REAL),
 	FIELD("new_indexes", WorkloadEntry, new_indexes, FIELD_STRINGS, .limit = MAX_CHILDREN),
 	FIELD("parameters", WorkloadEntry, parameters, FIELD_VALUES, .limit = MAX_PARAMETERS),
 	FIELD("calls", WorkloadEntry, calls, FIELD_REAL),
@@ -84,6 +87,23 @@ entries_read(Jsonb *workload, WorkloadEntry **entries)
 		entry->calls = Max(entry->calls, 1);
 	}
 	return count;
+}
+
+static TimestampTz
+time_or(double unix_time, TimestampTz latest)
+{
+	return unix_time > 0
+			   ? Min(Max(time_t_to_timestamptz((pg_time_t) Min(unix_time, PG_UINT32_MAX)), 1),
+					 latest)
+			   : latest;
+}
+
+/* Sets when the entry was first and last seen.  Neither is later than this transaction's start. */
+void
+entry_set_period(const WorkloadEntry *entry, Record *record)
+{
+	record->last_seen = time_or(entry->until, GetCurrentTransactionStartTimestamp());
+	record->first_seen = time_or(entry->since, record->last_seen);
 }
 
 /* Our own plan in the form of a logged one, so that the two can be compared. */

@@ -47,9 +47,10 @@ typedef struct WorkloadEntry
 	const char *role;
 	const char *search_path;
 	int64 queryid;
+	double since; /* these two are Unix times, or 0 if they are not known */
+	double until;
 	StatementCounters *counters; /* NULL for an entry from a log */
 	StatementCounters *before;   /* earlier counters, which those above then follow; or NULL */
-	double before_age;           /* in seconds */
 	Strings new_indexes;         /* built since then, by their qualified names */
 	Strings parameters;
 	double calls;
@@ -63,6 +64,7 @@ typedef struct WorkloadEntry
 } WorkloadEntry;
 
 extern int entries_read(Jsonb *workload, WorkloadEntry **entries);
+extern void entry_set_period(const WorkloadEntry *entry, Record *record);
 extern PrintedNode *printed_plan_of(QueryDesc *query);
 extern List *printed_nodes(const PrintedNode *top);
 

@@ -7,13 +7,11 @@
  */
 #include "ingest/measures.h"
 
-#include "access/xact.h"
 #include "common/hashfn.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
-#include "utils/timestamp.h"
 
 #include "evidence/traffic.h"
 #include "guard/guard.h"
@@ -127,16 +125,17 @@ measures_store(const Ingestion *ingestion)
 	const WorkloadEntry *entry = ingestion->entry;
 	const Statement *statement = ingestion->record.statement;
 	Normalized normal = statement_normalize(text_span(ingestion->text), false);
-	TimestampTz now = GetCurrentTransactionStartTimestamp();
-	TimestampTz then = now - (int64) clamp(entry->before_age * USECS_PER_SEC, 0, (double) now);
+	Record period = {0};
 	Measure measure = *ingestion->measure;
 
+	entry_set_period(entry, &period);
 	measure.statement_id = normal.statement_id;
 	measure.role = ingestion->role;
 	measure.query = text_clipped(text_span(statement_abridged(normal.text)), MEASURED_QUERY_BYTES);
 	measure.wasteful = statement != NULL && !statement->at_risk;
 	if (changed_unexplained(ingestion))
 		search_new_indexes(entry, &measure);
-	store_measure(entry, entry->before, without_new_indexes(entry, measure), then, then);
-	store_measure(entry, entry->counters, measure, then, now);
+	store_measure(entry, entry->before, without_new_indexes(entry, measure), period.first_seen,
+				  period.first_seen);
+	store_measure(entry, entry->counters, measure, period.first_seen, period.last_seen);
 }

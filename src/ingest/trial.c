@@ -69,7 +69,7 @@
 /* Added to both sides of a comparison, so that a few pages or rows either way count for little. */
 #define NOISE 10.0
 
-typedef struct Trial
+typedef struct PlanTrial
 {
 	const Ingestion *ingestion;
 	Oid role;
@@ -87,7 +87,7 @@ typedef struct Trial
 	Statement *statement;
 	Measure *measure;
 	List *writes;
-} Trial;
+} PlanTrial;
 
 static double
 misfit_of(double estimated, double measured)
@@ -136,7 +136,7 @@ describe_plan(QueryDesc *query, Probe *scans, double pages)
 }
 
 static void
-count_plan(Trial *trial, QueryDesc *query)
+count_plan(PlanTrial *trial, QueryDesc *query)
 {
 	const PrintedNode *logged = trial->ingestion->entry->plan;
 	CallTotals measured = trial->ingestion->measured;
@@ -173,7 +173,7 @@ count_plan(Trial *trial, QueryDesc *query)
 }
 
 static void
-become_role(Trial *trial, Example *example)
+become_role(PlanTrial *trial, Example *example)
 {
 	APPEND(example->settings, example->nsettings) = (Setting){"search_path", trial->search_path};
 	trial->voucher = (Voucher){GetUserId(), CurrentMemoryContext};
@@ -188,7 +188,7 @@ become_role(Trial *trial, Example *example)
 
 /* Sets the text to plan, and its parameters if the entry has their values. */
 static void
-choose_values(Trial *trial, Example *example)
+choose_values(PlanTrial *trial, Example *example)
 {
 	const Ingestion *ingestion = trial->ingestion;
 	const Strings *values = &ingestion->entry->parameters;
@@ -252,7 +252,7 @@ set_own_settings(Node *node, void *unused)
 static void
 run_trial(void *argument)
 {
-	Trial *trial = argument;
+	PlanTrial *trial = argument;
 	const PrintedNode *logged = trial->ingestion->entry->plan;
 	Example *example = NEW_ARRAY(Example, 1);
 	ListCell *cell;
@@ -311,21 +311,21 @@ run_trial(void *argument)
 }
 
 static bool
-wastes(const Trial *trial)
+wastes(const PlanTrial *trial)
 {
 	return trial->statement != NULL && !trial->statement->at_risk;
 }
 
 /* Runs the trials under one search_path, and returns them.  Keeps the best so far in *best. */
 static List *
-try_path(Ingestion *ingestion, Trial first, Trial *best)
+try_path(Ingestion *ingestion, PlanTrial first, PlanTrial *best)
 {
 	bool has_log = is_measured(ingestion->entry->plan);
 	List *trials = NIL;
 
 	for (int n = 0; n < 2 * VALUE_CHOICES; n += has_log ? 1 : 2)
 	{
-		Trial *trial = NEW_ARRAY(Trial, 1);
+		PlanTrial *trial = NEW_ARRAY(PlanTrial, 1);
 
 		*trial = first;
 		trial->choice = n / 2;
@@ -351,7 +351,7 @@ try_path(Ingestion *ingestion, Trial first, Trial *best)
 
 /* Sums the statements of the trials that may be the real one, each as one call. */
 static Record
-sum_of_guesses(const List *trials, const Trial *best, double measured_pages)
+sum_of_guesses(const List *trials, const PlanTrial *best, double measured_pages)
 {
 	Record *records = NULL;
 	int count = 0;
@@ -360,7 +360,7 @@ sum_of_guesses(const List *trials, const Trial *best, double measured_pages)
 
 	foreach (cell, trials)
 	{
-		const Trial *trial = lfirst(cell);
+		const PlanTrial *trial = lfirst(cell);
 
 		if (trial->misfit > best->misfit + PLAUSIBLE)
 			continue;
@@ -381,7 +381,7 @@ ingest_statement(Ingestion *ingestion)
 {
 	Oid role = guard_role_of(&(Statement){.role = ingestion->role}, &ingestion->problem);
 	double measured = ingestion->measured.pages;
-	Trial best = {.misfit = INFINITY};
+	PlanTrial best = {.misfit = INFINITY};
 	List *rivals = NIL; /* the trials under the best one's search_path */
 	ListCell *cell;
 
@@ -392,7 +392,7 @@ ingest_statement(Ingestion *ingestion)
 		return;
 	foreach (cell, paths_to_try(ingestion->text, ingestion->entry->search_path))
 	{
-		List *trials = try_path(ingestion, (Trial){ingestion, role, lfirst(cell)}, &best);
+		List *trials = try_path(ingestion, (PlanTrial){ingestion, role, lfirst(cell)}, &best);
 
 		if (best.search_path == lfirst(cell))
 			rivals = trials;

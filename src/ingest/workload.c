@@ -9,12 +9,10 @@
 
 #include <math.h>
 
-#include "access/xact.h"
 #include "common/hashfn.h"
 #include "miscadmin.h"
 #include "utils/fmgrprotos.h"
 #include "utils/memutils.h"
-#include "utils/timestamp.h"
 
 #include "ingest/measures.h"
 #include "ingest/repair.h"
@@ -142,7 +140,7 @@ add_record(Ingested *ingested, const WorkloadItem *item, int occurrence, Record 
 		(int64) (hash_bytes_extended((const unsigned char *) place, (int) strlen(place), 0) %
 				 MAX_COUNT);
 	record.database = evidence_database();
-	record.first_seen = record.last_seen = GetCurrentTransactionStartTimestamp();
+	entry_set_period(item->entry, &record);
 	appendStringInfoString(array, array->len > 0 ? "," : "");
 	format_write(array, &record);
 }

@@ -146,6 +146,9 @@ outcome(logged($by_owner), { query => $by_owner, role => 'app', calls => 3 });
 is(sql($node, 'SELECT calls FROM idx_advice_statements ORDER BY 1'),
 	"1\n3", 'measured and estimated calls are not summed');
 
+outcome({ query => $by_owner, role => 'app', since => time - 7200, until => time - 3600 });
+is(sql($node, "SELECT round(extract(epoch FROM now() - last_seen) / 3600) FROM idx_advice()"), 1, 'an entry keeps its time');
+
 # Logged statements
 
 is( outcome({ query => 'SELECT * FROM orders WHERE owner = $1', role => 'app', parameters => ['7'] }),
@@ -227,7 +230,7 @@ sub traffic
 	my ($query, $before, $after) = @_;
 
 	return {
-		query => $query, role => 'app', new_indexes => ['shop.fresh'], before_age => 60,
+		query => $query, role => 'app', new_indexes => ['shop.fresh'],
 		before => { calls => 10, blocks => 10 * $before, rows => 10 },
 		counters => { calls => $after ? 4 : 0, blocks => 4 * $after, rows => $after ? 4 : 0 } };
 }

@@ -28,9 +28,9 @@
 #define SINCE_SQL                                                                                  \
 	"WITH documents AS MATERIALIZED (SELECT $1::jsonb AS later, $2::jsonb AS earlier),"            \
 	" built AS MATERIALIZED (SELECT ARRAY(" INDEXES("later") " EXCEPT " INDEXES("earlier") ")"     \
-	"     AS names, extract(epoch FROM now() - " CAPTURED("earlier") ") AS age FROM documents),"   \
+	"     AS names, extract(epoch FROM " CAPTURED("earlier") ") AS began FROM documents),"         \
 	" entries AS (SELECT n.place, CASE WHEN o.e IS NULL THEN n.e ELSE coalesce(n.e, o.e)"          \
-	"     || jsonb_build_object('before', o.e -> 'counters', 'before_age', age,"                   \
+	"     || jsonb_build_object('before', o.e -> 'counters', 'since', began,"                      \
 	"       'new_indexes', names, 'counters', (SELECT jsonb_object_agg(name, greatest(0,"          \
 	"           (n.e -> 'counters' -> name)::numeric - CASE WHEN"                                  \
 	"             n.e -> 'since' IS NOT DISTINCT FROM o.e -> 'since'"                              \

@@ -129,10 +129,13 @@
 	"   FROM " ROLE_ROWS " JOIN pg_roles a ON rolname = name"                                      \
 	"   WHERE NOT (rolcanlogin OR rolsuper) AND rolname !~ '^pg_'),"                               \
 	" counted AS MATERIALIZED (SELECT c ->> 'statement_id' AS id, array_agg(c ->> 'role'"          \
-	"     ORDER BY c #> '{counters, calls}' DESC) AS runners"                                      \
+	"     ORDER BY c #> '{counters, calls}' DESC) AS runners,"                                     \
+	"     to_jsonb(min((c ->> 'since')::float8)) AS since"                                         \
 	"   FROM jsonb_array_elements(" PART("workload") ") c WHERE c ? 'counters' GROUP BY 1),"       \
 	" entries AS MATERIALIZED (SELECT row_number() OVER (ORDER BY written) AS place,"              \
 	"     e || jsonb_build_object("                                                                \
+	"     'since', coalesce(e -> 'since', counted.since),"                                         \
+	"     'until', extract(epoch FROM (" PART("source") " ->> 'captured_at')::timestamptz),"       \
 	"     'role', CASE WHEN restricted THEN name ELSE '" OWNER "' END,"                            \
 	"     'search_path', regexp_replace(coalesce(e ->> 'search_path', search_path,"                \
 	"       " PART("database") " ->> 'search_path'), '\"?\\$user\"?',"                             \
