@@ -15,8 +15,9 @@
 
 #include "evidence/traffic.h"
 #include "guard/guard.h"
-#include "observe/describe.h"
+#include "observe/identity.h"
 #include "observe/measuring.h"
+#include "sqltext/excerpt.h"
 #include "sqltext/statement_text.h"
 #include "store/evidence.h"
 #include "store/fields.h"
@@ -131,7 +132,7 @@ measures_store(const Ingestion *ingestion)
 	entry_set_period(entry, &period);
 	measure.statement_id = normal.statement_id;
 	measure.role = ingestion->role;
-	measure.query = text_clipped(text_span(statement_abridged(normal.text)), MEASURED_QUERY_BYTES);
+	measure.query = text_clipped(text_span(statement_excerpt(normal.text)), MEASURED_QUERY_BYTES);
 	measure.wasteful = statement != NULL && !statement->at_risk;
 	if (changed_unexplained(ingestion))
 		search_new_indexes(entry, &measure);
