@@ -39,6 +39,7 @@ find_readers(void *argument)
 	ListCell *cell;
 
 	guard_limit_lock_waits();
+	guard_set("client_min_messages", "warning"); /* each is read again before its build */
 	foreach (cell, proving->waiting)
 	{
 		Member *member = lfirst(cell);
