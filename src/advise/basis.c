@@ -24,12 +24,16 @@ advice_is_estimated(const Advising *advising, const Advice *advice)
 	return origin_of(advising, advice) >= ORIGIN_COUNTED;
 }
 
-/* One statement that surely uses the index is enough. */
+/* One statement that surely uses the index is enough.  A companion must come with its culprit. */
 static bool
 is_doubtful(const Advice *advice)
 {
+	const Table *table = advice->candidate->table;
 	ListCell *cell;
 
+	for (const Harm *harm = table->harms; harm < table->harms + table->nharms; harm++)
+		if (harm->companion == advice->candidate && harm->culprit->chosen)
+			return false;
 	foreach (cell, advice->statements)
 		if (((StatementInfo *) lfirst(cell))->record->statement->origin != ORIGIN_DOUBTFUL)
 			return false;

@@ -49,14 +49,14 @@ static const char delete_sql[] = "DELETE FROM " SCHEMA "." TABLE " WHERE ddl = $
 
 #define MAX_VALUES 5
 
-typedef struct Access
+typedef struct TableAccess
 {
 	const char *sql;
 	Oid role;
 	const char *values[MAX_VALUES];
 	uint64 processed;
 	List *dismissals;
-} Access;
+} TableAccess;
 
 /* InvalidOid if nothing has ever been dismissed in this database. */
 static Oid
@@ -86,7 +86,7 @@ dismissal_of(HeapTuple row, TupleDesc columns)
 static void
 execute(void *argument)
 {
-	Access *access = argument;
+	TableAccess *access = argument;
 	MemoryContext callers = CurrentMemoryContext;
 	Oid types[MAX_VALUES];
 	Datum values[MAX_VALUES];
@@ -119,8 +119,8 @@ execute(void *argument)
 	SetUserIdAndSecContext(caller, restrictions);
 }
 
-static Access
-run(Access access)
+static TableAccess
+run(TableAccess access)
 {
 	ErrorData *error = OidIsValid(access.role) ? guard_try(execute, &access) : NULL;
 
@@ -133,7 +133,7 @@ run(Access access)
 List *
 dismissals_read(void)
 {
-	return run((Access){read_sql, table_owner()}).dismissals;
+	return run((TableAccess){read_sql, table_owner()}).dismissals;
 }
 
 /* The caller has checked that the user owns the index's table.  Its time is not read. */
@@ -141,8 +141,8 @@ void
 dismissal_save(const Dismissal *dismissal)
 {
 	if (!OidIsValid(table_owner()))
-		run((Access){create_sql, GetUserId()});
-	run((Access){
+		run((TableAccess){create_sql, GetUserId()});
+	run((TableAccess){
 		save_sql,
 		table_owner(),
 		{dismissal->ddl, dismissal->schema, dismissal->table, dismissal->reason, dismissal->role}});
@@ -152,5 +152,5 @@ dismissal_save(const Dismissal *dismissal)
 bool
 dismissal_delete(const char *ddl)
 {
-	return run((Access){delete_sql, table_owner(), {ddl}}).processed > 0;
+	return run((TableAccess){delete_sql, table_owner(), {ddl}}).processed > 0;
 }
