@@ -21,6 +21,9 @@
  * filter removes in node->instrument whenever that is set, and the server neither
  * frees nor moves that struct, so it can be the head of a larger one of ours.
  *
+ * observe/sampling.c: a plan's relationOids is allocated in the plan's own memory
+ * context, and a context's reset_cbs may be read.
+ *
  * prove/deadline.c: only the untranslated message "canceling statement due to user
  * request" tells a cancel from a statement timeout.
  *
