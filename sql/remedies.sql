@@ -105,11 +105,13 @@ SET plan_cache_mode = force_custom_plan;
 TABLE cured;
 RESET plan_cache_mode;
 
--- Cures that are only named.
-CREATE TABLE few WITH (autovacuum_enabled = off) AS SELECT id, kind % 3 AS kind, "At", notes FROM plain;
+-- Cures that are only named; but not where an index that is advised does as well.
+CREATE TABLE few WITH (autovacuum_enabled = off) AS
+SELECT id, kind % 3 AS kind, kind % 3 + ('0.' || repeat('7', 80))::numeric AS price, "At", notes FROM plain;
 VACUUM ANALYZE few;
 SELECT remedy(statement) FROM unnest(ARRAY[
     'SELECT * FROM plain ORDER BY id LIMIT 5 OFFSET 9000',
+    'SELECT DISTINCT price FROM few',
     'SELECT DISTINCT kind FROM few',
     'SELECT DISTINCT ON (kind) * FROM few ORDER BY kind, "At" DESC',
     'SELECT kind, max("At") FROM few GROUP BY kind',
@@ -154,6 +156,16 @@ CREATE TABLE houses WITH (autovacuum_enabled = off) AS
 SELECT n AS id, n % 20 AS town, n % 20 AS "Post code", n % 10 AS county FROM generate_series(1, 24000) n;
 VACUUM ANALYZE houses;
 SELECT remedy('SELECT max(notes) FROM houses h JOIN plain USING (id) WHERE town = 4 AND "Post code" = 4 AND county IN (4, 5)');
+TABLE commands \gexec
+TABLE cured;
+
+-- Where their values are too many to be listed, only the dependency tells the planner.
+CREATE TABLE berths WITH (autovacuum_enabled = off) AS
+SELECT n AS id, n % 600 AS port, n % 600 AS berth FROM generate_series(1, 24000) n;
+CREATE INDEX ON berths (port, berth);
+CREATE TABLE cleared WITH (autovacuum_enabled = off) AS SELECT id, notes FROM "Orders";
+VACUUM ANALYZE berths, cleared;
+SELECT remedy('SELECT id FROM berths b WHERE port = 5 AND berth = 5 AND NOT EXISTS (SELECT FROM cleared c WHERE c.id = b.id)');
 TABLE commands \gexec
 TABLE cured;
 

@@ -128,6 +128,15 @@ withdraw_needless_advice(Advising *advising)
 	fit_advice(advising);
 }
 
+/* A cure that is only named is much work, and is left out where the advice does nearly as well. */
+static bool
+is_outdone(const Remedy *remedy, const StatementInfo *info)
+{
+	return is_only_named(remedy) && info->verdict == VERDICT_ADVISED &&
+		   (remedy->pages_after == 0 || info->plan == NULL ||
+			SECOND_GAIN * remedy->pages_after > info->plan->price.pages);
+}
+
 /* Upkeep is listed once, with all the statements that it cures. */
 static void
 list_remedy(Advising *advising, Remedy *remedy)
@@ -179,7 +188,7 @@ add_remedies(Advising *advising)
 		StatementInfo *info = &advising->statements[s];
 		Remedy *remedy = remedy_for(&seeking, info);
 
-		if (remedy == NULL)
+		if (remedy == NULL || is_outdone(remedy, info))
 			continue;
 		if (s >= advising->nstatements)
 			give_remedy_verdict(info, "it throws few rows away, so it needs no index");

@@ -20,6 +20,7 @@ typedef struct ScanTotal
 	ScanPrice priced;
 	List *leaves; /* OIDs */
 	bool recorded;
+	bool joined;      /* it searched its index for another table's values */
 	double rows_read; /* as recorded; 0 if they were not counted */
 	double excess;    /* of measured pages over priced; may be negative */
 } ScanTotal;
@@ -197,6 +198,8 @@ fit_to_recorded(Trial *trial)
 			(double) scan->counts.pages / calls - (total->recorded ? 0 : total->priced.pages);
 		total->rows_read += (double) scan->counts.rows_read / calls;
 		total->recorded = true;
+		for (const Qual *qual = scan->quals; qual < scan->quals + scan->nquals; qual++)
+			total->joined |= qual->indexed && qual->source == SOURCE_JOIN;
 	}
 	return same_plan;
 }
@@ -315,6 +318,28 @@ successor_of(const ScanTotal *old, const List *scans)
 }
 
 /*
+ * No sample can test another table's values, so their lookups are priced as average ones.
+ * Returns what that leaves out, where the same index was seen to give them far more rows.
+ */
+static double
+pages_underpriced(const ScanTotal *old, const List *scans)
+{
+	ListCell *cell;
+
+	foreach (cell, old->priced.index_name != NULL ? scans : NIL)
+	{
+		const ScanPrice *scan = &((ScanTotal *) lfirst(cell))->priced;
+
+		if (scan->table == old->priced.table &&
+			text_compare(scan->index_name, old->priced.index_name) == 0 &&
+			(old->joined || scan->loops != old->priced.loops) &&
+			REMEDY_GAIN * scan->rows < old->rows_read)
+			return Max(old->priced.pages + old->excess - scan->pages, 0);
+	}
+	return 0;
+}
+
+/*
  * The pages of one call; infinite if the changed statement cannot be planned.
  *
  * A scan that is gone may have touched more than its rows account for, as it has if upkeep
@@ -324,6 +349,7 @@ double
 trial_pages(const Trial *trial, const List *changes)
 {
 	Trial changed = {trial->inquiry};
+	bool rewritten = changed_text(trial->inquiry, changes) != NULL;
 	double before = trial->pages;
 	double after = trial->other_pages;
 	ListCell *cell;
@@ -339,6 +365,8 @@ trial_pages(const Trial *trial, const List *changes)
 		const ScanTotal *old = lfirst(cell);
 		const ScanPrice *kept = successor_of(old, changed.scans);
 
+		if (kept == NULL && !rewritten)
+			after += pages_underpriced(old, changed.scans);
 		if (old->excess <= 0)
 			after +=
 				kept && old->excess < 0 ? old->excess * Min(kept->pages / old->priced.pages, 1) : 0;

@@ -13,7 +13,7 @@
 #define LEAST_CORRECTION 4.0
 
 /* A combination of values that so many rows have is in the list of the commonest. */
-#define COMMON_SHARE 0.01
+#define COMMON_SHARE 0.015
 
 /* The share of the table that a recorded scan with these columns' quals kept; else 0. */
 static double
@@ -38,10 +38,11 @@ recorded_share(const Inquiry *inquiry, const LeafHealth *leaf, const Strings *co
 
 /*
  * By how much statistics on the columns would raise the estimate.  They know a common
- * combination of values, and that one column decides the others; they know no other link.
+ * combination of values, or else that one column decides the others, and no other link.
  */
 static double
-correction(const Inquiry *inquiry, const LeafHealth *leaf, List *quals, const Strings *columns)
+correction(const Inquiry *inquiry, const LeafHealth *leaf, List *quals, const Strings *columns,
+		   bool *common)
 {
 	Relation table = table_open(leaf->relid, AccessShareLock);
 	Matches matches = leaf_matches(leaf->profile, table, quals);
@@ -54,13 +55,13 @@ correction(const Inquiry *inquiry, const LeafHealth *leaf, List *quals, const St
 	foreach (cell, quals)
 		rarest = Min(rarest, leaf_selectivity(table, list_make1(lfirst(cell))));
 	table_close(table, NoLock);
-	return expected > 0 && (found >= COMMON_SHARE || 2 * found >= rarest)
-			   ? Min(found, rarest) / expected
-			   : 1;
+	*common = found >= COMMON_SHARE;
+	return expected > 0 && (*common || 2 * found >= rarest) ? Min(found, rarest) / expected : 1;
 }
 
+/* Given a list of common values, the planner ignores dependencies even for values that it lacks. */
 static List *
-commands_for(Oid relid, const Strings *columns)
+commands_for(Oid relid, const Strings *columns, bool common)
 {
 	const char *keys = quote_name(NULL, columns->items[0]);
 	const char *words = columns->items[0];
@@ -77,9 +78,9 @@ commands_for(Oid relid, const Strings *columns)
 		 attempt++)
 		name = makeObjectName(get_rel_name(relid), words,
 							  attempt > 0 ? psprintf("stat%d", attempt) : "stat");
-	return list_make2(psprintf("CREATE STATISTICS %s ON %s FROM %s",
-							   quote_name(get_namespace_name(get_rel_namespace(relid)), name), keys,
-							   qualified_name(relid)),
+	return list_make2(psprintf("CREATE STATISTICS %s (%s) ON %s FROM %s",
+							   quote_name(get_namespace_name(get_rel_namespace(relid)), name),
+							   common ? "mcv" : "dependencies", keys, qualified_name(relid)),
 					  psprintf("ANALYZE %s", qualified_name(relid)));
 }
 
@@ -89,6 +90,7 @@ change_for(const Inquiry *inquiry, const LeafHealth *leaf, const Query *query, i
 {
 	Change *change = change_make(leaf->relid, NULL);
 	Strings columns = {0};
+	bool common;
 	List *quals = NIL;
 	ListCell *cell;
 
@@ -106,14 +108,14 @@ change_for(const Inquiry *inquiry, const LeafHealth *leaf, const Query *query, i
 	}
 	if (columns.count < 2)
 		return NULL;
-	change->factor = correction(inquiry, leaf, quals, &columns);
+	change->factor = correction(inquiry, leaf, quals, &columns, &common);
 	if (change->factor < LEAST_CORRECTION)
 		return NULL;
 	change->reason =
 		psprintf("the planner takes %d columns of %s to be unrelated, and expects about %s times "
 				 "too few rows",
 				 columns.count, qualified_name(leaf->relid), format_count(change->factor));
-	change->commands = commands_for(leaf->relid, &columns);
+	change->commands = commands_for(leaf->relid, &columns, common);
 	return change;
 }
 
