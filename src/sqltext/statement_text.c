@@ -10,9 +10,8 @@
 
 #include <string.h>
 
-#define MAX_LIST_DEPTH 32   /* deeper lists are not collapsed */
-#define LONG_COLUMN_LIST 60 /* bytes */
-#define ID_BITS 53          /* what JSON readers keep of a number */
+#define MAX_LIST_DEPTH 32 /* deeper lists are not collapsed */
+#define ID_BITS 53        /* what JSON readers keep of a number */
 
 /* The last two items of a list, as offsets into the output. */
 typedef struct ListItems
@@ -329,22 +328,4 @@ statement_find(Span script, const char *position, bool backslashes)
 			return span;
 	}
 	return first;
-}
-
-/* For people: without a long list of columns after SELECT, which hides what is asked. */
-const char *
-statement_abridged(const char *text)
-{
-	static const char gap[] = " ... ";
-	Tokens tokens = {text_span(text), false};
-	Token first = token_next_code(&tokens);
-
-	if (!token_is(&first, "select") || !skip_past(&tokens, "from") ||
-		tokens.rest.start - first.span.end <= LONG_COLUMN_LIST)
-		return text;
-
-	char *abridged = span_text(text_span(text));
-
-	stpcpy(stpcpy(abridged + (first.span.end - text), gap), tokens.rest.start - strlen("from"));
-	return abridged;
 }

@@ -13,7 +13,6 @@ typedef struct Normalized
 
 extern Normalized statement_normalize(Span text, bool backslashes);
 extern Span statement_unwrap(Span text, bool backslashes);
-extern const char *statement_abridged(const char *text);
 extern Span statement_find(Span script, const char *position, bool backslashes);
 
 #endif

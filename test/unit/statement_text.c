@@ -113,17 +113,6 @@ START_TEST(a_statement_is_found_in_its_script)
 	ck_assert_str_eq(span_text(statement_find(all, NULL, false)), "EXPLAIN SELECT /* ; */ 2");
 }
 
-START_TEST(only_a_long_list_of_columns_is_abridged)
-{
-	const char *brief = "SELECT a, b FROM t";
-
-	ck_assert_str_eq(statement_abridged(brief), brief);
-	ck_assert_str_eq(
-		statement_abridged("/* page */ select t.id, t.name, t.created_at, t.updated_at, "
-						   "extract(year FROM t.born) from t WHERE id = 1"),
-		"/* page */ select ... from t WHERE id = 1");
-}
-
 void
 add_statement_text_tests(TCase *tests)
 {
@@ -134,5 +123,4 @@ add_statement_text_tests(TCase *tests)
 	tcase_add_test(tests, deep_nesting_is_kept_whole);
 	ADD_CASES(tests, wrappers_come_off, wrapped);
 	tcase_add_test(tests, a_statement_is_found_in_its_script);
-	tcase_add_test(tests, only_a_long_list_of_columns_is_abridged);
 }
