@@ -105,22 +105,25 @@ SET plan_cache_mode = force_custom_plan;
 TABLE cured;
 RESET plan_cache_mode;
 
--- Cures that are only named; but not where an index that is advised does as well.
-CREATE TABLE few WITH (autovacuum_enabled = off) AS
-SELECT id, kind % 3 AS kind, kind % 3 + ('0.' || repeat('7', 80))::numeric AS price, "At", notes FROM plain;
+-- Cures that are only named.
+SELECT remedy('SELECT * FROM plain ORDER BY id LIMIT 5 OFFSET 9000');
+SELECT remedy('SELECT * FROM plain p JOIN "Orders" o USING (id) WHERE p.code = 5 OR o.code = 9');
+
+-- They are left out where an advised index does as well, so here the planner may use none.
+CREATE TABLE few WITH (autovacuum_enabled = off) AS SELECT id, kind % 3 AS kind, "At", notes FROM plain;
 VACUUM ANALYZE few;
+SET enable_indexscan = off;
 SELECT remedy(statement) FROM unnest(ARRAY[
-    'SELECT * FROM plain ORDER BY id LIMIT 5 OFFSET 9000',
-    'SELECT DISTINCT price FROM few',
     'SELECT DISTINCT kind FROM few',
     'SELECT DISTINCT ON (kind) * FROM few ORDER BY kind, "At" DESC',
     'SELECT kind, max("At") FROM few GROUP BY kind',
-    'SELECT * FROM (SELECT id, row_number() OVER (PARTITION BY kind ORDER BY id) FROM few) f WHERE row_number = 1',
-    'SELECT * FROM plain p JOIN "Orders" o USING (id) WHERE p.code = 5 OR o.code = 9'
+    'SELECT * FROM (SELECT id, row_number() OVER (PARTITION BY kind ORDER BY id) FROM few) f WHERE row_number = 1'
 ]) statement;
 SET work_mem = '64kB';
-SELECT remedy('SELECT * FROM few ORDER BY notes, "At" DESC');
+SELECT remedy('SELECT * FROM few ORDER BY "At" LIMIT 1 FOR UPDATE');
 SELECT (remedy).est_speedup, (remedy).query, (remedy).commands FROM found;
+RESET enable_indexscan;
+SELECT remedy('SELECT * FROM few ORDER BY "At" LIMIT 1 FOR UPDATE');
 RESET work_mem;
 
 -- Stale statistics.
@@ -163,9 +166,8 @@ TABLE cured;
 CREATE TABLE berths WITH (autovacuum_enabled = off) AS
 SELECT n AS id, n % 600 AS port, n % 600 AS berth FROM generate_series(1, 24000) n;
 CREATE INDEX ON berths (port, berth);
-CREATE TABLE cleared WITH (autovacuum_enabled = off) AS SELECT id, notes FROM "Orders";
-VACUUM ANALYZE berths, cleared;
-SELECT remedy('SELECT id FROM berths b WHERE port = 5 AND berth = 5 AND NOT EXISTS (SELECT FROM cleared c WHERE c.id = b.id)');
+VACUUM ANALYZE berths;
+SELECT remedy('SELECT max(notes) FROM berths b JOIN plain p ON p.kind = b.id / 600 WHERE port = 5 AND berth = 5');
 TABLE commands \gexec
 TABLE cured;
 
