@@ -227,6 +227,14 @@ typedef RangeTblEntry RTEPermissionInfo;
 	(TupleDescCompactAttr(RelationGetDescr(relation), (n) - 1)->attnullability == ATTNULLABLE_VALID)
 #endif
 
+/* 18: outside WHERE, a grouped expression is a column of a range table entry.  NULL for others. */
+#if PG_VERSION_NUM < 180000
+#define grouped_expression(rte, var) ((Expr *) NULL)
+#else
+#define grouped_expression(rte, var)                                                               \
+	((rte)->rtekind == RTE_GROUP ? (Expr *) list_nth((rte)->groupexprs, (var)->varattno - 1) : NULL)
+#endif
+
 /* 18: a locale says whether it is C. */
 #if PG_VERSION_NUM < 180000
 #define collation_is_c(collation) lc_collate_is_c(collation)
