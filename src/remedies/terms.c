@@ -40,6 +40,8 @@ column_of(const Query *query, Expr *expression)
 
 	if (entry != NULL && entry->rtekind == RTE_RELATION)
 		return (TableColumn){entry->relid, var->varattno};
+	if (entry != NULL && grouped_expression(entry, var) != NULL)
+		return column_of(query, grouped_expression(entry, var));
 	if (entry != NULL && subquery_output(entry, var) != NULL)
 		return column_of(entry->subquery, subquery_output(entry, var));
 	return (TableColumn){InvalidOid};
