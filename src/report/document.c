@@ -97,7 +97,7 @@ open_statement(StringInfo json, int64 id, const char *query)
 
 /* Writes the trial, which may be NULL, as a row of idx_advice_prove(). */
 static void
-put_proof(StringInfo json, const Proposal *proposal, const ProofTrial *trial)
+put_proof(StringInfo json, const Suggestion *suggestion, const ProofTrial *trial)
 {
 	put(json, "proof", trial ? "{" : "null");
 	if (trial == NULL)
@@ -108,14 +108,14 @@ put_proof(StringInfo json, const Proposal *proposal, const ProofTrial *trial)
 
 	put_string(json, "status", trial_status_names[trial->status]);
 	put(json, "index_used",
-		!after->measured || proposal->remedy ? "null"
-		: trial->index_used                  ? "true"
-											 : "false");
+		!after->measured || suggestion->remedy ? "null"
+		: trial->index_used                    ? "true"
+											   : "false");
 	put_number(json, "pages_before", before->measured ? (double) before->pages : NAN);
 	put_number(json, "pages_after", after->measured ? (double) after->pages : NAN);
 	put_number(json, "ms_before", before->measured ? rint(1000 * before->ms) / 1000 : NAN);
 	put_number(json, "ms_after", after->measured ? rint(1000 * after->ms) / 1000 : NAN);
-	put_number(json, "index_bytes", (double) proposal->proof->index_bytes);
+	put_number(json, "index_bytes", (double) suggestion->proof->index_bytes);
 	put_string(json, "detail", trial->detail);
 	appendStringInfoChar(json, '}');
 }
@@ -162,12 +162,12 @@ slowest_first(const ListCell *left, const ListCell *right)
 }
 
 static List *
-served_by(const Proposal *proposal)
+served_by(const Suggestion *suggestion)
 {
 	List *list = NIL;
 	ListCell *cell;
 
-	foreach (cell, proposal->statements)
+	foreach (cell, suggestion->statements)
 	{
 		const Record *record = ((StatementInfo *) lfirst(cell))->record;
 		Served *served = find_served(list, record->statement);
@@ -190,26 +190,26 @@ served_by(const Proposal *proposal)
 
 /* Opens the object of an index or a remedy, with the keys that both have. */
 static void
-open_proposal(StringInfo json, const Proposal *proposal, int rank)
+open_suggestion(StringInfo json, const Suggestion *suggestion, int rank)
 {
-	const Proof *proof = proposal->proof;
+	const Proof *proof = suggestion->proof;
 	ListCell *cell;
 
 	put(json, NULL, "{");
 	put_number(json, "rank", rank);
-	put_string(json, "advice_id", proposal->id);
-	put_string(json, "heading", proposal->heading);
-	put_bool(json, "is_new", proposal->is_new);
-	put_number(json, "pages_saved", rint(proposal->pages_saved));
-	put_number(json, "pages_before", proposal->before.pages);
-	put_number(json, "pages_after", proposal->after.pages);
-	put_bool(json, "proved", is_measured(proposal));
+	put_string(json, "advice_id", suggestion->id);
+	put_string(json, "heading", suggestion->heading);
+	put_bool(json, "is_new", suggestion->is_new);
+	put_number(json, "pages_saved", rint(suggestion->pages_saved));
+	put_number(json, "pages_before", suggestion->before.pages);
+	put_number(json, "pages_after", suggestion->after.pages);
+	put_bool(json, "proved", is_measured(suggestion));
 	put_string(json, "proof_verdict", proof ? proof_verdict_names[proof->verdict] : NULL);
-	put_string(json, "proof_summary", proof_sentence(proposal));
+	put_string(json, "proof_summary", proof_sentence(suggestion));
 	put_number(json, "index_bytes",
 			   proof && proof->index_bytes > 0 ? (double) proof->index_bytes : NAN);
 	put(json, "statements", "[");
-	foreach (cell, served_by(proposal))
+	foreach (cell, served_by(suggestion))
 	{
 		const Served *served = lfirst(cell);
 
@@ -218,7 +218,7 @@ open_proposal(StringInfo json, const Proposal *proposal, int rank)
 		put_number(json, "total_ms", served->ms);
 		put_number(json, "pages", served->pages);
 		put_bool(json, "is_new", served->is_new);
-		put_proof(json, proposal, trial_of(proof, served->statement));
+		put_proof(json, suggestion, trial_of(proof, served->statement));
 		appendStringInfoChar(json, '}');
 	}
 	appendStringInfoChar(json, ']');
@@ -231,7 +231,7 @@ open_proposal(StringInfo json, const Proposal *proposal, int rank)
 		if (!trial_shows_harm(trial))
 			continue;
 		open_statement(json, statement->statement_id, statement->query);
-		put_proof(json, proposal, trial);
+		put_proof(json, suggestion, trial);
 		appendStringInfoChar(json, '}');
 	}
 	appendStringInfoChar(json, ']');
@@ -276,9 +276,9 @@ put_columns(StringInfo json, const Advice *advice)
 }
 
 static void
-put_index(StringInfo json, const Proposal *index, int rank)
+put_index(StringInfo json, const Suggestion *index, int rank)
 {
-	open_proposal(json, index, rank);
+	open_suggestion(json, index, rank);
 	put_columns(json, index->advice);
 	put_number(json, "total_pages_before", rint(index->advice->pages_before));
 	put_number(json, "total_pages_after", ceil(index->advice->pages_after));
@@ -290,11 +290,11 @@ put_index(StringInfo json, const Proposal *index, int rank)
 
 /* Has the columns of idx_advice_remedies(). */
 static void
-put_remedy(StringInfo json, const Proposal *proposal, int rank)
+put_remedy(StringInfo json, const Suggestion *suggestion, int rank)
 {
-	const Remedy *remedy = proposal->remedy;
+	const Remedy *remedy = suggestion->remedy;
 
-	open_proposal(json, proposal, rank);
+	open_suggestion(json, suggestion, rank);
 	put_string(json, "kind", remedy->kind);
 	put_string(json, "table_name", qualified_name(remedy->table));
 	put_string(json, "reason", remedy->reason);

@@ -31,11 +31,11 @@ add_run(Traffic *sum, const Measurement *run)
 }
 
 bool
-is_meant_for(const Proposal *proposal, const Record *record)
+is_meant_for(const Suggestion *suggestion, const Record *record)
 {
 	ListCell *cell;
 
-	foreach (cell, proposal->statements)
+	foreach (cell, suggestion->statements)
 		if (((StatementInfo *) lfirst(cell))->record == record)
 			return true;
 	return false;
@@ -49,49 +49,50 @@ is_solved(const StatementInfo *info)
 }
 
 /* The pages of one run fall in the proportion that is expected of the totals. */
-static Proposal *
-propose(Proposal fields, double share_left)
+static Suggestion *
+suggest(Suggestion fields, double share_left)
 {
-	Proposal *proposal = palloc(sizeof(Proposal));
+	Suggestion *suggestion = palloc(sizeof(Suggestion));
 	ListCell *cell;
 
-	*proposal = fields;
-	proposal->is_new = true;
-	proposal->running_bytes = proposal->running_pages = proposal->running_share = NAN;
-	foreach (cell, proposal->statements)
+	*suggestion = fields;
+	suggestion->is_new = true;
+	suggestion->running_bytes = suggestion->running_pages = suggestion->running_share = NAN;
+	foreach (cell, suggestion->statements)
 	{
 		const Record *record = ((StatementInfo *) lfirst(cell))->record;
 
-		proposal->is_new &= record->is_new;
-		proposal->before.pages +=
+		suggestion->is_new &= record->is_new;
+		suggestion->before.pages +=
 			(double) record->statement->pages / (double) Max(record->calls, 1);
 	}
-	proposal->after.pages = ceil(proposal->before.pages * share_left);
-	proposal->before.pages = rint(proposal->before.pages);
-	return proposal;
+	suggestion->after.pages = ceil(suggestion->before.pages * share_left);
+	suggestion->before.pages = rint(suggestion->before.pages);
+	return suggestion;
 }
 
 /* The heading is the DDL from the table's name on. */
-static Proposal *
-propose_index(const Advice *advice)
+static Suggestion *
+suggest_index(const Advice *advice)
 {
 	const Table *table = &advice->table->search;
 	IndexDef index = advice->index;
 
 	index.name = "i";
-	return propose((Proposal){.advice = advice,
-							  .id = advice->id,
-							  .heading = deparse_index(&index, table->schema, table->name, false) +
-										 strlen("CREATE INDEX i ON "),
-							  .statements = advice->statements,
-							  .bytes = advice->bytes,
-							  .pages_saved = advice->own_pages},
-				   advice->pages_after / Max(advice->pages_before, 1));
+	return suggest(
+		(Suggestion){.advice = advice,
+					 .id = advice->id,
+					 .heading = deparse_index(&index, table->schema, table->name, false) +
+								strlen("CREATE INDEX i ON "),
+					 .statements = advice->statements,
+					 .bytes = advice->bytes,
+					 .pages_saved = advice->own_pages},
+		advice->pages_after / Max(advice->pages_before, 1));
 }
 
 /* The id stands for the commands and, unless they are all that it takes, for the statement. */
-static Proposal *
-propose_remedy(const Remedy *remedy)
+static Suggestion *
+suggest_remedy(const Remedy *remedy)
 {
 	const Statement *first = ((StatementInfo *) linitial(remedy->statements))->record->statement;
 	const char *heading = psprintf("%s on %s", remedy->kind, qualified_name(remedy->table));
@@ -107,77 +108,78 @@ propose_remedy(const Remedy *remedy)
 	uint64 hash = text_values_hash(text_span(what));
 	double left = remedy->pages_after > 0 ? remedy->pages_after : NAN;
 
-	return propose((Proposal){.remedy = remedy,
-							  .id = psprintf("%08x", (uint32) (hash ^ hash >> 32)),
-							  .heading = heading,
-							  .statements = remedy->statements,
-							  .pages_saved = remedy->pages_before - left},
+	return suggest((Suggestion){.remedy = remedy,
+								.id = psprintf("%08x", (uint32) (hash ^ hash >> 32)),
+								.heading = heading,
+								.statements = remedy->statements,
+								.pages_saved = remedy->pages_before - left},
 				   left / Max(remedy->pages_before, 1));
 }
 
-static Proposal *
-find_proposal(const List *proposals, const char *id)
+static Suggestion *
+find_suggestion(const List *suggestions, const char *id)
 {
 	ListCell *cell;
 
-	foreach (cell, proposals)
-		if (strcmp(((Proposal *) lfirst(cell))->id, id) == 0)
+	foreach (cell, suggestions)
+		if (strcmp(((Suggestion *) lfirst(cell))->id, id) == 0)
 			return lfirst(cell);
 	return NULL;
 }
 
-/* Returns the proposals that have these ids. */
+/* Returns the suggestions that have these ids. */
 static List *
-named_by(const List *proposals, const List *ids)
+named_by(const List *suggestions, const List *ids)
 {
 	List *named = NIL;
 	ListCell *cell;
 
 	foreach (cell, ids)
 	{
-		if (find_proposal(proposals, lfirst(cell)) == NULL)
+		if (find_suggestion(suggestions, lfirst(cell)) == NULL)
 			ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
 					errmsg("no advice has the id \"%s\"", (const char *) lfirst(cell)),
 					errhint("A report lists the ids. Advice goes once it is built or dismissed, "
 							"and can change with the limits and the period."));
-		named = lappend(named, find_proposal(proposals, lfirst(cell)));
+		named = lappend(named, find_suggestion(suggestions, lfirst(cell)));
 	}
 	return named;
 }
 
 static void
-choose(Overview *overview, const List *proposals, Request request)
+choose(Overview *overview, const List *suggestions, Request request)
 {
-	List *only = named_by(proposals, request.only);
-	List *skip = named_by(proposals, request.skip);
+	List *only = named_by(suggestions, request.only);
+	List *skip = named_by(suggestions, request.skip);
 	ListCell *cell;
 
-	foreach (cell, proposals)
+	foreach (cell, suggestions)
 	{
-		Proposal *proposal = lfirst(cell);
-		bool chosen =
-			(only == NIL || list_member_ptr(only, proposal)) && !list_member_ptr(skip, proposal);
-		List **list = !chosen            ? &overview->left_out
-					  : proposal->advice ? &overview->indexes
-										 : &overview->remedies;
+		Suggestion *suggestion = lfirst(cell);
+		bool chosen = (only == NIL || list_member_ptr(only, suggestion)) &&
+					  !list_member_ptr(skip, suggestion);
+		List **list = !chosen              ? &overview->left_out
+					  : suggestion->advice ? &overview->indexes
+										   : &overview->remedies;
 
-		*list = lappend(*list, proposal);
+		*list = lappend(*list, suggestion);
 	}
 }
 
 static void
-warn_of_needs(const Overview *overview, const Proposal *proposal)
+warn_of_needs(const Overview *overview, const Suggestion *suggestion)
 {
 	ListCell *cell;
 
-	foreach (cell, proposal->advice->needs)
+	foreach (cell, suggestion->advice->needs)
 	{
-		const Proposal *needed = find_proposal(overview->left_out, ((Advice *) lfirst(cell))->id);
+		const Suggestion *needed =
+			find_suggestion(overview->left_out, ((Advice *) lfirst(cell))->id);
 
 		if (needed != NULL)
 			ereport(WARNING,
-					errmsg("%s, on %s, needs %s, on %s, which is left out", proposal->id,
-						   proposal->heading, needed->id, needed->heading),
+					errmsg("%s, on %s, needs %s, on %s, which is left out", suggestion->id,
+						   suggestion->heading, needed->id, needed->heading),
 					errhint("Without it the index gains less, or slows other statements. "
 							"Choose both, or neither."));
 	}
@@ -185,20 +187,20 @@ warn_of_needs(const Overview *overview, const Proposal *proposal)
 
 /* Puts the proof's figures in the place of the estimates, if it measured what it is meant for. */
 static void
-take_proof(Proposal *proposal, const Proof *proof)
+take_proof(Suggestion *suggestion, const Proof *proof)
 {
 	Traffic before = {0};
 	Traffic after = {0};
 	double saved = 0;
 	ListCell *cell;
 
-	proposal->proof = memcpy(palloc(sizeof(Proof)), proof, sizeof(Proof));
+	suggestion->proof = memcpy(palloc(sizeof(Proof)), proof, sizeof(Proof));
 	foreach (cell, proof->trials)
 	{
 		const ProofTrial *trial = lfirst(cell);
 
 		saved += trial_pages_saved(trial);
-		if (!is_meant_for(proposal, trial->record))
+		if (!is_meant_for(suggestion, trial->record))
 			continue;
 		if (trial->before.measured && trial->after.measured)
 		{
@@ -206,27 +208,27 @@ take_proof(Proposal *proposal, const Proof *proof)
 			add_run(&after, &trial->after);
 		}
 		else if (proof->verdict == PROOF_NO_GAIN || proof->verdict == PROOF_UNPROVED)
-			proposal->unproved =
+			suggestion->unproved =
 				psprintf("one of its statements was not measured (%s)", trial->detail);
 	}
-	if (proposal->unproved != NULL)
-		proposal->proof->verdict = PROOF_UNPROVED;
+	if (suggestion->unproved != NULL)
+		suggestion->proof->verdict = PROOF_UNPROVED;
 	else
-		proposal->pages_saved = saved;
-	if (proposal->unproved == NULL && before.calls > 0)
+		suggestion->pages_saved = saved;
+	if (suggestion->unproved == NULL && before.calls > 0)
 	{
-		proposal->before = before;
-		proposal->after = after;
+		suggestion->before = before;
+		suggestion->after = after;
 	}
 	if (proof->index_bytes > 0)
-		proposal->bytes = (double) proof->index_bytes;
+		suggestion->bytes = (double) proof->index_bytes;
 }
 
 static int
 by_proof(const ListCell *left, const ListCell *right)
 {
-	const Proposal *a = lfirst(left);
-	const Proposal *b = lfirst(right);
+	const Suggestion *a = lfirst(left);
+	const Suggestion *b = lfirst(right);
 
 	ORDER_BY(COMPARE(a->proof->verdict, b->proof->verdict));
 	ORDER_BY(COMPARE(isnan(a->pages_saved) != 0, isnan(b->pages_saved) != 0));
@@ -235,7 +237,7 @@ by_proof(const ListCell *left, const ListCell *right)
 }
 
 static void
-prove_proposals(Overview *overview)
+prove_suggestions(Overview *overview)
 {
 	int level = NewGUCNestLevel();
 	List *wanted = NIL;
@@ -249,10 +251,10 @@ prove_proposals(Overview *overview)
 	 */
 	for (int ready = 1; ready >= 0; ready--)
 		foreach (cell, overview->indexes)
-			if (((Proposal *) lfirst(cell))->advice->ready == ready)
+			if (((Suggestion *) lfirst(cell))->advice->ready == ready)
 			{
 				wanted = lappend(wanted, lfirst(cell));
-				ddls = lappend(ddls, (char *) ((Proposal *) lfirst(cell))->advice->ddl);
+				ddls = lappend(ddls, (char *) ((Suggestion *) lfirst(cell))->advice->ddl);
 			}
 	if (ddls != NIL)
 		ereport(NOTICE, errmsg_plural("proving %d index; writes to its table wait meanwhile",
@@ -265,15 +267,15 @@ prove_proposals(Overview *overview)
 		take_proof(lfirst(cell), &proofs[foreach_current_index(cell)]);
 	foreach (cell, overview->remedies)
 	{
-		Proposal *proposal = lfirst(cell);
+		Suggestion *suggestion = lfirst(cell);
 
-		proposal->unproved = why_unprovable(proposal->remedy);
-		if (proposal->unproved == NULL)
-			ereport(NOTICE, errmsg("proving the remedy %s", proposal->heading));
+		suggestion->unproved = why_unprovable(suggestion->remedy);
+		if (suggestion->unproved == NULL)
+			ereport(NOTICE, errmsg("proving the remedy %s", suggestion->heading));
 
-		Proof proof = prove_remedy(overview->evidence, proposal->remedy);
+		Proof proof = prove_remedy(overview->evidence, suggestion->remedy);
 
-		take_proof(proposal, &proof);
+		take_proof(suggestion, &proof);
 	}
 	AtEOXact_GUC(true, level);
 	list_sort(overview->indexes, by_proof);
@@ -332,21 +334,21 @@ Overview *
 overview_make(const Advising *advising, const Evidence *evidence, Request request)
 {
 	Overview *overview = palloc(sizeof(Overview));
-	List *proposals = NIL;
+	List *suggestions = NIL;
 	ListCell *cell;
 
 	Assert(!advising->estimated);
 	*overview = (Overview){advising, evidence, request.prove, .outcomes = ordered_outcomes()};
 	find_database_share(overview);
 	foreach (cell, advising->advice)
-		proposals = lappend(proposals, propose_index(lfirst(cell)));
+		suggestions = lappend(suggestions, suggest_index(lfirst(cell)));
 	foreach (cell, advising->remedies)
-		proposals = lappend(proposals, propose_remedy(lfirst(cell)));
-	choose(overview, proposals, request);
+		suggestions = lappend(suggestions, suggest_remedy(lfirst(cell)));
+	choose(overview, suggestions, request);
 	foreach (cell, overview->indexes)
 		warn_of_needs(overview, lfirst(cell));
 	if (request.prove)
-		prove_proposals(overview);
+		prove_suggestions(overview);
 	add_running_totals(overview->indexes, overview->proved ? NIL : overview->left_out);
 	return overview;
 }

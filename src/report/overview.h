@@ -14,7 +14,7 @@ typedef struct Request
 } Request;
 
 /* An advised index or a remedy. */
-typedef struct Proposal
+typedef struct Suggestion
 {
 	const Advice *advice;
 	const Remedy *remedy;
@@ -33,14 +33,14 @@ typedef struct Proposal
 	double running_bytes;
 	double running_pages;
 	double running_share; /* of what all the indexes save */
-} Proposal;
+} Suggestion;
 
 typedef struct Overview
 {
 	const Advising *advising;
 	const Evidence *evidence;
 	bool proved;
-	List *indexes; /* Proposals, best first */
+	List *indexes; /* Suggestions, best first */
 	List *remedies;
 	List *left_out; /* by the request */
 	List *outcomes; /* IndexOutcomes */
@@ -48,12 +48,12 @@ typedef struct Overview
 	double database_share; /* of the database's pages in the same period; NAN if that is unknown */
 } Overview;
 
-/* Do the figures of a Proposal come from a proof? */
-#define is_measured(proposal) ((proposal)->before.calls > 0)
+/* Do the figures of a Suggestion come from a proof? */
+#define is_measured(suggestion) ((suggestion)->before.calls > 0)
 
 extern Overview *overview_make(const Advising *advising, const Evidence *evidence, Request request);
 extern void add_run(Traffic *sum, const Measurement *run);
-extern bool is_meant_for(const Proposal *proposal, const Record *record);
+extern bool is_meant_for(const Suggestion *suggestion, const Record *record);
 extern bool is_solved(const StatementInfo *info);
 
 #endif

@@ -29,18 +29,18 @@ typedef struct Shares
 } Shares;
 
 static void
-add_shares(Shares *shares, const Proposal *proposal, int rank)
+add_shares(Shares *shares, const Suggestion *suggestion, int rank)
 {
 	ListCell *cell;
 
-	foreach (cell, proposal->proof ? NIL : proposal->advice->gains)
+	foreach (cell, suggestion->proof ? NIL : suggestion->advice->gains)
 	{
 		const Gain *gain = lfirst(cell);
 
 		APPEND(shares->items, shares->count) = (Share){gain->info->record, rank, gain->own.pages,
 													   gain->before.pages - gain->after.pages};
 	}
-	foreach (cell, proposal->proof ? proposal->proof->trials : NIL)
+	foreach (cell, suggestion->proof ? suggestion->proof->trials : NIL)
 	{
 		const ProofTrial *trial = lfirst(cell);
 
@@ -82,7 +82,7 @@ pages_saved_up_to(const Shares *shares, int rank)
 }
 
 /*
- * Both are lists of Proposals: the chosen indexes, best first, and any others whose existence the
+ * Both are lists of Suggestions: the chosen indexes, best first, and any others whose existence the
  * figures of those assume.  After proofs, only the indexes that help count, and they come first.
  */
 void
@@ -95,13 +95,13 @@ add_running_totals(const List *indexes, const List *left_out)
 
 	foreach (cell, indexes)
 	{
-		Proposal *proposal = lfirst(cell);
+		Suggestion *suggestion = lfirst(cell);
 
-		if (proposal->proof == NULL || proposal->proof->verdict == PROOF_HELPS)
-			add_shares(&shares, proposal, counted++);
+		if (suggestion->proof == NULL || suggestion->proof->verdict == PROOF_HELPS)
+			add_shares(&shares, suggestion, counted++);
 	}
 	foreach (cell, left_out)
-		if (((Proposal *) lfirst(cell))->advice != NULL)
+		if (((Suggestion *) lfirst(cell))->advice != NULL)
 			add_shares(&shares, lfirst(cell), INT_MAX);
 	qsort(shares.items, shares.count, sizeof(Share), by_statement);
 
@@ -109,10 +109,10 @@ add_running_totals(const List *indexes, const List *left_out)
 
 	for (int rank = 0; rank < counted; rank++)
 	{
-		Proposal *proposal = list_nth(indexes, rank);
+		Suggestion *suggestion = list_nth(indexes, rank);
 
-		proposal->running_bytes = bytes += proposal->bytes;
-		proposal->running_pages = rint(pages_saved_up_to(&shares, rank));
-		proposal->running_share = all >= 1 ? proposal->running_pages / rint(all) : 0;
+		suggestion->running_bytes = bytes += suggestion->bytes;
+		suggestion->running_pages = rint(pages_saved_up_to(&shares, rank));
+		suggestion->running_share = all >= 1 ? suggestion->running_pages / rint(all) : 0;
 	}
 }

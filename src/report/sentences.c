@@ -60,23 +60,23 @@ to_the_minute(TimestampTz time)
 }
 
 static int
-count_with(const List *proposals, ProofVerdict verdict)
+count_with(const List *suggestions, ProofVerdict verdict)
 {
 	int count = 0;
 	ListCell *cell;
 
-	foreach (cell, proposals)
-		count += ((Proposal *) lfirst(cell))->proof->verdict == verdict;
+	foreach (cell, suggestions)
+		count += ((Suggestion *) lfirst(cell))->proof->verdict == verdict;
 	return count;
 }
 
 static char *
-tally(const List *proposals, const char *one, const char *many)
+tally(const List *suggestions, const char *one, const char *many)
 {
-	int unproved = count_with(proposals, PROOF_UNPROVED);
+	int unproved = count_with(suggestions, PROOF_UNPROVED);
 
-	return psprintf("Measured: %d of %s helped%s.", count_with(proposals, PROOF_HELPS),
-					counted(list_length(proposals), one, many),
+	return psprintf("Measured: %d of %s helped%s.", count_with(suggestions, PROOF_HELPS),
+					counted(list_length(suggestions), one, many),
 					unproved > 0 ? psprintf(", and %d could not be proved", unproved) : "");
 }
 
@@ -91,7 +91,7 @@ measured_total(const Overview *overview)
 	ListCell *cell;
 
 	for (int i = 0; i < helping; i++)
-		foreach (cell, ((Proposal *) list_nth(overview->indexes, i))->proof->trials)
+		foreach (cell, ((Suggestion *) list_nth(overview->indexes, i))->proof->trials)
 		{
 			const ProofTrial *trial = lfirst(cell);
 
@@ -133,7 +133,7 @@ news(const Overview *overview)
 	for (int s = 0; s < overview->evidence->nstatements; s++)
 		statements += overview->evidence->statements[s].is_new;
 	foreach (cell, overview->indexes)
-		indexes += ((Proposal *) lfirst(cell))->is_new;
+		indexes += ((Suggestion *) lfirst(cell))->is_new;
 	if (statements == 0)
 		return "No statement is new in this period.";
 	return psprintf("New in this period: %s%s.", counted(statements, "statement", "statements"),
@@ -233,15 +233,16 @@ summary_sentences(const Overview *overview)
 
 /* Is a rewrite's result known to be that of its original? */
 static const char *
-on_rows(const Proposal *proposal)
+on_rows(const Suggestion *suggestion)
 {
 	ListCell *cell;
 
-	foreach (cell, proposal->remedy && proposal->remedy->query ? proposal->proof->trials : NIL)
+	foreach (cell,
+			 suggestion->remedy && suggestion->remedy->query ? suggestion->proof->trials : NIL)
 	{
 		const ProofTrial *trial = lfirst(cell);
 
-		if (is_meant_for(proposal, trial->record) && trial->status != TRIAL_FAILED)
+		if (is_meant_for(suggestion, trial->record) && trial->status != TRIAL_FAILED)
 			return trial->before.digest.taken && trial->after.digest.taken
 					   ? "; the rows agree"
 					   : "; the rows could not be compared";
@@ -251,7 +252,7 @@ on_rows(const Proposal *proposal)
 
 /* Without a full stop.  NULL if no proof was asked for. */
 const char *
-proof_sentence(const Proposal *proposal)
+proof_sentence(const Suggestion *suggestion)
 {
 	static const char *const verdicts[] = {[PROOF_HELPS] = "it helps",
 										   [PROOF_NO_GAIN] = "it adds nothing",
@@ -260,11 +261,11 @@ proof_sentence(const Proposal *proposal)
 	StringInfoData text;
 	ListCell *cell;
 
-	if (proposal->proof == NULL)
+	if (suggestion->proof == NULL)
 		return NULL;
-	if (proposal->proof->verdict == PROOF_UNPROVED)
-		return psprintf("not proved: %s", proposal->unproved);
-	foreach (cell, proposal->proof->trials)
+	if (suggestion->proof->verdict == PROOF_UNPROVED)
+		return psprintf("not proved: %s", suggestion->unproved);
+	foreach (cell, suggestion->proof->trials)
 		counts[((ProofTrial *) lfirst(cell))->status]++;
 	initStringInfo(&text);
 	for (int status = TRIAL_FASTER; status >= 0; status--)
@@ -273,7 +274,8 @@ proof_sentence(const Proposal *proposal)
 							 text.len > 0 ? format_count(counts[status])
 										  : counted(counts[status], "statement", "statements"),
 							 trial_status_names[status]);
-	return psprintf("%s: %s%s", verdicts[proposal->proof->verdict], text.data, on_rows(proposal));
+	return psprintf("%s: %s%s", verdicts[suggestion->proof->verdict], text.data,
+					on_rows(suggestion));
 }
 
 /* Without a full stop. */

@@ -11,7 +11,7 @@ extern const char *figure_text(double figure);
 extern const char *before_and_after(Traffic before, Traffic after);
 extern const char *as_percent(double share);
 extern List *summary_sentences(const Overview *overview);
-extern const char *proof_sentence(const Proposal *proposal);
+extern const char *proof_sentence(const Suggestion *suggestion);
 extern const char *outcome_sentence(const IndexOutcome *outcome);
 
 #endif

@@ -204,37 +204,37 @@ size_text(double bytes)
 }
 
 static const char *
-title_of(const Proposal *proposal)
+title_of(const Suggestion *suggestion)
 {
-	bool unready = proposal->advice != NULL && !proposal->advice->ready;
+	bool unready = suggestion->advice != NULL && !suggestion->advice->ready;
 
-	return psprintf("%s%s%s", proposal->heading, unready ? " -- not ready" : "",
-					proposal->is_new ? " -- new" : "");
+	return psprintf("%s%s%s", suggestion->heading, unready ? " -- not ready" : "",
+					suggestion->is_new ? " -- new" : "");
 }
 
 /* Blank if it is not known. */
 static const char *
-saved_text(const Proposal *proposal)
+saved_text(const Suggestion *suggestion)
 {
-	return isnan(proposal->pages_saved) ? "" : signed_count(proposal->pages_saved);
+	return isnan(suggestion->pages_saved) ? "" : signed_count(suggestion->pages_saved);
 }
 
 /* What has no running totals has its verdict in their place, if there was a proof. */
 static void
-put_row(Sheet *sheet, const Proposal *proposal, const char *rank, int width)
+put_row(Sheet *sheet, const Suggestion *suggestion, const char *rank, int width)
 {
-	const char *total = proposal->proof ? proof_verdict_names[proposal->proof->verdict] : "";
+	const char *total = suggestion->proof ? proof_verdict_names[suggestion->proof->verdict] : "";
 
-	if (!isnan(proposal->running_bytes))
-		total = psprintf("%s %5s", size_text(proposal->running_bytes),
-						 as_percent(proposal->running_share));
+	if (!isnan(suggestion->running_bytes))
+		total = psprintf("%s %5s", size_text(suggestion->running_bytes),
+						 as_percent(suggestion->running_share));
 
-	const char *figures = psprintf(TABLE_ROW, rank, proposal->id,
-								   proposal->bytes > 0 ? size_text(proposal->bytes) : "", width,
-								   saved_text(proposal), total);
+	const char *figures = psprintf(TABLE_ROW, rank, suggestion->id,
+								   suggestion->bytes > 0 ? size_text(suggestion->bytes) : "", width,
+								   saved_text(suggestion), total);
 
 	start_line(sheet, figures, (int) strlen(figures), INT_MAX);
-	put_text(sheet, title_of(proposal));
+	put_text(sheet, title_of(suggestion));
 }
 
 static void
@@ -288,16 +288,16 @@ put_statements(Sheet *sheet, const List *statements)
 
 /* Returns whether the proof has figures to take the place of the estimates. */
 static bool
-put_proof(Sheet *sheet, const Proposal *proposal)
+put_proof(Sheet *sheet, const Suggestion *suggestion)
 {
-	if (proposal->proof != NULL)
-		put_field(sheet, "Proof", proof_sentence(proposal), INT_MAX);
-	if (is_measured(proposal))
+	if (suggestion->proof != NULL)
+		put_field(sheet, "Proof", proof_sentence(suggestion), INT_MAX);
+	if (is_measured(suggestion))
 		put_field(sheet, "Measured",
 				  psprintf("%s, in one run of each statement",
-						   before_and_after(proposal->before, proposal->after)),
+						   before_and_after(suggestion->before, suggestion->after)),
 				  INT_MAX);
-	return is_measured(proposal);
+	return is_measured(suggestion);
 }
 
 static void
@@ -308,7 +308,7 @@ put_command(Sheet *sheet, const char *sql)
 }
 
 static void
-put_index(Sheet *sheet, const Proposal *index, int rank)
+put_index(Sheet *sheet, const Suggestion *index, int rank)
 {
 	const Advice *advice = index->advice;
 	ListCell *cell;
@@ -347,19 +347,19 @@ put_index(Sheet *sheet, const Proposal *index, int rank)
 }
 
 static void
-put_remedy(Sheet *sheet, const Proposal *proposal, int rank)
+put_remedy(Sheet *sheet, const Suggestion *suggestion, int rank)
 {
-	const Remedy *remedy = proposal->remedy;
+	const Remedy *remedy = suggestion->remedy;
 	ListCell *cell;
 
-	put_title(sheet, psprintf("R%d. ", rank), title_of(proposal));
+	put_title(sheet, psprintf("R%d. ", rank), title_of(suggestion));
 	put_statements(sheet, remedy->statements);
 	put_field(sheet, "Cause", remedy->reason, INT_MAX);
 	if (remedy->before != NULL)
 		put_field(sheet, remedy->after ? "Change" : "Look at", remedy->before, INT_MAX);
 	if (remedy->after != NULL)
 		put_field(sheet, "To", remedy->after, INT_MAX);
-	if (!put_proof(sheet, proposal) && remedy_speedup(remedy) > 0)
+	if (!put_proof(sheet, suggestion) && remedy_speedup(remedy) > 0)
 		put_field(sheet, "Gain",
 				  psprintf("about %s times fewer pages", figure_text(remedy_speedup(remedy))),
 				  INT_MAX);

@@ -23,7 +23,7 @@
 #define SECONDS_SINCE_DATE_SQL "SELECT ceil(extract(epoch FROM now() - $1::timestamptz))"
 
 /* The columns that indexes and remedies both have. */
-#define PROPOSAL_COLUMNS                                                                           \
+#define SHARED_COLUMNS                                                                             \
 	"rank int, advice_id text, heading text, table_name text, reason text, is_new bool,"           \
 	" pages_saved numeric, pages_before numeric, pages_after numeric, proved bool,"                \
 	" proof_verdict text, proof_summary text, index_bytes int8"
@@ -34,7 +34,7 @@
 	"   pg_size_pretty(coalesce(index_bytes, est_bytes)) AS size,"                                 \
 	"   pg_size_pretty(running_bytes) AS running_size,"                                            \
 	"   array_to_string(replaces, ', ') AS replaced, array_to_string(needs, ', ') AS needed"       \
-	" FROM jsonb_to_recordset($1::jsonb -> 'advice') AS a (" PROPOSAL_COLUMNS ","                  \
+	" FROM jsonb_to_recordset($1::jsonb -> 'advice') AS a (" SHARED_COLUMNS ","                    \
 	"   index_columns text, calls int8, est_saved_ms numeric, est_bytes int8, replaces text[],"    \
 	"   ready bool, caveat text, ddl text, rows_read numeric, rows_kept numeric, needs text[],"    \
 	"   running_bytes int8, running_share float8)"
@@ -43,7 +43,7 @@
 	"SELECT *, 'R' || rank AS label, 'remedies' || rank AS owner, true AS ready,"                  \
 	"   pg_size_pretty(index_bytes) AS size, NULL AS running_size, NULL AS running_share,"         \
 	"   array_to_string(commands, ';' || chr(10)) AS script"                                       \
-	" FROM jsonb_to_recordset($1::jsonb -> 'remedies') AS r (" PROPOSAL_COLUMNS ", kind text,"     \
+	" FROM jsonb_to_recordset($1::jsonb -> 'remedies') AS r (" SHARED_COLUMNS ", kind text,"       \
 	"   commands text[], query text, condition_before text, condition_after text,"                 \
 	"   est_speedup numeric, blocks bool)"
 
