@@ -92,6 +92,8 @@ is(join(' ', $run->{err} =~ /leaving out (.*) after its proof: (not proved|it do
 	'public.tasks (owner) not proved public.items (batch) it does harm',
 	'--proved says what it leaves out');
 unlike($run->{out}, qr/tasks|batch_idx/, 'and the migration has none of that');
+fails(capture([qw(pg_idxadvise apply --proved)], "n\n"), 3, qr/blocks writes.*\? \[y.N\] \nNothing was changed/,
+	'apply asks before it proves');
 succeeds(client(qw(apply --yes --proved)), 'apply --proved');
 is(sql($node, q{SELECT string_agg(indexname, ' ' ORDER BY indexname) FROM pg_indexes WHERE indexname ~ '_idx$' AND schemaname = 'public'}),
 	'items_owner_idx people_mail_idx people_phone_idx', 'builds what helped');

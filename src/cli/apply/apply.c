@@ -77,18 +77,22 @@ print_plan(Server *server, const Options *options, const PlannedIndex *rollouts,
 	}
 }
 
-/* Exits unless the answer is yes. */
-static void
-ask_to_go_on(const Server *server, int indexes, int remedies)
+static const char *
+work_of(int indexes, int remedies)
 {
 	const char *build = counted(indexes, "index", "indexes");
 	const char *run = counted(remedies, "remedy", "remedies");
 
-	fprintf(stderr, "%s in database \"%s\"? [y/N] ",
-			remedies == 0  ? psprintf("Build %s", build)
-			: indexes == 0 ? psprintf("Run %s", run)
-						   : psprintf("Run %s and build %s", run, build),
-			visible(PQdb(server->connection)));
+	if (remedies == 0)
+		return psprintf("Build %s", build);
+	return indexes == 0 ? psprintf("Run %s", run) : psprintf("Run %s and build %s", run, build);
+}
+
+/* Exits unless the answer is yes. */
+static void
+ask_to_go_on(const Server *server, const char *work)
+{
+	fprintf(stderr, "%s in database \"%s\"? [y/N] ", work, visible(PQdb(server->connection)));
 
 	char *answer = pg_get_line(stdin, NULL);
 
@@ -262,6 +266,8 @@ apply_run(const Options *options)
 		session_require_own(target, "apply");
 	if (options->verify != NULL)
 		verify_begin(&cluster, options->verify);
+	if (options->proved && !options->yes && !options->dry_run)
+		ask_to_go_on(target, "Prove the advice, which blocks writes to its tables meanwhile,");
 
 	const char *document = advice_document(server, options, false);
 	PlannedIndex *rollouts;
@@ -277,7 +283,7 @@ apply_run(const Options *options)
 	if (options->dry_run)
 		return EXIT_SUCCESS;
 	if (count + remedies > 0 && !options->yes)
-		ask_to_go_on(target, count, remedies);
+		ask_to_go_on(target, work_of(count, remedies));
 
 	Applier applier = start_applying(server, target, options);
 
