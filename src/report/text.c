@@ -127,17 +127,18 @@ put_text(Sheet *sheet, const char *text)
 	end_line(sheet);
 }
 
-/* Breaks only between tokens, so that what is copied from the report still runs. */
+/* Breaks only between tokens, and drops comments, so that what is copied from the report runs. */
 static void
 put_sql(Sheet *sheet, const char *sql)
 {
 	Tokens tokens = {text_span(sql), false};
 
-	for (Token token = token_next(&tokens); token.kind != TOKEN_END;)
+	for (Token token = token_next_code(&tokens); token.kind != TOKEN_END;)
 	{
 		Span word = token.span;
 
-		while ((token = token_next(&tokens)).kind != TOKEN_END && token.span.start == word.end &&
+		while ((token = token_next_code(&tokens)).kind != TOKEN_END &&
+			   token.span.start == word.end &&
 			   columns_of((Span){word.start, token.span.end}) <= WIDTH - sheet->margin)
 			word.end = token.span.end;
 		put_word(sheet, word, false);
@@ -150,10 +151,16 @@ put_sql(Sheet *sheet, const char *sql)
 }
 
 static void
-put_field(Sheet *sheet, const char *label, const char *content, int room)
+start_field(Sheet *sheet, const char *label, int room)
 {
 	start_line(sheet, psprintf(INDENT "%-*s", LABEL_WIDTH, label),
 			   (int) strlen(INDENT) + LABEL_WIDTH, room);
+}
+
+static void
+put_field(Sheet *sheet, const char *label, const char *content, int room)
+{
+	start_field(sheet, label, room);
 	put_text(sheet, content);
 }
 
@@ -358,7 +365,10 @@ put_remedy(Sheet *sheet, const Suggestion *suggestion, int rank)
 	if (remedy->before != NULL)
 		put_field(sheet, remedy->after ? "Change" : "Look at", remedy->before, INT_MAX);
 	if (remedy->after != NULL)
-		put_field(sheet, "To", remedy->after, INT_MAX);
+	{
+		start_field(sheet, "To", INT_MAX);
+		put_sql(sheet, remedy->after);
+	}
 	if (!put_proof(sheet, suggestion) && remedy_speedup(remedy) > 0)
 		put_field(sheet, "Gain",
 				  psprintf("about %s times fewer pages", figure_text(remedy_speedup(remedy))),

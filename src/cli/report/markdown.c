@@ -104,10 +104,13 @@ put_remedy(StringInfo page, const Report *report, Row remedy)
 					 as_markdown_code(text_of(remedy, "heading")));
 	if (has(remedy, "script"))
 		appendStringInfo(page, "%s\n", statement_block(remedy, "script"));
+	if (has(remedy, "condition_before"))
+		appendStringInfo(page, "%s:\n\n%s\n", has(remedy, "condition_after") ? "Change" : "Look at",
+						 as_markdown_block(text_of(remedy, "condition_before")));
+	if (has(remedy, "condition_after"))
+		appendStringInfo(page, "To:\n\n%s\n",
+						 as_markdown_block(text_of(remedy, "condition_after")));
 	put_item(page, "Cause", remedy, "reason", as_markdown);
-	put_item(page, has(remedy, "condition_after") ? "Change" : "Look at", remedy,
-			 "condition_before", as_markdown_code);
-	put_item(page, "To", remedy, "condition_after", as_markdown_code);
 	if (is_true(remedy, "blocks"))
 		appendStringInfoString(page, "- **Caveat:** it blocks the table while it runs\n");
 	put_effect(page, report, remedy);
