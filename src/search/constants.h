@@ -125,6 +125,9 @@
 #define PARTIAL_MAX_SHARE 0.1
 #define PARTIAL_MIN_SAVING (512.0 * 1024)
 
+/* Or it must spare the recorded writes this much work: some hundreds of entries. */
+#define PARTIAL_MIN_UPKEEP 1000.0
+
 /* Where no key could search the qual instead, leaving out two thirds is enough. */
 #define PREDICATE_ONLY_MAX_SHARE (1 / 3.0)
 

@@ -47,7 +47,8 @@ predicate_pays(const Table *table, const IndexDef *index)
 		!(qual->kind == QUAL_NOT_NULL && key_same(index->keys, &qual->key)))
 		return true;
 	whole.npredicate = 0;
-	return index_bytes(table, &whole) - index_bytes(table, index) >= PARTIAL_MIN_SAVING;
+	return index_bytes(table, &whole) - index_bytes(table, index) >= PARTIAL_MIN_SAVING ||
+		   index_upkeep(table, &whole) - index_upkeep(table, index) >= PARTIAL_MIN_UPKEEP;
 }
 
 void
