@@ -56,6 +56,20 @@ SELECT index_columns, needs, est_own_pages > 0 FROM idx_advice() ORDER BY 1;
 SELECT advise('SELECT * FROM events WHERE tag % 7 = 3 ORDER BY b LIMIT 5');
 SELECT advise('SELECT * FROM events WHERE firm_id = 1 AND a = 7');
 
+-- Nearly all rows tie on the first sort key, and a join under the sort runs for each of them.
+CREATE TABLE cards WITH (autovacuum_enabled = off) AS
+SELECT n AS id, n / 1500 AS batch, CASE n % 97 WHEN 0 THEN n ELSE 0 END AS rank, repeat('.', 150) AS body
+FROM generate_series(1, 28000) n;
+CREATE TABLE labels WITH (autovacuum_enabled = off) AS
+SELECT n * 7919 % 28000 AS card_id, repeat('.', 100) AS body FROM generate_series(1, 28000, 2) n;
+CREATE INDEX ON labels (card_id);
+VACUUM ANALYZE cards, labels;
+\set labelled '''SELECT * FROM cards WHERE batch = 7 AND EXISTS (SELECT FROM labels WHERE card_id = id) ORDER BY rank, random() LIMIT 5'''
+CALL forget();
+CALL run(:labelled, 'SELECT * FROM cards WHERE batch = 7 AND rank = 10670');
+SELECT pages_of(:labelled, 'CREATE INDEX ON cards (batch, rank)') > 3 * pages_of(:labelled, 'SELECT');
+SELECT brief(ddl), pages_of(:labelled, ddl) < pages_of(:labelled, 'SELECT') FROM idx_advice();
+
 -- Under FOR UPDATE a sort of ties reads 32 rows to return one, so the last key is worth having.
 SELECT advise(VARIADIC array_fill('SELECT * FROM events ORDER BY at, id LIMIT 1 FOR UPDATE'::text, ARRAY[3]));
 

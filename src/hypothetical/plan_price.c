@@ -46,7 +46,7 @@ typedef struct Pricer
 } Pricer;
 
 static double rows_of(Pricer *pricer, const Plan *plan);
-static void run(Pricer *pricer, const Plan *plan, RowsWanted wanted);
+static double run(Pricer *pricer, const Plan *plan, RowsWanted wanted);
 
 static const Plan *
 subplan_numbered(const Pricer *pricer, int number)
@@ -351,13 +351,13 @@ run_subplans_in(Node *node, Evaluations *evaluations)
 	return expression_tree_walker(node, run_subplans_in, evaluations);
 }
 
-static void
+static double
 run_nested_loop(Pricer *pricer, const NestLoop *loop, RowsWanted wanted)
 {
 	const Plan *plan = &loop->join.plan;
 	const Plan *inner = innerPlan(plan);
 	RowsWanted outer = in_proportion(pricer, plan, outerPlan(plan), wanted);
-	RowsWanted each = {wanted.loops * Min(outer.rows, rows_of(pricer, outerPlan(plan))), INFINITY};
+	RowsWanted each = {.rows = INFINITY};
 	double found = partners(pricer, &loop->join);
 	bool first_only = loop->join.jointype == JOIN_SEMI || loop->join.jointype == JOIN_ANTI ||
 					  loop->join.inner_unique;
@@ -370,11 +370,15 @@ run_nested_loop(Pricer *pricer, const NestLoop *loop, RowsWanted wanted)
 	foreach (cell, loop->nestParams)
 		parameters = lappend_int(parameters, lfirst_node(NestLoopParam, cell)->paramno);
 	outer.bounded = false;
-	run(pricer, outerPlan(plan), outer);
+
+	double share = run(pricer, outerPlan(plan), outer);
+
+	each.loops = wanted.loops * share * rows_of(pricer, outerPlan(plan));
 	run_with_parameters(pricer, inner, each, parameters);
 	if (facts_of(pricer, inner)->scan == NULL)
 		pricer->price->other_rows +=
 			PAIR_ROWS * each.loops * Min(each.rows, rows_of(pricer, inner));
+	return share;
 }
 
 static void
@@ -468,13 +472,15 @@ asked_of_input(Pricer *pricer, const Plan *plan, const Plan *input, RowsWanted w
 	}
 }
 
-static void
+/* Returns the share of its first input that the node runs, or 0 if it has no such one. */
+static double
 run_inputs(Pricer *pricer, const Plan *plan, RowsWanted wanted)
 {
 	const Plan *input = input_of(pricer, plan);
+	double share = 0;
 
 	if (IsA(plan, NestLoop))
-		run_nested_loop(pricer, (NestLoop *) plan, wanted);
+		share = run_nested_loop(pricer, (NestLoop *) plan, wanted);
 	else if (IsA(plan, Append) || IsA(plan, MergeAppend))
 		run_append(pricer, plan, wanted);
 	else if (IsA(plan, CteScan))
@@ -492,7 +498,7 @@ run_inputs(Pricer *pricer, const Plan *plan, RowsWanted wanted)
 	}
 	else if (input != NULL)
 	{
-		run(pricer, input, asked_of_input(pricer, plan, input, wanted));
+		share = run(pricer, input, asked_of_input(pricer, plan, input, wanted));
 		wanted.tie_keys = 0;
 		if (innerPlan(plan) != NULL)
 			run(pricer, innerPlan(plan), asked_of_input(pricer, plan, innerPlan(plan), wanted));
@@ -508,15 +514,16 @@ run_inputs(Pricer *pricer, const Plan *plan, RowsWanted wanted)
 	else if (!IsA(plan, Result) && !IsA(plan, ValuesScan) && !IsA(plan, WorkTableScan))
 		pricer->price->hides_work = true;
 	pricer->price->hides_work |= IsA(plan, ModifyTable) || IsA(plan, LockRows);
+	return share;
 }
 
-static void
+/* Returns the share of a whole loop that the node runs. */
+static double
 run(Pricer *pricer, const Plan *plan, RowsWanted wanted)
 {
 	const ScanFacts *scan = facts_of(pricer, plan)->scan;
-	double share = wanted.loops * share_wanted(pricer, plan, wanted);
-	Evaluations returned = {pricer, share * rows_of(pricer, plan)};
-	Evaluations tested = {pricer, scan ? share * scan_rows_before_subplans(scan) : returned.count};
+	double share = share_wanted(pricer, plan, wanted);
+	double below;
 
 	check_stack_depth();
 	if (scan != NULL)
@@ -525,9 +532,20 @@ run(Pricer *pricer, const Plan *plan, RowsWanted wanted)
 
 		*price = scan_price(scan, wanted);
 		pricer->price->scans = lappend(pricer->price->scans, price);
+		below = price->share;
 	}
 	else
-		run_inputs(pricer, plan, wanted);
+		below = run_inputs(pricer, plan, wanted);
+
+	/* Only the scan at the bottom knows how far the ties go on.  Their rows come up through here.
+	 */
+	if (wanted.tie_keys > 0)
+		share = Max(share, below);
+
+	Evaluations returned = {pricer, wanted.loops * share * rows_of(pricer, plan)};
+	Evaluations tested = {pricer, scan ? wanted.loops * share * scan_rows_before_subplans(scan)
+									   : returned.count};
+
 	run_subplans_in((Node *) plan->qual, &tested);
 	run_subplans_in((Node *) plan->targetlist, &returned);
 	if (IsA(plan, NestLoop) || IsA(plan, HashJoin) || IsA(plan, MergeJoin))
@@ -536,10 +554,10 @@ run(Pricer *pricer, const Plan *plan, RowsWanted wanted)
 	/* Last, and the last first: only then is it known how much of each CTE is read. */
 	for (int i = list_length(plan->initPlan) - 1; i >= 0; i--)
 		run_subplan(pricer, list_nth(plan->initPlan, i), wanted.loops);
+	return share;
 }
 
-/* Adds the price of one run.  Of a cursor's rows only rows_fetched are asked for, unless that is 0.
- */
+/* Adds the price of one run.  Of a cursor only rows_fetched are asked for, unless that is 0. */
 void
 price_plan(const PriceContext *context, double rows_fetched, PlanPrice *price)
 {

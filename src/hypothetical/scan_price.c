@@ -207,6 +207,7 @@ scan_price(const ScanFacts *facts, RowsWanted wanted)
 					   .leaf = facts->leaf->relid,
 					   .type = facts->type,
 					   .loops = wanted.loops,
+					   .share = share,
 					   .rows = share * size->rows * share_of(&facts->fetched)};
 	ListCell *cell;
 

@@ -22,6 +22,7 @@ typedef struct ScanPrice
 	const char *index_name; /* the first, if a bitmap has several */
 	List *hypo_indexes;     /* those that it uses */
 	double loops;
+	double share; /* of a whole loop, that each runs */
 	double pages;
 	double rows; /* that it handles */
 } ScanPrice;
