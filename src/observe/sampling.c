@@ -21,7 +21,7 @@
 #define TALLIES 1024
 #define TALLIES_TRIED 8
 #define NOTES_OF_A_CONTEXT 4
-#define HASH_BASE 257
+#define STARTS_OF_VALUES "0123456789'/-"
 #define MIXER UINT64CONST(0x9e3779b97f4a7c15)
 
 /* An execution of so many pages takes far longer than to measure it. */
@@ -57,7 +57,35 @@ static int64 executions = 0;
 static int64 measuring_paid_until = -MOST_CREDIT; /* a number of executions */
 
 /*
- * Leaves out strings, numbers, commas and comments, so that a statement keeps its
+ * Moves past what starts with one of STARTS_OF_VALUES, and hashes it if it is no value after
+ * all: an operator, or the digits in a name.  NULL if it has no end.
+ */
+static inline const char *
+past_value(const char *p, bool in_word, uint64 *hash)
+{
+	if (*p == '\'' || (*p == '/' && p[1] == '*') || (*p == '-' && p[1] == '-'))
+	{
+		p = strstr(p + 1, *p == '/' ? "*/" : *p == '-' ? "\n" : "'");
+		if (p == NULL)
+			return NULL;
+		p += *p == '*' ? 2 : 1;
+	}
+	else if (*p < '0' || in_word)
+	{
+		do
+			*hash = *hash * MIXER + *p++;
+		while (in_word && *p >= '0' && *p <= '9' && p[-1] >= '0');
+		return p;
+	}
+
+	/* The rest of a number, and of a list of numbers or parameters. */
+	while ((*p >= '0' && *p <= '9') || *p == ',' || *p == ' ' || *p == '.' || *p == '$')
+		p++;
+	return p;
+}
+
+/*
+ * Leaves out strings, numbers and comments, so that a statement keeps its
  * hash whatever its values.  One statement may get several hashes; two must not share one.
  */
 static uint64
@@ -68,28 +96,17 @@ rough_hash(const QueryDesc *query)
 	size_t start = Max(plan->stmt_location, 0);
 	const char *end =
 		text + (plan->stmt_len > 0 ? strnlen(text, start + plan->stmt_len) : strlen(text));
-	const char *word_end = NULL;
 	uint64 hash = linitial_oid(plan->relationOids);
 
-	for (const char *p = text + Min(start, (size_t) (end - text)); p < end; p++)
+	for (const char *p = text + Min(start, (size_t) (end - text)); p != NULL && p < end;)
 	{
-		unsigned char c = *p;
+		const char *stop = p + strcspn(p, STARTS_OF_VALUES);
 
-		if (c > '9' || (c >= '0' && p == word_end))
-		{
-			hash = hash * HASH_BASE + c;
-			word_end = c >= 'A' || c <= '9' ? p + 1 : NULL;
-		}
-		else if (c <= ' ' || c >= '0' || c == ',' || c == '.' || c == '$')
-			continue;
-		else if (c == '\'' || (c == '/' && p[1] == '*') || (c == '-' && p[1] == '-'))
-		{
-			p = strstr(p + 1, c == '/' ? "*/" : c == '-' ? "\n" : "'");
-			if (p == NULL)
-				break;
-		}
-		else
-			hash = hash * HASH_BASE + c;
+		stop = Min(stop, end);
+		hash = hash * MIXER + hash_bytes((const unsigned char *) p, (int) (stop - p));
+		if (stop == end)
+			break;
+		p = past_value(stop, stop > p && (unsigned char) stop[-1] >= 'A', &hash);
 	}
 	return hash;
 }
@@ -107,6 +124,8 @@ text_hash(const QueryDesc *query)
 	MemoryContext memory = GetMemoryChunkContext(mark);
 	int callbacks = 0;
 
+	if (memory == MessageContext)
+		return rough_hash(query); /* the plan runs only once */
 	for (MemoryContextCallback *known = memory->reset_cbs; known != NULL; known = known->next)
 	{
 		if (known->arg == mark && known->func == forget_note)
