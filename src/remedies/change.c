@@ -8,10 +8,10 @@
 #include "describe/deparse.h"
 #include "profile/imported.h"
 
-Change *
+RemedyChange *
 change_make(Oid table, const char *reason)
 {
-	Change *change = palloc0(sizeof(Change));
+	RemedyChange *change = palloc0(sizeof(RemedyChange));
 
 	change->table = table;
 	change->reason = reason;
@@ -19,10 +19,10 @@ change_make(Oid table, const char *reason)
 }
 
 /* Without a table of its own, the change is listed under the statement's first. */
-Change *
+RemedyChange *
 change_text(const Inquiry *inquiry, Oid table, Span span, const char *text, const char *reason)
 {
-	Change *change =
+	RemedyChange *change =
 		change_make(OidIsValid(table) ? table : linitial_oid(inquiry->parsed.tables), reason);
 
 	change->span = span;
@@ -32,10 +32,10 @@ change_text(const Inquiry *inquiry, Oid table, Span span, const char *text, cons
 
 /* The setting is the statement's role's.  A copy does not know what its source's database is
  * called. */
-Change *
+RemedyChange *
 change_setting(const Inquiry *inquiry, Setting setting, const char *reason)
 {
-	Change *change = change_make(linitial_oid(inquiry->parsed.tables), reason);
+	RemedyChange *change = change_make(linitial_oid(inquiry->parsed.tables), reason);
 	const char *database = quote_name(NULL, get_database_name(MyDatabaseId));
 
 	change->setting = setting;
@@ -49,7 +49,7 @@ change_setting(const Inquiry *inquiry, Setting setting, const char *reason)
 /* Asks for a change, or NULL, for each condition whose raw node is of that type. */
 List *
 change_conditions(const Inquiry *inquiry, NodeTag written,
-				  Change *(*change_for)(const Inquiry *, const Condition *) )
+				  RemedyChange *(*change_for)(const Inquiry *, const Condition *) )
 {
 	List *changes = NIL;
 	ListCell *cell;
@@ -57,9 +57,9 @@ change_conditions(const Inquiry *inquiry, NodeTag written,
 	foreach (cell, inquiry->parsed.conditions)
 	{
 		const Condition *condition = lfirst(cell);
-		Change *change = condition->raw != NULL && nodeTag(condition->raw) == written
-							 ? change_for(inquiry, condition)
-							 : NULL;
+		RemedyChange *change = condition->raw != NULL && nodeTag(condition->raw) == written
+								   ? change_for(inquiry, condition)
+								   : NULL;
 
 		if (change != NULL)
 			changes = lappend(changes, change);
@@ -69,7 +69,7 @@ change_conditions(const Inquiry *inquiry, NodeTag written,
 
 /* Does nothing if the column is no table's. */
 void
-change_want_index(Change *change, TableColumn column, const char *method)
+change_want_index(RemedyChange *change, TableColumn column, const char *method)
 {
 	PlainIndex *index = palloc(sizeof(PlainIndex));
 

@@ -1,4 +1,4 @@
-/* Change: one thing that might be done for a statement.  A remedy is those that it needs. */
+/* RemedyChange: one thing that might be done for a statement.  A remedy is those that it needs. */
 #ifndef IDXADVISE_REMEDIES_CHANGE_H
 #define IDXADVISE_REMEDIES_CHANGE_H
 
@@ -37,7 +37,7 @@ typedef struct PlainIndex
 	Strings columns;
 } PlainIndex;
 
-typedef struct Change
+typedef struct RemedyChange
 {
 	const struct RemedyKind *kind;
 	Oid table;
@@ -63,9 +63,10 @@ typedef struct Change
 	bool unplanned;
 	List *stand_ins; /* texts for the span, whose statements together do the work that is left */
 	double pages;
-} Change;
+} RemedyChange;
 
-/* Each is called as the statement's role and under its settings, and returns a list of Change. */
+/* Each is called as the statement's role and under its settings, and returns a list of
+ * RemedyChange. */
 typedef struct RemedyKind
 {
 	const char *name;
@@ -73,13 +74,13 @@ typedef struct RemedyKind
 	List *(*propose)(const Inquiry *inquiry);
 } RemedyKind;
 
-extern Change *change_make(Oid table, const char *reason);
-extern Change *change_text(const Inquiry *inquiry, Oid table, Span span, const char *text,
-						   const char *reason);
-extern Change *change_setting(const Inquiry *inquiry, Setting setting, const char *reason);
+extern RemedyChange *change_make(Oid table, const char *reason);
+extern RemedyChange *change_text(const Inquiry *inquiry, Oid table, Span span, const char *text,
+								 const char *reason);
+extern RemedyChange *change_setting(const Inquiry *inquiry, Setting setting, const char *reason);
 extern List *change_conditions(const Inquiry *inquiry, NodeTag written,
-							   Change *(*change_for)(const Inquiry *, const Condition *) );
-extern void change_want_index(Change *change, TableColumn column, const char *method);
+							   RemedyChange *(*change_for)(const Inquiry *, const Condition *) );
+extern void change_want_index(RemedyChange *change, TableColumn column, const char *method);
 extern const char *column_sql(TableColumn column);
 extern const char *leaves_sql(const List *leaves);
 extern bool scan_is_of(const TableScan *scan, Oid relid);

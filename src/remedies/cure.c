@@ -35,7 +35,7 @@ typedef struct Proposing
 	Oid role;
 	KnownHealth *known;
 	const RemedyKind *kind;
-	List *planned;   /* Change, the heaviest first */
+	List *planned;   /* RemedyChange, the heaviest first */
 	List *unplanned; /* the same */
 } Proposing;
 
@@ -63,13 +63,13 @@ health_of(KnownHealth *known, Profiles *profiles, Oid relid)
 }
 
 static bool
-overlaps_any(const Change *change, const List *changes)
+overlaps_any(const RemedyChange *change, const List *changes)
 {
 	ListCell *cell;
 
 	foreach (cell, change->text != NULL ? changes : NIL)
 	{
-		const Change *other = lfirst(cell);
+		const RemedyChange *other = lfirst(cell);
 
 		if (other->text != NULL && other->span.start < change->span.end &&
 			change->span.start < other->span.end)
@@ -87,7 +87,7 @@ propose_kind(void *argument)
 
 	foreach (cell, proposing->kind->propose(&proposing->inquiry))
 	{
-		Change *change = lfirst(cell);
+		RemedyChange *change = lfirst(cell);
 
 		change->kind = proposing->kind;
 		if (change->unplanned)
@@ -132,7 +132,7 @@ is_gain(double before, double after)
 
 /* An index, or a change that blocks its table, has to earn more than another change. */
 static bool
-is_missed(const Change *change, double with, double without)
+is_missed(const RemedyChange *change, double with, double without)
 {
 	double factor = change->index != NULL                     ? SECOND_GAIN
 					: change->kind->effect == EFFECT_BLOCKING ? REMEDY_GAIN
@@ -190,7 +190,7 @@ best_cure(const Trial *trial, const List *changes)
 		ListCell *cell;
 
 		foreach (cell, other.changes)
-			serves_rewrite |= ((Change *) lfirst(cell))->wanted != NIL;
+			serves_rewrite |= ((RemedyChange *) lfirst(cell))->wanted != NIL;
 		if (serves_rewrite && SECOND_GAIN * other.pages <= cure.pages)
 			cure = other;
 	}
@@ -203,13 +203,13 @@ unplanned_cure(const Trial *trial, const List *changes)
 {
 	for (int c = list_length(changes) - 1; c >= 0; c--)
 	{
-		Change *change = list_nth(changes, c);
+		RemedyChange *change = list_nth(changes, c);
 		Cure cure = {list_make1(change), change->pages};
 		ListCell *cell;
 
 		foreach (cell, change->stand_ins)
 			cure.pages += trial_pages(
-				trial, list_make1((&(Change){.span = change->span, .text = lfirst(cell)})));
+				trial, list_make1((&(RemedyChange){.span = change->span, .text = lfirst(cell)})));
 		if (cure.pages == 0 || is_gain(trial->pages, cure.pages))
 			return cure;
 	}
@@ -224,7 +224,7 @@ joined(const char *first, const char *separator, const char *second)
 
 /* Copies all that it keeps, since the changes go with the statement's scratch memory. */
 static void
-add_change(Remedy *remedy, const Change *change)
+add_change(Remedy *remedy, const RemedyChange *change)
 {
 	ListCell *cell;
 
@@ -252,7 +252,7 @@ add_change(Remedy *remedy, const Change *change)
 static Remedy *
 remedy_of(const Trial *trial, Cure cure)
 {
-	const Change *heaviest = linitial(cure.changes);
+	const RemedyChange *heaviest = linitial(cure.changes);
 	StatementInfo *info = trial->inquiry->info;
 	double calls = (double) Max(info->record->calls, 1);
 	Remedy *remedy = palloc(sizeof(Remedy));

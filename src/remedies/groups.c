@@ -21,7 +21,7 @@ recorded_pages(const Inquiry *inquiry, Oid relid)
 }
 
 /* NULL unless the query groups all of one table by one column.  The keys are SortGroupClauses. */
-Change *
+RemedyChange *
 change_lookup_for_each(const Inquiry *inquiry, const Query *query, const List *keys,
 					   const char *cure)
 {
@@ -51,10 +51,10 @@ change_lookup_for_each(const Inquiry *inquiry, const Query *query, const List *k
 		return NULL;
 
 	double groups = Min(1 / statistics_share_of_value(statistics, rows), rows);
-	Change *change = change_make(column.relid,
-								 psprintf("it reads all of %s for about %s values of %s; %s",
-										  qualified_name(column.relid),
-										  format_count(rounded(groups)), column_sql(column), cure));
+	RemedyChange *change = change_make(
+		column.relid,
+		psprintf("it reads all of %s for about %s values of %s; %s", qualified_name(column.relid),
+				 format_count(rounded(groups)), column_sql(column), cure));
 
 	change->unplanned = true;
 	change->pages = Max(inquiry->pages - recorded_pages(inquiry, column.relid), 0) +

@@ -4,7 +4,7 @@
 
 #include "remedies/change.h"
 
-extern Change *change_lookup_for_each(const Inquiry *inquiry, const Query *query, const List *keys,
-									  const char *cure);
+extern RemedyChange *change_lookup_for_each(const Inquiry *inquiry, const Query *query,
+											const List *keys, const char *cure);
 
 #endif

@@ -14,7 +14,7 @@ static const RemedyKind blocking_index = {"index", EFFECT_BLOCKING};
 typedef struct Making
 {
 	PlainIndex wanted;
-	Change *change;
+	RemedyChange *change;
 } Making;
 
 static void
@@ -37,7 +37,7 @@ make_index(void *argument)
 	const char *ddl =
 		deparse_index(index, table->search.schema, table->search.name, !table->partitioned);
 	IndexParts parts = analyze_user_index(table->relid, parse_user_index(ddl), ddl);
-	Change *change = change_make(table->relid, NULL);
+	RemedyChange *change = change_make(table->relid, NULL);
 
 	*index = parts_describe(&(Subject){table->relid, table->owner}, &parts);
 	index->name = name;
@@ -65,12 +65,13 @@ equality_columns(const Statement *statement, const PlainIndex *index)
 }
 
 static bool
-is_listed(const List *changes, const Change *change)
+is_listed(const List *changes, const RemedyChange *change)
 {
 	ListCell *cell;
 
 	foreach (cell, changes)
-		if (strcmp(linitial(((Change *) lfirst(cell))->commands), linitial(change->commands)) == 0)
+		if (strcmp(linitial(((RemedyChange *) lfirst(cell))->commands),
+				   linitial(change->commands)) == 0)
 			return true;
 	return false;
 }
@@ -85,7 +86,7 @@ index_changes(const Inquiry *inquiry, const List *changes, bool with_equalities)
 	ListCell *cell;
 
 	foreach (change, changes)
-		foreach (cell, ((Change *) lfirst(change))->wanted)
+		foreach (cell, ((RemedyChange *) lfirst(change))->wanted)
 		{
 			const PlainIndex *plain = lfirst(cell);
 			Making making = {*plain};

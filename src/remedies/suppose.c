@@ -53,8 +53,8 @@ leaf_under(const List *changes, Oid relid, Upkeep upkeep)
 	ListCell *leaf;
 
 	foreach (change, changes)
-		foreach (leaf, ((Change *) lfirst(change))->upkeep & upkeep
-						   ? ((Change *) lfirst(change))->leaves
+		foreach (leaf, ((RemedyChange *) lfirst(change))->upkeep & upkeep
+						   ? ((RemedyChange *) lfirst(change))->leaves
 						   : NIL)
 			if (((LeafHealth *) lfirst(leaf))->relid == relid)
 				return lfirst(leaf);
@@ -89,7 +89,7 @@ give_sizes(PlannerInfo *root, Oid relid, bool is_parent, RelOptInfo *table)
 	if (vacuumed != NULL)
 		table->pages = (BlockNumber) supposed_pages(now->changes, vacuumed);
 	foreach (cell, now->changes)
-		rebuilt = list_concat(rebuilt, ((Change *) lfirst(cell))->rebuilt);
+		rebuilt = list_concat(rebuilt, ((RemedyChange *) lfirst(cell))->rebuilt);
 	foreach (cell, table->indexlist)
 	{
 		IndexOptInfo *index = lfirst(cell);
@@ -168,7 +168,7 @@ give_column_statistics(PlannerInfo *root, RangeTblEntry *entry, AttrNumber colum
 
 	foreach (cell, is_column && entry->inh ? now->changes : NIL)
 	{
-		const TableHealth *parent = ((Change *) lfirst(cell))->parent;
+		const TableHealth *parent = ((RemedyChange *) lfirst(cell))->parent;
 
 		if (parent != NULL && parent->relid == entry->relid)
 			statistics = parent_statistics(parent, column);
@@ -241,7 +241,7 @@ give_rows(PlannerInfo *root, RelOptInfo *table, Index number, RangeTblEntry *ent
 		now->next_paths(root, table, number, entry);
 	foreach (cell, now->changes)
 	{
-		const Change *change = lfirst(cell);
+		const RemedyChange *change = lfirst(cell);
 
 		if (change->columns == NULL || entry->relid != change->table || entry->inh ||
 			IS_DUMMY_REL(table) || !is_misjudged(table, change->columns))
@@ -267,7 +267,7 @@ set_visibility(const List *changes, bool vacuumed)
 
 	foreach (cell, changes)
 	{
-		const Change *change = lfirst(cell);
+		const RemedyChange *change = lfirst(cell);
 
 		foreach (leaf, change->upkeep & UPKEEP_VACUUM ? change->leaves : NIL)
 			((LeafHealth *) lfirst(leaf))->profile->size.visible =

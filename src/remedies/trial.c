@@ -28,7 +28,8 @@ typedef struct ScanTotal
 static int
 by_position(const ListCell *a, const ListCell *b)
 {
-	return COMPARE(((Change *) lfirst(a))->span.start, ((Change *) lfirst(b))->span.start);
+	return COMPARE(((RemedyChange *) lfirst(a))->span.start,
+				   ((RemedyChange *) lfirst(b))->span.start);
 }
 
 /* The example's text with the changes made, whose spans do not overlap.  NULL if none has one. */
@@ -41,7 +42,7 @@ changed_text(const Inquiry *inquiry, const List *changes)
 	ListCell *cell;
 
 	foreach (cell, changes)
-		if (((Change *) lfirst(cell))->text != NULL)
+		if (((RemedyChange *) lfirst(cell))->text != NULL)
 			edits = lappend(edits, lfirst(cell));
 	if (edits == NIL)
 		return NULL;
@@ -49,7 +50,7 @@ changed_text(const Inquiry *inquiry, const List *changes)
 	initStringInfo(&text);
 	foreach (cell, edits)
 	{
-		const Change *edit = lfirst(cell);
+		const RemedyChange *edit = lfirst(cell);
 		Tokens beside = {{Max(edit->span.start - 1, inquiry->parsed.text), edit->span.start}};
 
 		Assert(edit->span.start >= rest);
@@ -79,7 +80,7 @@ change_example(Example *example, const char *text, const List *changes)
 		APPEND(example->settings, example->nsettings) = old.settings[s];
 	foreach (cell, changes)
 	{
-		Setting setting = ((Change *) lfirst(cell))->setting;
+		Setting setting = ((RemedyChange *) lfirst(cell))->setting;
 
 		if (setting.name == NULL)
 			continue;
@@ -151,8 +152,8 @@ price_scans(Trial *trial, const List *changes)
 	ListCell *cell;
 
 	foreach (cell, changes)
-		if (((Change *) lfirst(cell))->index != NULL)
-			request.indexes = lappend(request.indexes, ((Change *) lfirst(cell))->index);
+		if (((RemedyChange *) lfirst(cell))->index != NULL)
+			request.indexes = lappend(request.indexes, ((RemedyChange *) lfirst(cell))->index);
 	if (replan_supposing(&request, changes) != NULL ||
 		request.runs <= request.statement->nother_examples)
 		return false;

@@ -8,7 +8,7 @@ use Advise;
 use JSON::PP;
 use Test::More;
 
-my $node = start_server('remedies', PRELOAD, 'max_parallel_workers_per_gather = 0');
+my $node = start_server('remedies', PRELOAD, 'max_parallel_workers_per_gather = 0', 'max_prepared_transactions = 1');
 
 sub schema
 {
@@ -109,6 +109,11 @@ sql($node, 'SELECT idx_advice_reset(); SELECT * FROM healthy ORDER BY id LIMIT 1
 like(remedies()->[0]{reason}, qr/while the transaction of process $pid holds it back/, 'an old transaction is named');
 $old->query('COMMIT');
 unlike(remedies()->[0]{reason}, qr/holds it back/, '... until it ends');
+
+sql($node, "BEGIN; CREATE TABLE forgotten (); PREPARE TRANSACTION 'forgotten'");
+change('DELETE FROM fetched WHERE id < 25000');
+sql($node, 'SELECT idx_advice_reset(); SELECT * FROM fetched ORDER BY id LIMIT 1');
+like(remedies()->[0]{reason}, qr/while prepared transaction 'forgotten' holds/, 'so is a prepared one');
 
 no_crash($node);
 done_testing();

@@ -73,8 +73,8 @@ saving_by_other_index(const Table *table, const Demand *demand)
 }
 
 /* Without rows no statistics can be made, so an index that the planner passed over is predicted. */
-static Change *
-predicted(const Inquiry *inquiry, const Change *planned)
+static RemedyChange *
+predicted(const Inquiry *inquiry, const RemedyChange *planned)
 {
 	const StatementInfo *info = inquiry->info;
 	double saved = 0;
@@ -83,7 +83,7 @@ predicted(const Inquiry *inquiry, const Change *planned)
 		if (ref->table->profile->relid == planned->table && !demand_at(ref)->at_risk)
 			saved += saving_by_other_index(ref->table, demand_at(ref));
 
-	Change *change = change_make(planned->table, planned->reason);
+	RemedyChange *change = change_make(planned->table, planned->reason);
 
 	change->commands = planned->commands;
 	change->unplanned = true;
@@ -101,7 +101,7 @@ propose(const Inquiry *inquiry)
 	foreach (cell, inquiry->tables)
 	{
 		const TableHealth *table = lfirst(cell);
-		Change *change = change_make(table->relid, NULL);
+		RemedyChange *change = change_make(table->relid, NULL);
 		bool sampled = false;
 
 		change->upkeep = UPKEEP_ANALYZE;

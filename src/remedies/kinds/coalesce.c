@@ -45,15 +45,15 @@ can_be_split(const CoalesceExpr *call)
 	return true;
 }
 
-static Change *
+static RemedyChange *
 split(const Inquiry *inquiry, const Condition *condition, const CoalesceExpr *call,
 	  const CoalesceExpr *raw)
 {
 	const Parsed *parsed = &inquiry->parsed;
 	Span whole = raw_span(parsed, condition->raw);
 	Span inner = raw_span(parsed, raw);
-	Change *change = change_text(inquiry, InvalidOid, whole, NULL,
-								 "no index on a column can search COALESCE of it");
+	RemedyChange *change = change_text(inquiry, InvalidOid, whole, NULL,
+									   "no index on a column can search COALESCE of it");
 	const char *nulls = "";
 	ListCell *argument;
 	ListCell *written;
@@ -76,7 +76,7 @@ split(const Inquiry *inquiry, const Condition *condition, const CoalesceExpr *ca
 	return change;
 }
 
-static Change *
+static RemedyChange *
 change_for(const Inquiry *inquiry, const Condition *condition)
 {
 	ListCell *cell;

@@ -85,10 +85,10 @@ commands_for(Oid relid, const Strings *columns, bool common)
 }
 
 /* For one mention of a table without partitions.  NULL if its quals are judged well enough. */
-static Change *
+static RemedyChange *
 change_for(const Inquiry *inquiry, const LeafHealth *leaf, const Query *query, int varno)
 {
-	Change *change = change_make(leaf->relid, NULL);
+	RemedyChange *change = change_make(leaf->relid, NULL);
 	Strings columns = {0};
 	bool common;
 	List *quals = NIL;
@@ -131,7 +131,7 @@ propose(const Inquiry *inquiry)
 	{
 		const TableHealth *health = lfirst(table);
 		const LeafHealth *leaf = list_length(health->leaves) == 1 ? linitial(health->leaves) : NULL;
-		Change *change = NULL;
+		RemedyChange *change = NULL;
 
 		/* Without statistics of single columns, the planner would misjudge the rows anyway. */
 		foreach (query, leaf && leaf->relid == health->relid && !leaf->lacks_statistics

@@ -28,7 +28,7 @@ propose(const Inquiry *inquiry)
 			DatumGetInt64(offset->constvalue) < DEEP_ROWS)
 			continue;
 
-		Change *change =
+		RemedyChange *change =
 			change_text(inquiry, InvalidOid, raw_span(&inquiry->parsed, select->limitOffset), NULL,
 						psprintf("its OFFSET reads %s rows only to skip them; start each page "
 								 "after the last row of the one before",

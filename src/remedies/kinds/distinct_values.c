@@ -9,7 +9,7 @@ propose(const Inquiry *inquiry)
 	const Query *query = linitial(inquiry->parsed.queries);
 	List *keys =
 		query->distinctClause && !query->hasDistinctOn ? query->distinctClause : query->groupClause;
-	Change *change =
+	RemedyChange *change =
 		query->hasAggs || query->hasWindowFuncs
 			? NULL
 			: change_lookup_for_each(

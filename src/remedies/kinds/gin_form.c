@@ -28,7 +28,7 @@
 	"WHEN left(%1$s, 1) = '[' THEN '[]' WHEN left(%1$s, 1) = '{' THEN '{}' ELSE to_jsonb(%1$s) "   \
 	"END"
 
-static Change *
+static RemedyChange *
 array_change(const Inquiry *inquiry, const Condition *condition)
 {
 	const ScalarArrayOpExpr *call = (ScalarArrayOpExpr *) condition->expression;
@@ -56,7 +56,7 @@ array_change(const Inquiry *inquiry, const Condition *condition)
 
 	/* The operator that intarray gives to integer arrays raises an error for a null. */
 	bool hidden = OidIsValid(OpernameGetOprid(list_make1(makeString("@>")), type, type));
-	Change *change = change_text(
+	RemedyChange *change = change_text(
 		inquiry, column.relid, raw_span(&inquiry->parsed, raw),
 		psprintf("%s %s ARRAY[%s]::%s", enclosed_text(&inquiry->parsed, raw->rexpr),
 				 hidden ? "OPERATOR(pg_catalog.@>)" : "@>", term_sql(&inquiry->parsed, value),
@@ -139,7 +139,7 @@ add_arm(StringInfo arms, const char *column, const List *path, const char *value
 					 is_json ? quote_literal_cstr(value) : value);
 }
 
-static Change *
+static RemedyChange *
 field_change(const Inquiry *inquiry, const Condition *condition)
 {
 	const Parsed *parsed = &inquiry->parsed;
@@ -183,10 +183,10 @@ field_change(const Inquiry *inquiry, const Condition *condition)
 		psprintf("a GIN index on %s can search containment, but not the value of a field", column));
 }
 
-static Change *
+static RemedyChange *
 change_for(const Inquiry *inquiry, const Condition *condition)
 {
-	Change *change =
+	RemedyChange *change =
 		IsA(condition->expression, ScalarArrayOpExpr) ? array_change(inquiry, condition) : NULL;
 
 	return change ? change : field_change(inquiry, condition);

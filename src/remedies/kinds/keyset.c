@@ -184,7 +184,7 @@ row_comparison(const Inquiry *inquiry, const Keyset *keyset)
 					keyset->forwards ? ">" : "<", keyset->tied != NIL ? "=" : "", values);
 }
 
-static Change *
+static RemedyChange *
 change_for(const Inquiry *inquiry, const Condition *condition)
 {
 	if (!is_orclause(condition->expression) ||
@@ -210,12 +210,13 @@ change_for(const Inquiry *inquiry, const Condition *condition)
 	const char *text = row_comparison(inquiry, &keyset);
 	TableColumn first =
 		column_of(condition->query, ((KeyComparison *) linitial(keyset.keys))->key.expression);
-	Change *change = change_text(inquiry, first.relid, span,
-								 keyset.exact && (keyset.tied == NIL || has_tie_arm)
-									 ? text
-									 : psprintf("%s AND (%s)", text, span_text(span)),
-								 "an index scan cannot start at a cursor that is written with OR, "
-								 "so it reads all that lies before");
+	RemedyChange *change =
+		change_text(inquiry, first.relid, span,
+					keyset.exact && (keyset.tied == NIL || has_tie_arm)
+						? text
+						: psprintf("%s AND (%s)", text, span_text(span)),
+					"an index scan cannot start at a cursor that is written with OR, "
+					"so it reads all that lies before");
 
 	change_want_index(change, first, DEFAULT_METHOD);
 	for_each_from (cell, keyset.keys, 1)

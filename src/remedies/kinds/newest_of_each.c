@@ -77,7 +77,7 @@ propose(const Inquiry *inquiry)
 
 	foreach (cell, inquiry->parsed.queries)
 	{
-		Change *change =
+		RemedyChange *change =
 			change_lookup_for_each(inquiry, lfirst(cell), parent_keys(inquiry, lfirst(cell)),
 								   "look up the first row of each with LATERAL and LIMIT 1, "
 								   "through an index on that column and the order");

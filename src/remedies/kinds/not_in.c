@@ -37,7 +37,7 @@ is_equality(const OpExpr *test, bool negated)
 			   BTEqualStrategyNumber;
 }
 
-static Change *
+static RemedyChange *
 change_for(const Inquiry *inquiry, const Condition *condition)
 {
 	const Parsed *parsed = &inquiry->parsed;
@@ -99,7 +99,7 @@ change_for(const Inquiry *inquiry, const Condition *condition)
 
 	TableColumn column =
 		column_of(subquery, linitial_node(TargetEntry, subquery->targetList)->expr);
-	Change *change =
+	RemedyChange *change =
 		change_text(inquiry, column.relid, span, text,
 					"NOT IN reads all of its subquery, where NOT EXISTS can look each row up");
 

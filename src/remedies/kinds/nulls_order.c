@@ -31,7 +31,7 @@ has_index(TableColumn column, bool descending, bool nulls_first)
 	return found;
 }
 
-static Change *
+static RemedyChange *
 change_for(const Inquiry *inquiry, const Query *query, const SortGroupClause *key,
 		   const SortBy *raw)
 {
@@ -75,7 +75,7 @@ propose(const Inquiry *inquiry)
 
 		forboth (key, query->sortClause, raw, select ? select->sortClause : NIL)
 		{
-			Change *change = change_for(inquiry, query, lfirst(key), lfirst(raw));
+			RemedyChange *change = change_for(inquiry, query, lfirst(key), lfirst(raw));
 
 			if (change != NULL)
 				changes = lappend(changes, change);

@@ -19,7 +19,7 @@ relations_of(Node *expression)
 	return relations;
 }
 
-static Change *
+static RemedyChange *
 change_for(const Inquiry *inquiry, const Condition *condition)
 {
 	List *arms = is_orclause(condition->expression) && !condition->under_or
@@ -34,7 +34,7 @@ change_for(const Inquiry *inquiry, const Condition *condition)
 		bms_num_members(relations_of((Node *) arms)) < 2)
 		return NULL;
 
-	Change *change =
+	RemedyChange *change =
 		change_text(inquiry, InvalidOid, raw_span(&inquiry->parsed, condition->raw), NULL,
 					"its OR is on several tables, so it can be tested only after they are joined; "
 					"write a query for each arm, and combine them with UNION");

@@ -8,7 +8,7 @@
 #include "optimizer/optimizer.h"
 #include "utils/lsyscache.h"
 
-static Change *
+static RemedyChange *
 change_for(const Inquiry *inquiry, const Condition *condition)
 {
 	const Parsed *parsed = &inquiry->parsed;
@@ -29,7 +29,7 @@ change_for(const Inquiry *inquiry, const Condition *condition)
 
 	Span span = raw_span(parsed, raw);
 	TableColumn column = column_of(condition->query, linitial(((OpExpr *) link->testexpr)->args));
-	Change *change = change_text(
+	RemedyChange *change = change_text(
 		inquiry, column.relid, span,
 		psprintf("%s %s ANY (ARRAY%s)", enclosed_text(parsed, raw->testexpr),
 				 raw->operName ? strVal(linitial(raw->operName)) : "=",

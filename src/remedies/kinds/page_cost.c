@@ -17,7 +17,7 @@ propose(const Inquiry *inquiry)
 		if (demand->ignored == NULL || lowest >= page_costs().random)
 			continue;
 
-		Change *change = change_setting(
+		RemedyChange *change = change_setting(
 			inquiry, (Setting){"random_page_cost", psprintf("%g", lowest)},
 			psprintf(
 				"the planner passes over index %s at a random_page_cost of %g; the setting suits "

@@ -8,12 +8,12 @@ static List *
 with_index(List *changes, Oid table, BloatedIndex *index)
 {
 	const char *name = qualified_name(index->indexid);
-	Change *change = NULL;
+	RemedyChange *change = NULL;
 	ListCell *cell;
 
 	foreach (cell, changes)
 		if (partition_root(
-				((BloatedIndex *) linitial(((Change *) lfirst(cell))->rebuilt))->indexid) ==
+				((BloatedIndex *) linitial(((RemedyChange *) lfirst(cell))->rebuilt))->indexid) ==
 			partition_root(index->indexid))
 			change = lfirst(cell);
 	if (change == NULL)

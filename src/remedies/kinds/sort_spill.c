@@ -15,7 +15,7 @@ propose(const Inquiry *inquiry)
 	if (spilled < work_mem)
 		return NIL;
 
-	Change *change = change_make(
+	RemedyChange *change = change_make(
 		linitial_oid(inquiry->parsed.tables),
 		psprintf("its sort wrote %s kB to disk, with a work_mem of %s kB; sort fewer rows or "
 				 "columns, or raise work_mem for this statement",

@@ -12,7 +12,7 @@ propose(const Inquiry *inquiry)
 
 	foreach (table, inquiry->tables)
 	{
-		Change *change = change_make(((TableHealth *) lfirst(table))->relid, NULL);
+		RemedyChange *change = change_make(((TableHealth *) lfirst(table))->relid, NULL);
 		double pages = 0;
 		double packed = 0;
 		bool held_back = false;

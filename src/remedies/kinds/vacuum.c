@@ -56,7 +56,8 @@ propose(const Inquiry *inquiry)
 		if (worst == NULL)
 			continue;
 
-		Change *change = change_make(((TableHealth *) lfirst(table))->relid, reason_for(worst));
+		RemedyChange *change =
+			change_make(((TableHealth *) lfirst(table))->relid, reason_for(worst));
 
 		change->upkeep = UPKEEP_VACUUM;
 		change->leaves = leaves;

@@ -214,7 +214,7 @@ is_bare(Expr *key)
 	return IsA(key, Var);
 }
 
-static Change *
+static RemedyChange *
 change_for(const Inquiry *inquiry, const Condition *condition)
 {
 	const Parsed *parsed = &inquiry->parsed;
@@ -237,7 +237,7 @@ change_for(const Inquiry *inquiry, const Condition *condition)
 		return NULL;
 
 	Span span = raw_span(parsed, condition->raw);
-	Change *change = change_text(
+	RemedyChange *change = change_text(
 		inquiry, column.relid, span, exact ? text : psprintf("%s AND %s", text, span_text(span)),
 		IsA(first->key.raw, ColumnRef)
 			? psprintf("%s is cast to the type of its value, %s, which no index on it can search; "
