@@ -2,7 +2,7 @@
  * Chooses the set of indexes.
  *
  * Greedy, in the manner of the Extend algorithm: each step makes the change,
- * to any table, with most benefit for its bytes.
+ * to any table, with most benefit.  Under a budget it also goes by benefit for each byte.
  */
 #include "search/choose.h"
 

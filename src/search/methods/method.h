@@ -1,8 +1,8 @@
 /*
  * IndexMethod: what an index access method can do, and what it costs.
  *
- * Each method is a file in this directory and a line in METHODS.  Nothing
- * outside this directory asks for a method by its name, except for the default.
+ * Each method is a file in this directory and a line in METHODS.  The rest of
+ * the search asks for no method by its name, except for the default.
  */
 #ifndef IDXADVISE_SEARCH_METHODS_METHOD_H
 #define IDXADVISE_SEARCH_METHODS_METHOD_H
