@@ -223,8 +223,11 @@ source_of(const Qual *qual, const Comparison *comparison, const Circumstances *h
 	if (!has_parameters(how))
 		return SOURCE_CONSTANT;
 
-	/* A constant that stands nowhere in the text was computed, perhaps from a parameter. */
-	if (qual->values.count == 0 || (!comparison->is_list && ((Const *) value)->location < 0))
+	/*
+	 * A constant that stands nowhere in the text may have been computed from a parameter.  More
+	 * often it is a view's, or of an index's predicate, and the generic plan will tell them apart.
+	 */
+	if (qual->values.count == 0)
 		return SOURCE_PARAMETER;
 	for (int i = 0; i < qual->values.count; i++)
 		if (parameters_hold(how, qual->values.items[i]))
