@@ -82,4 +82,11 @@ SET plan_cache_mode = force_generic_plan;
 SELECT advise('EXECUTE queued(1)');
 RESET plan_cache_mode;
 
+-- So is a view's, which stands nowhere in the statement.  One computed from a parameter is not.
+CREATE VIEW waiting AS SELECT * FROM jobs WHERE state = 'queued';
+PREPARE waiting(int) AS SELECT * FROM waiting ORDER BY cost LIMIT $1;
+SELECT advise('EXECUTE waiting(5)');
+PREPARE in_status(text) AS SELECT * FROM jobs WHERE status = lower($1) ORDER BY cost LIMIT 5;
+SELECT advise($$EXECUTE in_status('HELD')$$);
+
 \i sql/include/teardown.sql
