@@ -89,6 +89,28 @@ SELECT remedy(statement) FROM unnest(ARRAY[
     $$SELECT kind, sum(id), min(notes) FROM "Orders" GROUP BY kind$$
 ]) statement;
 
+-- Nor of a subquery that could give other rows each time, or of a very deep expression.
+SELECT remedy(statement) FROM unnest(ARRAY[
+    $$SELECT * FROM "Orders" WHERE code::text = (SELECT max(id)::text FROM plain)$$,
+    $$SELECT * FROM "Orders" WHERE code::text = (SELECT id::text FROM plain LIMIT 1)$$,
+    $$SELECT * FROM "Orders" WHERE code::text = (SELECT max(id)::text FROM plain TABLESAMPLE SYSTEM (1))$$,
+    $$SELECT * FROM "Orders" WHERE $$ || repeat($$date_trunc('day', $$, 14) || '"At"' || repeat(')', 14) || $$ = '2024-03-05'$$
+]) statement;
+
+-- Nor where a cast would change the value, or be lost from a sort key.
+CREATE DOMAIN short AS varchar(4);
+CREATE TABLE lists WITH (autovacuum_enabled = off) AS
+SELECT id, code, ARRAY[code::text] AS words, ARRAY[code::text::short] AS shorts,
+       ARRAY[('10.0.0.0'::inet + code)::cidr] AS nets, notes FROM plain;
+SELECT format('CREATE INDEX ON lists %s', unnest('{USING gin (words), USING gin (shorts), USING gin (nets), (code), ((id::oid))}'::text[])) \gexec
+VACUUM ANALYZE lists;
+SELECT remedy(statement) FROM unnest(ARRAY[
+    $$SELECT * FROM lists WHERE '77' = ANY (words)$$,
+    $$SELECT * FROM lists WHERE '77'::text = ANY (shorts)$$,
+    $$SELECT * FROM lists WHERE '10.0.0.7'::inet = ANY (nets)$$,
+    $$SELECT id::oid AS key, notes FROM lists WHERE code > 11800 ORDER BY key LIMIT 1$$
+]) statement;
+
 -- A child by inheritance can have nulls that its parent cannot.
 SELECT remedy($$SELECT * FROM "Orders" ORDER BY "At" DESC NULLS LAST LIMIT 5$$);
 CREATE TABLE heir () INHERITS ("Orders");
@@ -103,6 +125,14 @@ PREPARE since (int) AS SELECT notes FROM "Orders" WHERE code > $1 ORDER BY id LI
 SELECT regexp_replace(remedy('EXECUTE since (11995)'), 'ROLE .* SET', 'ROLE ... SET');
 SET plan_cache_mode = force_custom_plan;
 TABLE cured;
+
+-- The settings of a role that cannot log in would never apply.
+CREATE ROLE regress_remedies SUPERUSER;
+SET ROLE regress_remedies;
+SET plan_cache_mode = force_generic_plan;
+SELECT regexp_replace(remedy('EXECUTE since (11995)'), 'DATABASE .* SET', 'DATABASE ... SET');
+RESET ROLE;
+DROP ROLE regress_remedies;
 RESET plan_cache_mode;
 
 -- Cures that are only named.

@@ -145,6 +145,9 @@ BEGIN
     IF remedy.query IS NULL THEN
         RETURN 'FAILED: no rewrite';
     END IF;
+    IF EXISTS (SELECT FROM generate_subscripts(types, 1) p WHERE strpos(remedy.query, '$' || p) = 0) THEN
+        RETURN 'FAILED: a parameter is gone';
+    END IF;
     verdict := remedy.kind || ', ' || compare(statement, remedy.query, types);
     FOR p IN 1 .. cardinality(types) LOOP
         statement := replace(statement, '$' || p, format('%L::%s', wild_value(types[p], day), types[p]));

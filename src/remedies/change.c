@@ -1,9 +1,13 @@
 /* Makes changes, and names what they act on. */
 #include "remedies/change.h"
 
+#include "access/htup_details.h"
+#include "catalog/pg_authid.h"
 #include "commands/dbcommands.h"
 #include "miscadmin.h"
+#include "parser/parser.h"
 #include "utils/lsyscache.h"
+#include "utils/syscache.h"
 
 #include "describe/deparse.h"
 #include "profile/imported.h"
@@ -30,19 +34,55 @@ change_text(const Inquiry *inquiry, Oid table, Span span, const char *text, cons
 	return change;
 }
 
-/* The setting is the statement's role's.  A copy does not know what its source's database is
- * called. */
+/* A role's settings apply when it logs in, and not after SET ROLE or in a SECURITY DEFINER
+ * function. */
+static bool
+may_have_logged_in(const Statement *statement)
+{
+	HeapTuple role = SearchSysCacheCopy1(AUTHOID, ObjectIdGetDatum(GetUserId()));
+
+	return role != NULL && ((Form_pg_authid) GETSTRUCT(role))->rolcanlogin &&
+		   (statement->parent_role == NULL || strcmp(statement->parent_role, statement->role) == 0);
+}
+
+/* For the statement's role if it can be, or else its database.  A copy knows neither as its source
+ * does. */
 RemedyChange *
 change_setting(const Inquiry *inquiry, Setting setting, const char *reason)
 {
 	RemedyChange *change = change_make(linitial_oid(inquiry->parsed.tables), reason);
 	const char *database = quote_name(NULL, get_database_name(MyDatabaseId));
+	const char *role = quote_name(NULL, inquiry->statement->role);
+	const char *target = imported_source() != NULL ? psprintf("ROLE %s", role)
+						 : may_have_logged_in(inquiry->statement)
+							 ? psprintf("ROLE %s IN DATABASE %s", role, database)
+							 : psprintf("DATABASE %s", database);
 
 	change->setting = setting;
-	change->commands = list_make1(
-		psprintf("ALTER ROLE %s%s SET %s = %s", quote_name(NULL, inquiry->statement->role),
-				 imported_source() ? "" : psprintf(" IN DATABASE %s", database), setting.name,
-				 setting.value));
+	change->commands =
+		list_make1(psprintf("ALTER %s SET %s = %s", target, setting.name, setting.value));
+	return change;
+}
+
+static Bitmapset *
+parameters_in(Span text)
+{
+	Tokens tokens = {text, !standard_conforming_strings};
+	Bitmapset *numbers = NULL;
+
+	for (Token token; (token = token_next_code(&tokens)).kind != TOKEN_END;)
+		if (token.kind == TOKEN_PARAMETER)
+			numbers = bms_add_member(numbers, (int) strtol(token.span.start + 1, NULL, 10));
+	return numbers;
+}
+
+/* The application still sends every parameter, so a condition stays if one would go with it. */
+static RemedyChange *
+with_all_parameters(RemedyChange *change)
+{
+	if (change->text != NULL &&
+		!bms_is_subset(parameters_in(change->span), parameters_in(text_span(change->text))))
+		change->text = psprintf("%s AND (%s)", change->text, span_text(change->span));
 	return change;
 }
 
@@ -62,7 +102,7 @@ change_conditions(const Inquiry *inquiry, NodeTag written,
 								   : NULL;
 
 		if (change != NULL)
-			changes = lappend(changes, change);
+			changes = lappend(changes, with_all_parameters(change));
 	}
 	return changes;
 }

@@ -113,12 +113,46 @@ is_never_null(const Query *query, Expr *expression, bool after_where)
 		   is_never_null(entry->subquery, subquery_output(entry, var), true);
 }
 
+/* Finds what lets a subquery pick its rows, or depend on their order. */
+static bool
+is_left_to_chance(Node *node, void *unused)
+{
+	const Query *query = (Query *) node;
+
+	if (node == NULL)
+		return false;
+	if (IsA(node, RangeTblEntry))
+		return ((RangeTblEntry *) node)->tablesample != NULL ||
+			   ((RangeTblEntry *) node)->relkind == RELKIND_FOREIGN_TABLE;
+	if (IsA(node, Aggref))
+	{
+		const char *name = ((Aggref *) node)->aggfnoid < FirstUnpinnedObjectId
+							   ? get_func_name(((Aggref *) node)->aggfnoid)
+							   : "";
+
+		if (strcmp(name, "min") != 0 && strcmp(name, "max") != 0 && strcmp(name, "count") != 0)
+			return true;
+	}
+	if (!IsA(node, Query))
+		return expression_tree_walker(node, is_left_to_chance, unused);
+	return query->limitCount != NULL || query->limitOffset != NULL || query->hasDistinctOn ||
+		   query->hasWindowFuncs || query->rowMarks != NIL ||
+		   query_tree_walker((Query *) node, is_left_to_chance, unused, QTW_EXAMINE_RTES_BEFORE);
+}
+
+/* Does it give the same however often a statement has it written, or evaluates it? */
+bool
+is_repeatable(const void *expression)
+{
+	return !contain_volatile_functions((Node *) expression) &&
+		   !is_left_to_chance((Node *) expression, NULL);
+}
+
 /* Is it the same for every row of its query, and the same if it is written twice? */
 bool
 is_value(Expr *expression)
 {
-	return !contain_vars_of_level((Node *) expression, 0) &&
-		   !contain_volatile_functions((Node *) expression);
+	return !contain_vars_of_level((Node *) expression, 0) && is_repeatable(expression);
 }
 
 /* NULL unless it is a constant, and not null, whatever the parameters and settings. */
@@ -228,7 +262,7 @@ with_comparison(List *list, Oid op, Oid collation, Term left, Term right)
 	int strategy = get_op_opfamily_strategy(op, family);
 
 	if (strategy == 0 || is_value(found.key.expression) || !is_value(found.value.expression) ||
-		contain_volatile_functions((Node *) found.key.expression))
+		!is_repeatable(found.key.expression))
 		return NIL;
 	found.strategy = (StrategyNumber) (commuted ? BTMaxStrategyNumber + 1 - strategy : strategy);
 	return lappend(list, memcpy(palloc(sizeof(found)), &found, sizeof(found)));

@@ -51,6 +51,7 @@ typedef struct Operation
 
 extern TableColumn column_of(const Query *query, Expr *expression);
 extern bool is_never_null(const Query *query, Expr *expression, bool after_where);
+extern bool is_repeatable(const void *expression);
 extern bool is_value(Expr *expression);
 extern const Const *literal_of(Expr *expression);
 extern const char *builtin_name(const Expr *expression);

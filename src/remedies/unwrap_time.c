@@ -228,6 +228,41 @@ unwrap_trunc(const Parsed *parsed, const FuncExpr *call, const FuncCall *raw, Zo
 	return lsecond(call->args);
 }
 
+/* A date or a time that is made of a number, by SQL around it. */
+typedef struct Scale
+{
+	const char *before;
+	const char *after_low;
+	const char *after_high;
+	const char *least; /* no number beyond these two is given to it */
+	const char *most;
+	bool falls;
+} Scale;
+
+/* A parameter can be far beyond any date, and must then lift its bound and not raise an error. */
+static void
+scale_bounds(Range *range, Scale scale)
+{
+	const char *low = bound_operand(&range->low);
+	const char *high = bound_operand(&range->high);
+
+	range_loosen(range);
+	bound_set(&range->low, false,
+			  psprintf("CASE WHEN %s >= %s THEN %sLEAST(%s, %s)%s ELSE '%sinfinity' END", low,
+					   scale.least, scale.before, low, scale.most, scale.after_low,
+					   scale.falls ? "" : "-"));
+	bound_set(&range->high, false,
+			  psprintf("CASE WHEN %s <= %s THEN %sGREATEST(%s, %s)%s ELSE '%sinfinity' END", high,
+					   scale.most, scale.before, high, scale.least, scale.after_high,
+					   scale.falls ? "-" : ""));
+
+	Bound first = range->low;
+
+	range->low = scale.falls ? range->high : first;
+	range->high = scale.falls ? first : range->high;
+	range->literal = false;
+}
+
 static Expr *
 unwrap_extract(const FuncExpr *call, Range *range)
 {
@@ -238,24 +273,26 @@ unwrap_extract(const FuncExpr *call, Range *range)
 	if (unit == DTK_EPOCH && type != DATEOID)
 	{
 		/* date_part gives a double, which has lost some microseconds. */
-		range_loosen(range);
-		range_cast(range, FLOAT8OID);
-		range_wrap(range, "to_timestamp(", ")");
-		widen(range, "1 second", "1 second");
+		scale_bounds(range, (Scale){"to_timestamp(", " - 1)", " + 1)", "-2e11", "9e12"});
 		range->type = TIMESTAMPTZOID;
 		if (type == TIMESTAMPOID)
 			instant_to_local(range, (Zone){"'UTC'", true});
 		return argument;
 	}
-	if (unit != DTK_YEAR || !range->literal || !range->as_written || !range->whole ||
-		range->least < 1)
+	if (unit != DTK_YEAR)
 		return NULL;
-	bound_set(&range->low, false,
-			  psprintf("make_date(%s::integer%s, 1, 1)", bound_operand(&range->low),
-					   range->low.strict ? " + 1" : ""));
-	bound_set(&range->high, true,
-			  psprintf("make_date(%s::integer%s, 1, 1)", bound_operand(&range->high),
-					   range->high.strict ? "" : " + 1"));
+	if (range->literal && range->as_written && range->whole && range->least >= 1)
+	{
+		bound_set(&range->low, false,
+				  psprintf("make_date(%s::integer%s, 1, 1)", bound_operand(&range->low),
+						   range->low.strict ? " + 1" : ""));
+		bound_set(&range->high, true,
+				  psprintf("make_date(%s::integer%s, 1, 1)", bound_operand(&range->high),
+						   range->high.strict ? "" : " + 1"));
+	}
+	else
+		scale_bounds(
+			range, (Scale){"make_date(", "::integer, 1, 1)", "::integer + 1, 1, 1)", "1", "9998"});
 	range->low.compound = range->high.compound = false;
 	range->type = DATEOID;
 	if (type == TIMESTAMPTZOID)
@@ -343,19 +380,27 @@ unwrap_interval(const Parsed *parsed, const Operation *sum, Range *range)
 	return sum->key;
 }
 
-/* As in "now() - column > interval '1 day'".  The difference counts every day as 24 hours. */
+/* As in "now() - column > interval '1 day'", either way round.  The difference counts every day as
+ * 24 hours. */
 static Expr *
 unwrap_age(const Parsed *parsed, const Operation *difference, Range *range)
 {
 	Oid type = exprType((Node *) difference->key);
-	const char *minuend = term_sql(parsed, difference->value);
+	const char *other = term_sql(parsed, difference->value);
 	Zone utc = {"'UTC'", true};
 
 	if (type == DATEOID ? range->type != INT4OID
 						: range->type != INTERVALOID || !range->literal || !range->as_written ||
 							  range->least != 0 || range->most != 0)
 		return NULL;
-	range_flip(range, type == TIMESTAMPTZOID ? as_local(minuend, utc) : minuend);
+	other = type == TIMESTAMPTZOID ? as_local(other, utc) : other;
+	if (type == DATEOID && !range->literal)
+		scale_bounds(range, (Scale){psprintf("%s %c ", other, difference->value_first ? '-' : '+'),
+									"", "", "-1000000", "1000000", difference->value_first});
+	else if (difference->value_first)
+		range_flip(range, other);
+	else
+		range_wrap(range, psprintf("%s + ", other), "");
 	range->type = type == DATEOID ? DATEOID : TIMESTAMPOID;
 	range->literal = false;
 	if (type == TIMESTAMPTZOID)
@@ -377,7 +422,7 @@ unwrap_time(const Parsed *parsed, Expr *expression, Range *range)
 	Oid type = exprType((Node *) sum.value.expression);
 
 	if (type == exprType((Node *) sum.key))
-		return sum.value_first ? unwrap_age(parsed, &sum, range) : NULL;
+		return unwrap_age(parsed, &sum, range);
 	if (!is_time_type(range->type) || (type != INTERVALOID && type != INT4OID))
 		return NULL;
 	if (type == INTERVALOID)

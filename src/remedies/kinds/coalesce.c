@@ -2,7 +2,7 @@
 #include "remedies/kinds/kinds.h"
 
 #include "nodes/nodeFuncs.h"
-#include "optimizer/optimizer.h"
+#include "rewrite/rewriteManip.h"
 #include "utils/lsyscache.h"
 
 #define MAX_ARGUMENTS 4
@@ -39,7 +39,8 @@ can_be_split(const CoalesceExpr *call)
 		return false;
 	foreach (cell, call->args)
 		if (exprCollation(lfirst(cell)) != call->coalescecollid ||
-			!(foreach_current_index(cell) == 0 || is_value(lfirst(cell)) ||
+			!(foreach_current_index(cell) == 0 ||
+			  (is_value(lfirst(cell)) && !checkExprHasSubLink(lfirst(cell))) ||
 			  IsA(strip_implicit_coercions(lfirst(cell)), Var)))
 			return false;
 	return true;
@@ -86,8 +87,7 @@ change_for(const Inquiry *inquiry, const Condition *condition)
 		const CoalesceExpr *call = (CoalesceExpr *) expression_strip(lfirst(cell));
 		const Node *raw = IsA(call, CoalesceExpr) ? raw_node_of(&inquiry->parsed, call) : NULL;
 
-		if (raw != NULL && can_be_split(call) &&
-			!contain_volatile_functions((Node *) condition->expression))
+		if (raw != NULL && can_be_split(call) && is_repeatable(condition->expression))
 			return split(inquiry, condition, call, (CoalesceExpr *) raw);
 	}
 	return NULL;

@@ -28,6 +28,17 @@
 	"WHEN left(%1$s, 1) = '[' THEN '[]' WHEN left(%1$s, 1) = '{' THEN '{}' ELSE to_jsonb(%1$s) "   \
 	"END"
 
+/* Is the value unchanged by a cast to the type?  One to a domain or to cidr can cut it, or fail. */
+static bool
+keeps_value(Expr *value, Oid type)
+{
+	Oid given = exprType((Node *) value);
+
+	if (is_integer_type(given) && is_integer_type(type))
+		return get_typlen(given) <= get_typlen(type) || literal_of(value) != NULL;
+	return given == type || (given == TEXTOID && type == VARCHAROID);
+}
+
 static RemedyChange *
 array_change(const Inquiry *inquiry, const Condition *condition)
 {
@@ -43,15 +54,14 @@ array_change(const Inquiry *inquiry, const Condition *condition)
 		!is_value(value.expression) || call->inputcollid != exprCollation((Node *) array))
 		return NULL;
 
-	/* Containment uses the type's own equality.  A narrower integer is the same when widened. */
-	Oid given = exprType((Node *) value.expression);
+	/* Containment uses the type's own equality. */
 	const TypeCacheEntry *equality =
 		lookup_type_cache(element, TYPECACHE_EQ_OPR | TYPECACHE_BTREE_OPFAMILY);
 
-	if (call->opno != equality->eq_opr &&
-		!(is_integer_type(element) && is_integer_type(given) &&
-		  get_op_opfamily_strategy(call->opno, equality->btree_opf) == BTEqualStrategyNumber &&
-		  (get_typlen(given) < get_typlen(element) || literal_of(value.expression) != NULL)))
+	if (!keeps_value(value.expression, element) ||
+		(call->opno != equality->eq_opr &&
+		 !(is_integer_type(element) &&
+		   get_op_opfamily_strategy(call->opno, equality->btree_opf) == BTEqualStrategyNumber)))
 		return NULL;
 
 	/* The operator that intarray gives to integer arrays raises an error for a null. */

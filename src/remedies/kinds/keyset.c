@@ -10,7 +10,6 @@
 #include "catalog/pg_collation.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
-#include "optimizer/optimizer.h"
 #include "utils/lsyscache.h"
 
 #define MAX_KEYSET_ARMS 32
@@ -187,8 +186,7 @@ row_comparison(const Inquiry *inquiry, const Keyset *keyset)
 static RemedyChange *
 change_for(const Inquiry *inquiry, const Condition *condition)
 {
-	if (!is_orclause(condition->expression) ||
-		contain_volatile_functions((Node *) condition->expression))
+	if (!is_orclause(condition->expression) || !is_repeatable(condition->expression))
 		return NULL;
 
 	Keyset keyset = {.tied = multiply_out(inquiry, condition->query, condition->expression),

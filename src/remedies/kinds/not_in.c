@@ -37,17 +37,36 @@ is_equality(const OpExpr *test, bool negated)
 			   BTEqualStrategyNumber;
 }
 
+/* Is it "x IN (subquery) AND x IS NOT NULL", which Django puts under NOT so that a null x passes?
+ */
+static bool
+is_guarded_in(const Expr *expression)
+{
+	const List *parts = is_andclause(expression) ? ((BoolExpr *) expression)->args : NIL;
+
+	if (list_length(parts) != 2 || !IsA(linitial(parts), SubLink) || !IsA(lsecond(parts), NullTest))
+		return false;
+
+	const Node *test = linitial_node(SubLink, parts)->testexpr;
+	const NullTest *guard = lsecond(parts);
+
+	return is_opclause(test) && guard->nulltesttype == IS_NOT_NULL &&
+		   equal(expression_strip(guard->arg), expression_strip((Expr *) get_leftop(test)));
+}
+
 static RemedyChange *
 change_for(const Inquiry *inquiry, const Condition *condition)
 {
 	const Parsed *parsed = &inquiry->parsed;
 	bool negated = is_notclause(condition->expression);
+	Expr *tested = negated ? get_notclausearg(condition->expression) : condition->expression;
+	bool null_passes = negated && is_guarded_in(tested);
 	const SubLink *link =
-		(SubLink *) (negated ? get_notclausearg(condition->expression) : condition->expression);
+		(SubLink *) (null_passes ? linitial(((BoolExpr *) tested)->args) : tested);
 	const SubLink *raw = IsA(link, SubLink) ? (SubLink *) raw_node_of(parsed, link) : NULL;
 
 	if (raw == NULL || link->subLinkType != (negated ? ANY_SUBLINK : ALL_SUBLINK) ||
-		list_length(raw->operName) > 1 || contain_volatile_functions((Node *) link))
+		list_length(raw->operName) > 1 || !is_repeatable(link))
 		return NULL;
 
 	const Query *subquery = (Query *) link->subselect;
@@ -75,11 +94,6 @@ change_for(const Inquiry *inquiry, const Condition *condition)
 		columns = columns ? psprintf("%s, %s", columns, column) : column;
 	}
 
-	/* A subquery that is written twice must not be free to pick its rows. */
-	if (nullable_there &&
-		(subquery->limitCount || subquery->limitOffset || subquery->hasDistinctOn))
-		return NULL;
-
 	/* Of a row, one null does not decide. */
 	if (IsA(raw->testexpr, RowExpr) && (list_length(tests) == 1 || nullable_here || nullable_there))
 		return NULL;
@@ -92,9 +106,11 @@ change_for(const Inquiry *inquiry, const Condition *condition)
 	const char *text = psprintf(
 		list_length(tests) > 1 ? "%s WHERE %s = (%s))" : "%s WHERE %s = %s)", none, left, columns);
 
-	if (nullable_there)
+	if (nullable_there && null_passes)
+		text = psprintf("%s AND (%s IS NULL OR %s WHERE %s IS NULL))", text, left, none, columns);
+	else if (nullable_there)
 		text = psprintf("%s AND %s WHERE %s IS NULL)", text, none, columns);
-	if (nullable_here)
+	if (nullable_here && !null_passes)
 		text = psprintf("%s AND (%s IS NOT NULL OR %s))", text, left, none);
 
 	TableColumn column =

@@ -29,9 +29,12 @@ static List *
 with_change(List *changes, const Inquiry *inquiry, const Query *query, Expr *key,
 			const Node *written)
 {
+	/* Under a cast or a collation the column would sort differently. */
+	key = (Expr *) strip_implicit_coercions((Node *) key);
+
 	TableColumn column = column_of(query, key);
-	const ColumnRef *name = OidIsValid(column.relid)
-								? (ColumnRef *) raw_node_of(&inquiry->parsed, expression_strip(key))
+	const ColumnRef *name = OidIsValid(column.relid) && IsA(key, Var)
+								? (ColumnRef *) raw_node_of(&inquiry->parsed, key)
 								: NULL;
 
 	if (name != NULL && IsA(llast(name->fields), A_Star))
@@ -43,17 +46,15 @@ with_change(List *changes, const Inquiry *inquiry, const Query *query, Expr *key
 	const char *text = raw_text(&inquiry->parsed, name);
 	Oid type = exprType((Node *) key);
 
-	return lappend(
-		changes,
-		change_text(
-			inquiry, column.relid, raw_span(&inquiry->parsed, written),
-			type == INT4OID || type == INT8OID || type == DATEOID
-				? psprintf("%s + 0", text)
-				: psprintf("COALESCE(%s, %s)", text, text),
-			psprintf("the planner walks an index in the order of %s, and meets the first match "
-					 "late; the changed "
-					 "statement reads all matches, so it is slower for values that match many rows",
-					 column_sql(column))));
+	return lappend(changes,
+				   change_text(inquiry, column.relid, raw_span(&inquiry->parsed, written),
+							   type == INT4OID || type == INT8OID || type == DATEOID
+								   ? psprintf("%s + 0", text)
+								   : psprintf("COALESCE(%s, %s)", text, text),
+							   psprintf("the planner walks an index in the order of %s, and meets "
+										"the first match late; the changed statement reads all "
+										"matches, so it is slower for values that match many rows",
+										column_sql(column))));
 }
 
 static List *

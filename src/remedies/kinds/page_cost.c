@@ -19,10 +19,9 @@ propose(const Inquiry *inquiry)
 
 		RemedyChange *change = change_setting(
 			inquiry, (Setting){"random_page_cost", psprintf("%g", lowest)},
-			psprintf(
-				"the planner passes over index %s at a random_page_cost of %g; the setting suits "
-				"solid-state disks, and bears on all of the role's statements",
-				quote_name(NULL, demand->ignored->name), page_costs().random));
+			psprintf("the planner passes over index %s at a random_page_cost of %g; the setting "
+					 "suits solid-state disks, and bears on all statements",
+					 quote_name(NULL, demand->ignored->name), page_costs().random));
 
 		change->table = ref->table->profile->relid;
 		return list_make1(change);

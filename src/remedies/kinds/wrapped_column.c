@@ -24,6 +24,9 @@
 /* The values of a list that become ranges are joined with OR, so only a short one is taken. */
 #define MAX_RANGES 16
 
+/* A step can write its bounds several times, so their text grows fast. */
+#define MAX_STEPS 5
+
 /* Notes whether a bound is a finite constant, and its size if it has one. */
 static void
 note_value(Range *range, Expr *value)
@@ -91,6 +94,9 @@ unwrap(const Parsed *parsed, const KeyComparison *comparison, Range *range)
 
 	while (expression != NULL && !IsA(expression, Var))
 	{
+		if (steps == MAX_STEPS)
+			return NULL;
+
 		Range tried = *range;
 		Expr *inner =
 			compares_bytes(comparison->collation) ? unwrap_text(expression, &tried) : NULL;
