@@ -144,9 +144,10 @@
 	"     LEFT JOIN counted ON id = e ->> 'statement_id'"                                          \
 	"     LEFT JOIN roles ON name = CASE WHEN e ->> 'role' = ANY (runners) THEN e ->> 'role'"      \
 	"       ELSE coalesce(runners[1], e ->> 'role', " PART("database") " ->> 'owner') END"         \
-	"   WHERE NOT EXISTS (SELECT FROM regexp_matches(e ->> 'query',"                               \
+	"   WHERE e ->> 'query' !~ '\\mpg_stat_statements'"                                            \
+	"     AND NOT EXISTS (SELECT FROM regexp_matches(e ->> 'query',"                               \
 	"       '\\m(?:from|join)\\s+\\(*(?:\\w+\\.)?(pg_\\w+)', 'gi') m"                              \
-	"     WHERE m[1] ~ '^pg_stat_statements' OR to_regclass(m[1]) IS NOT NULL))"
+	"     WHERE to_regclass(m[1]) IS NOT NULL))"
 
 /* If most statements are planned as a restricted role, the views and functions become its own. */
 #define HAND_OVER_SQL                                                                              \
