@@ -10,6 +10,8 @@ SELECT format($$CREATE TABLE t%s AS
                 FROM generate_series(1, 2000) n$$, t),
        format('ALTER TABLE t%s ADD PRIMARY KEY (id)', t)
 FROM generate_series(1, 200) t \gexec
+-- Otherwise the load is counted after ANALYZE, and the statistics seem stale.
+SELECT pg_stat_force_next_flush() \gset
 VACUUM ANALYZE;
 
 -- Each table gets 50 different statements: five shapes, with ten choices of columns each.

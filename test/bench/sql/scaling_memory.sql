@@ -8,6 +8,8 @@ SELECT format($$CREATE TABLE t%s AS
                 FROM generate_series(1, 1500) n$$, t),
        format('ALTER TABLE t%s ADD PRIMARY KEY (id)', t)
 FROM generate_series(1, 2500) t \gexec
+-- Otherwise the load is counted after ANALYZE, and the statistics seem stale.
+SELECT pg_stat_force_next_flush() \gset
 VACUUM ANALYZE;
 
 CREATE EXTENSION pg_idxadvise;

@@ -10,6 +10,7 @@ SELECT format('CREATE TABLE t1 AS SELECT n AS id, %s FROM generate_series(1, 200
               string_agg(format('abs(hashint4(n * 64 + %s) %% %s) AS c%1$s', c, round(4 * 1.22 ^ (c - 1))), ', '))
 FROM generate_series(1, 39) c \gexec
 ALTER TABLE t1 ADD PRIMARY KEY (id);
+SELECT pg_stat_force_next_flush() \gset
 VACUUM (FREEZE, ANALYZE) t1;
 
 -- The first 300, which have choice 1, are a random tenth.
