@@ -122,6 +122,53 @@ CREATE INDEX by_id ON log (id);
 CALL repeat(3, :'write');
 TABLE outcomes;
 
+-- An update's loss goes to the index on the column that it assigns.
+CALL forget();
+CREATE TABLE counters (id int PRIMARY KEY, hits int, owner int, note text) WITH (fillfactor = 40);
+INSERT INTO counters SELECT n, n, n, md5(n::text) FROM generate_series(1, 6000) n;
+ANALYZE counters;
+\set count 'UPDATE counters SET hits = hits + 1 WHERE id BETWEEN & * 30 AND & * 30 + 30'
+\set by_hits 'SELECT * FROM counters WHERE hits = &'
+\set nightly 'SELECT * FROM counters WHERE owner = &'
+CREATE VIEW verdicts AS SELECT DISTINCT index_name, index_status FROM idx_advice_outcomes() ORDER BY 1;
+CALL repeat(2, :'count');
+CALL repeat(2, :'by_hits');
+CALL repeat(100, :'nightly');
+CREATE INDEX of_hits ON counters (hits);
+CREATE INDEX of_owner ON counters (owner);
+CALL repeat(1, :'by_hits');
+SELECT index_name, status FROM outcomes WHERE query LIKE 'update%';
+CALL repeat(30, :'count');
+SELECT index_name, status FROM outcomes WHERE query LIKE 'update%';
+
+-- It decides nothing while a statement that has yet to run may make up for it,
+TABLE verdicts;
+CALL repeat(1, :'nightly');
+ALTER INDEX of_owner SET (fillfactor = 80);
+TABLE verdicts;
+-- or one that is new and searches the index.
+CALL repeat(100, 'SELECT note FROM counters WHERE hits = &');
+TABLE verdicts;
+
+-- Of a larger batch, the index answers only for what it adds to each row.
+CALL forget();
+DROP INDEX of_hits, of_owner;
+\set batch 'INSERT INTO counters SELECT n, n, n FROM generate_series(& * 10000, & * 10000 + size) n'
+CALL repeat(1, :'nightly');
+CALL repeat(2, replace(:'batch', 'size', '0'));
+CREATE INDEX of_owner ON counters (owner);
+CALL repeat(3, replace(replace(:'batch', 'size', '300'), '10000', '100000'));
+SELECT -pages_saved / calls_after / 301 BETWEEN 0 AND 2.5, pages_after / 301 > 4
+FROM idx_advice_outcomes() WHERE query LIKE 'insert%';
+
+-- A refresh runs as the view's owner, who must not see the other statements of its script.
+CALL forget();
+CREATE MATERIALIZED VIEW few AS SELECT id FROM jobs WHERE c2 = 7 WITH NO DATA;
+SET application_name = 'secret' \; CREATE VIEW secret AS SELECT 1 \; REFRESH MATERIALIZED VIEW few;
+CREATE INDEX by_c2 ON jobs (c2);
+SELECT count(*), count(*) FILTER (WHERE query LIKE '%secret%') FROM idx_advice_statements;
+SELECT count(*) FROM outcomes WHERE query ~ 'secret|application';
+
 -- Partitions count as their table, and a prepared statement that is sampled keeps its figures.
 CALL forget();
 CREATE TABLE parts (part int, id int) PARTITION BY LIST (part);

@@ -99,6 +99,7 @@ typedef struct MeasuredIndex
 	const char *name; /* these two only if the plan searched it or kept it up */
 	const char *ddl;
 	bool searched;
+	bool assigned;    /* the statement updates one of its columns */
 	uint32_t indexid; /* not stored */
 } MeasuredIndex;
 
@@ -108,6 +109,7 @@ typedef struct MeasuredTable
 	const char *name;
 	int nindexes;
 	MeasuredIndex *indexes;
+	bool written; /* by an insert or an update */
 } MeasuredTable;
 
 /*
@@ -122,6 +124,7 @@ typedef struct Measure
 	int64_t wasteful;  /* calls that were recorded as such */
 	int64_t microseconds;
 	int64_t pages; /* with those of the statements that ran under it */
+	int64_t rows_written;
 	int ntables;
 	MeasuredTable *tables;
 	bool harmful; /* it is of no statement, and only remembers that its indexes did harm */

@@ -375,7 +375,10 @@ on_finish(QueryDesc *query)
 	if (observation == NULL)
 		finish(query);
 	else
+	{
 		OBSERVED(observation, finish(query));
+		observation->rows_written = tables_rows_written(query);
+	}
 }
 
 /* After a late load this can come without its ExecutorStart. */

@@ -7,6 +7,7 @@
  */
 #include "observe/measuring.h"
 
+#include "access/sysattr.h"
 #include "access/xact.h"
 #include "common/hashfn.h"
 #include "miscadmin.h"
@@ -31,8 +32,8 @@
 typedef struct TableUse
 {
 	Oid relid;
-	Oid indexid; /* that it searches, or InvalidOid */
-	bool keeps_up_indexes;
+	Oid indexid;              /* that it searches, or InvalidOid */
+	ModifyTableState *writer; /* if it has to keep the indexes up */
 } TableUse;
 
 typedef struct UseWalk
@@ -46,15 +47,15 @@ typedef struct UseWalk
 } UseWalk;
 
 static void
-add_use(UseWalk *walk, Relation table, Relation index, bool keeps_up_indexes)
+add_use(UseWalk *walk, Relation table, Relation index, ModifyTableState *writer)
 {
 	if (!is_watched(table) || table->rd_rel->relkind == RELKIND_VIEW ||
 		table->rd_rel->relkind == RELKIND_FOREIGN_TABLE)
 		return;
 	walk->uncommitted |= table->rd_createSubid != InvalidSubTransactionId ||
 						 (index != NULL && index->rd_createSubid != InvalidSubTransactionId);
-	APPEND(walk->uses, walk->nuses) = (TableUse){
-		RelationGetRelid(table), index ? RelationGetRelid(index) : InvalidOid, keeps_up_indexes};
+	APPEND(walk->uses, walk->nuses) =
+		(TableUse){RelationGetRelid(table), index ? RelationGetRelid(index) : InvalidOid, writer};
 }
 
 static bool
@@ -62,10 +63,11 @@ find_uses(PlanState *node, UseWalk *walk)
 {
 	if (is_table_scan(node) || IsA(node, BitmapIndexScanState))
 		add_use(walk, node->state->es_relations[((Scan *) node->plan)->scanrelid - 1],
-				scan_index(node), false);
+				scan_index(node), NULL);
 	else if (IsA(node, ModifyTableState))
 		add_use(walk, ((ModifyTableState *) node)->rootResultRelInfo->ri_RelationDesc, NULL,
-				((ModifyTableState *) node)->operation != CMD_DELETE);
+				((ModifyTableState *) node)->operation != CMD_DELETE ? (ModifyTableState *) node
+																	 : NULL);
 	if (walk->position <= 0)
 		walk->position = exprLocation((Node *) node->plan->qual);
 	return planstate_tree_walker(node, find_uses, walk);
@@ -120,22 +122,36 @@ measured_index(const MeasuredTable *table, int64 id)
 	return NULL;
 }
 
-/*
- * Adds an index to a table, unless it is there.  Its id is of the definition from USING on,
- * and so survives a renaming and a rebuild.  The caller has called guard_fix_deparsing().
- */
+/* A hash of the definition from USING on, without how it is stored: WITH and TABLESPACE. */
+static int64
+definition_id(const char *ddl)
+{
+	Tokens tokens = {text_span(ddl), false};
+	uint64 hash = 0;
+	bool counts = false;
+	int depth = 0;
+
+	for (Token token; (token = token_next(&tokens)).kind != TOKEN_END;)
+	{
+		depth += token_is(&token, "(") - token_is(&token, ")");
+		if (depth == 0 && (token_is(&token, "using") || token_is(&token, "where")))
+			counts = true;
+		else if (depth == 0 && (token_is(&token, "with") || token_is(&token, "tablespace")))
+			counts = false;
+		if (counts)
+			hash = hash_bytes_extended((const unsigned char *) token.span.start,
+									   (int) (token.span.end - token.span.start), hash);
+	}
+	return (int64) (hash >> (64 - ID_BITS));
+}
+
+/* Adds an index to a table, unless it is there.  The caller has called guard_fix_deparsing(). */
 MeasuredIndex *
 measure_index(MeasuredTable *table, Oid indexid, bool with_definition)
 {
 	Oid root = partition_root(indexid);
 	const char *ddl = pg_get_indexdef_string(root);
-	Tokens tokens = {text_span(ddl), false};
-
-	for (Token token;
-		 (token = token_next(&tokens)).kind != TOKEN_END && !token_is(&token, "using");)
-		;
-
-	int64 id = (int64) (text_values_hash(tokens.rest) >> (64 - ID_BITS));
+	int64 id = definition_id(ddl);
 	MeasuredIndex *index = measured_index(table, id);
 
 	if (index == NULL)
@@ -171,6 +187,26 @@ measure_table(Measure *measure, const char *schema, const char *name)
 	return measured_table(measure, &wanted);
 }
 
+/* An index on a column that an update assigns rules out HOT, and so all others are written. */
+static bool
+assigns_to(ModifyTableState *writer, Oid indexid)
+{
+	const Bitmapset *columns = ExecGetUpdatedCols(writer->rootResultRelInfo, writer->ps.state);
+	Subject subject = subject_of(writer->rootResultRelInfo->ri_RelationDesc);
+
+	if (bms_is_empty(columns))
+		return false;
+
+	IndexDef index = index_describe(&subject, indexid);
+
+	for (int n = -1; (n = bms_next_member(columns, n)) >= 0;)
+		if (index_reads(&index,
+						get_attname(subject.relid,
+									(AttrNumber) (n + FirstLowInvalidHeapAttributeNumber), false)))
+			return true;
+	return false;
+}
+
 static void
 describe_uses(const UseWalk *walk, Measure *measure)
 {
@@ -186,7 +222,7 @@ describe_uses(const UseWalk *walk, Measure *measure)
 					errmsg("a table that pg_idxadvise would describe is being changed"));
 
 		uint64 likeness =
-			known->fingerprint + table_index_hash(known, use->indexid) + use->keeps_up_indexes;
+			known->fingerprint + table_index_hash(known, use->indexid) + (use->writer != NULL);
 
 		if (likeness == last)
 			continue; /* one more partition */
@@ -196,12 +232,16 @@ describe_uses(const UseWalk *walk, Measure *measure)
 		MeasuredTable *table =
 			measure_table(measure, get_namespace_name(get_rel_namespace(root)), get_rel_name(root));
 
+		table->written |= use->writer != NULL;
 		for (int i = 0; i < known->nindexes; i++)
 		{
 			bool searched = known->indexes[i].indexid == use->indexid;
+			MeasuredIndex *index =
+				measure_index(table, known->indexes[i].indexid, searched || use->writer != NULL);
 
-			measure_index(table, known->indexes[i].indexid, searched || use->keeps_up_indexes)
-				->searched |= searched;
+			index->searched |= searched;
+			index->assigned |=
+				use->writer != NULL && assigns_to(use->writer, known->indexes[i].indexid);
 		}
 	}
 	AtEOXact_GUC(true, level);
@@ -239,6 +279,9 @@ find_with_catalog(void *argument)
 		if (walk->identity.text.start == NULL)
 			identify(walk);
 
+		if (walk->identity.text.start == walk->identity.text.end)
+			return;
+
 		const char *query = statement_excerpt(
 			statement_normalize(walk->identity.text, walk->identity.backslashes).text);
 		Measure measure = {.statement_id = walk->measuring->statement_id,
@@ -273,6 +316,12 @@ find_key(UseWalk *walk)
 	{
 		measuring->spent = true;
 		identify(walk);
+		if (walk->identity.text.start == walk->identity.text.end)
+		{
+			measuring->statement_id = 0; /* it could not be found in its script */
+			measuring->settled = true;
+			return;
+		}
 	}
 
 	uint64 key = measure_key(walk, false);

@@ -12,6 +12,7 @@
 #include "access/xact.h"
 #include "common/hashfn.h"
 #include "miscadmin.h"
+#include "tcop/tcopprot.h"
 #include "utils/memutils.h"
 
 #include "observe/measuring.h"
@@ -84,6 +85,43 @@ past_value(const char *p, bool in_word, uint64 *hash)
 	return p;
 }
 
+/* A client's message can hold thousands of statements, so its length is taken only once. */
+static size_t
+length_up_to(const char *text, size_t most)
+{
+	static TimestampTz message_at = 0;
+	static const char *message = NULL;
+	static size_t length;
+
+	if (text != debug_query_string || MyBackendType != B_BACKEND)
+		return strnlen(text, most);
+	if (text != message || message_at != GetCurrentStatementStartTimestamp())
+	{
+		message = text;
+		message_at = GetCurrentStatementStartTimestamp();
+		length = strlen(text);
+	}
+	return Min(length, most);
+}
+
+/* The plan's part of its source.  If more follows it is a copy, so that no search runs on. */
+static inline Span
+own_text(const QueryDesc *query)
+{
+	const PlannedStmt *plan = query->plannedstmt;
+	const char *text = query->sourceText ? query->sourceText : "";
+
+	if (plan->stmt_location > 0)
+		text += length_up_to(text, plan->stmt_location);
+
+	size_t length = plan->stmt_len > 0 ? strnlen(text, plan->stmt_len) : strlen(text);
+
+	if (text[length] != '\0' && text[length + 1] != '\0')
+		text =
+			memcpy(MemoryContextAllocZero(query->estate->es_query_cxt, length + 1), text, length);
+	return (Span){text, text + length};
+}
+
 /*
  * Leaves out strings, numbers and comments, so that a statement keeps its
  * hash whatever its values.  One statement may get several hashes; two must not share one.
@@ -91,14 +129,11 @@ past_value(const char *p, bool in_word, uint64 *hash)
 static uint64
 rough_hash(const QueryDesc *query)
 {
-	const PlannedStmt *plan = query->plannedstmt;
-	const char *text = query->sourceText ? query->sourceText : "";
-	size_t start = Max(plan->stmt_location, 0);
-	const char *end =
-		text + (plan->stmt_len > 0 ? strnlen(text, start + plan->stmt_len) : strlen(text));
-	uint64 hash = linitial_oid(plan->relationOids);
+	Span text = own_text(query);
+	const char *end = text.end;
+	uint64 hash = linitial_oid(query->plannedstmt->relationOids);
 
-	for (const char *p = text + Min(start, (size_t) (end - text)); p != NULL && p < end;)
+	for (const char *p = text.start; p != NULL && p < end;)
 	{
 		const char *stop = p + strcspn(p, STARTS_OF_VALUES);
 
@@ -150,6 +185,7 @@ add_to_store(uint64 measure, const Unflushed *counts)
 								 [CELL_LAST_SEEN] = {CELL_MAX, counts->last_seen, 0},
 								 [CELL_WASTEFUL].value = counts->wasteful,
 								 [CELL_MEASURED_MICROSECONDS].value = counts->microseconds,
+								 [CELL_ROWS_WRITTEN].value = counts->rows_written,
 								 [CELL_MEASURED_PAGES].value = counts->pages};
 
 	return store_update(measure, cells, MEASURE_CELLS);
@@ -251,6 +287,7 @@ count_execution(Unflushed *counts, const Observation *observation, bool wasteful
 
 	counts->calls += calls;
 	counts->wasteful += wasteful;
+	counts->rows_written += calls * observation->rows_written;
 	counts->pages += calls * observation->all_pages;
 	counts->microseconds += calls * (int64) INSTR_TIME_GET_MICROSEC(observation->time);
 	counts->last_seen = GetCurrentStatementStartTimestamp();

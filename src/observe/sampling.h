@@ -13,6 +13,7 @@ typedef struct Unflushed
 {
 	int64 calls;
 	int64 wasteful;
+	int64 rows_written;
 	int64 pages;
 	int64 microseconds;
 	TimestampTz last_seen;

@@ -33,6 +33,7 @@ typedef struct Observation
 	instr_time time;
 	int64 pages;
 	int64 all_pages; /* with those of the watched statements under it */
+	int64 rows_written;
 	bool collected;
 	bool cursor;
 	bool unfinished; /* the cursor's last fetch did not reach the end */

@@ -379,6 +379,18 @@ tables_count_writes(const QueryDesc *query)
 	}
 }
 
+/* For a finished statement, whatever the tables. */
+int64
+tables_rows_written(const QueryDesc *query)
+{
+	double rows = query->operation != CMD_SELECT ? (double) query->estate->es_processed : 0;
+	ListCell *cell;
+
+	foreach (cell, query->estate->es_auxmodifytables)
+		rows += node_rows(outerPlanState(lfirst(cell)));
+	return (int64) rows;
+}
+
 /* Needs no transaction.  Counts for a record that was reset or evicted go with it. */
 void
 tables_flush(void)

@@ -50,6 +50,7 @@ extern void table_note(Oid relid, int64 weight);
 extern void tables_note_all(const PlannedStmt *plan);
 extern void tables_watch_writes(const QueryDesc *query);
 extern void tables_count_writes(const QueryDesc *query);
+extern int64 tables_rows_written(const QueryDesc *query);
 extern void tables_flush(void);
 extern void tables_forget(void);
 

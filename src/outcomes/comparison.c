@@ -19,6 +19,7 @@ typedef struct Side
 	List *sightings; /* those that are summed */
 	const Sighting *latest;
 	Traffic traffic;
+	double rows_written;
 	double all_calls; /* of the others too */
 } Side;
 
@@ -61,9 +62,23 @@ touched_by(const List *sightings)
 	return touched;
 }
 
-/* Counts the touched indexes, or only the searched ones, that one of two measures lacks. */
+/* What an index is to a statement, from the least likely cause of a change to the most. */
+typedef enum Involvement
+{
+	KEPT_UP,
+	ASSIGNED,
+	SEARCHED
+} Involvement;
+
+static Involvement
+involvement(const MeasuredIndex *index)
+{
+	return index->searched ? SEARCHED : index->assigned ? ASSIGNED : KEPT_UP;
+}
+
+/* Counts the touched indexes that are at least so involved, and that one of two measures lacks. */
 static int
-differences(const Measure *touched, const Sighting *a, const Sighting *b, bool only_searched)
+differences(const Measure *touched, const Sighting *a, const Sighting *b, Involvement least)
 {
 	int count = 0;
 
@@ -71,9 +86,8 @@ differences(const Measure *touched, const Sighting *a, const Sighting *b, bool o
 		 table++)
 		for (const MeasuredIndex *index = table->indexes; index < table->indexes + table->nindexes;
 			 index++)
-			count += (index->searched || !only_searched) &&
-					 lacks(a->record->measure, table, index->id) !=
-						 lacks(b->record->measure, table, index->id);
+			count += involvement(index) >= least && lacks(a->record->measure, table, index->id) !=
+														lacks(b->record->measure, table, index->id);
 	return count;
 }
 
@@ -101,9 +115,10 @@ side_of(Sightings own, int64 id, bool with, TimestampTz begun_by)
 	{
 		const Record *record = ((const Sighting *) lfirst(cell))->record;
 
-		if (differences(&touched, lfirst(cell), side.latest, false) > 0)
+		if (differences(&touched, lfirst(cell), side.latest, KEPT_UP) > 0)
 			continue;
 		side.sightings = lappend(side.sightings, lfirst(cell));
+		side.rows_written += (double) record->measure->rows_written;
 		side.traffic.calls += (double) record->calls;
 		side.traffic.pages += (double) record->measure->pages;
 		side.traffic.ms += (double) record->measure->microseconds / 1000;
@@ -112,65 +127,108 @@ side_of(Sightings own, int64 id, bool with, TimestampTz begun_by)
 }
 
 /*
- * The index's share of the statement's change.  The new indexes that the plans search share it
- * equally.  If there are none, those that the statement keeps up share any loss.
+ * The index's share of the statement's change, which goes to those of the new indexes that are
+ * most involved, in equal parts.  One that is not searched has a share only in a loss.
  */
 static double
 share_of(StatementOutcome *outcome, const Side *before, const Side *after, int64 id)
 {
 	Measure touched = touched_by(after->sightings);
 	const MeasuredIndex *index = measured_index(measured_table(&touched, after->latest->table), id);
-	int searched = differences(&touched, before->latest, after->latest, true);
 
-	outcome->index_used = index != NULL && index->searched;
-	if (outcome->index_used)
-		return 1.0 / searched;
-	if (index == NULL || searched > 0 || outcome->status == TRAFFIC_FASTER ||
-		traffic_per_call(outcome->after).pages < traffic_per_call(outcome->before).pages)
+	if (index == NULL)
 		return 0;
-	return 1.0 / differences(&touched, before->latest, after->latest, false);
+	outcome->index_used = index->searched;
+	if (!index->searched &&
+		(outcome->status == TRAFFIC_FASTER ||
+		 traffic_per_call(outcome->after).pages < traffic_per_call(outcome->before).pages ||
+		 differences(&touched, before->latest, after->latest, involvement(index) + 1) > 0))
+		return 0;
+	return 1.0 / differences(&touched, before->latest, after->latest, involvement(index));
+}
+
+/* The traffic before, had it written as many rows in a call.  This can excuse a loss, not make a
+ * gain. */
+static Traffic
+at_same_batch_size(const Side *before, const Side *after)
+{
+	Traffic fair = before->traffic;
+
+	if (before->rows_written > 0 && after->rows_written > 0)
+	{
+		double rows =
+			after->rows_written / after->traffic.calls / (before->rows_written / fair.calls);
+		double pages =
+			traffic_per_call(after->traffic).pages / Max(traffic_per_call(fair).pages, 1);
+
+		fair.pages *= Max(Min(rows, pages), 1);
+	}
+	return fair;
+}
+
+/* Did it last run with another index that it touched, and that is now gone? */
+static bool
+is_outdated(const Sighting *latest, const MeasuredTable *now)
+{
+	for (int i = 0; i < latest->table->nindexes; i++)
+		if (latest->table->indexes[i].ddl != NULL &&
+			measured_index(now, latest->table->indexes[i].id) == NULL)
+			return true;
+	return false;
 }
 
 /*
  * "own" are the statement's measures on the index's table, and "built" is when any statement
- * first ran with the index, or 0.  NULL if it has not run since "since" or did not before the
- * index, or if it neither was wasteful nor has to do with the index.
+ * first ran with the index, or 0.  NULL if it has not run since "since", or if it neither was
+ * wasteful nor has to do with the index.  If it did not run before the index, the outcome has
+ * nothing before, and is only for counting the calls that searched it.
  */
 StatementOutcome *
-compare_statement(Sightings own, int64 id, TimestampTz built, TimestampTz since)
+compare_statement(Sightings own, int64 id, const MeasuredTable *now, TimestampTz built,
+				  TimestampTz since)
 {
-	Side before = side_of(own, id, false, built != 0 ? built : DT_NOEND);
-	bool wasteful = false;
-	bool recent = false;
-
-	for (const Sighting *seen = own.first; seen < own.end; seen++)
-	{
-		wasteful |= seen->record->measure->wasteful > 0;
-		recent |= seen->record->last_seen >= since;
-	}
-	if (before.latest == NULL || !recent)
-		return NULL;
-
-	Side after = side_of(own, id, true, DT_NOEND);
 	const Measure *measure = own.first->record->measure;
 	StatementOutcome *outcome = palloc(sizeof(StatementOutcome));
+	Side before = side_of(own, id, false, built != 0 ? built : DT_NOEND);
+	Side after = side_of(own, id, true, DT_NOEND);
+	bool recent = false;
 
 	*outcome = (StatementOutcome){.statement_id = measure->statement_id,
 								  .query = measure->query,
-								  .status = traffic_compare(before.traffic, after.traffic),
-								  .before = before.traffic,
-								  .after = after.traffic};
-	if (after.latest == NULL)
-		return wasteful ? outcome : NULL;
+								  .status = TRAFFIC_NOT_RUN,
+								  .before = before.traffic};
+	for (const Sighting *seen = own.first; seen < own.end; seen++)
+	{
+		const MeasuredIndex *index = measured_index(seen->table, id);
+
+		outcome->wasteful |= seen->record->measure->wasteful > 0;
+		recent |= seen->record->last_seen >= since;
+		if (before.latest == NULL && index != NULL && index->searched)
+			outcome->after.calls += (double) seen->record->calls;
+	}
+	if (!recent || before.latest == NULL)
+		return recent ? outcome : NULL;
+
+	/* A write that ran only once was a load or a migration, and is not waited for. */
+	if (after.latest == NULL || (measured_index(now, id) != NULL && is_outdated(after.latest, now)))
+		return outcome->wasteful ||
+					   (own.first->table->written && before.all_calls + after.all_calls > 1)
+				   ? outcome
+				   : NULL;
+
+	Traffic fair = at_same_batch_size(&before, &after);
+
+	outcome->after = after.traffic;
+	outcome->status = traffic_compare(fair, after.traffic);
 
 	double share = share_of(outcome, &before, &after, id);
-	Traffic was = traffic_per_call(before.traffic);
+	Traffic was = traffic_per_call(fair);
 	Traffic is = traffic_per_call(after.traffic);
 
 	if (share == 0)
 	{
 		outcome->status = TRAFFIC_UNCHANGED;
-		return wasteful ? outcome : NULL;
+		return outcome->wasteful ? outcome : NULL;
 	}
 	outcome->pages_saved = share * after.all_calls * (was.pages - is.pages);
 	outcome->ms_saved = share * after.all_calls * (was.ms - is.ms);

@@ -26,14 +26,15 @@ typedef struct StatementOutcome
 	const char *query;
 	TrafficChange status;
 	bool index_used; /* a plan searched the index; keeping it up does not count */
+	bool wasteful;   /* in some call */
 	Traffic before;
 	Traffic after;
 	double pages_saved; /* by this index, over all calls since it was built; negative for a loss */
 	double ms_saved;
 } StatementOutcome;
 
-extern StatementOutcome *compare_statement(Sightings own, int64 id, TimestampTz built,
-										   TimestampTz since);
+extern StatementOutcome *compare_statement(Sightings own, int64 id, const MeasuredTable *now,
+										   TimestampTz built, TimestampTz since);
 extern bool is_missed(Sightings own, int64 id, Traffic with, const MeasuredTable *now);
 
 #endif

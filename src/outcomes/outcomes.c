@@ -122,14 +122,21 @@ steady_ms_saved(const StatementOutcome *statement)
 	return statement->pages_saved * statement->after.ms / Max(statement->after.pages, 1);
 }
 
+/*
+ * "uncompared" are the calls that searched the index, of statements that did not run before it.
+ * They may each have saved what the costliest statement took, and a statement that has yet to run
+ * may save all that it took.  A loss that is smaller than that decides nothing.
+ */
 static TrafficChange
-status_in_all(const IndexOutcome *index)
+status_in_all(const IndexOutcome *index, double uncompared)
 {
 	bool searched = false;
 	bool awaited = false;
 	bool faster = false;
 	bool slower = false;
 	double ms_saved = 0;
+	double hoped_pages = 0;
+	double costliest = 0;
 	ListCell *cell;
 
 	foreach (cell, index->statements)
@@ -137,7 +144,12 @@ status_in_all(const IndexOutcome *index)
 		const StatementOutcome *statement = lfirst(cell);
 
 		searched |= statement->index_used;
-		awaited |= statement->status == TRAFFIC_NOT_RUN;
+		costliest = Max(costliest, traffic_per_call(statement->before).pages);
+		if (statement->status == TRAFFIC_NOT_RUN && statement->wasteful)
+		{
+			awaited = true;
+			hoped_pages += statement->before.pages;
+		}
 		faster |= statement->status == TRAFFIC_FASTER;
 		slower |= statement->status == TRAFFIC_SLOWER && statement->after.calls >= CONVINCING_CALLS;
 		ms_saved += steady_ms_saved(statement);
@@ -148,7 +160,8 @@ status_in_all(const IndexOutcome *index)
 	if (awaited && !searched)
 		return TRAFFIC_NOT_RUN;
 	if (slower && index->pages_saved < 0 && ms_saved <= 0)
-		return TRAFFIC_SLOWER;
+		return index->pages_saved + hoped_pages + uncompared * costliest < 0 ? TRAFFIC_SLOWER
+																			 : TRAFFIC_NOT_RUN;
 	return faster && (index->pages_saved > 0 || ms_saved > 0) ? TRAFFIC_FASTER : TRAFFIC_UNCHANGED;
 }
 
@@ -178,6 +191,7 @@ judge_index(const TableHistory *history, const MeasuredIndex *index, TimestampTz
 {
 	IndexOutcome *outcome = palloc(sizeof(IndexOutcome));
 	const Sighting *end = history->sightings.end;
+	double uncompared = 0;
 	bool missed = false;
 
 	*outcome = (IndexOutcome){history->now.schema, history->now.name, index->name, index->ddl,
@@ -192,9 +206,12 @@ judge_index(const TableHistory *history, const MeasuredIndex *index, TimestampTz
 			   own.end->record->measure->statement_id == own.first->record->measure->statement_id)
 			own.end++;
 
-		StatementOutcome *statement = compare_statement(own, index->id, outcome->first_seen, since);
+		StatementOutcome *statement =
+			compare_statement(own, index->id, &history->now, outcome->first_seen, since);
 
-		if (statement == NULL)
+		if (statement != NULL && statement->before.calls == 0)
+			uncompared += statement->after.calls;
+		if (statement == NULL || statement->before.calls == 0)
 			continue;
 		outcome->statements = lappend(outcome->statements, statement);
 		outcome->pages_saved += statement->pages_saved;
@@ -203,7 +220,7 @@ judge_index(const TableHistory *history, const MeasuredIndex *index, TimestampTz
 				  is_missed(own, index->id, statement->after, &history->now);
 	}
 	list_sort(outcome->statements, statement_by_change);
-	outcome->status = status_in_all(outcome);
+	outcome->status = status_in_all(outcome, uncompared);
 	if (measured_index(&history->now, index->id) != NULL)
 		return outcome->statements != NIL ? outcome : NULL;
 	outcome->state = outcome->status == TRAFFIC_SLOWER ? INDEX_DROPPED : INDEX_VANISHED;

@@ -293,14 +293,20 @@ statement_unwrap(Span text, bool backslashes)
 }
 
 /*
- * The statement of a script that holds the position.  Without a position it is
- * the first that wraps a query, since the server locates all others itself.
+ * The statement of a script that holds the position.  Without a position it is the
+ * only one that wraps a query, since the server locates all others itself.
+ *
+ * Empty if there is any doubt, because the text is shown to the role that the plan ran as.  A
+ * REFRESH runs a query that is not in the script at all, and as the owner of the view.
  */
 Span
 statement_find(Span script, const char *position, bool backslashes)
 {
 	Tokens tokens = {script, backslashes};
-	Span first = script;
+	Span found = script;
+	int statements = 0;
+	int matches = 0;
+	bool refreshes = false;
 
 	if (memchr(script.start, ';', (size_t) (script.end - script.start)) == NULL)
 		return script;
@@ -321,11 +327,17 @@ statement_find(Span script, const char *position, bool backslashes)
 		}
 
 		Span span = statement.rest;
+		Tokens start = statement;
+		Token first = token_next_code(&start);
 
-		if (span.start == script.start)
-			first = span;
-		if (position ? position < span.end : unwrap_once(&statement))
-			return span;
+		statements++;
+		refreshes |= token_is(&first, "refresh");
+		if (position ? matches == 0 && position < span.end : unwrap_once(&statement))
+		{
+			found = span;
+			matches++;
+		}
 	}
-	return first;
+	return statements == 1 || (matches == 1 && !refreshes) ? found
+														   : (Span){script.start, script.start};
 }

@@ -151,6 +151,7 @@ take_cells(Record *record, const Entry *entry)
 	{
 		record->measure->wasteful = cells[CELL_WASTEFUL];
 		record->measure->microseconds = cells[CELL_MEASURED_MICROSECONDS];
+		record->measure->rows_written = cells[CELL_ROWS_WRITTEN];
 		record->measure->pages = cells[CELL_MEASURED_PAGES];
 		return;
 	}

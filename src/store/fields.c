@@ -163,12 +163,14 @@ static const Field measured_index_fields[] = {
 	FIELD("id", MeasuredIndex, id, FIELD_COUNT, .required = true),
 	FIELD("name", MeasuredIndex, name, FIELD_NAME),
 	FIELD("ddl", MeasuredIndex, ddl, FIELD_TEXT),
+	FIELD("assigned", MeasuredIndex, assigned, FIELD_BOOL),
 	FIELD("searched", MeasuredIndex, searched, FIELD_BOOL),
 	{0}};
 
 static const Field measured_table_fields[] = {
 	FIELD("schema", MeasuredTable, schema, FIELD_NAME, .required = true),
 	FIELD("name", MeasuredTable, name, FIELD_NAME, .required = true),
+	FIELD("written", MeasuredTable, written, FIELD_BOOL),
 	ARRAY("indexes", MeasuredTable, indexes, MeasuredIndex, measured_index_fields, MAX_ITEMS),
 	{0}};
 
@@ -179,6 +181,7 @@ static const Field measure_fields[] = {
 	FIELD("wasteful", Measure, wasteful, FIELD_COUNT),
 	FIELD("microseconds", Measure, microseconds, FIELD_COUNT),
 	FIELD("pages", Measure, pages, FIELD_COUNT),
+	FIELD("rows_written", Measure, rows_written, FIELD_COUNT),
 	ARRAY("tables", Measure, tables, MeasuredTable, measured_table_fields, MAX_ITEMS),
 	FIELD("harmful", Measure, harmful, FIELD_BOOL),
 	{0}};

@@ -158,6 +158,21 @@ like(succeeds(client(qw(apply --yes --verify 0 --replica), $standby->connstr('po
 is(sql($node, "SELECT reason FROM idx_advice_dismissals() WHERE table_name = 'jobs'"),
 	'apply --verify took it back', 'and dismisses it, since the primary saw no harm');
 
+# Of two indexes that share the blame, one run drops one.
+sql($node, <<~'SQL');
+	CREATE TABLE log AS SELECT g AS a, g AS b FROM generate_series(1, 20000) g;
+	ANALYZE log;
+	SQL
+my $reads = 'SELECT * FROM log WHERE a = 7; SELECT * FROM log WHERE b = 7;';
+my $write = 'INSERT INTO log SELECT g, g FROM generate_series(100, 1100) g;';
+sql($node, $write x 2 . 'ANALYZE log;' . $reads x 20);
+client(qw(apply --yes --verify 0));
+sql($node, $reads . $write x 20);
+like(client(qw(apply --yes --verify 0 --max-indexes 0))->{out},
+	qr/\A(?=.*^Took back public.log_)(?=.*^Kept public.log_\w+ until the next run)/ms, 'the worst of a table goes');
+like(client(qw(apply --yes --verify 0 --max-indexes 0))->{out},
+	qr/^Kept public.log_\w+ until the next run/m, 'and the other waits to be measured without it');
+
 # A drop that is interrupted leaves an invalid index.
 sql($node, 'SELECT * FROM items WHERE note = md5(\'7\')');
 succeeds(client(qw(apply --yes --verify 0)), 'one more index is built');

@@ -111,6 +111,13 @@ START_TEST(a_statement_is_found_in_its_script)
 	ck_assert_str_eq(span_text(statement_find(all, strchr(script, '3'), false)),
 					 "SELECT 3; -- end");
 	ck_assert_str_eq(span_text(statement_find(all, NULL, false)), "EXPLAIN SELECT /* ; */ 2");
+
+	/* In doubt there is no text, since another statement's may be another role's secret. */
+	Span refresh = text_span("CREATE VIEW v AS SELECT 'secret'; REFRESH MATERIALIZED VIEW m");
+
+	ck_assert_str_eq(span_text(statement_find(refresh, NULL, false)), "");
+	ck_assert_str_eq(span_text(statement_find(refresh, refresh.start + 1, false)), "");
+	ck_assert_str_eq(span_text(statement_find(text_span("SET a = 1; CALL p()"), NULL, false)), "");
 }
 
 void

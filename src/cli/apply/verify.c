@@ -34,7 +34,7 @@
 
 /* A partitioned index that is not valid has yet to be finished.  Any other was half dropped. */
 #define PENDING_SQL                                                                                \
-	MARKED "SELECT indexrelid, indexrelid::regclass AS name, indisvalid,"                          \
+	MARKED "SELECT indexrelid, indrelid, indexrelid::regclass AS name, indisvalid,"                \
 		   "   EXISTS (SELECT FROM pg_partition_tree(indexrelid)"                                  \
 		   "     WHERE relid NOT IN (SELECT indexrelid FROM marked)) AS has_foreign_parts,"        \
 		   "   to_timestamp(built) < now() - interval '30 days' AS overdue"                        \
@@ -65,12 +65,18 @@
 #define REMEMBERED_SQL                                                                             \
 	"SELECT FROM " EXT "idx_advice_outcomes() WHERE index_state = 'dropped' AND ddl = $1::text"
 
+#define RESUME "\"apply --verify DURATION --max-indexes 0\" goes on, and builds nothing more"
+
+#define DISMISS_SQL "SELECT " EXT "idx_advice_dismiss($1::text, 'apply --verify took it back')"
+
 /* What all the nodes have measured of one index. */
 typedef struct Judgement
 {
 	const char *ddl; /* NULL if they have nothing */
 	const char *drop_ddl;
 	bool slower; /* on some node */
+	bool slower_on_primary;
+	bool undecided; /* on some node, where it may yet save more than it has cost */
 	double calls;
 	double pages_saved;
 	double ms_saved;
@@ -134,8 +140,7 @@ await_traffic(const Cluster *cluster, const char *duration)
 		if (left <= 0)
 			return;
 		if (first)
-			say("Watching traffic for %s. If this is interrupted, the next \"apply --verify\" goes "
-				"on.",
+			say("Watching traffic for %s. If this is interrupted, " RESUME ".",
 				counted(ceil(left), "second", "seconds"));
 		pg_usleep((long) ceil(Min(left, LONGEST_SLEEP_SECONDS) * 1e6));
 		for (int i = 0; i < cluster->nreplicas; i++)
@@ -155,6 +160,9 @@ judgement_of(Row index, PGresult **outcomes, int nodes)
 				sum.ddl = text_of(outcome, "ddl");
 				sum.drop_ddl = text_of(outcome, "drop_ddl");
 				sum.slower |= strcmp(text_of(outcome, "index_status"), "slower") == 0;
+				sum.slower_on_primary |= i == 0 && sum.slower;
+				sum.undecided |= strcmp(text_of(outcome, "index_status"), "not_run") == 0 &&
+								 number_of(outcome, "pages") < 0;
 				sum.calls += number_of(outcome, "calls");
 				sum.pages_saved += number_of(outcome, "pages");
 				sum.ms_saved += number_of(outcome, "ms");
@@ -191,26 +199,59 @@ take_back(Server *server, Row index, const Judgement *judgement, Dropper drop, v
 				  figures(judgement));
 		return;
 	}
+
+	/* The primary remembers only the harm that it has seen itself.  An interrupt must not lose the
+	 * rest. */
+	if (!judgement->slower_on_primary)
+		query(server, DISMISS_SQL, judgement->ddl);
 	drop(argument, judgement->drop_ddl);
 	print_result(psprintf("Took back %s: %s.\n", name, figures(judgement)));
 
-	/* The primary remembers only the harm that it has seen itself. */
-	if (PQntuples(query(server, REMEMBERED_SQL, judgement->ddl)) == 0)
-		query(server, "SELECT " EXT "idx_advice_dismiss($1::text, $2::text)", judgement->ddl,
-			  "apply --verify took it back");
+	/* It judges by the statements of all roles, of which we may have seen only some. */
+	if (judgement->slower_on_primary &&
+		PQntuples(query(server, REMEMBERED_SQL, judgement->ddl)) == 0)
+		query(server, DISMISS_SQL, judgement->ddl);
+}
+
+static bool
+does_harm(const Judgement *judgement)
+{
+	return judgement->slower && !judgement->undecided && judgement->pages_saved < 0;
+}
+
+/* The indexes of a table can share the blame for one's fault, so only the worst goes in one run. */
+static bool
+is_worst_of_table(Row index, const Judgement *judgements)
+{
+	double own = judgements[index.number].pages_saved;
+
+	foreach_row (other, index.result)
+		if (strcmp(text_of(other, "indrelid"), text_of(index, "indrelid")) == 0 &&
+			does_harm(&judgements[other.number]) &&
+			(judgements[other.number].pages_saved < own ||
+			 (judgements[other.number].pages_saved == own && other.number < index.number)))
+			return false;
+	return true;
 }
 
 static void
 keep(Server *server, Row index, const Judgement *judgement)
 {
 	const char *name = visible(text_of(index, "name"));
-	bool decided = is_true(index, "overdue") || (judgement->ddl != NULL && judgement->awaited == 0);
+	bool decided =
+		is_true(index, "overdue") || (judgement->ddl != NULL && judgement->awaited == 0 &&
+									  !judgement->undecided && !does_harm(judgement));
 
 	print_result(
 		psprintf("Kept %s%s: %s.\n", name, decided ? "" : " until the next run",
 				 judgement->calls > 0 ? figures(judgement) : "none of its statements has used it"));
 	if (decided)
 		unmark(server, index);
+	else if (does_harm(judgement))
+		say("  It is to be measured again without the worse index of its table.");
+	else if (judgement->undecided)
+		say("  Statements that have yet to run, or that did not run before it, may make up for "
+			"that.");
 	else if (judgement->calls > 0)
 		say("  It waits for more calls of %s.",
 			counted(judgement->awaited, "statement", "statements"));
@@ -224,24 +265,31 @@ verify_finish(const Cluster *cluster, const char *duration, Dropper drop, void *
 	int nodes = 1 + cluster->nreplicas;
 	PGresult **outcomes = pg_malloc(sizeof(PGresult *) * nodes);
 
-	hint_on_failure("Run \"" PROGRAM " apply --verify\" again to go on.");
+	hint_on_failure("If indexes are left to judge, " RESUME ".");
 	await_traffic(cluster, duration);
 	for (int i = 0; i < nodes; i++)
 		outcomes[i] = query(i == 0 ? server : cluster->replicas[i - 1], OUTCOMES_SQL);
-	foreach_row (index, query(server, PENDING_SQL))
+
+	PGresult *pending = query(server, PENDING_SQL);
+	Judgement *judgements = pg_malloc(sizeof(Judgement) * PQntuples(pending));
+
+	foreach_row (index, pending)
+		judgements[index.number] = judgement_of(index, outcomes, nodes);
+	foreach_row (index, pending)
 	{
-		Judgement judgement = judgement_of(index, outcomes, nodes);
+		Judgement judgement = judgements[index.number];
 
 		if (!is_true(index, "indisvalid"))
 		{
 			drop(argument, psprintf("DROP INDEX CONCURRENTLY %s", text_of(index, "name")));
 			print_result(psprintf("Finished dropping %s.\n", visible(text_of(index, "name"))));
 		}
-		else if (judgement.slower && judgement.pages_saved < 0)
+		else if (does_harm(&judgement) && is_worst_of_table(index, judgements))
 			take_back(server, index, &judgement, drop, argument);
 		else
 			keep(server, index, &judgement);
 	}
+	pg_free(judgements);
 	pg_free(outcomes);
 }
 
