@@ -45,6 +45,8 @@ FROM (VALUES
     ('isfinite(d) AND date ''2020-11-01'' - d < $1', '{int}', '{7245}'),
     ('isfinite(d) AND d - date ''2020-11-01'' < $1', '{int}', '{-7605}'),
     ($$isfinite(tz) AND tz - $1 < interval '1 day'$$, '{timestamptz}', '{2000-01-01}'),
+    ('isfinite(ts) AND CAST(extract(year FROM ts) AS integer) = 2012', '{}', '{}'),
+    ('isfinite(tz) AND extract(epoch FROM tz)::int8 <= extract(epoch FROM $1)', '{timestamptz}', '{2000-01-03}'),
     ('extract(year FROM tz) = 2012', '{}', '{}'),
     ($$date_part('year', ts) > 2011$$, '{}', '{}'),
     ($$ts + interval '1 day 90 minutes' < $1$$, '{timestamp}', '{2000-01-03}'),

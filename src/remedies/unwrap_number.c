@@ -76,6 +76,12 @@ unwrap_cast(FuncExpr *call, Range *range)
 
 	if (argument != NULL && strcmp(name, "float8") == 0)
 		return unwrap_double(argument, range);
+
+	/* A year is a whole number anyway, and the bounds on an epoch allow for its rounding. */
+	if (argument != NULL && (strcmp(name, "int4") == 0 || strcmp(name, "int8") == 0) &&
+		(strcmp(builtin_name(argument), "extract") == 0 ||
+		 strcmp(builtin_name(argument), "date_part") == 0))
+		return argument;
 	return argument != NULL && is_integer_type(exprType((Node *) argument)) &&
 				   (strcmp(name, "numeric") == 0 || strcmp(name, "int8") == 0 ||
 					strcmp(name, "int4") == 0)
