@@ -6,6 +6,10 @@
  */
 #include "remedies/remedies.h"
 
+#include "access/table.h"
+#include "optimizer/plancat.h"
+#include "storage/lmgr.h"
+
 #include "advise/caveats.h"
 #include "advise/labels.h"
 #include "remedies/cure.h"
@@ -49,6 +53,57 @@ is_needed_by_other(const Advising *advising, const Advice *advice)
 		if (list_member_ptr(((Advice *) lfirst(cell))->needs, advice))
 			return true;
 	return false;
+}
+
+/* By the statistics; 0 if the table is locked or gone. */
+static double
+row_bytes(Oid relid)
+{
+	if (!ConditionalLockRelationOid(relid, AccessShareLock))
+		return 0;
+
+	Relation table = try_table_open(relid, NoLock);
+	double bytes = table != NULL ? get_rel_data_width(table, NULL) : 0;
+
+	if (table != NULL)
+		table_close(table, NoLock);
+	UnlockRelationOid(relid, AccessShareLock);
+	return bytes;
+}
+
+static bool
+reads_key(const IndexDef *index, const Key *key)
+{
+	for (int c = 0; c < key->columns.count; c++)
+		if (index_reads(index, key->columns.items[c]))
+			return true;
+	return key->name != NULL && index_reads(index, key->name);
+}
+
+/*
+ * Seeking a remedy takes as long as advising, and most indexes are beyond doubt.  Without
+ * the index its scan needs another on one of its columns, or else reads all the live rows.
+ */
+static bool
+could_be_needless(const Advice *advice)
+{
+	const Table *table = &advice->table->search;
+	const TableScan *scan = advice->worst;
+
+	for (const IndexDef *index = table->indexes; index < table->indexes + table->nindexes; index++)
+	{
+		if (index_serves(index, scan))
+			return true;
+		for (int t = 0; t < scan->nquals; t++)
+			if (reads_key(index, &scan->quals[t].key))
+				return true;
+		for (int k = 0; k < scan->norder; k++)
+			if (reads_key(index, &scan->order[k]))
+				return true;
+	}
+	return scan->type != SCAN_SEQUENTIAL ||
+		   (double) scan->counts.rows_read * row_bytes(advice->table->sample) / BLCKSZ <
+			   SECOND_GAIN * advice->pages_after;
 }
 
 /* Have all its statements a remedy without an index, with which the index would add little? */
@@ -107,7 +162,8 @@ fit_advice(Advising *advising)
 		Advice *advice = lfirst(cell);
 		bool by_upkeep;
 
-		if (!is_needless(&seeking, advice, &by_upkeep))
+		profiles_trim(advising->profiles);
+		if (!could_be_needless(advice) || !is_needless(&seeking, advice, &by_upkeep))
 			continue;
 		if (!by_upkeep)
 		{
