@@ -93,6 +93,7 @@ length_up_to(const char *text, size_t most)
 	static const char *message = NULL;
 	static size_t length;
 
+	Assert(text != NULL);
 	if (text != debug_query_string || MyBackendType != B_BACKEND)
 		return strnlen(text, most);
 	if (text != message || message_at != GetCurrentStatementStartTimestamp())
