@@ -165,6 +165,22 @@ typedef RangeTblEntry RTEPermissionInfo;
 #define dead_tuples(counts) ((counts)->dead_tuples)
 #endif
 
+/* 17: a loop over a list can declare its item.  The outer loop runs once, for its scope. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names */
+#if PG_VERSION_NUM < 170000
+#define foreach_item(type, item, list, first)                                                      \
+	for (type item = 0; item == 0; item = (type) 1)                                                \
+		for (ForEachState item##__state = {(list), 0};                                             \
+			 item##__state.i < list_length(item##__state.l) &&                                     \
+			 (item = first(list_nth_cell(item##__state.l, item##__state.i)), true);                \
+			 item##__state.i++)
+#define foreach_ptr(type, item, list) foreach_item(type *, item, list, lfirst)
+#define foreach_node(type, item, list) foreach_item(type *, item, list, (type *) lfirst)
+#define foreach_int(item, list) foreach_item(int, item, list, lfirst_int)
+#define foreach_oid(item, list) foreach_item(Oid, item, list, lfirst_oid)
+#endif
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 /* 17: ANALYZE needs no pg_attribute row to hold its target. */
 #if PG_VERSION_NUM < 170000
 #define analysis_use_default_target(stats)                                                         \

@@ -89,6 +89,12 @@ ALTER TYPE idx_advice_step
     ADD ATTRIBUTE undo_sql pg_catalog.text,
     ADD ATTRIBUTE rerun_sql pg_catalog.text[];
 
+CREATE FUNCTION idx_advice_tenant_rollout(ddl pg_catalog.text, batches pg_catalog.int4 DEFAULT 1)
+RETURNS SETOF idx_advice_step
+AS 'MODULE_PATHNAME', 'idx_advice_tenant_rollout_1_1' LANGUAGE C ROWS 10;
+COMMENT ON FUNCTION idx_advice_tenant_rollout IS
+    'The steps that build an index, without the schema of its table, to be run once for each tenant';
+
 -- Outcomes
 
 CREATE TYPE idx_advice_outcome AS (

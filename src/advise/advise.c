@@ -17,6 +17,14 @@
 #include "observe/estimate.h"
 #include "search/settle.h"
 #include "store/evidence.h"
+#include "advise/tenants.h"
+
+static void
+choose_indexes(Advising *advising)
+{
+	settle_choice(advising->tables, advising->ntables, advising->limits, &server_planner);
+	summarize(advising);
+}
 
 /* Gives verdicts only to the statements that it serves: give_verdicts does the rest. */
 Advising *
@@ -28,8 +36,7 @@ advise(const Evidence *evidence, Limits limits, bool estimated)
 	advising->estimated = estimated;
 	advising->profiles = profiles_create();
 	gather_demands(advising, evidence);
-	settle_choice(advising->tables, advising->ntables, limits, &server_planner);
-	summarize(advising);
+	with_shared_indexes(advising, choose_indexes);
 	return advising;
 }
 
@@ -81,6 +88,7 @@ estimate_query(void *argument)
 		}
 		APPEND(estimating->evidence.statements, estimating->evidence.nstatements) =
 			(Record){.database = evidence_database(), .calls = 1, .statement = statement};
+		family_pool(&estimating->evidence.statements[estimating->evidence.nstatements - 1]);
 	}
 }
 

@@ -41,6 +41,14 @@ typedef struct Gain
 	bool needs_setting;
 } Gain;
 
+/* A tenant that lacks an advised index. */
+typedef struct Target
+{
+	const Tenant *tenant;
+	double bytes;
+	List *replaces; /* OIDs */
+} Target;
+
 typedef struct Advice
 {
 	const char *id; /* the same for the same index, in any run and on any node */
@@ -65,7 +73,9 @@ typedef struct Advice
 	List *replaces; /* OIDs */
 	bool ready;
 	const char *caveat;
+	const char *schema; /* of the table in "ddl", and of the indexes that it replaces */
 	const char *ddl;
+	List *targets; /* NIL unless it is for a family of tenants */
 } Advice;
 
 typedef struct Advising

@@ -89,7 +89,7 @@ note_joined_tables(StatementInfo *info, const List *tables)
 		const NamedTable *named = lfirst(cell);
 
 		for (Table *table = advising->tables; table < advising->tables + advising->ntables; table++)
-			if (table->profile->relid == named->relid)
+			if (table->profile->relid == family_root(named->relid))
 			{
 				JoinedTable joined = {table};
 

@@ -15,6 +15,7 @@
 #include "guard/guard.h"
 #include "search/copy.h"
 #include "search/services.h"
+#include "advise/tenants.h"
 
 /* A recorded scan, on its way to being a demand. */
 typedef struct Pending
@@ -117,7 +118,7 @@ read_table(void *argument)
 	guard_limit_lock_waits();
 	guard_fix_deparsing();
 
-	TableProfile *table = profile_of_table(group->relid);
+	TableProfile *table = profile_of_family(group->relid);
 
 	table->search.demands = NEW_ARRAY(Demand, group->count);
 
@@ -148,6 +149,7 @@ read_table(void *argument)
 		profile_attach_index(table, &table->search.indexes[i]);
 	}
 	scratch_end(scratch);
+	read_tenants(table);
 	group->table = table;
 }
 

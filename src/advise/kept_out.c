@@ -87,7 +87,7 @@ keep_out(TableProfile *table, const List *kept_out)
 		const KeptOut *item = lfirst(cell);
 
 		if (strcmp(item->table, table->search.name) == 0 &&
-			strcmp(item->schema, table->search.schema) == 0)
+			family_root(table_named(item->schema, item->table)) == table->relid)
 			guard_try_and_undo(describe_kept_out, &(Describing){table, item});
 	}
 }

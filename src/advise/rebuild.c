@@ -455,8 +455,8 @@ leave_out_small_partitions(const TableProfile *table, Demand *demand)
 {
 	ScanCounts *counts = &demand->scan.counts;
 
-	if (table->small.count == 0 || table->large.count == 0 || demand->pages <= SMALL_TABLE_PAGES ||
-		counts->loops <= counts->calls)
+	if (table->tenants != NIL || table->small.count == 0 || table->large.count == 0 ||
+		demand->pages <= SMALL_TABLE_PAGES || counts->loops <= counts->calls)
 		return;
 
 	double loops = (double) counts->loops;

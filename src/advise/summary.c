@@ -16,6 +16,7 @@
 #include "search/plans.h"
 #include "search/predict.h"
 #include "search/services.h"
+#include "advise/tenants.h"
 
 /* So that the sizes shown never add up to more than max_size. */
 static double
@@ -270,6 +271,14 @@ id_of(const Table *table, IndexDef index)
 	return psprintf("%08x", (uint32) (hash ^ hash >> 32));
 }
 
+/* For the table of that schema: its own, or a tenant's. */
+const char *
+advice_ddl(const Advice *advice, const char *schema)
+{
+	return deparse_index(&advice->index, schema, advice->table->search.name,
+						 !advice->table->partitioned);
+}
+
 /* Deparsing leaves many times more garbage than text. */
 static void
 put_in_words(const Advising *advising, Advice *advice, const List *names)
@@ -283,9 +292,13 @@ put_in_words(const Advising *advising, Advice *advice, const List *names)
 	add_setting_caveat(advice, advice->gains);
 	give_verdicts_of(advice, advice->gains);
 	advice->reason = reason_for(advice->worst, advice_is_estimated(advising, advice));
-	advice->index.name = free_index_name(&advice->index, table->name, advice->table->relid, names);
-	advice->ddl =
-		deparse_index(&advice->index, table->schema, table->name, !advice->table->partitioned);
+	if (advice->targets != NIL)
+		word_targets(advice, names);
+	else
+		advice->index.name =
+			free_index_name(&advice->index, table->name, advice->table->relid, names);
+	advice->ddl = advice_ddl(advice, advice->schema);
+	add_tenant_caveats(advice);
 	advice_add_build_caveats(advice);
 	advice_add_basis(advising, advice);
 	scratch_leave(scratch);
@@ -300,6 +313,7 @@ add_advice(Advising *advising, const Table *table, Candidate *candidate, List **
 	Advice *advice = palloc0(sizeof(Advice));
 
 	advice->table = table->profile;
+	advice->schema = table->schema;
 	advice->candidate = candidate;
 	advice->index = candidate->index;
 	advice->gains = find_gains(advice, table);
@@ -309,6 +323,9 @@ add_advice(Advising *advising, const Table *table, Candidate *candidate, List **
 	advice->bytes = rounded_down(candidate->bytes);
 	add_figures(advice, advice->gains);
 	find_replaced(advice, table);
+	find_targets(advice);
+	if (advice->table->tenants != NIL && advice->targets == NIL)
+		return;
 	put_in_words(advising, advice, *names);
 	*names = lappend(*names, (char *) advice->index.name);
 	advising->advice = lappend(advising->advice, advice);

@@ -4,6 +4,7 @@
 
 #include "advise/advising.h"
 
+extern const char *advice_ddl(const Advice *advice, const char *schema);
 extern void summarize(Advising *advising);
 
 #endif

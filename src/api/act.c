@@ -21,6 +21,7 @@
 SQL_FUNCTION(idx_advice_prove_1_0);
 SQL_FUNCTION(idx_advice_prove_set_1_1);
 SQL_FUNCTION(idx_advice_rollout_1_0);
+SQL_FUNCTION(idx_advice_tenant_rollout_1_1);
 SQL_FUNCTION(idx_advice_drops_1_0);
 SQL_FUNCTION(idx_advice_drop_report_1_1);
 
@@ -107,8 +108,8 @@ idx_advice_prove_set_1_1(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
-Datum
-idx_advice_rollout_1_0(PG_FUNCTION_ARGS)
+static void
+return_steps(FunctionCallInfo fcinfo, List *(*plan)(const char *ddl, int batches))
 {
 	const char *ddl = required_text(fcinfo, 0, "ddl");
 
@@ -117,7 +118,7 @@ idx_advice_rollout_1_0(PG_FUNCTION_ARGS)
 				errmsg("batches must be at least 1"),
 				errhint("Give the number of sittings to spread the builds over, or leave it out."));
 
-	List *steps = rollout_steps(ddl, PG_GETARG_INT32(1));
+	List *steps = plan(ddl, PG_GETARG_INT32(1));
 	Rows rows = rows_begin(fcinfo);
 	ListCell *cell;
 
@@ -135,6 +136,19 @@ idx_advice_rollout_1_0(PG_FUNCTION_ARGS)
 		row_add_text_list(&rows, step->rerun);
 		row_end(&rows);
 	}
+}
+
+Datum
+idx_advice_rollout_1_0(PG_FUNCTION_ARGS)
+{
+	return_steps(fcinfo, rollout_steps);
+	PG_RETURN_VOID();
+}
+
+Datum
+idx_advice_tenant_rollout_1_1(PG_FUNCTION_ARGS)
+{
+	return_steps(fcinfo, tenant_rollout_steps);
 	PG_RETURN_VOID();
 }
 

@@ -24,6 +24,8 @@
 #include "report/text.h"
 #include "store/evidence.h"
 #include "store/visible.h"
+#include "advise/summary.h"
+#include "base/scratch.h"
 
 SQL_FUNCTION(idx_advice_1_0);
 SQL_FUNCTION(idx_advice_why_1_0);
@@ -81,17 +83,18 @@ as_numeric(double value)
  * counts are null.
  */
 static void
-add_advice(Rows *rows, const Advice *advice, bool measured)
+add_advice(Rows *rows, const Advice *advice, const Target *target, bool measured)
 {
-	Datum *replaced = palloc(sizeof(Datum) * list_length(advice->replaces));
+	const char *schema = target->tenant->schema;
+	Datum *replaced = palloc(sizeof(Datum) * list_length(target->replaces));
 	List *statements = NIL;
 	ListCell *cell;
 
-	foreach (cell, advice->replaces)
+	foreach (cell, target->replaces)
 		replaced[foreach_current_index(cell)] = ObjectIdGetDatum(lfirst_oid(cell));
 	foreach (cell, advice->statements)
 		statements = lappend(statements, ((StatementInfo *) lfirst(cell))->record->statement);
-	row_add(rows, ObjectIdGetDatum(advice->table->relid), true);
+	row_add(rows, ObjectIdGetDatum(target->tenant->relid), true);
 	row_add_text(rows, deparse_keys(advice->index.keys, advice->index.nkeys, true));
 	row_add_text(rows, advice->reason);
 	row_add(rows, Int64GetDatum(advice->calls), measured);
@@ -99,14 +102,14 @@ add_advice(Rows *rows, const Advice *advice, bool measured)
 	row_add(rows, TimestampTzGetDatum(advice->last_seen), measured);
 	row_add(rows, as_numeric(advice->speedup), true);
 	row_add(rows, as_numeric(advice->saved_ms), measured);
-	row_add_int64(rows, (int64) advice->bytes);
-	row_add_array(rows, replaced, list_length(advice->replaces), REGCLASSOID);
+	row_add_int64(rows, (int64) target->bytes);
+	row_add_array(rows, replaced, list_length(target->replaces), REGCLASSOID);
 	row_add(rows, BoolGetDatum(advice->ready), true);
 	row_add_text(rows, advice->caveat);
 	add_statement_ids(rows, statements);
-	row_add_text(rows, advice->ddl);
+	row_add_text(rows, advice->targets != NIL ? advice_ddl(advice, schema) : advice->ddl);
 	row_add_int64(rows, (int64) rint(advice->own_pages));
-	row_add_text_list(rows, needed_names(advice));
+	row_add_text_list(rows, needed_names(advice, schema));
 	row_add_text(rows, advice->id);
 	row_end(rows);
 }
@@ -115,10 +118,18 @@ static void
 return_advice(FunctionCallInfo fcinfo, const Advising *advising)
 {
 	Rows rows = rows_begin(fcinfo);
-	ListCell *cell;
+	Scratch scratch = scratch_begin();
 
-	foreach (cell, advising->advice)
-		add_advice(&rows, lfirst(cell), !advising->estimated);
+	foreach_ptr (Advice, advice, advising->advice)
+	{
+		Target own = {&(Tenant){advice->table->relid, .schema = advice->schema}, advice->bytes,
+					  advice->replaces};
+
+		foreach_ptr (Target, target, advice->targets != NIL ? advice->targets : list_make1(&own))
+			add_advice(&rows, advice, target, !advising->estimated);
+		MemoryContextReset(scratch.memory);
+	}
+	scratch_end(scratch);
 }
 
 /* An empty result looks like a fault, so a notice says why there is no advice. */

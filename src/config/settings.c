@@ -6,6 +6,7 @@
 #include "access/xact.h"
 #include "datatype/timestamp.h"
 #include "utils/guc.h"
+#include "utils/varlena.h"
 
 /* Fewer rows than this are read faster than a person can notice, or an index be kept up. */
 #define DEFAULT_MIN_ROWS 1000
@@ -27,8 +28,11 @@ bool setting_enabled = true;
 int setting_min_rows = DEFAULT_MIN_ROWS;
 bool setting_keep_values = true;
 int setting_store_size = DEFAULT_STORE_KB;
+char *setting_tenant_schemas = NULL;
 static int setting_unused_after = DEFAULT_UNUSED_AFTER; /* seconds */
 static int setting_max_age = DEFAULT_MAX_AGE;           /* seconds */
+
+static void (*on_new_tenants)(void) = NULL;
 
 /* The time before which evidence does not count, by pg_idxadvise.max_age. */
 int64
@@ -46,9 +50,39 @@ unused_after(void)
 	return setting_unused_after * USECS_PER_SEC;
 }
 
-void
-settings_define(void)
+/* LIKE would raise its error for a last backslash only later, and only for some names. */
+static bool
+check_tenant_schemas(char **value, void **extra, GucSource source)
 {
+	List *patterns;
+
+	if (!SplitGUCList(pstrdup(*value), ',', &patterns))
+	{
+		GUC_check_errdetail("Give LIKE patterns with commas between them.");
+		return false;
+	}
+	foreach_ptr (char, pattern, patterns)
+		for (const char *p = pattern; *p != '\0'; p++)
+			if (*p == '\\' && *++p == '\0')
+			{
+				GUC_check_errdetail("The pattern \"%s\" ends with the escape character.", pattern);
+				return false;
+			}
+	return true;
+}
+
+static void
+assign_tenant_schemas(const char *value, void *extra)
+{
+	if (setting_tenant_schemas != NULL && strcmp(value, setting_tenant_schemas) != 0)
+		on_new_tenants();
+}
+
+/* The function is called when pg_idxadvise.tenant_schemas changes, even outside a transaction. */
+void
+settings_define(void (*tenants_changed)(void))
+{
+	on_new_tenants = tenants_changed;
 	DefineCustomBoolVariable("pg_idxadvise.enabled", "Watches statements for wasteful scans.", NULL,
 							 &setting_enabled, true, PGC_SUSET, 0, NULL, NULL, NULL);
 	DefineCustomIntVariable("pg_idxadvise.min_rows",
@@ -70,5 +104,10 @@ settings_define(void)
 							"Age beyond which evidence no longer counts for advice.",
 							"Zero lets all evidence count.", &setting_max_age, DEFAULT_MAX_AGE, 0,
 							INT_MAX, PGC_USERSET, GUC_UNIT_S, NULL, NULL, NULL);
+	DefineCustomStringVariable("pg_idxadvise.tenant_schemas",
+							   "LIKE patterns for the schemas that hold one tenant each.",
+							   "Tables of one name and definition in them are advised on together.",
+							   &setting_tenant_schemas, "", PGC_SUSET, GUC_LIST_INPUT,
+							   check_tenant_schemas, assign_tenant_schemas, NULL);
 	MarkGUCPrefixReserved(LIBRARY_NAME);
 }

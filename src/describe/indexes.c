@@ -8,7 +8,6 @@
 
 #include "access/htup_details.h"
 #include "catalog/dependency.h"
-#include "catalog/partition.h"
 #include "catalog/pg_index.h"
 #include "commands/defrem.h"
 #include "nodes/makefuncs.h"
@@ -19,15 +18,6 @@
 #include "utils/syscache.h"
 
 #include "describe/quals.h"
-
-/* Of a table or an index; itself if it is no partition. */
-Oid
-partition_root(Oid relid)
-{
-	List *ancestors = get_rel_relispartition(relid) ? get_partition_ancestors(relid) : NIL;
-
-	return ancestors != NIL ? llast_oid(ancestors) : relid;
-}
 
 /* The expressions or the predicate in a row of pg_index, or NULL. */
 Node *

@@ -5,6 +5,7 @@
 #include "describe/keys.h"
 
 #include "evidence/index.h"
+#include "families/family.h"
 
 /* An index as OIDs and expression trees, whether it exists or not. */
 typedef struct IndexParts
@@ -33,7 +34,6 @@ typedef struct IndexFlags
 	bool check_xmin;
 } IndexFlags;
 
-extern Oid partition_root(Oid relid);
 extern IndexFlags index_flags(Oid indexid);
 extern Node *index_stored_tree(HeapTuple tuple, AttrNumber column);
 extern Expr *expression_as_planned(Expr *condition);

@@ -46,11 +46,12 @@ write_drop(const void *item)
 
 	return psprintf("{\"table_name\":%s,\"index_name\":%s,\"reason\":%s,\"bytes\":" INT64_FORMAT
 					",\"unused_since\":%s,\"ddl\":%s,\"restore_ddl\":%s,\"covered_by\":%s,"
-					"\"restore_steps\":%s}",
+					"\"restore_steps\":%s,\"family\":%s}",
 					string(drop->table_name), string(drop->index_name), string(drop->reason),
 					drop->bytes, timestamp(drop->unused_since), string(drop->ddl),
 					string(drop->restore_ddl), string(drop->cover_name),
-					array(drop->restore_steps, string));
+					array(drop->restore_steps, string),
+					string(drop->tenant_keys.count > 0 ? drop->tenant_keys.items[0] : NULL));
 }
 
 static const char *

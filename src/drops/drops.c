@@ -25,8 +25,9 @@ typedef struct DropListing
 	const List *managed;
 	TimestampTz counting_since; /* 0 if scans are not counted */
 	MemoryContext results;
-	Oid root;    /* the table to judge next */
-	List *drops; /* of that table */
+	Oid root;       /* the table to judge next */
+	List *drops;    /* of that table */
+	Strings in_use; /* see tenant_key */
 } DropListing;
 
 /* As a regclass prints it where search_path is empty. */
@@ -36,6 +37,40 @@ name_in(MemoryContext context, Oid relid)
 	return MemoryContextStrdup(
 		context, quote_qualified_identifier(get_namespace_name(get_rel_namespace(relid)),
 											get_rel_name(relid)));
+}
+
+/*
+ * What stands for a tenant's index in every tenant, even one that has drifted: its table's name
+ * with its own name, or with its definition.  With neither it stands for all of the table's.
+ */
+static const char *
+tenant_key(Oid table, const char *index)
+{
+	return psprintf("%s %s", quote_identifier(get_rel_name(table)), index);
+}
+
+static void
+note_in_use(DropListing *listing, const char *index)
+{
+	const char *key = tenant_key(listing->root, index);
+
+	if (strings_have(&listing->in_use, key))
+		return;
+
+	MemoryContext scratch = MemoryContextSwitchTo(listing->results);
+
+	strings_add(&listing->in_use, pstrdup(key));
+	MemoryContextSwitchTo(scratch);
+}
+
+/* A quiet tenant runs the same code as the others, and will need the indexes that they use. */
+static bool
+is_used_by_a_tenant(const DropListing *listing, const Drop *drop)
+{
+	for (int k = 0; k < drop->tenant_keys.count && drop->unused_since != 0; k++)
+		if (strings_have(&listing->in_use, drop->tenant_keys.items[k]))
+			return true;
+	return false;
 }
 
 /* Writing the SQL leaves parse trees behind, so only its text is copied to the results. */
@@ -72,6 +107,12 @@ add_drop(DropListing *listing, const Judged *judged)
 
 	foreach (cell, steps)
 		drop->restore_steps = lappend(drop->restore_steps, pstrdup(lfirst(cell)));
+	if (is_tenant_table(listing->root))
+	{
+		strings_add(&drop->tenant_keys, tenant_key(listing->root, get_rel_name(judged->oid)));
+		strings_add(&drop->tenant_keys, tenant_key(listing->root, judged->definition.signature));
+		strings_add(&drop->tenant_keys, tenant_key(listing->root, ""));
+	}
 	listing->drops = lappend(listing->drops, drop);
 	MemoryContextSwitchTo(scratch);
 }
@@ -80,7 +121,6 @@ static void
 list_table(void *argument)
 {
 	DropListing *listing = argument;
-	ListCell *cell;
 
 	guard_limit_lock_waits();
 	guard_fix_deparsing();
@@ -88,9 +128,17 @@ list_table(void *argument)
 	/* The table is locked before its partitions, as DDL does, or the two could deadlock. */
 	if (is_managed(listing->managed, listing->root) || !lock_if_exists(listing->root))
 		return;
-	foreach (cell, judge_indexes(listing->root, listing->managed, listing->counting_since != 0))
-		if (((Judged *) lfirst(cell))->reason != NULL)
-			add_drop(listing, lfirst(cell));
+	foreach_ptr (Judged, judged,
+				 judge_indexes(listing->root, listing->managed, listing->counting_since != 0))
+	{
+		if (judged->reason != NULL)
+			add_drop(listing, judged);
+		if (judged->scans > 0 && is_tenant_table(listing->root))
+		{
+			note_in_use(listing, get_rel_name(judged->oid));
+			note_in_use(listing, judged->definition.signature);
+		}
+	}
 }
 
 /* Users' tables that may have indexes, other than partitions and temporary tables. */
@@ -167,9 +215,17 @@ find_drops(bool counted)
 			drops = list_concat(drops, listing.drops);
 		else if (name != NULL)
 			ereport(WARNING, errmsg("table \"%s\" was left out: %s", name, error->message));
+		if (error != NULL && name != NULL && is_tenant_table(listing.root))
+			note_in_use(&listing, "");
 		MemoryContextReset(scratch);
 	}
 	MemoryContextDelete(scratch);
-	list_sort(drops, largest_first);
-	return drops;
+
+	List *listed = NIL;
+
+	foreach_ptr (Drop, drop, drops)
+		if (!is_used_by_a_tenant(&listing, drop))
+			listed = lappend(listed, drop);
+	list_sort(listed, largest_first);
+	return listed;
 }

@@ -6,6 +6,8 @@
 
 #include "nodes/pg_list.h"
 
+#include "base/base.h"
+
 typedef struct Drop
 {
 	Oid table;
@@ -13,6 +15,8 @@ typedef struct Drop
 	const char *table_name; /* these three with their schemas */
 	const char *index_name;
 	const char *cover_name;
+	Strings
+		tenant_keys; /* none unless it is a tenant's; the first has its table's name and its own */
 	bool unlogged;
 	const char *reason;
 	int64 bytes;

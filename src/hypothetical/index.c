@@ -66,8 +66,11 @@ hypo_index_make(const TableProfile *table, const IndexParts *parts, const IndexD
 
 	fix_opfuncids((Node *) list_make2(columns, predicate));
 	scratch_leave(scratch);
-	*hypo =
-		(HypoIndex){.relid = table->relid, .name = index->name, .index = index, .parts = *parts};
+	*hypo = (HypoIndex){.relid = table->relid,
+						.table = table,
+						.name = index->name,
+						.index = index,
+						.parts = *parts};
 	hypo->parts.columns = copyObject((List *) columns);
 	hypo->parts.predicate = copyObject(predicate);
 	scratch_end(scratch);
@@ -229,12 +232,14 @@ add_indexes(PlannerInfo *root, Oid relid, bool is_parent, RelOptInfo *table)
 		return;
 
 	List *ancestors = get_rel_relispartition(relid) ? get_partition_ancestors(relid) : NIL;
+	Oid family = family_root(relid);
 
 	foreach (cell, now->plan.indexes)
 	{
 		const HypoIndex *hypo = lfirst(cell);
 
-		if (hypo->relid != relid && !list_member_oid(ancestors, hypo->relid))
+		if (hypo->relid != relid && !list_member_oid(ancestors, hypo->relid) &&
+			hypo->relid != family)
 			continue;
 
 		/* The newest index comes first, as it will once it is real. */
@@ -265,7 +270,7 @@ give_statistics(PlannerInfo *root, Oid indexid, AttrNumber column, VariableStatD
 	{
 		data->statsTuple = heap_copytuple(statistics);
 		data->freefunc = heap_freetuple;
-		data->acl_ok = relation_is_readable(hypo->relid);
+		data->acl_ok = table_is_readable(hypo->table);
 	}
 	return true;
 }
@@ -394,7 +399,8 @@ note_tables(const PlannedStmt *plan)
 
 		foreach (cell, root != last ? now->plan.indexes : NIL)
 			((HypoIndex *) lfirst(cell))->table_scanned |=
-				((HypoIndex *) lfirst(cell))->relid == root;
+				((HypoIndex *) lfirst(cell))->relid == root ||
+				((HypoIndex *) lfirst(cell))->relid == family_root(root);
 		last = root;
 	}
 }

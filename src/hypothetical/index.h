@@ -9,6 +9,7 @@ typedef struct HypoIndex
 {
 	Oid real; /* if valid, this is no hypothetical index: only the use of that one is asked */
 	Oid relid;
+	const TableProfile *table;
 	const char *name;
 	IndexParts parts;
 	const IndexDef *index; /* with statistics */

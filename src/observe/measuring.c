@@ -228,7 +228,7 @@ describe_uses(const UseWalk *walk, Measure *measure)
 			continue; /* one more partition */
 		last = likeness;
 
-		Oid root = partition_root(use->relid);
+		Oid root = family_root(use->relid);
 		MeasuredTable *table =
 			measure_table(measure, get_namespace_name(get_rel_namespace(root)), get_rel_name(root));
 

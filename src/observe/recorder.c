@@ -12,9 +12,13 @@
  * search for, and then there is no end of them.  So a family has one more record
  * for all its variants past the first few.  That one keeps only the keys that they
  * all have, and is marked so that evidence_merge takes the rest from the others.
+ *
+ * Tenants that run a statement as one role share its record, which names the tenant of
+ * its example.  Roles never share a record, since each may see only its own.
  */
 #include "observe/recorder.h"
 
+#include "catalog/namespace.h"
 #include "common/hashfn.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
@@ -31,6 +35,8 @@
 #include "observe/shape.h"
 #include "observe/tables.h"
 #include "store/evidence.h"
+#include "sqltext/statement_text.h"
+#include "families/tenants.h"
 
 #define MAX_WAITING 16
 #define REWRITE_ATTEMPTS 4
@@ -59,6 +65,7 @@ typedef struct Update
 	Execution *execution;
 	bool grouped;
 	bool counted;
+	bool pooled;     /* with the executions of other tenants */
 	bool new_values; /* it is to be one of the record's examples */
 	uint64 family;   /* the key of the record that any variant can go to */
 	uint64 key;      /* of the variant's own record; then of the record that it was counted in */
@@ -71,15 +78,39 @@ bool recorder_behind = false;
 static MemoryContext waiting_memory = NULL;
 static List *waiting = NIL;
 
+/* A tenant's statement is the same as another's if they differ only in naming their schemas. */
+static int64
+pooled_id(Update *update)
+{
+	const Execution *execution = update->execution;
+
+	for (int s = 0; s < execution->nscans && setting_tenant_schemas[0] != '\0'; s++)
+	{
+		const KnownTable *table = table_known(execution->scans[s].relid, false);
+
+		if (table == NULL || NameStr(table->tenant)[0] == '\0')
+			continue;
+
+		Span text = statement_without_schema(execution->text, NameStr(table->tenant),
+											 execution->backslashes);
+
+		update->pooled = true;
+		if (text.start != execution->text.start)
+			return statement_normalize(text, execution->backslashes).statement_id;
+		break;
+	}
+	return execution->statement_id;
+}
+
 static uint64
-family_key(const Execution *execution)
+family_key(const Execution *execution, int64 statement_id)
 {
 	/* The setting that most often decides whether the planner takes an index. */
 	uint64 key =
 		(uint64) (random_page_cost * 100) << 2 | execution->at_risk << 1 | setting_keep_values;
 
 	key = hash_combine64(key, execution->role);
-	key = hash_combine64(key, execution->statement_id);
+	key = hash_combine64(key, statement_id);
 	for (int s = 0; s < execution->nscans; s++)
 		key = hash_combine64(key, execution->scans[s].shape);
 	return key | 1;
@@ -196,7 +227,7 @@ prepare(Update *update, bool may_read_catalog)
 	if (!update->grouped && update->execution->nscans > 0)
 	{
 		execution_identify(update->execution);
-		update->family = family_key(update->execution);
+		update->family = family_key(update->execution, pooled_id(update));
 		update->key = variant_key(update->execution, update->family);
 		fill_cells(update);
 	}
@@ -218,6 +249,36 @@ has_just_varied(const Cell *cell)
 	return cell->before > CELL_VARIED && cell->before != cell->value;
 }
 
+/* The tenant of a record's example can leave.  That is checked at first, and then each minute. */
+static bool
+is_due_for_check(const Update *update)
+{
+	const Cell *seen = &update->cells[CELL_LAST_SEEN];
+
+	return update->pooled && (update->cells[CELL_CALLS].before < FIRST_CALLS_TESTED ||
+							  seen->value / USECS_PER_MINUTE != seen->before / USECS_PER_MINUTE);
+}
+
+static bool
+has_lost_tenant(const Statement *statement)
+{
+	for (int s = 0; s < statement->nscans; s++)
+		if (!OidIsValid(get_namespace_oid(statement->scans[s].schema, true)))
+			return true;
+	return false;
+}
+
+/* Makes one tenant's scans name the tables of another, so that the two can be compared. */
+static void
+move_to_tenant_of(Statement *statement, const Statement *other)
+{
+	for (TableScan *scan = statement->scans; scan < statement->scans + statement->nscans; scan++)
+		for (const TableScan *its = other->scans; its < other->scans + other->nscans; its++)
+			if (strcmp(scan->table, its->table) == 0 && is_tenant_schema(scan->schema) &&
+				is_tenant_schema(its->schema))
+				scan->schema = its->schema;
+}
+
 /* Did the counted execution show something that the record's document lacks? */
 static bool
 has_news(const Update *update)
@@ -229,7 +290,7 @@ has_news(const Update *update)
 	for (const Cell *cell = update->own + OWN_CELLS; cell < update->cells + update->ncells; cell++)
 		if (has_just_varied(cell))
 			return true;
-	return is_worst(update) || update->new_values ||
+	return is_worst(update) || update->new_values || is_due_for_check(update) ||
 		   ((callers->value & ~callers->before) != 0 &&
 			pg_popcount64(callers->before) < MAX_CALLERS);
 }
@@ -238,6 +299,7 @@ has_news(const Update *update)
 static void
 take_news(Statement *stored, Statement *fresh, bool worst)
 {
+	move_to_tenant_of(worst ? stored : fresh, worst ? fresh : stored);
 	stored->role = fresh->role; /* if it was renamed, another role can take the old name */
 	if (fresh->callers.count > 0 && stored->callers.count < MAX_CALLERS)
 		strings_add(&stored->callers, fresh->callers.items[0]);
@@ -279,7 +341,8 @@ rewrite(const Update *update)
 	{
 		Record record = evidence_decode(&entry);
 
-		take_news(record.statement, fresh, is_worst(update));
+		take_news(record.statement, fresh,
+				  is_worst(update) || (update->pooled && has_lost_tenant(record.statement)));
 		entry.document = evidence_document(&record);
 		if (store_rewrite(&entry))
 			return;
@@ -313,7 +376,12 @@ overflows_family(Statement *statement, uint64 family)
 	if (store_family(family, variants, MAX_VARIANTS) < MAX_VARIANTS)
 		return false;
 	for (int v = 0; v < MAX_VARIANTS; v++)
-		statement_keep_keys_of(statement, evidence_decode(&variants[v]).statement);
+	{
+		Statement *variant = evidence_decode(&variants[v]).statement;
+
+		move_to_tenant_of(variant, statement);
+		statement_keep_keys_of(statement, variant);
+	}
 	statement->keys_vary = true;
 	return true;
 }

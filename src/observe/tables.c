@@ -11,6 +11,7 @@
 #include "access/sysattr.h"
 #include "common/hashfn.h"
 #include "storage/lmgr.h"
+#include "utils/builtins.h"
 #include "utils/guc.h"
 #include "utils/hsearch.h"
 #include "utils/inval.h"
@@ -123,8 +124,11 @@ learn(KnownTable *table, Relation relation)
 	Size size = sizeof(KnownIndex) * list_length(indexes);
 	ListCell *cell;
 
-	hash =
-		hash_name(hash_name(hash, get_namespace_name(get_rel_namespace(root))), get_rel_name(root));
+	const char *schema = get_namespace_name(get_rel_namespace(root));
+	uint64 shared = tenant_definition(root);
+
+	namestrcpy(&table->tenant, shared != 0 ? schema : "");
+	hash = hash_name(shared != 0 ? hash + shared : hash_name(hash, schema), get_rel_name(root));
 	for (int c = 0; c < columns->natts; c++)
 		hash = hash_name(hash + TupleDescAttr(columns, c)->atttypid,
 						 NameStr(TupleDescAttr(columns, c)->attname));
@@ -133,8 +137,9 @@ learn(KnownTable *table, Relation relation)
 		Oid root_index = partition_root(lfirst_oid(cell));
 
 		/* By OID too: an index can be dropped, and another take its name. */
-		known[foreach_current_index(cell)] =
-			(KnownIndex){lfirst_oid(cell), hash_name(root_index, get_rel_name(root_index))};
+		known[foreach_current_index(cell)] = (KnownIndex){
+			lfirst_oid(cell), shared != 0 ? tenant_index_definition(root_index)
+										  : hash_name(root_index, get_rel_name(root_index))};
 		hash += known[foreach_current_index(cell)].hash;
 	}
 	if (root != table->relid)

@@ -21,7 +21,7 @@
 typedef struct KnownIndex
 {
 	Oid indexid;
-	uint64 hash; /* the same for all partitions of an index */
+	uint64 hash; /* the same for all partitions of an index, and for all tenants */
 } KnownIndex;
 
 typedef struct KnownTable
@@ -31,6 +31,8 @@ typedef struct KnownTable
 	bool has_partitions; /* among the known tables */
 	bool noted;          /* its record was stored or tried, and no flush has missed it */
 	uint64 fingerprint;  /* of its root's name, its columns and its indexes; its record's key */
+	NameData
+		tenant; /* its root's schema if that is a tenant's, and then left out of the fingerprint */
 	int nindexes;
 	KnownIndex *indexes;
 	int ncells;

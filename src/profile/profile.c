@@ -15,7 +15,6 @@
 #include "access/xlog.h"
 #include "catalog/index.h"
 #include "catalog/namespace.h"
-#include "catalog/pg_inherits.h"
 #include "catalog/pg_statistic.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
@@ -33,6 +32,7 @@
 #include "describe/keys.h"
 #include "profile/imported.h"
 #include "profile/pg_stats.h"
+#include "families/family.h"
 
 /* At most so many values are a set of states. */
 #define HANDFUL 12
@@ -92,13 +92,20 @@ add_leaf(TableProfile *table, Oid relid)
 	}
 }
 
+static void
+add_leaves(TableProfile *table, Oid whole)
+{
+	foreach_oid (part, partition_tree(whole, NoLock))
+		if (RELKIND_HAS_STORAGE(get_rel_relkind(part)))
+			add_leaf(table, part);
+}
+
 /* Locks the table, but none of its partitions. */
 TableProfile *
 profile_of_table(Oid relid)
 {
 	Relation root = table_open(relid, AccessShareLock);
 	TableProfile *table = palloc0(sizeof(TableProfile));
-	ListCell *cell;
 
 	table->relid = table->sample = relid;
 	table->owner = root->rd_rel->relowner;
@@ -106,11 +113,33 @@ profile_of_table(Oid relid)
 	table->search = (Table){.schema = get_namespace_name(RelationGetNamespace(root)),
 							.name = get_rel_name(relid),
 							.profile = table};
-	foreach (cell,
-			 table->partitioned ? find_all_inheritors(relid, NoLock, NULL) : list_make1_oid(relid))
-		if (RELKIND_HAS_STORAGE(get_rel_relkind(lfirst_oid(cell))))
-			add_leaf(table, lfirst_oid(cell));
+	add_leaves(table, relid);
 	table_close(root, NoLock);
+	return table;
+}
+
+/* The same, with the rows of every tenant whose table is like it. */
+TableProfile *
+profile_of_family(Oid root)
+{
+	TableProfile *table = profile_of_table(root);
+	Namesakes namesakes = tenant_namesakes(root);
+	double own_pages = table->search.pages;
+
+	table->drifted = namesakes.drifted;
+	foreach_oid (relid, list_length(namesakes.alike) > 1 ? namesakes.alike : NIL)
+	{
+		Tenant *tenant = palloc(sizeof(Tenant));
+		Oid namespace = get_rel_namespace(relid);
+		double before = table->search.pages;
+
+		if (relid != root)
+			add_leaves(table, relid);
+		*tenant = (Tenant){relid, namespace, get_namespace_name(namespace),
+						   relid == root ? own_pages : table->search.pages - before};
+		if (tenant->schema != NULL)
+			table->tenants = lappend(table->tenants, tenant);
+	}
 	return table;
 }
 
@@ -292,6 +321,9 @@ profile_attach_index(TableProfile *table, IndexDef *index)
 bool
 table_is_readable(const TableProfile *table)
 {
+	foreach_ptr (Tenant, tenant, table->tenants)
+		if (!relation_is_readable(tenant->relid))
+			return false;
 	return relation_is_readable(table->relid);
 }
 

@@ -33,14 +33,26 @@ typedef struct LeafGroup
 	double pages;
 } LeafGroup;
 
+/* One tenant's copy of a table. */
+typedef struct Tenant
+{
+	Oid relid;
+	Oid namespace;
+	const char *schema;
+	double pages;
+	struct IndexSet *indexes; /* see advise/tenants.c */
+} Tenant;
+
 typedef struct TableProfile
 {
 	Oid relid;
 	Oid owner;
-	Oid sample; /* the table itself, or its largest partition */
+	Oid sample; /* the table itself, or the largest in its family */
 	bool partitioned;
 	bool misleads; /* statistics that are stale or missing misjudge a recorded qual */
 	List *leaves;
+	List *tenants;   /* NIL unless it stands for the tables of several */
+	List *drifted;   /* the OIDs of the other tenants' tables of its name */
 	LeafGroup small; /* those of at most SMALL_TABLE_PAGES */
 	LeafGroup large;
 	List *keys;
@@ -51,6 +63,7 @@ typedef struct TableProfile
 extern Oid table_named(const char *schema, const char *name);
 extern Oid table_index_named(const TableProfile *table, const char *name);
 extern TableProfile *profile_of_table(Oid relid);
+extern TableProfile *profile_of_family(Oid root);
 extern KeyProfile *profile_attach_key(TableProfile *table, Key *key, Oid type);
 extern KeyProfile *profile_attach_expression(TableProfile *table, Key *key, Expr *expression);
 extern KeyProfile *profile_find_key(const TableProfile *table, const Key *key);

@@ -143,5 +143,5 @@ leaves_sql(const List *leaves)
 bool
 scan_is_of(const TableScan *scan, Oid relid)
 {
-	return table_named(scan->schema, scan->table) == partition_root(relid);
+	return table_named(scan->schema, scan->table) == family_root(relid);
 }

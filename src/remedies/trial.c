@@ -25,6 +25,18 @@ typedef struct ScanTotal
 	double excess;    /* of measured pages over priced; may be negative */
 } ScanTotal;
 
+/* The whole table that the scan's example read, which need not be the root of its family. */
+static Oid
+scanned_table(const TableScan *scan)
+{
+	Oid member =
+		scan->partition != NULL && is_tenant_schema(scan->schema) && scan->partition_schema != NULL
+			? table_named(scan->partition_schema, scan->partition)
+			: InvalidOid;
+
+	return OidIsValid(member) ? partition_root(member) : table_named(scan->schema, scan->table);
+}
+
 static int
 by_position(const ListCell *a, const ListCell *b)
 {
@@ -189,8 +201,8 @@ fit_to_recorded(Trial *trial)
 	for (const TableScan *scan = statement->scans; scan < statement->scans + statement->nscans;
 		 scan++)
 	{
-		ScanTotal *total = total_like(trial->scans, table_named(scan->schema, scan->table),
-									  scan->type, scan->index_name);
+		ScanTotal *total =
+			total_like(trial->scans, scanned_table(scan), scan->type, scan->index_name);
 
 		same_plan &= total != NULL;
 		if (total == NULL)

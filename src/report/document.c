@@ -22,6 +22,7 @@
 #include "rollout/existing.h"
 #include "sqltext/excerpt.h"
 #include "store/evidence.h"
+#include "advise/summary.h"
 
 /* The records of one statement, added up over the roles that ran it. */
 typedef struct Served
@@ -237,23 +238,47 @@ open_suggestion(StringInfo json, const Suggestion *suggestion, int rank)
 	appendStringInfoChar(json, ']');
 }
 
+static List *
+index_names(const char *schema, const List *indexes)
+{
+	List *names = NIL;
+
+	foreach_oid (indexid, indexes)
+	{
+		const char *name = get_rel_name(indexid);
+
+		/* Nothing keeps it from being dropped meanwhile. */
+		if (name != NULL)
+			names = lappend(names, quote_qualified_identifier(schema, name));
+	}
+	return names;
+}
+
+static void
+put_tenants(StringInfo json, const Advice *advice)
+{
+	put(json, "tenants", "[");
+	foreach_ptr (Target, target, advice->targets)
+	{
+		const char *schema = target->tenant->schema;
+
+		put(json, NULL, "{");
+		put_string(json, "table_name",
+				   quote_qualified_identifier(schema, advice->table->search.name));
+		put_string(json, "ddl", advice_ddl(advice, schema));
+		put_strings(json, "replaces", index_names(schema, target->replaces));
+		appendStringInfoChar(json, '}');
+	}
+	appendStringInfoChar(json, ']');
+}
+
 /* Writes the columns of idx_advice().  Relations are qualified, whatever the search path. */
 static void
 put_columns(StringInfo json, const Advice *advice)
 {
-	const char *schema = advice->table->search.schema;
+	const char *schema = advice->schema;
 	const ScanCounts *worst = &advice->worst->counts;
-	List *replaces = NIL;
-	ListCell *cell;
 
-	foreach (cell, advice->replaces)
-	{
-		const char *name = get_rel_name(lfirst_oid(cell));
-
-		/* Nothing keeps it from being dropped meanwhile. */
-		if (name != NULL)
-			replaces = lappend(replaces, quote_qualified_identifier(schema, name));
-	}
 	put_string(json, "table_name", quote_qualified_identifier(schema, advice->table->search.name));
 	put_string(json, "index_columns", deparse_keys(advice->index.keys, advice->index.nkeys, true));
 	put_string(json, "reason", advice->reason);
@@ -263,12 +288,12 @@ put_columns(StringInfo json, const Advice *advice)
 	put_number(json, "est_speedup", advice->speedup);
 	put_number(json, "est_saved_ms", advice->saved_ms);
 	put_number(json, "est_bytes", advice->bytes);
-	put_strings(json, "replaces", replaces);
+	put_strings(json, "replaces", index_names(schema, advice->replaces));
 	put_bool(json, "ready", advice->ready);
 	put_string(json, "caveat", advice->caveat);
 	put_string(json, "ddl", advice->ddl);
 	put_number(json, "est_own_pages", rint(advice->own_pages));
-	put_strings(json, "needs", needed_names(advice));
+	put_strings(json, "needs", needed_names(advice, schema));
 
 	/* These are drawn beside the reason, so they must be the figures that it gives. */
 	put_number(json, "rows_read", rint((double) worst->rows_read / (double) Max(worst->calls, 1)));
@@ -280,6 +305,7 @@ put_index(StringInfo json, const Suggestion *index, int rank)
 {
 	open_suggestion(json, index, rank);
 	put_columns(json, index->advice);
+	put_tenants(json, index->advice);
 	put_number(json, "total_pages_before", rint(index->advice->pages_before));
 	put_number(json, "total_pages_after", ceil(index->advice->pages_after));
 	put_number(json, "running_bytes", index->running_bytes);

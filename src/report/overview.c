@@ -79,15 +79,21 @@ suggest_index(const Advice *advice)
 	IndexDef index = advice->index;
 
 	index.name = "i";
-	return suggest(
-		(Suggestion){.advice = advice,
-					 .id = advice->id,
-					 .heading = deparse_index(&index, table->schema, table->name, false) +
-								strlen("CREATE INDEX i ON "),
-					 .statements = advice->statements,
-					 .bytes = advice->bytes,
-					 .pages_saved = advice->own_pages},
-		advice->pages_after / Max(advice->pages_before, 1));
+
+	const char *heading =
+		deparse_index(&index, advice->targets != NIL ? NULL : table->schema, table->name, false) +
+		strlen("CREATE INDEX i ON ");
+
+	if (advice->targets != NIL)
+		heading = psprintf("%s in %d of %d tenants", heading, list_length(advice->targets),
+						   list_length(advice->table->tenants));
+	return suggest((Suggestion){.advice = advice,
+								.id = advice->id,
+								.heading = heading,
+								.statements = advice->statements,
+								.bytes = advice->bytes,
+								.pages_saved = advice->own_pages},
+				   advice->pages_after / Max(advice->pages_before, 1));
 }
 
 /* The id stands for the commands and, unless they are all that it takes, for the statement. */

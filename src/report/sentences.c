@@ -11,6 +11,7 @@
 #include "profile/imported.h"
 #include "store/evidence.h"
 #include "store/visible.h"
+#include "config/settings.h"
 
 /* A loss can be negative, which format_count() does not expect. */
 const char *
@@ -194,6 +195,26 @@ add_outcomes(List *sentences, const Overview *overview)
 	return sentences;
 }
 
+/* Two schemas with the same table are as likely a copy and its original. */
+#define FEWEST_LOOKALIKES 3
+
+static List *
+add_tenant_hint(List *sentences, const Advising *advising)
+{
+	for (int t = 0; t < advising->ntables && setting_tenant_schemas[0] == '\0'; t++)
+	{
+		int count = count_lookalikes(advising->tables[t].profile->relid);
+
+		if (count >= FEWEST_LOOKALIKES)
+			return lappend(
+				sentences,
+				psprintf("%d schemas have the same table %s. If each is a tenant's, set "
+						 "pg_idxadvise.tenant_schemas to get one piece of advice for all.",
+						 count, quote_name(NULL, advising->tables[t].name)));
+	}
+	return sentences;
+}
+
 /* Returns the strings that a report opens with. */
 List *
 summary_sentences(const Overview *overview)
@@ -217,7 +238,7 @@ summary_sentences(const Overview *overview)
 							psprintf("Left out as asked: %s.",
 									 counted(list_length(overview->left_out),
 											 "other piece of advice", "other pieces of advice")));
-	sentences = add_outcomes(sentences, overview);
+	sentences = add_tenant_hint(add_outcomes(sentences, overview), overview->advising);
 	if (statements > 0)
 		return add_evidence(sentences, overview);
 	if (overview->evidence->faded)

@@ -186,9 +186,9 @@ wanted_by(const TableScan *scan)
 					deparse_keys(scan->order, scan->norder, false));
 }
 
-/* The names of the advised indexes without which this one does little. */
+/* The names of the advised indexes without which this one does little, for one tenant. */
 List *
-needed_names(const Advice *advice)
+needed_names(const Advice *advice, const char *schema)
 {
 	List *names = NIL;
 	ListCell *cell;
@@ -198,8 +198,10 @@ needed_names(const Advice *advice)
 		const Advice *other = lfirst(cell);
 
 		Assert(other != advice);
-		names =
-			lappend(names, pstrdup(quote_table(other->table->search.schema, other->index.name)));
+		names = lappend(names, pstrdup(quote_table(other->targets != NIL && advice->targets != NIL
+													   ? schema
+													   : other->schema,
+												   other->index.name)));
 	}
 	return names;
 }
@@ -338,7 +340,7 @@ put_index(Sheet *sheet, const Suggestion *index, int rank)
 			  psprintf("about %s saved, once any other advised indexes exist",
 					   counted(index->pages_saved, "page", "pages")),
 			  INT_MAX);
-	foreach (cell, needed_names(advice))
+	foreach (cell, needed_names(advice, advice->schema))
 		put_field(sheet, "Needs", lfirst(cell), INT_MAX);
 	put_field(sheet, "Size",
 			  psprintf("%s%s", index->proof ? "" : "about ", size_text(index->bytes)), INT_MAX);
@@ -349,6 +351,9 @@ put_index(Sheet *sheet, const Suggestion *index, int rank)
 			INT_MAX);
 	if (advice->caveat != NULL)
 		put_field(sheet, "Caveat", advice->caveat, INT_MAX);
+	if (advice->targets != NIL)
+		put_field(sheet, "Tenants", "this is the statement for one; idx_advice() has one for each",
+				  INT_MAX);
 	end_line(sheet);
 	put_command(sheet, advice->ddl);
 }

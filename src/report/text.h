@@ -4,7 +4,7 @@
 
 #include "report/overview.h"
 
-extern List *needed_names(const Advice *advice);
+extern List *needed_names(const Advice *advice, const char *schema);
 extern List *report_lines(const Overview *overview);
 
 #endif

@@ -14,7 +14,6 @@
 #include "catalog/dependency.h"
 #include "catalog/pg_depend.h"
 #include "catalog/pg_index.h"
-#include "catalog/pg_inherits.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "storage/procarray.h"
@@ -56,11 +55,7 @@ indexes_of(Oid relid)
 List *
 with_partitions(Oid relid)
 {
-	char kind = get_rel_relkind(relid);
-
-	if (kind != RELKIND_PARTITIONED_TABLE && kind != RELKIND_PARTITIONED_INDEX)
-		return list_make1_oid(relid);
-	return find_all_inheritors(relid, AccessShareLock, NULL);
+	return partition_tree(relid, AccessShareLock);
 }
 
 /*

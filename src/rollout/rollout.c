@@ -467,3 +467,22 @@ rollout_steps(const char *ddl, int batches)
 				errmsg("nothing is left to do: index \"%s\" is built and valid", named->name));
 	return steps;
 }
+
+/* The same without the table's schema, for a tool that runs them under each tenant's path. */
+List *
+tenant_rollout_steps(const char *ddl, int batches)
+{
+	List *volatile steps = NIL;
+
+	steps_omit_schema(get_namespace_name(get_rel_namespace(wanted_index(ddl, false).relid)));
+	PG_TRY();
+	{
+		steps = rollout_steps(ddl, batches);
+	}
+	PG_FINALLY();
+	{
+		steps_omit_schema(NULL);
+	}
+	PG_END_TRY();
+	return steps;
+}

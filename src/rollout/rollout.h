@@ -5,5 +5,6 @@
 #include "rollout/steps.h"
 
 extern List *rollout_steps(const char *ddl, int batches);
+extern List *tenant_rollout_steps(const char *ddl, int batches);
 
 #endif

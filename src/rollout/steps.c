@@ -32,6 +32,32 @@
 
 #define ASK_AGAIN "RAISE 'an index is missing or invalid: ask idx_advice_rollout() again'"
 
+/* The schema that steps leave to the search path, or NULL. */
+static const char *omitted_schema = NULL;
+
+/* For the steps that are written from now on; NULL to name every schema again. */
+void
+steps_omit_schema(const char *schema)
+{
+	omitted_schema = schema;
+}
+
+static const char *
+schema_of(Oid relid)
+{
+	const char *schema = get_namespace_name(get_rel_namespace(relid));
+
+	return text_compare(schema, omitted_schema) == 0 ? NULL : schema;
+}
+
+static const char *
+name_of(Oid relid)
+{
+	const char *qualified = qualified_name(relid); /* raises an error if it is gone */
+
+	return schema_of(relid) != NULL ? qualified : quote_name(NULL, get_rel_name(relid));
+}
+
 /* Returns a DO block, with a dollar quote that the statements do not contain. */
 static char *
 block(const char *statements)
@@ -63,21 +89,20 @@ throughout(Oid table, const char *statements)
 		return psprintf(LIMIT_WAITS "; %s", statements);
 	return psprintf("SET LOCAL lock_timeout = '%s'; "
 					"LOCK TABLE %s IN SHARE UPDATE EXCLUSIVE MODE; " LIMIT_WAITS "; %s",
-					guard_autovacuum_wait(), qualified_name(table), statements);
+					guard_autovacuum_wait(), name_of(table), statements);
 }
 
 static const char *
 identifier(const Named *index)
 {
-	return quote_name(get_namespace_name(get_rel_namespace(index->table)), index->name);
+	return quote_name(schema_of(index->table), index->name);
 }
 
 /* The name of something in a relation's schema, as a string. */
 static const char *
 literal(Oid relid, const char *name)
 {
-	return quote_literal_cstr(
-		quote_qualified_identifier(get_namespace_name(get_rel_namespace(relid)), name));
+	return quote_literal_cstr(quote_qualified_identifier(schema_of(relid), name));
 }
 
 static const char *
@@ -97,10 +122,10 @@ create(const Wanted *wanted, const Named *index, const char *how, const char *sc
 								 ? psprintf(" TABLESPACE %s", quote_name(NULL, storage->tablespace))
 								 : "";
 
-	return sql_on_one_line(
-		psprintf("CREATE %sINDEX %s%s ON %s%s %s%s%s%s", wanted->raw->unique ? "UNIQUE " : "", how,
-				 quote_name(NULL, index->name), scope, qualified_name(index->table),
-				 wanted->columns, with, tablespace, wanted->where));
+	return sql_on_one_line(psprintf("CREATE %sINDEX %s%s ON %s%s %s%s%s%s",
+									wanted->raw->unique ? "UNIQUE " : "", how,
+									quote_name(NULL, index->name), scope, name_of(index->table),
+									wanted->columns, with, tablespace, wanted->where));
 }
 
 static const char *
@@ -165,8 +190,8 @@ require_built(const Named *index)
 		"pg_catalog.to_regclass(%s) AND indrelid" EQUALS
 		"%s) THEN RAISE USING MESSAGE = %s; END IF",
 		literal(index->table, index->name), constant(index->table, table),
-		quote_literal_cstr(psprintf("%s is not a valid index of %s", identifier(index),
-									qualified_name(index->table)))));
+		quote_literal_cstr(
+			psprintf("%s is not a valid index of %s", identifier(index), name_of(index->table)))));
 }
 
 /* When it is repeated, it first drops what a failed build left, and then keeps a finished index. */
@@ -196,7 +221,7 @@ step_reindex(const Named *index)
 Step *
 step_analyze(Oid table)
 {
-	return make_step("analyze", table, NULL, psprintf("ANALYZE %s", qualified_name(table)));
+	return make_step("analyze", table, NULL, psprintf("ANALYZE %s", name_of(table)));
 }
 
 /* A partitioned index with no parts yet.  Partitions that are added later get theirs at once. */
@@ -244,7 +269,7 @@ step_adopt(const Wanted *wanted, const Named *index, List *parts, Oid replaced)
 	if (OidIsValid(replaced))
 		prelude = psprintf("%s; %s", prelude,
 						   drop_if_invalid(&(Named){index->table, get_rel_name(replaced)},
-										   psprintf("DROP INDEX %s", qualified_name(replaced))));
+										   psprintf("DROP INDEX %s", name_of(replaced))));
 
 	const char *once = psprintf("%s; %s", prelude, create(wanted, index, "", ""));
 	const char *again = psprintf("%s; %s", prelude, create(wanted, index, "IF NOT EXISTS ", ""));
@@ -269,7 +294,7 @@ step_attach(const Named *parent, const Named *part)
 		"attach", part->table, part,
 		block(psprintf("LOCK TABLE ONLY %s IN SHARE UPDATE EXCLUSIVE MODE; " LIMIT_WAITS
 					   "; %s; ALTER INDEX %s ATTACH PARTITION %s",
-					   qualified_name(part->table), require_valid(part), identifier(parent),
+					   name_of(part->table), require_valid(part), identifier(parent),
 					   identifier(part))));
 }
 
@@ -288,9 +313,9 @@ const char *
 step_drop(Oid indexid)
 {
 	if (get_rel_relkind(indexid) == RELKIND_PARTITIONED_INDEX)
-		return block(throughout(index_flags(indexid).table,
-								psprintf("DROP INDEX %s", qualified_name(indexid))));
-	return psprintf("DROP INDEX CONCURRENTLY %s", qualified_name(indexid));
+		return block(
+			throughout(index_flags(indexid).table, psprintf("DROP INDEX %s", name_of(indexid))));
+	return psprintf("DROP INDEX CONCURRENTLY %s", name_of(indexid));
 }
 
 /* By the time it is repeated, the leftover is gone, and its name may be that of the new index. */

@@ -31,6 +31,7 @@ typedef struct Step
 	int batch;
 } Step;
 
+extern void steps_omit_schema(const char *schema);
 extern Step *step_check_path(void);
 extern Step *step_drop_leftover(Oid indexid);
 extern Step *step_build(const Wanted *wanted, const Named *index);

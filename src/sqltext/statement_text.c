@@ -188,6 +188,44 @@ statement_normalize(Span text, bool backslashes)
 	return result;
 }
 
+static bool
+is_name(const Token *token, const char *name)
+{
+	const char *p = token->span.start;
+
+	if (token->kind != TOKEN_NAME)
+		return token->kind == TOKEN_WORD && token_is(token, name);
+	if (*p++ != '"' || token->unterminated)
+		return false;
+	while (p < token->span.end - 1 && *p == *name)
+		p += *name++ == '"' ? 2 : 1;
+	return p == token->span.end - 1 && *name == '\0';
+}
+
+/* A copy in which nothing is qualified with the schema; the text itself if nothing was. */
+Span
+statement_without_schema(Span text, const char *schema, bool backslashes)
+{
+	Tokens tokens = {text, backslashes};
+	const char *copied = text.start;
+	char *copy = NULL;
+	size_t length = 0;
+
+	for (Token token; (token = token_next(&tokens)).kind != TOKEN_END;)
+		if (tokens.rest.start < text.end && *tokens.rest.start == '.' && is_name(&token, schema))
+		{
+			if (copy == NULL)
+				copy = host_alloc((size_t) (text.end - text.start));
+			memcpy(copy + length, copied, (size_t) (token.span.start - copied));
+			length += (size_t) (token.span.start - copied);
+			copied = ++tokens.rest.start;
+		}
+	if (copy == NULL)
+		return text;
+	memcpy(copy + length, copied, (size_t) (text.end - copied));
+	return (Span){copy, copy + length + (text.end - copied)};
+}
+
 /* Moves past a keyword or sign that stands outside all parentheses. */
 static bool
 skip_past(Tokens *tokens, const char *word)

@@ -12,6 +12,7 @@ typedef struct Normalized
 } Normalized;
 
 extern Normalized statement_normalize(Span text, bool backslashes);
+extern Span statement_without_schema(Span text, const char *schema, bool backslashes);
 extern Span statement_unwrap(Span text, bool backslashes);
 extern Span statement_find(Span script, const char *position, bool backslashes);
 

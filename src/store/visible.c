@@ -62,6 +62,10 @@ visible_evidence_of_any_age(const char *database, TimestampTz since)
 	double now = (double) GetCurrentTimestamp();
 	int64 pages = database_pages();
 
+	for (Record *record = records; record < records + count; record++)
+		if (strcmp(record->database, evidence_database()) == 0)
+			family_pool(record);
+
 	/* The database's count at the start of the period is not known, so it is interpolated. */
 	for (Record *record = records; record < records + count; record++)
 		if (record->first_seen < since && record->database_pages > 0 &&
@@ -79,11 +83,11 @@ visible_evidence(const char *database, TimestampTz since)
 	return visible_evidence_of_any_age(database, Max(since, evidence_horizon()));
 }
 
-/* The records of the statements that wasted rows of a table, or of the one it is a partition of. */
+/* The records of the statements that wasted rows of any table in this one's family. */
 List *
 statements_on_table(const Evidence *evidence, Oid relid)
 {
-	Oid root = partition_root(relid);
+	Oid root = family_root(relid);
 	const char *schema = get_namespace_name(get_rel_namespace(root));
 	const char *name = get_rel_name(root);
 	List *records = NIL;

@@ -120,6 +120,22 @@ START_TEST(a_statement_is_found_in_its_script)
 	ck_assert_str_eq(span_text(statement_find(text_span("SET a = 1; CALL p()"), NULL, false)), "");
 }
 
+static const char *const qualified[][3] = {
+	{"t1", "SELECT T1.a.b FROM t1.a, \"t1\".c", "SELECT a.b FROM a, c"},
+	{"t1", "SELECT 't1.a', t1 FROM t10.a, \"T1\".c -- t1.a", NULL},
+	{"T\"1", "TABLE \"T\"\"1\".a", "TABLE a"},
+	{"t1", "TABLE t1.", "TABLE "},
+	{"t1", "TABLE \"t1", NULL},
+};
+
+START_TEST(only_the_given_schema_comes_off)
+{
+	const char *const *given = qualified[_i];
+
+	ck_assert_str_eq(span_text(statement_without_schema(text_span(given[1]), given[0], false)),
+					 given[2] ? given[2] : given[1]);
+}
+
 void
 add_statement_text_tests(TCase *tests)
 {
@@ -129,5 +145,6 @@ add_statement_text_tests(TCase *tests)
 	tcase_add_test(tests, the_normal_form_keeps_no_value);
 	tcase_add_test(tests, deep_nesting_is_kept_whole);
 	ADD_CASES(tests, wrappers_come_off, wrapped);
+	ADD_CASES(tests, only_the_given_schema_comes_off, qualified);
 	tcase_add_test(tests, a_statement_is_found_in_its_script);
 }

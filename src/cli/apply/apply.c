@@ -68,7 +68,7 @@ print_plan(Server *server, const Options *options, const PlannedIndex *rollouts,
 							  rollout->reason));
 		foreach_row (step, rollout->steps)
 			print_result(psprintf("%s;\n", visible(text_of(step, "sql"))));
-		foreach_row (old, query(server, REPLACED_SQL, text_of(rollout->advice, "replaces")))
+		foreach_row (old, query(server, REPLACED_SQL, rollout->replaces))
 			print_result(psprintf(options->drop_replaced
 									  ? "-- Then drop %s, which it replaces.\n"
 									  : "-- It replaces %s, which stays without --drop-replaced.\n",
@@ -240,7 +240,7 @@ drop_replaced(Applier *applier, const char *index)
 static void
 drop_all_replaced(Applier *applier, const PlannedIndex *rollout)
 {
-	foreach_row (old, query(applier->server, REPLACED_SQL, text_of(rollout->advice, "replaces")))
+	foreach_row (old, query(applier->server, REPLACED_SQL, rollout->replaces))
 		drop_replaced(applier, text_of(old, "index_name"));
 }
 
@@ -271,10 +271,15 @@ apply_run(const Options *options)
 
 	const char *document = advice_document(server, options, false);
 	PlannedIndex *rollouts;
-	int count = rollouts_of(server, options, document, &rollouts);
+	int count = rollouts_of(server, options, document, true, &rollouts);
 	int remedies;
 	Words commands = plan_remedies(server, options, document, &remedies);
 
+	for (int i = 0; i < count && options->verify != NULL; i++)
+		if (rollouts[i].for_tenants)
+			fail("Leave out --verify, or that advice with --skip. \"" PROGRAM
+				 " report\" shows the outcome later.",
+				 "--verify cannot take back an index that is built for several tenants");
 	if (count + remedies == 0)
 		say("There is nothing to apply.");
 	if (count + remedies == 0 && options->verify == NULL)

@@ -14,6 +14,13 @@
 
 #define STEPS_SQL "SELECT * FROM " EXT "idx_advice_rollout($1::text, $2::int4) ORDER BY batch, step"
 
+#define TENANT_STEPS_SQL                                                                           \
+	"SELECT * FROM " EXT "idx_advice_tenant_rollout($1::text, $2::int4) ORDER BY batch, step"
+
+#define TENANTS_SQL                                                                                \
+	"SELECT * FROM jsonb_to_recordset($1::jsonb) AS t (table_name text, ddl text, replaces "       \
+	"text[])"
+
 /* The rows of idx_advice_rollout(), in order.  Batches may be NULL, for one. */
 PGresult *
 rollout_steps(Server *server, const char *ddl, const char *batches)
@@ -64,30 +71,66 @@ reason_for(Server *server, Row advice)
 	return visible(reason);
 }
 
-/* Lists the document's indexes that are to be built and have steps left.  Returns how many. */
+static void
+add_planned(PlannedIndex **rollouts, int *count, PlannedIndex rollout)
+{
+	if (PQntuples(rollout.steps) == 0)
+		return;
+	*rollouts = pg_realloc(*rollouts, sizeof(PlannedIndex) * (*count + 1));
+	(*rollouts)[(*count)++] = rollout;
+}
+
+/*
+ * Lists the document's indexes that are to be built and have steps left.  Returns how many.
+ * An index for tenants is listed for each of them, or else once, with steps that name no schema.
+ */
 int
-rollouts_of(Server *server, const Options *options, const char *document, PlannedIndex **rollouts)
+rollouts_of(Server *server, const Options *options, const char *document, bool each_tenant,
+			PlannedIndex **rollouts)
 {
 	PGresult *all = index_rows(server, document);
 	int count = 0;
 
-	*rollouts = pg_malloc(sizeof(PlannedIndex) * PQntuples(all));
+	*rollouts = NULL;
 	if (PQntuples(all) == 0)
 		foreach_row (line, summary_rows(server, document))
 			say("%s", text_of(line, "sentence"));
 	foreach_row (advice, all)
 	{
-		PlannedIndex rollout = {visible(text_of(advice, "heading")), text_of(advice, "table_name"),
-								text_of(advice, "ddl"), reason_for(server, advice), advice};
+		PlannedIndex rollout = {visible(text_of(advice, "heading")),
+								text_of(advice, "table_name"),
+								text_of(advice, "ddl"),
+								reason_for(server, advice),
+								advice,
+								.replaces = text_of(advice, "replaces"),
+								.for_tenants = has(advice, "tenants") &&
+											   strcmp(text_of(advice, "tenants"), "[]") != 0};
 
 		if (!is_true(advice, "ready") && !options->include_not_ready)
 			warn_that("To build it all the same, add --include-not-ready.",
 					  "leaving out %s, which is not ready: %s", rollout.title,
 					  text_of(advice, "caveat"));
-		else if (passes_proof(advice))
-			rollout.steps = rollout_steps(server, rollout.ddl, options->batches);
-		if (PQntuples(rollout.steps) > 0)
-			(*rollouts)[count++] = rollout;
+		else if (!passes_proof(advice))
+			continue;
+		else if (rollout.for_tenants && each_tenant)
+			foreach_row (tenant, query(server, TENANTS_SQL, text_of(advice, "tenants")))
+			{
+				rollout.table = text_of(tenant, "table_name");
+				rollout.title =
+					visible(psprintf("%s (%s)", rollout.table, text_of(advice, "index_columns")));
+				rollout.ddl = text_of(tenant, "ddl");
+				rollout.replaces = text_of(tenant, "replaces");
+				rollout.steps = rollout_steps(server, rollout.ddl, options->batches);
+				add_planned(rollouts, &count, rollout);
+			}
+		else
+		{
+			rollout.steps = rollout.for_tenants
+								? query(server, TENANT_STEPS_SQL, rollout.ddl,
+										options->batches ? options->batches : "1")
+								: rollout_steps(server, rollout.ddl, options->batches);
+			add_planned(rollouts, &count, rollout);
+		}
 	}
 	return count;
 }
@@ -99,5 +142,5 @@ rollouts_plan(Server *server, const Options *options, PlannedIndex **rollouts)
 	const char *document = advice_document(server, options, false);
 
 	mention_remedies(server, document, NULL);
-	return rollouts_of(server, options, document, rollouts);
+	return rollouts_of(server, options, document, false, rollouts);
 }

@@ -128,10 +128,11 @@ alembic_step(const char *sql)
 
 	const char *keys = alembic_arguments(&index, &keywords);
 
-	return psprintf("if is_missing('\"%s\".\"%s\"'):\n"
-					"            op.create_index(\"%s\", \"%s\", [%s], schema=\"%s\"%s, "
+	return psprintf("if is_missing('%s\"%s\"'):\n"
+					"            op.create_index(\"%s\", \"%s\", [%s]%s%s, "
 					"postgresql_concurrently=True)",
-					index.schema, index.name, index.name, index.table, keys, index.schema,
+					index.schema ? psprintf("\"%s\".", index.schema) : "", index.name, index.name,
+					index.table, keys, optional(", schema=", index.schema, as_python_string),
 					keywords);
 }
 

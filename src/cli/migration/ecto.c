@@ -21,9 +21,10 @@ ecto_step(const char *sql)
 		return psprintf("execute(%s)", as_ruby_string(sql));
 	for (const KeyForm *key = index.keys; key < index.keys + index.nkeys; key++)
 		words_add(&keys, is_bare_column(key) ? as_atom(key->column) : as_ruby_string(key->sql));
-	return psprintf("create_if_not_exists(index(\"%s\", [%s], name: \"%s\", prefix: \"%s\"%s%s%s, "
+	return psprintf("create_if_not_exists(index(\"%s\", [%s], name: \"%s\"%s%s%s%s, "
 					"concurrently: true))",
-					index.table, listed(&keys, as_is), index.name, index.schema,
+					index.table, listed(&keys, as_is), index.name,
+					optional(", prefix: ", index.schema, as_ruby_string),
 					optional(", using: ", index.method, as_ruby_string),
 					index.included.count > 0
 						? psprintf(", include: [%s]", listed(&index.included, as_atom))

@@ -38,6 +38,19 @@ take_name(Tokens *tokens)
 			   : NULL;
 }
 
+/* A migration for tenants names no schema. */
+static bool
+take_table(Tokens *tokens, IndexForm *form)
+{
+	form->table = take_name(tokens);
+	if (form->table != NULL && accept_token(tokens, "."))
+	{
+		form->schema = form->table;
+		form->table = take_name(tokens);
+	}
+	return form->table != NULL;
+}
+
 /* Takes the text before the next comma or closing parenthesis of this level. */
 static Span
 take_item(Tokens *tokens)
@@ -87,8 +100,7 @@ index_form_read(const char *sql, IndexForm *form)
 	(void) (accept_token(&tokens, "if") && accept_token(&tokens, "not") &&
 			accept_token(&tokens, "exists"));
 	if ((form->name = take_name(&tokens)) == NULL || !accept_token(&tokens, "on") ||
-		(form->schema = take_name(&tokens)) == NULL || !accept_token(&tokens, ".") ||
-		(form->table = take_name(&tokens)) == NULL ||
+		!take_table(&tokens, form) ||
 		(accept_token(&tokens, "using") && (form->method = take_name(&tokens)) == NULL) ||
 		!accept_token(&tokens, "("))
 		return false;

@@ -29,8 +29,8 @@ rails_step(const char *sql)
 		if (is_bare_column(&index.keys[k]))
 			words_add(&columns, index.keys[k].column);
 	return psprintf(
-		"add_index \"%s.%s\", %s, name: \"%s\"%s%s, algorithm: :concurrently, if_not_exists: true",
-		index.schema, index.table,
+		"add_index \"%s%s\", %s, name: \"%s\"%s%s, algorithm: :concurrently, if_not_exists: true",
+		index.schema ? psprintf("%s.", index.schema) : "", index.table,
 		columns.count == index.nkeys ? psprintf("[%s]", listed(&columns, as_ruby_string))
 									 : as_ruby_string(index.keys_sql),
 		index.name, optional(", using: :", index.method, as_is),

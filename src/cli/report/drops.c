@@ -21,12 +21,21 @@
 
 #define ADD_NODE_SQL "SELECT $1::jsonb || jsonb_build_object($2::text, $3::jsonb)"
 
+/* The tenants' indexes of one name make one row, with the statements for the largest. */
 #define DROP_ROWS_SQL                                                                              \
-	"SELECT index_name, reason, pg_size_pretty(bytes) AS size, ddl, covered_by,"                   \
+	"SELECT index_name || CASE WHEN alike > 1 THEN format(' (one of %s tenants: see "              \
+	"idx_advice_drops())', alike)"                                                                 \
+	"   ELSE '' END AS index_name, reason, pg_size_pretty(all_bytes) AS size, ddl, covered_by,"    \
 	"   array_to_string(restore_steps, ';' || chr(10)) AS restore,"                                \
 	"   to_char(unused_since, 'YYYY-MM-DD HH24:MI TZ') AS unused_since"                            \
-	" FROM jsonb_to_recordset($1::jsonb -> 'drops') AS d (index_name text, reason text,"           \
-	"   bytes int8, unused_since timestamptz, ddl text, restore_steps text[], covered_by text)"
+	" FROM (SELECT *, count(*) OVER w AS alike, sum(bytes) OVER w AS all_bytes,"                   \
+	"     min(ordinality) OVER w AS first"                                                         \
+	"   FROM ROWS FROM (jsonb_to_recordset($1::jsonb -> 'drops') AS (index_name text, reason "     \
+	"text,"                                                                                        \
+	"     bytes int8, unused_since timestamptz, ddl text, restore_steps text[], covered_by text,"  \
+	"     family text)) WITH ORDINALITY"                                                           \
+	"   WINDOW w AS (PARTITION BY coalesce(family, index_name), reason)) d"                        \
+	" WHERE ordinality = first ORDER BY all_bytes DESC, ordinality"
 
 #define REMARKS_SQL                                                                                \
 	"SELECT true AS warns, 'Warning' AS label,"                                                    \

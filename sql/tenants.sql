@@ -1,0 +1,119 @@
+-- Tables of one name and definition in the tenants' schemas get one choice of indexes.
+\i sql/include/setup.sql
+SET client_min_messages = warning;
+SELECT format('CREATE SCHEMA shop%s', n),
+       format($$CREATE TABLE shop%s.orders AS SELECT g AS id, g %% 500 AS customer, g %% 499 AS clerk,
+                md5(g::text) AS note FROM generate_series(1, 4000 + 1000 * %1$s) g$$, n),
+       format('ALTER TABLE shop%s.orders ADD PRIMARY KEY (id)', n), format('ANALYZE shop%s.orders', n)
+FROM generate_series(1, 5) n \set ECHO none \gexec
+\set ECHO all
+ALTER TABLE shop5.orders ADD extra int;
+-- A column that was added and dropped is no drift.
+ALTER TABLE shop4.orders ADD extra int;
+ALTER TABLE shop4.orders DROP extra;
+CREATE PROCEDURE visit(tenant int, statement text) LANGUAGE plpgsql SET search_path = app AS $$
+BEGIN
+    PERFORM set_config('search_path', 'shop' || tenant, true);
+    EXECUTE statement;
+END $$;
+CREATE VIEW advice AS SELECT table_name, ddl, caveat FROM idx_advice() ORDER BY ddl;
+CREATE VIEW stored AS SELECT count(*) FROM jsonb_path_query(idx_advice_export(), '$.records[*].statement');
+CREATE VIEW report AS SELECT string_agg(line, ' ') AS text FROM idx_advice_report() line;
+
+-- Without the setting each stands alone, and the report says what to set.
+CALL visit(2, 'SELECT * FROM orders WHERE customer = 7');
+CALL visit(3, 'SELECT * FROM orders WHERE customer = 8');
+TABLE advice;
+TABLE stored;
+SELECT substring(text FROM '\d+ schemas have .*? for all') FROM report;
+
+-- With it, that evidence serves the quiet tenants too.  The one that drifted is named.
+SET pg_idxadvise.tenant_schemas = 'other, shop_';
+TABLE advice;
+SELECT text ~ 'schemas have', jsonb_path_query_array(idx_advice_document(), '$.advice[*].heading') FROM report;
+SELECT count(DISTINCT advice_id), count(DISTINCT est_bytes) > 1 FROM idx_advice();
+SELECT count(*) FROM idx_advice_for('SELECT * FROM shop3.orders WHERE clerk = 1');
+
+-- New evidence is stored once, even if each tenant's statement names its schema.
+CALL forget();
+SELECT format('CALL visit(%s, %L)', n, 'SELECT * FROM orders WHERE customer = ' || n),
+       format('CALL visit(%s, %L)', n, format('SELECT * FROM "shop%s".orders WHERE clerk = 1', n))
+FROM generate_series(1, 3) n \gexec
+TABLE stored;
+SELECT calls FROM idx_advice_statements;
+SELECT verdict, detail FROM idx_advice_why() ORDER BY 2;
+
+-- A proof builds the index where the example ran.
+SELECT jsonb_path_query_array(idx_advice_document(prove => true), '$.advice[*].proof_verdict');
+
+-- What some tenants have is still advised for the rest, under the same name, even for a join.
+CALL forget();
+CALL visit(2, 'SELECT * FROM orders a JOIN orders b ON b.id = a.clerk WHERE a.customer = 7');
+CREATE INDEX orders_customer_idx ON shop1.orders (customer);
+CREATE INDEX orders_customer_idx ON shop2.orders (customer);
+SELECT ddl FROM advice \gexec
+TABLE advice;
+SELECT sql, undo_sql FROM idx_advice_tenant_rollout('CREATE INDEX ON shop1.orders (clerk)');
+SELECT sql FROM idx_advice_rollout('CREATE INDEX ON shop1.orders (clerk)');
+
+-- An index is unused only if no tenant has scanned it, not even one that drifted.
+SET pg_idxadvise.unused_after = 0;
+CREATE VIEW unused AS SELECT index_name FROM idx_advice_drops() WHERE table_name::text ~ '^shop' ORDER BY index_name::text;
+TABLE unused;
+CREATE INDEX by_customer ON shop5.orders (customer);
+CALL visit(5, 'SELECT * FROM orders WHERE customer = 7');
+TABLE unused;
+
+-- A dismissal for one is for all.
+CALL forget();
+CALL visit(2, 'SELECT * FROM orders WHERE clerk = 7');
+SELECT idx_advice_dismiss('CREATE INDEX ON shop3.orders (clerk)');
+SELECT verdict FROM idx_advice_why();
+SELECT idx_advice_undismiss('CREATE INDEX ON shop3.orders (clerk)');
+
+-- One tenant's function is not brought to the others.
+CREATE FUNCTION shop2.head(text) RETURNS text IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN pg_catalog.left($1, 4); END';
+CALL forget();
+CALL visit(2, $$SELECT * FROM orders WHERE head(note) = 'c4ca'$$);
+SELECT ddl FROM advice;
+
+-- Roles keep their statements to themselves, and the rows of a tenant that they cannot read.
+CREATE ROLE regress_shop1;
+CREATE ROLE regress_shop2;
+GRANT USAGE ON SCHEMA app, shop1 TO regress_shop1;
+GRANT USAGE ON SCHEMA app, shop2 TO regress_shop2;
+GRANT SELECT ON shop1.orders TO regress_shop1;
+GRANT SELECT ON shop2.orders TO regress_shop2;
+UPDATE shop4.orders SET note = 'secret' WHERE id = 1;
+CALL forget();
+SET ROLE regress_shop2;
+CALL visit(2, 'SELECT * FROM orders WHERE clerk = 222');
+SET ROLE regress_shop1;
+CALL visit(1, 'SELECT * FROM orders WHERE clerk = 111');
+CALL visit(1, $$SELECT * FROM orders WHERE nullif(ltrim(note, '0123456789abcdef'), '')::int = 1$$);
+SELECT query, calls FROM idx_advice_statements ORDER BY 1;
+SELECT idx_advice_document()::text ~ 'clerk = 222|secret|regress_shop2';
+RESET ROLE;
+
+-- A table of another owner is not of the family.
+ALTER TABLE shop3.orders OWNER TO regress_shop1;
+SELECT table_name, caveat FROM advice WHERE ddl ~ '\(clerk\)';
+ALTER TABLE shop3.orders OWNER TO CURRENT_USER;
+
+-- When the tenant of the example leaves, another takes its place.
+CALL forget();
+CALL visit(4, 'SELECT * FROM orders WHERE clerk = 4');
+CALL visit(3, 'SELECT * FROM orders WHERE clerk = 3');
+DROP SCHEMA shop3, shop4 CASCADE;
+CALL visit(2, 'SELECT * FROM orders WHERE clerk = 2');
+SELECT query, calls FROM idx_advice_statements;
+DROP SCHEMA shop1 CASCADE;
+SELECT detail FROM idx_advice_why();
+
+SET pg_idxadvise.tenant_schemas = 'shop\';
+SET pg_idxadvise.tenant_schemas = 'a,,b';
+RESET pg_idxadvise.tenant_schemas;
+DROP SCHEMA shop2, shop5 CASCADE;
+DROP OWNED BY regress_shop1, regress_shop2;
+DROP ROLE regress_shop1, regress_shop2;
+\i sql/include/teardown.sql

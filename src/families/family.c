@@ -1,0 +1,61 @@
+/*
+ * A family is a set of tables that get their indexes by one choice.
+ *
+ * It has up to two levels.  A whole table can keep its rows in parts, such as partitions, and one
+ * CREATE INDEX reaches them all.  Whole tables can be tenants' copies of one another, and then
+ * each needs a statement of its own.  One whole table, the root, names the family while advising.
+ */
+#include "families/family.h"
+
+#include "catalog/namespace.h"
+#include "utils/lsyscache.h"
+
+/* Of a table; itself if it is in no family. */
+Oid
+family_root(Oid relid)
+{
+	return first_tenant_like(partition_root(relid));
+}
+
+/* The schema of the root of a whole table's family.  A tenant may have left since it was seen. */
+static const char *
+schema_of_root(const char *schema, const char *name)
+{
+	if (!is_tenant_schema(schema))
+		return schema;
+
+	Oid relid = get_relname_relid(name, get_namespace_oid(schema, true));
+	Oid root = OidIsValid(relid) ? first_tenant_like(relid) : first_tenant_named(name);
+	const char *found = get_namespace_name(get_rel_namespace(root));
+
+	return found != NULL ? found : schema;
+}
+
+/*
+ * Makes a record of this database name each family by its root, so that it adds up with those of
+ * the other members.  The member that a scan read stays known, in the way that a partition does.
+ */
+void
+family_pool(Record *record)
+{
+	Statement *statement = record->statement;
+
+	if (record->table != NULL)
+		record->table->schema = schema_of_root(record->table->schema, record->table->name);
+	for (int s = 0; statement != NULL && s < statement->nscans; s++)
+	{
+		TableScan *scan = &statement->scans[s];
+
+		if (is_tenant_schema(scan->schema) && scan->partition == NULL)
+		{
+			scan->partition_schema = scan->schema;
+			scan->partition = scan->table;
+		}
+
+		/* The example of a tenant that has left cannot be planned, so any other is better. */
+		if (is_tenant_schema(scan->schema) && statement->example != NULL &&
+			!OidIsValid(get_namespace_oid(scan->schema, true)))
+			statement->example->rows_removed = 0;
+		scan->schema = schema_of_root(scan->schema, scan->table);
+	}
+}

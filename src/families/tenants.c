@@ -1,0 +1,296 @@
+/*
+ * Finds the tables that tenants have in common.
+ *
+ * Their definition is their kind, their owner, and the names, types and collations of their
+ * columns in any order.  The owner counts because advising runs the code that a table's owner
+ * trusts, as that owner: no tenant may bring its code to the table of another.
+ *
+ * Nothing here takes a lock on a user's table, so any table that is returned may be gone.
+ */
+#include "families/tenants.h"
+
+#include "access/genam.h"
+#include "access/htup_details.h"
+#include "access/table.h"
+#include "catalog/pg_collation.h"
+#include "catalog/pg_index.h"
+#include "common/hashfn.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
+#include "utils/hsearch.h"
+#include "utils/inval.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+#include "utils/varlena.h"
+
+#include "config/settings.h"
+
+typedef struct KnownTenant
+{
+	Oid relid;
+	uint64 definition; /* 0 if it is not a tenant's table */
+	Oid first;         /* of those like it; InvalidOid until that is asked */
+} KnownTenant;
+
+/* Any change to the catalog makes all of it out of date. */
+static HTAB *known_tenants = NULL;
+static bool out_of_date = false;
+
+bool
+is_tenant_schema(const char *schema)
+{
+	List *patterns;
+
+	if (setting_tenant_schemas[0] == '\0' || schema == NULL)
+		return false;
+	SplitGUCList(pstrdup(setting_tenant_schemas), ',', &patterns);
+	foreach_ptr (char, pattern, patterns)
+		if (DatumGetBool(DirectFunctionCall2Coll(textlike, C_COLLATION_OID,
+												 CStringGetTextDatum(schema),
+												 CStringGetTextDatum(pattern))))
+			return true;
+	return false;
+}
+
+static uint64
+hash_text(const char *text, uint64 seed)
+{
+	return text ? hash_bytes_extended((const unsigned char *) text, (int) strlen(text), seed)
+				: seed;
+}
+
+static uint64
+column_definition(Oid relid, AttrNumber number)
+{
+	HeapTuple tuple = SearchSysCacheAttNum(relid, number);
+
+	if (!HeapTupleIsValid(tuple))
+		return 0; /* it was dropped */
+
+	Form_pg_attribute column = (Form_pg_attribute) GETSTRUCT(tuple);
+	uint64 type = (uint64) column->atttypid << 32 | column->attcollation;
+	uint64 hash = hash_text(NameStr(column->attname), hash_combine64(type, column->atttypmod));
+
+	ReleaseSysCache(tuple);
+	return hash;
+}
+
+/* A hash, whatever the schema.  0 for anything but a user's lasting table that is no partition. */
+static uint64
+table_definition(Oid relid)
+{
+	HeapTuple tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(relid));
+
+	if (!HeapTupleIsValid(tuple))
+		return 0;
+
+	Form_pg_class form = (Form_pg_class) GETSTRUCT(tuple);
+	bool counts = relid >= FirstNormalObjectId && !form->relispartition &&
+				  form->relpersistence != RELPERSISTENCE_TEMP &&
+				  (form->relkind == RELKIND_RELATION || form->relkind == RELKIND_MATVIEW ||
+				   form->relkind == RELKIND_PARTITIONED_TABLE);
+	uint64 hash = hash_text(NameStr(form->relname), (uint64) form->relowner << 8 | form->relkind);
+
+	for (AttrNumber number = 1; counts && number <= form->relnatts; number++)
+		hash += column_definition(relid, number);
+	ReleaseSysCache(tuple);
+	return counts ? hash | 1 : 0;
+}
+
+/* A hash that the tables of a family share; 0 if it is not a tenant's table. */
+uint64
+tenant_definition(Oid relid)
+{
+	return setting_tenant_schemas[0] != '\0' &&
+				   is_tenant_schema(get_namespace_name(get_rel_namespace(relid)))
+			   ? table_definition(relid)
+			   : 0;
+}
+
+/* A stored expression says where its parts stood in the DDL, which the schema's name shifts. */
+static uint64
+hash_tree(HeapTuple index, AttrNumber column, uint64 hash)
+{
+	static const char label[] = ":location ";
+	bool isnull;
+	Datum tree = SysCacheGetAttr(INDEXRELID, index, column, &isnull);
+	const char *rest = isnull ? "" : TextDatumGetCString(tree);
+
+	for (const char *next; (next = strstr(rest, label)) != NULL;)
+	{
+		hash = hash_bytes_extended((const unsigned char *) rest, (int) (next - rest), hash);
+		rest = next + strlen(label);
+		rest += strspn(rest, "-0123456789");
+	}
+	return hash_text(rest, hash);
+}
+
+/* A hash of its name and definition, which the same index of another tenant shares. */
+uint64
+tenant_index_definition(Oid indexid)
+{
+	static const AttrNumber vectors[] = {Anum_pg_index_indclass, Anum_pg_index_indcollation,
+										 Anum_pg_index_indoption};
+	HeapTuple tuple = SearchSysCache1(INDEXRELID, ObjectIdGetDatum(indexid));
+
+	if (!HeapTupleIsValid(tuple))
+		return 0;
+
+	Form_pg_index form = (Form_pg_index) GETSTRUCT(tuple);
+	uint64 hash = hash_text(get_rel_name(indexid), form->indisunique);
+
+	for (int k = 0; k < form->indnatts; k++)
+		hash = hash_text(get_attname(form->indrelid, form->indkey.values[k], true), hash + 1);
+	for (int v = 0; v < lengthof(vectors); v++)
+	{
+		bool isnull;
+		Pointer vector = DatumGetPointer(SysCacheGetAttr(INDEXRELID, tuple, vectors[v], &isnull));
+
+		hash = hash_bytes_extended((unsigned char *) vector, (int) VARSIZE(vector), hash);
+	}
+	hash = hash_tree(tuple, Anum_pg_index_indpred, hash_tree(tuple, Anum_pg_index_indexprs, hash));
+	ReleaseSysCache(tuple);
+	return hash;
+}
+
+void
+tenants_forget(void)
+{
+	out_of_date = true;
+}
+
+static void
+on_table_change(Datum unused, Oid relid)
+{
+	tenants_forget();
+}
+
+static void
+on_schema_change(Datum unused, int catalog, uint32 hash)
+{
+	tenants_forget();
+}
+
+/* The entry is valid until the next call. */
+static KnownTenant *
+known_tenant(Oid relid)
+{
+	static bool listening = false;
+
+	if (!listening)
+	{
+		CacheRegisterRelcacheCallback(on_table_change, 0);
+		CacheRegisterSyscacheCallback(NAMESPACEOID, on_schema_change, 0);
+		listening = true;
+	}
+	if (known_tenants == NULL || out_of_date)
+	{
+		HASHCTL control = {.keysize = sizeof(Oid), .entrysize = sizeof(KnownTenant)};
+
+		hash_destroy(known_tenants);
+		known_tenants = NULL;
+		out_of_date = false;
+		known_tenants = hash_create("pg_idxadvise tenants", 64, &control, HASH_ELEM | HASH_BLOBS);
+	}
+
+	KnownTenant *known = hash_search(known_tenants, &relid, HASH_FIND, NULL);
+
+	if (known == NULL)
+	{
+		KnownTenant learnt = {relid, tenant_definition(relid)};
+
+		known = hash_search(known_tenants, &relid, HASH_ENTER, NULL);
+		*known = learnt;
+	}
+	return known;
+}
+
+bool
+is_tenant_table(Oid relid)
+{
+	return setting_tenant_schemas[0] != '\0' && known_tenant(relid)->definition != 0;
+}
+
+/* The relations of this name, in the order of their schemas' OIDs.  NIL for NULL. */
+static List *
+relations_named(const char *name)
+{
+	if (name == NULL)
+		return NIL;
+
+	Relation catalog = table_open(RelationRelationId, AccessShareLock);
+	ScanKeyData key;
+	List *relids = NIL;
+
+	ScanKeyInit(&key, Anum_pg_class_relname, BTEqualStrategyNumber, F_NAMEEQ,
+				DirectFunctionCall1(namein, CStringGetDatum(name)));
+
+	SysScanDesc scan = systable_beginscan(catalog, ClassNameNspIndexId, true, NULL, 1, &key);
+
+	for (HeapTuple tuple; HeapTupleIsValid(tuple = systable_getnext(scan));)
+		relids = lappend_oid(relids, ((Form_pg_class) GETSTRUCT(tuple))->oid);
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+	return relids;
+}
+
+/* A table that is no tenant's is like itself alone. */
+Namesakes
+tenant_namesakes(Oid relid)
+{
+	if (!is_tenant_table(relid))
+		return (Namesakes){list_make1_oid(relid)};
+
+	uint64 definition = known_tenant(relid)->definition;
+	Namesakes found = {0};
+
+	foreach_oid (other, relations_named(get_rel_name(relid)))
+	{
+		KnownTenant *known = known_tenant(other);
+
+		CHECK_FOR_INTERRUPTS();
+		if (known->definition == definition)
+		{
+			found.alike = lappend_oid(found.alike, other);
+			known->first = linitial_oid(found.alike);
+		}
+		else if (known->definition != 0)
+			found.drifted = lappend_oid(found.drifted, other);
+	}
+	found.alike = list_append_unique_oid(found.alike, relid); /* it may have just been renamed */
+	return found;
+}
+
+Oid
+first_tenant_like(Oid relid)
+{
+	if (!is_tenant_table(relid))
+		return relid;
+
+	Oid first = known_tenant(relid)->first;
+
+	return OidIsValid(first) ? first : linitial_oid(tenant_namesakes(relid).alike);
+}
+
+/* InvalidOid if no tenant has such a table. */
+Oid
+first_tenant_named(const char *name)
+{
+	foreach_oid (relid, relations_named(name))
+		if (is_tenant_table(relid))
+			return relid;
+	return InvalidOid;
+}
+
+/* The tables that would be its family if every schema were a tenant's, itself included. */
+int
+count_lookalikes(Oid relid)
+{
+	uint64 definition = table_definition(relid);
+	int count = 0;
+
+	foreach_oid (other, relations_named(get_rel_name(relid)))
+		count += definition != 0 && table_definition(other) == definition;
+	return count;
+}
