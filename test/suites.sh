@@ -93,7 +93,7 @@ for selection; do
 		tap) files=(test/t/*.pl) ;;
 		t-all) files=(test/t-all/*.pl) ;;
 		sql/*.sql) files=("$selection") ;;
-		t/*.pl | t-all/*.pl) files=("test/$selection") ;;
+		t/*.pl | t-all/*.pl | t-ext/*.pl) files=("test/$selection") ;;
 		*) die "cannot run \"$selection\": name unit, regress, tap, t-all, memcheck, sql/NAME.sql or t/NAME.pl" ;;
 	esac
 	((${#files[@]})) || tally "$selection" 0 0 0

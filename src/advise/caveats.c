@@ -41,7 +41,9 @@ advice_add_build_caveats(Advice *advice)
 	const Table *table = &advice->table->search;
 
 	add_trigram_caveats(advice);
-	if (advice->table->partitioned)
+	if (is_hypertable(advice->table->relid))
+		advice_add_caveat(advice, "this statement blocks the writes to one chunk at a time");
+	else if (advice->table->partitioned)
 		advice_add_caveat(advice,
 						  "on a partitioned table this statement blocks writes while it runs, "
 						  "and the steps of idx_advice_rollout(ddl) do not");

@@ -222,6 +222,15 @@ gather_table(Advising *advising, const Evidence *evidence, TableGroup *group)
 	profiles_trim(advising->profiles);
 	group->relid = table_named(first->schema, first->table);
 
+	if (OidIsValid(group->relid) && holds_compressed_rows(group->relid))
+	{
+		for (Pending *item = group->items; item < group->items + group->count; item++)
+			give_verdict(
+				item->info, VERDICT_NOT_SEARCHABLE,
+				psprintf("%s holds compressed chunks, whose indexes TimescaleDB chooses", name));
+		return;
+	}
+
 	ErrorData *unread = OidIsValid(group->relid) ? guard_try_and_undo(read_table, group) : NULL;
 
 	for (Pending *item = group->items; item < group->items + group->count; item++)

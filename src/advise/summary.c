@@ -275,6 +275,8 @@ id_of(const Table *table, IndexDef index)
 const char *
 advice_ddl(const Advice *advice, const char *schema)
 {
+	if (is_hypertable(table_named(schema, advice->table->search.name)))
+		return deparse_hypertable_index(&advice->index, schema, advice->table->search.name);
 	return deparse_index(&advice->index, schema, advice->table->search.name,
 						 !advice->table->partitioned);
 }

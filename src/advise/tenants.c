@@ -104,7 +104,7 @@ hide_indexes(PlannerInfo *root, Oid relid, bool is_parent, RelOptInfo *table)
 	if (next_info != NULL)
 		next_info(root, relid, is_parent, table);
 	foreach_ptr (IndexOptInfo, index, list_copy(table->indexlist))
-		if (list_member_oid(hidden, partition_root(index->indexoid)))
+		if (list_member_oid(hidden, whole_of(index->indexoid)))
 			table->indexlist = list_delete_ptr(table->indexlist, index);
 }
 

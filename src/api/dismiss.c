@@ -19,7 +19,7 @@ static Dismissal
 dismissal_of_argument(FunctionCallInfo fcinfo)
 {
 	Wanted wanted = wanted_index(required_text(fcinfo, 0, "ddl"), true);
-	Oid root = partition_root(wanted.relid);
+	Oid root = whole_of(wanted.relid);
 	Dismissal dismissal = {.schema = get_namespace_name(get_rel_namespace(root)),
 						   .table = get_rel_name(root),
 						   .role = GetUserNameFromId(GetUserId(), false)};

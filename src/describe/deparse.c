@@ -7,6 +7,7 @@
 
 #include "search/methods/method.h"
 #include "sqltext/sql_text.h"
+#include "families/timescale.h"
 
 /* The schema may be NULL. */
 const char *
@@ -219,8 +220,9 @@ deparse_predicate(const Qual *qual)
 }
 
 /* The CREATE INDEX statement of an index that has a name. */
-const char *
-deparse_index(const IndexDef *index, const char *schema, const char *table, bool concurrently)
+static char *
+index_sql(const IndexDef *index, const char *schema, const char *table, bool concurrently,
+		  const char *with)
 {
 	StringInfoData sql;
 
@@ -233,10 +235,24 @@ deparse_index(const IndexDef *index, const char *schema, const char *table, bool
 	if (index->nincluded > 0)
 		appendStringInfo(&sql, " INCLUDE (%s)",
 						 deparse_keys(index->included, index->nincluded, false));
+	appendStringInfoString(&sql, with);
 	for (int p = 0; p < index->npredicate; p++)
 		appendStringInfo(&sql, " %s %s", p == 0 ? "WHERE" : "AND",
 						 deparse_predicate(&index->predicate[p]));
 	return sql.data;
+}
+
+const char *
+deparse_index(const IndexDef *index, const char *schema, const char *table, bool concurrently)
+{
+	return index_sql(index, schema, table, concurrently, "");
+}
+
+/* A hypertable cannot be indexed concurrently. */
+char *
+deparse_hypertable_index(const IndexDef *index, const char *schema, const char *table)
+{
+	return index_sql(index, schema, table, false, " WITH (" CHUNK_BY_CHUNK ")");
 }
 
 /* Adds the words of an expression that tell it from others: functions, columns, JSON keys. */

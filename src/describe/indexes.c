@@ -142,7 +142,7 @@ index_describe(const Subject *subject, Oid indexid)
 
 	IndexDef index = parts_describe(subject, &parts);
 
-	index.name = get_rel_name(partition_root(indexid));
+	index.name = get_rel_name(whole_of(indexid));
 	return index;
 }
 
@@ -179,8 +179,7 @@ valid_indexes(Relation relation)
 	ListCell *cell;
 
 	foreach (cell, RelationGetIndexList(relation))
-		if (index_flags(lfirst_oid(cell)).valid &&
-			index_flags(partition_root(lfirst_oid(cell))).valid)
+		if (index_flags(lfirst_oid(cell)).valid && index_flags(whole_of(lfirst_oid(cell))).valid)
 			valid = lappend_oid(valid, lfirst_oid(cell));
 	return valid;
 }

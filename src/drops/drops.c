@@ -8,6 +8,8 @@
 #include "access/htup_details.h"
 #include "access/table.h"
 #include "catalog/catalog.h"
+#include "catalog/dependency.h"
+#include "catalog/pg_namespace.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
@@ -88,7 +90,7 @@ add_drop(DropListing *listing, const Judged *judged)
 				   .index_name = name_in(results, judged->oid),
 				   .unlogged = get_rel_persistence(judged->oid) == RELPERSISTENCE_UNLOGGED,
 				   .reason = judged->reason,
-				   .bytes = stored_bytes(judged->oid),
+				   .bytes = stored_bytes(judged->oid) + judged->chunk_bytes,
 				   .ddl = MemoryContextStrdup(results, step_drop(judged->oid)),
 				   .restore_ddl = MemoryContextStrdup(results, restore_ddl(judged->oid))};
 	if (judged->covered_by != NULL)
@@ -125,11 +127,19 @@ list_table(void *argument)
 	guard_limit_lock_waits();
 	guard_fix_deparsing();
 
+	/* TimescaleDB keeps hypertables of its own, for aggregates and compression, in its schemas. */
+	bool hypertable =
+		is_hypertable(listing->root) &&
+		!OidIsValid(getExtensionOfObject(NamespaceRelationId, get_rel_namespace(listing->root)));
+	bool counted = listing->counting_since != 0;
+
 	/* The table is locked before its partitions, as DDL does, or the two could deadlock. */
-	if (is_managed(listing->managed, listing->root) || !lock_if_exists(listing->root))
+	if ((!hypertable && is_managed(listing->managed, listing->root)) ||
+		!lock_if_exists(listing->root))
 		return;
 	foreach_ptr (Judged, judged,
-				 judge_indexes(listing->root, listing->managed, listing->counting_since != 0))
+				 hypertable ? judge_hypertable(listing->root, counted)
+							: judge_indexes(listing->root, listing->managed, counted))
 	{
 		if (judged->reason != NULL)
 			add_drop(listing, judged);

@@ -274,6 +274,8 @@ is_only_support(const Family *family, const Judged *judged)
 static bool
 scans_would_show(const Judged *judged)
 {
+	if (judged->chunk_bytes > 0)
+		return true;
 	return stored_bytes(judged->table) > 0 &&
 		   (get_rel_relkind(judged->table) == RELKIND_PARTITIONED_TABLE ||
 			find_inheritance_children(judged->table, NoLock) == NIL);
@@ -318,5 +320,45 @@ judge_indexes(Oid root, const List *managed, bool counted)
 	judge_covered(&family);
 	foreach (cell, family.indexes)
 		judge_alone(&family, lfirst(cell));
+	return family.indexes;
+}
+
+/* Counts each index of the chunk for all those of the hypertable that are defined as it is. */
+static void
+add_chunk(const Family *family, Oid chunk)
+{
+	Relation table = table_open(chunk, NoLock);
+	Subject subject = subject_of(table);
+
+	foreach_oid (part, indexes_of(chunk))
+	{
+		const char *signature = definition_of_index(&subject, part).signature;
+
+		foreach_ptr (Judged, judged, family->indexes)
+			if (strcmp(judged->definition.signature, signature) == 0)
+			{
+				judged->scans += index_scans(part);
+				judged->chunk_bytes += stored_bytes(part);
+				judged->fixed |= index_is_pinned(part);
+			}
+	}
+	table_close(table, NoLock);
+}
+
+/*
+ * The same for a hypertable, of which only unused indexes are listed.  Nothing tells the parts of
+ * two duplicates apart, nor a build that is running from one that failed.
+ */
+List *
+judge_hypertable(Oid root, bool counted)
+{
+	Family family = {.counted = counted};
+
+	read_table(&family, root);
+	foreach_oid (chunk, find_inheritance_children(root, AccessShareLock))
+		add_chunk(&family, chunk);
+	foreach_ptr (Judged, judged, family.indexes)
+		if (judged->flags.valid)
+			judge_alone(&family, judged);
 	return family.indexes;
 }

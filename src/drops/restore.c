@@ -98,7 +98,8 @@ restore_ddl(Oid index)
 	const char *sql = sql_on_one_line(qualify_definition(pg_get_indexdef_string(index)));
 	const char *name = strstr(sql, "INDEX ") + strlen("INDEX ");
 
-	if (get_rel_relkind(index) == RELKIND_PARTITIONED_INDEX)
+	if (get_rel_relkind(index) == RELKIND_PARTITIONED_INDEX ||
+		is_hypertable(index_flags(index).table))
 		return sql;
 	return psprintf("%.*sCONCURRENTLY %s", (int) (name - sql), sql, name);
 }

@@ -1,7 +1,7 @@
 /*
  * A family is a set of tables that get their indexes by one choice.
  *
- * It has up to two levels.  A whole table can keep its rows in parts, such as partitions, and one
+ * It has up to two levels.  A whole table can keep its rows in parts, partitions or chunks, and one
  * CREATE INDEX reaches them all.  Whole tables can be tenants' copies of one another, and then
  * each needs a statement of its own.  One whole table, the root, names the family while advising.
  */
@@ -10,11 +10,25 @@
 #include "catalog/namespace.h"
 #include "utils/lsyscache.h"
 
+/* The table or index that this one is a part of, or else itself. */
+Oid
+whole_of(Oid relid)
+{
+	return hypertable_root(partition_root(relid));
+}
+
+/* The tables that a new index on this one would be built on.  None is locked. */
+List *
+parts_of(Oid whole)
+{
+	return is_hypertable(whole) ? uncompressed_chunks(whole) : partition_tree(whole, NoLock);
+}
+
 /* Of a table; itself if it is in no family. */
 Oid
 family_root(Oid relid)
 {
-	return first_tenant_like(partition_root(relid));
+	return first_tenant_like(whole_of(relid));
 }
 
 /* The schema of the root of a whole table's family.  A tenant may have left since it was seen. */

@@ -4,7 +4,10 @@
 
 #include "families/partitions.h"
 #include "families/tenants.h"
+#include "families/timescale.h"
 
+extern Oid whole_of(Oid relid);
+extern List *parts_of(Oid whole);
 extern Oid family_root(Oid relid);
 extern void family_pool(Record *record);
 

@@ -126,9 +126,9 @@ hash_tree(HeapTuple index, AttrNumber column, uint64 hash)
 	return hash_text(rest, hash);
 }
 
-/* A hash of its name and definition, which the same index of another tenant shares. */
+/* Whatever its name and its table. */
 uint64
-tenant_index_definition(Oid indexid)
+index_definition_hash(Oid indexid)
 {
 	static const AttrNumber vectors[] = {Anum_pg_index_indclass, Anum_pg_index_indcollation,
 										 Anum_pg_index_indoption};
@@ -138,7 +138,7 @@ tenant_index_definition(Oid indexid)
 		return 0;
 
 	Form_pg_index form = (Form_pg_index) GETSTRUCT(tuple);
-	uint64 hash = hash_text(get_rel_name(indexid), form->indisunique);
+	uint64 hash = form->indisunique;
 
 	for (int k = 0; k < form->indnatts; k++)
 		hash = hash_text(get_attname(form->indrelid, form->indkey.values[k], true), hash + 1);
@@ -152,6 +152,13 @@ tenant_index_definition(Oid indexid)
 	hash = hash_tree(tuple, Anum_pg_index_indpred, hash_tree(tuple, Anum_pg_index_indexprs, hash));
 	ReleaseSysCache(tuple);
 	return hash;
+}
+
+/* A hash of its name and definition, which the same index of another tenant shares. */
+uint64
+tenant_index_definition(Oid indexid)
+{
+	return hash_text(get_rel_name(indexid), index_definition_hash(indexid));
 }
 
 void

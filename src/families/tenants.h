@@ -16,6 +16,7 @@ typedef struct Namesakes
 extern bool is_tenant_schema(const char *schema);
 extern bool is_tenant_table(Oid relid);
 extern uint64 tenant_definition(Oid relid);
+extern uint64 index_definition_hash(Oid indexid);
 extern uint64 tenant_index_definition(Oid indexid);
 extern Oid first_tenant_like(Oid relid);
 extern Oid first_tenant_named(const char *name);

@@ -336,7 +336,7 @@ note_use(Oid indexid)
 		foreach (cell, now->plan.indexes)
 			if (OidIsValid(((HypoIndex *) lfirst(cell))->real))
 				((HypoIndex *) lfirst(cell))->used |=
-					((HypoIndex *) lfirst(cell))->real == partition_root(indexid);
+					((HypoIndex *) lfirst(cell))->real == whole_of(indexid);
 }
 
 static void
@@ -395,7 +395,7 @@ note_tables(const PlannedStmt *plan)
 	for (int entry = -1; (entry = bms_next_member(now->scanned, entry)) >= 0;)
 	{
 		Oid relid = rt_fetch(entry, plan->rtable)->relid;
-		Oid root = partition_root(relid);
+		Oid root = whole_of(relid);
 
 		foreach (cell, root != last ? now->plan.indexes : NIL)
 			((HypoIndex *) lfirst(cell))->table_scanned |=

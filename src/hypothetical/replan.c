@@ -94,7 +94,7 @@ keep_named_tables(Replan *request, const PlannedStmt *plan)
 
 		NamedTable *table = palloc0(sizeof(NamedTable));
 
-		table->relid = partition_root(entry->relid);
+		table->relid = whole_of(entry->relid);
 		for (int n = -1; (n = bms_next_member(permissions->selectedCols, n)) >= 0;)
 			if (n + FirstLowInvalidHeapAttributeNumber > 0)
 				strings_add(&table->columns,

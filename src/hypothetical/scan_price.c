@@ -240,7 +240,7 @@ scan_price(const ScanFacts *facts, RowsWanted wanted)
 		if (hypo != NULL)
 			price.hypo_indexes = list_append_unique_ptr(price.hypo_indexes, hypo);
 		if (search == first && hypo == NULL)
-			price.index_name = get_rel_name(partition_root(search->info->indexoid));
+			price.index_name = get_rel_name(whole_of(search->info->indexoid));
 	}
 	price.pages *= wanted.loops;
 	price.rows = wanted.loops * Max(price.rows, entries);

@@ -24,7 +24,7 @@ static TableNote *
 note_of(const Query *query, Oid relid)
 {
 	Relation relation = table_open(relid, AccessShareLock);
-	Oid root = partition_root(relid);
+	Oid root = whole_of(relid);
 	TableNote *note = NEW_ARRAY(TableNote, 1);
 	int level = guard_fix_deparsing();
 

@@ -300,7 +300,7 @@ static TableScan
 describe_scan(const SeenScan *seen, const Execution *execution)
 {
 	Relation relation = open_without_waiting(seen->relid);
-	Oid root = partition_root(seen->relid);
+	Oid root = whole_of(seen->relid);
 	TableScan scan = {.schema = get_namespace_name(get_rel_namespace(root)),
 					  .table = get_rel_name(root),
 					  .type = seen->type,
@@ -330,7 +330,7 @@ describe_scan(const SeenScan *seen, const Execution *execution)
 	scan.grouped = seen->grouped && scan.norder > 0;
 	add_columns(&scan, seen);
 	foreach (cell, valid_indexes(relation))
-		strings_add(&scan.indexes, get_rel_name(partition_root(lfirst_oid(cell))));
+		strings_add(&scan.indexes, get_rel_name(whole_of(lfirst_oid(cell))));
 	strings_sort(&scan.indexes);
 	relation_close(relation, AccessShareLock);
 	return scan;

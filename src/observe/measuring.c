@@ -149,7 +149,7 @@ definition_id(const char *ddl)
 MeasuredIndex *
 measure_index(MeasuredTable *table, Oid indexid, bool with_definition)
 {
-	Oid root = partition_root(indexid);
+	Oid root = whole_of(indexid);
 	const char *ddl = pg_get_indexdef_string(root);
 	int64 id = definition_id(ddl);
 	MeasuredIndex *index = measured_index(table, id);

@@ -6,6 +6,7 @@
 
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "families/timescale.h"
 
 /* A semi join can run as a plain one, on an input without duplicates. */
 static bool
@@ -39,7 +40,7 @@ passes_rows_on(const Ancestry *place)
 		case T_LockRowsState:
 			return true;
 		default:
-			return is_join(node) || is_sort(node);
+			return is_join(node) || is_sort(node) || appends_chunks(node->plan);
 	}
 }
 
@@ -55,6 +56,8 @@ input_varno(const PlanState *node, const PlanState *input)
 {
 	if (IsA(node, SubqueryScanState))
 		return (int) ((Scan *) node->plan)->scanrelid;
+	if (appends_chunks(node->plan))
+		return INDEX_VAR;
 	return input == innerPlanState(node) ? INNER_VAR : OUTER_VAR;
 }
 

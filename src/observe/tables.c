@@ -116,7 +116,7 @@ static void
 learn(KnownTable *table, Relation relation)
 {
 	uint64 invalidations_before = tables_invalidated;
-	Oid root = partition_root(table->relid);
+	Oid root = whole_of(table->relid);
 	TupleDesc columns = RelationGetDescr(relation);
 	List *indexes = valid_indexes(relation);
 	uint64 hash = hash_name(0, evidence_database());
@@ -134,7 +134,7 @@ learn(KnownTable *table, Relation relation)
 						 NameStr(TupleDescAttr(columns, c)->attname));
 	foreach (cell, indexes)
 	{
-		Oid root_index = partition_root(lfirst_oid(cell));
+		Oid root_index = whole_of(lfirst_oid(cell));
 
 		/* By OID too: an index can be dropped, and another take its name. */
 		known[foreach_current_index(cell)] = (KnownIndex){
@@ -204,12 +204,13 @@ table_index_hash(const KnownTable *table, Oid indexid)
 static void
 create_record(const KnownTable *table, Relation relation)
 {
-	Oid root = partition_root(table->relid);
+	Oid root = whole_of(table->relid);
 	TupleDesc columns = RelationGetDescr(relation);
 	int level = guard_fix_deparsing();
 	TableNote note = {.schema = get_namespace_name(get_rel_namespace(root)),
 					  .name = get_rel_name(root),
-					  .partitioned = get_rel_relkind(root) == RELKIND_PARTITIONED_TABLE};
+					  .partitioned = get_rel_relkind(root) == RELKIND_PARTITIONED_TABLE ||
+									 is_hypertable(root)};
 	Record record = {.first_seen = GetCurrentTimestamp(), .table = &note};
 
 	note.nindexes = describe_valid_indexes(relation, &note.indexes);
@@ -374,8 +375,10 @@ tables_count_writes(const QueryDesc *query)
 	const PlannedStmt *plan = query->plannedstmt;
 	ListCell *cell;
 
-	if (IsA(plan->planTree, ModifyTable))
-		count_writes(plan, (ModifyTable *) plan->planTree, query->estate->es_processed);
+	const Plan *top = without_hypertable_node(plan->planTree);
+
+	if (IsA(top, ModifyTable))
+		count_writes(plan, (ModifyTable *) top, query->estate->es_processed);
 	foreach (cell, query->estate->es_auxmodifytables)
 	{
 		const PlanState *node = lfirst(cell);

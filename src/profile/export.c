@@ -48,7 +48,7 @@ static void
 take_columns(RelationProfile *profile, Relation relation, Oid table)
 {
 	Oid relid = RelationGetRelid(relation);
-	bool all_readable = relation_is_readable(table) || relation_is_readable(partition_root(table));
+	bool all_readable = relation_is_readable(table) || relation_is_readable(whole_of(table));
 
 	for (AttrNumber column = 1; column <= RelationGetNumberOfAttributes(relation); column++)
 		for (int inherited = 0; inherited <= 1; inherited++)

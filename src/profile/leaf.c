@@ -138,10 +138,8 @@ leaf_profile(Profiles *profiles, Relation leaf)
 		return found;
 
 	/* All that can fail comes before the entry is made. */
-	LeafProfile profile = {.relid = relid,
-						   .root = partition_root(relid),
-						   .size = leaf_size(leaf),
-						   .profiles = profiles};
+	LeafProfile profile = {
+		.relid = relid, .root = whole_of(relid), .size = leaf_size(leaf), .profiles = profiles};
 
 	profile.sample_pages = pages_to_sample(profiles, profile.root, leaf, profile.size);
 	found = hash_search(profiles->leaves, &relid, HASH_ENTER, NULL);

@@ -95,9 +95,9 @@ give_column_statistics(PlannerInfo *root, RangeTblEntry *entry, AttrNumber colum
 			   next_relation_statistics(root, entry, column, data);
 	data->statsTuple = imported_statistics(entry->relid, column, entry->inh, true);
 	data->freefunc = heap_freetuple;
-	data->acl_ok = data->statsTuple != NULL && entry->securityQuals == NIL &&
-				   (column_is_readable(entry->relid, column) ||
-					relation_is_readable(partition_root(entry->relid)));
+	data->acl_ok =
+		data->statsTuple != NULL && entry->securityQuals == NIL &&
+		(column_is_readable(entry->relid, column) || relation_is_readable(whole_of(entry->relid)));
 	return true;
 }
 
@@ -108,7 +108,7 @@ give_index_statistics(PlannerInfo *root, Oid indexid, AttrNumber column, Variabl
 		return next_index_statistics != NULL && next_index_statistics(root, indexid, column, data);
 	data->statsTuple = imported_statistics(indexid, column, false, true);
 	data->freefunc = heap_freetuple;
-	data->acl_ok = relation_is_readable(partition_root(IndexGetRelation(indexid, false)));
+	data->acl_ok = relation_is_readable(whole_of(IndexGetRelation(indexid, false)));
 	return true;
 }
 

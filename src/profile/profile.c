@@ -95,7 +95,7 @@ add_leaf(TableProfile *table, Oid relid)
 static void
 add_leaves(TableProfile *table, Oid whole)
 {
-	foreach_oid (part, partition_tree(whole, NoLock))
+	foreach_oid (part, parts_of(whole))
 		if (RELKIND_HAS_STORAGE(get_rel_relkind(part)))
 			add_leaf(table, part);
 }
@@ -109,7 +109,7 @@ profile_of_table(Oid relid)
 
 	table->relid = table->sample = relid;
 	table->owner = root->rd_rel->relowner;
-	table->partitioned = root->rd_rel->relkind == RELKIND_PARTITIONED_TABLE;
+	table->partitioned = root->rd_rel->relkind == RELKIND_PARTITIONED_TABLE || is_hypertable(relid);
 	table->search = (Table){.schema = get_namespace_name(RelationGetNamespace(root)),
 							.name = get_rel_name(relid),
 							.profile = table};

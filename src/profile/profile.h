@@ -47,9 +47,9 @@ typedef struct TableProfile
 {
 	Oid relid;
 	Oid owner;
-	Oid sample; /* the table itself, or the largest in its family */
-	bool partitioned;
-	bool misleads; /* statistics that are stale or missing misjudge a recorded qual */
+	Oid sample;       /* the table itself, or the largest in its family */
+	bool partitioned; /* or a hypertable */
+	bool misleads;    /* statistics that are stale or missing misjudge a recorded qual */
 	List *leaves;
 	List *tenants;   /* NIL unless it stands for the tables of several */
 	List *drifted;   /* the OIDs of the other tenants' tables of its name */

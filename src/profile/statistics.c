@@ -204,7 +204,7 @@ double
 leaf_selectivity(Relation leaf, List *quals)
 {
 	if (contain_leaked_vars((Node *) quals) &&
-		!relation_is_readable(partition_root(RelationGetRelid(leaf))))
+		!relation_is_readable(whole_of(RelationGetRelid(leaf))))
 		return DEFAULT_INEQ_SEL;
 
 	PlannerInfo *root = makeNode(PlannerInfo);

@@ -45,6 +45,11 @@ find_readers(void *argument)
 		Member *member = lfirst(cell);
 
 		member->proof->table = wanted_index(member->ddl, true).relid;
+		if (is_hypertable(member->proof->table))
+			ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+					errmsg("%s", NO_PROOF_ON_HYPERTABLE),
+					errhint("Build it with \"pg_idxadvise apply --verify\", which judges it by "
+							"real traffic."));
 	}
 	for (int s = 0; s < evidence->nstatements + evidence->nat_risk; s++)
 	{
@@ -58,7 +63,7 @@ find_readers(void *argument)
 		{
 			Member *member = lfirst(cell);
 
-			if (!list_member_oid(tables, partition_root(member->proof->table)))
+			if (!list_member_oid(tables, whole_of(member->proof->table)))
 				continue;
 			member->readers = bms_add_member(member->readers, s);
 			member->proof->trials = lappend(member->proof->trials, palloc0(sizeof(ProofTrial)));

@@ -4,6 +4,8 @@
 
 #include "prove/trial.h"
 
+#define NO_PROOF_ON_HYPERTABLE "an index on a hypertable cannot be proved"
+
 extern Proof *prove(const Evidence *evidence, const List *ddls, bool writes);
 
 #endif

@@ -43,7 +43,7 @@ bears_on(const Remedy *remedy, const Statement *statement)
 	if (remedy->effect == EFFECT_SETTING)
 		return strcmp(statement->role, first->record->statement->role) == 0;
 	return runs_commands(remedy) &&
-		   list_member_oid(replay_tables(statement), partition_root(remedy->table));
+		   list_member_oid(replay_tables(statement), whole_of(remedy->table));
 }
 
 static void

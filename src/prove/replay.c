@@ -273,7 +273,7 @@ add_named_tables(void *argument)
 		(Node *) example_analyze(naming->statement, naming->statement->example).queries, &relations,
 		&others, &row_security);
 	foreach (cell, relations)
-		naming->tables = lappend_oid(naming->tables, partition_root(lfirst_oid(cell)));
+		naming->tables = lappend_oid(naming->tables, whole_of(lfirst_oid(cell)));
 }
 
 /*

@@ -178,8 +178,7 @@ give_column_statistics(PlannerInfo *root, RangeTblEntry *entry, AttrNumber colum
 			   now->next_relation_statistics(root, entry, column, data);
 	data->statsTuple = statistics;
 	data->freefunc = heap_freetuple;
-	data->acl_ok =
-		entry->securityQuals == NIL && relation_is_readable(partition_root(entry->relid));
+	data->acl_ok = entry->securityQuals == NIL && relation_is_readable(whole_of(entry->relid));
 	return true;
 }
 

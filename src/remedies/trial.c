@@ -34,7 +34,7 @@ scanned_table(const TableScan *scan)
 			? table_named(scan->partition_schema, scan->partition)
 			: InvalidOid;
 
-	return OidIsValid(member) ? partition_root(member) : table_named(scan->schema, scan->table);
+	return OidIsValid(member) ? whole_of(member) : table_named(scan->schema, scan->table);
 }
 
 static int

@@ -256,12 +256,19 @@ prove_suggestions(Overview *overview)
 	/* Of two indexes that do the same work the first is kept, so that is to be one that is ready.
 	 */
 	for (int ready = 1; ready >= 0; ready--)
-		foreach (cell, overview->indexes)
-			if (((Suggestion *) lfirst(cell))->advice->ready == ready)
+		foreach_ptr (Suggestion, index, overview->indexes)
+		{
+			if (index->advice->ready != ready)
+				continue;
+			if (is_hypertable(index->advice->table->relid))
 			{
-				wanted = lappend(wanted, lfirst(cell));
-				ddls = lappend(ddls, (char *) ((Suggestion *) lfirst(cell))->advice->ddl);
+				index->unproved = NO_PROOF_ON_HYPERTABLE;
+				take_proof(index, &(Proof){0});
+				continue;
 			}
+			wanted = lappend(wanted, index);
+			ddls = lappend(ddls, (char *) index->advice->ddl);
+		}
 	if (ddls != NIL)
 		ereport(NOTICE, errmsg_plural("proving %d index; writes to its table wait meanwhile",
 									  "proving %d indexes; writes to their tables wait meanwhile",

@@ -116,8 +116,13 @@ static const char *
 create(const Wanted *wanted, const Named *index, const char *how, const char *scope)
 {
 	const Storage *storage = &index->storage;
-	const char *with =
-		storage->options != NIL ? psprintf(" WITH (%s)", deparse_options(storage->options)) : "";
+	const char *options = deparse_options(storage->options);
+
+	/* TimescaleDB builds a unique index only in one transaction. */
+	if (is_hypertable(index->table) && !wanted->raw->unique)
+		options = psprintf("%s%s" CHUNK_BY_CHUNK, options, *options ? ", " : "");
+
+	const char *with = *options ? psprintf(" WITH (%s)", options) : "";
 	const char *tablespace = storage->tablespace
 								 ? psprintf(" TABLESPACE %s", quote_name(NULL, storage->tablespace))
 								 : "";
@@ -198,16 +203,18 @@ require_built(const Named *index)
 Step *
 step_build(const Wanted *wanted, const Named *index)
 {
-	Step *step =
-		make_step("build", index->table, index, create(wanted, index, "CONCURRENTLY ", ""));
+	bool concurrent = !is_hypertable(index->table);
+	const char *how = concurrent ? "CONCURRENTLY " : "";
+	Step *step = make_step("build", index->table, index, create(wanted, index, how, ""));
 
 	step->rerun = list_make2(block(drop_if_invalid(index, drop_briefly(index))),
-							 pstrdup(create(wanted, index, "CONCURRENTLY IF NOT EXISTS ", "")));
+							 pstrdup(create(wanted, index, psprintf("%sIF NOT EXISTS ", how), "")));
 
 	/* A partition's index is checked by the step that attaches it. */
 	if (index->table == wanted->relid)
 		step->rerun = lappend(step->rerun, require_built(index));
-	step->undo = psprintf("DROP INDEX CONCURRENTLY IF EXISTS %s", step->index);
+	step->undo = concurrent ? psprintf("DROP INDEX CONCURRENTLY IF EXISTS %s", step->index)
+							: block(drop_briefly(index));
 	return step;
 }
 
@@ -308,11 +315,12 @@ step_verify(const Named *index)
 	return make_step("verify", index->table, index, block(require_valid(index)));
 }
 
-/* A partitioned index cannot be dropped concurrently, so its drop gives up after a short wait. */
+/* An index with parts cannot be dropped concurrently, so its drop gives up after a short wait. */
 const char *
 step_drop(Oid indexid)
 {
-	if (get_rel_relkind(indexid) == RELKIND_PARTITIONED_INDEX)
+	if (get_rel_relkind(indexid) == RELKIND_PARTITIONED_INDEX ||
+		is_hypertable(index_flags(indexid).table))
 		return block(
 			throughout(index_flags(indexid).table, psprintf("DROP INDEX %s", name_of(indexid))));
 	return psprintf("DROP INDEX CONCURRENTLY %s", name_of(indexid));

@@ -162,6 +162,12 @@ wanted_index(const char *ddl, bool must_own)
 	check_table(table);
 	relation_close(table, NoLock);
 
+	/* That one says how to build it, which the steps decide anew. */
+	foreach_ptr (DefElem, option,
+				 is_hypertable(wanted.relid) ? list_copy(wanted.raw->options) : NIL)
+		if (text_compare(option->defnamespace, TIMESCALE_OPTIONS) == 0)
+			wanted.raw->options = list_delete_ptr(wanted.raw->options, option);
+
 	List *tables = with_partitions(wanted.relid);
 	bool misled = search_path_misleads(wanted.relid, wanted.raw, ddl);
 	int level = misled ? guard_fix_deparsing() : NewGUCNestLevel();

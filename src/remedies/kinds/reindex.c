@@ -12,9 +12,9 @@ with_index(List *changes, Oid table, BloatedIndex *index)
 	ListCell *cell;
 
 	foreach (cell, changes)
-		if (partition_root(
+		if (whole_of(
 				((BloatedIndex *) linitial(((RemedyChange *) lfirst(cell))->rebuilt))->indexid) ==
-			partition_root(index->indexid))
+			whole_of(index->indexid))
 			change = lfirst(cell);
 	if (change == NULL)
 	{
