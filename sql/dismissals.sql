@@ -20,8 +20,7 @@ SELECT advice_id, brief(ddl) FROM idx_advice();
 :listed;
 SELECT idx_advice_undismiss('CREATE INDEX ON orders (total)');
 SET ROLE regress_keeper;
-DO $$BEGIN PERFORM idx_advice_dismiss('CREATE INDEX ON orders (total)');
-EXCEPTION WHEN insufficient_privilege THEN RAISE NOTICE 'may not create the schema'; END$$;
+SELECT idx_advice_dismiss('CREATE INDEX ON orders (total)');
 RESET ROLE;
 SELECT count(*) FROM pg_namespace WHERE nspname = 'idxadvise';
 

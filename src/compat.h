@@ -98,6 +98,14 @@ extern PGDLLEXPORT void _PG_init(void);
 #define member_can_set_role(member, role) is_member_of_role(member, role)
 #endif
 
+/* 16: one function checks the privileges on most kinds of object. */
+#if PG_VERSION_NUM < 160000
+#define database_aclcheck(database, role, mode) pg_database_aclcheck(database, role, mode)
+#else
+#define database_aclcheck(database, role, mode)                                                    \
+	object_aclcheck(DatabaseRelationId, database, role, mode)
+#endif
+
 /* 16: what to check of a table's privileges has left its range table entry. */
 #if PG_VERSION_NUM < 160000
 typedef RangeTblEntry RTEPermissionInfo;
@@ -237,10 +245,11 @@ typedef RangeTblEntry RTEPermissionInfo;
 
 /* 18: a NOT NULL constraint need not be valid. */
 #if PG_VERSION_NUM < 180000
-#define column_is_not_null(relation, n) TupleDescAttr(RelationGetDescr(relation), (n) - 1)->attnotnull
+#define column_is_not_null(relation, n)                                                            \
+	TupleDescAttr(RelationGetDescr(relation), (n) -1)->attnotnull
 #else
 #define column_is_not_null(relation, n)                                                            \
-	(TupleDescCompactAttr(RelationGetDescr(relation), (n) - 1)->attnullability == ATTNULLABLE_VALID)
+	(TupleDescCompactAttr(RelationGetDescr(relation), (n) -1)->attnullability == ATTNULLABLE_VALID)
 #endif
 
 /* 18: outside WHERE, a grouped expression is a column of a range table entry.  NULL for others. */

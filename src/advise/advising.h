@@ -4,7 +4,10 @@
 
 #include "hypothetical/index.h"
 
-/* A statement gets the first of these that applies to one of its scans. */
+/*
+ * A statement gets the first of these that applies.  gather.c gives verdicts for any of
+ * its scans, and verdicts.c examines only the costliest.
+ */
 typedef enum Verdict
 {
 	VERDICT_ADVISED,

@@ -12,6 +12,7 @@
 #include "advise/dismissals.h"
 
 #include "catalog/namespace.h"
+#include "catalog/pg_database.h"
 #include "catalog/pg_type.h"
 #include "executor/spi.h"
 #include "miscadmin.h"
@@ -141,7 +142,13 @@ void
 dismissal_save(const Dismissal *dismissal)
 {
 	if (!OidIsValid(table_owner()))
+	{
+		if (database_aclcheck(MyDatabaseId, GetUserId(), ACL_CREATE) != ACLCHECK_OK)
+			ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+					errmsg("permission denied to create the table " SCHEMA "." TABLE),
+					errhint("The first dismissal in a database needs the CREATE privilege on it."));
 		run((TableAccess){create_sql, GetUserId()});
+	}
 	run((TableAccess){
 		save_sql,
 		table_owner(),

@@ -26,16 +26,27 @@ free_index_name(const IndexDef *index, const char *table, Oid relid, const List 
 	}
 }
 
-/* As in "an index on public.t (a, b) INCLUDE (c)". */
+/* Its DDL from the table's name on, as in "public.t (a, b) INCLUDE (c)". */
+const char *
+index_heading(const char *schema, const char *table, IndexDef index)
+{
+	index.name = "i";
+	return deparse_index(&index, schema, table, false) + strlen("CREATE INDEX i ON ");
+}
+
+/* Eight digits that stand for a text. */
+const char *
+short_id(const char *text)
+{
+	uint64 hash = text_values_hash(text_span(text));
+
+	return psprintf("%08x", (uint32) (hash ^ hash >> 32));
+}
+
 const char *
 candidate_label(const Candidate *candidate)
 {
-	IndexDef index = candidate->index;
-
-	index.name = "x";
-	return psprintf("an index on %s",
-					deparse_index(&index, candidate->table->schema, candidate->table->name, false) +
-						strlen("CREATE INDEX x ON "));
+	return psprintf("an index on %s", index_heading(candidate->table->schema, candidate->table->name, candidate->index));
 }
 
 /* A statement at risk is in no view, so its id would tell the reader nothing. */

@@ -6,6 +6,8 @@
 
 extern const char *free_index_name(const IndexDef *index, const char *table, Oid relid,
 								   const List *taken);
+extern const char *index_heading(const char *schema, const char *table, IndexDef index);
+extern const char *short_id(const char *text);
 extern const char *candidate_label(const Candidate *candidate);
 extern const char *statement_label(const StatementInfo *info);
 extern const char *scan_type_name(ScanType type);

@@ -259,18 +259,6 @@ find_replaced(Advice *advice, const Table *table)
 	}
 }
 
-/* The index's name is left out, since that depends on what other names are taken. */
-static const char *
-id_of(const Table *table, IndexDef index)
-{
-	index.name = "index";
-
-	uint64 hash =
-		text_values_hash(text_span(deparse_index(&index, table->schema, table->name, false)));
-
-	return psprintf("%08x", (uint32) (hash ^ hash >> 32));
-}
-
 /* For the table of that schema: its own, or a tenant's. */
 const char *
 advice_ddl(const Advice *advice, const char *schema)
@@ -290,7 +278,7 @@ put_in_words(const Advising *advising, Advice *advice, const List *names)
 							&advice->ddl};
 	Scratch scratch = scratch_begin();
 
-	advice->id = id_of(table, advice->index);
+	advice->id = short_id(index_heading(table->schema, table->name, advice->index));
 	add_setting_caveat(advice, advice->gains);
 	give_verdicts_of(advice, advice->gains);
 	advice->reason = reason_for(advice->worst, advice_is_estimated(advising, advice));

@@ -14,7 +14,7 @@
 #include "profile/imported.h"
 #include "prove/prove.h"
 #include "rollout/rollout.h"
-#include "search/price.h"
+#include "search/index_cost.h"
 #include "store/evidence.h"
 #include "store/visible.h"
 

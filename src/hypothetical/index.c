@@ -29,7 +29,7 @@
 
 #include "base/scratch.h"
 #include "profile/planner_hooks.h"
-#include "search/price.h"
+#include "search/index_cost.h"
 
 /* Below the first object that a user can make, and above any that initdb does. */
 #define LAST_HYPO_OID (FirstNormalObjectId - 1)

@@ -13,12 +13,13 @@
 #include "utils/guc.h"
 #include "utils/timestamp.h"
 
-#include "describe/deparse.h"
+#include "advise/labels.h"
 #include "outcomes/outcomes.h"
 #include "prove/prove.h"
 #include "prove/remedy.h"
 #include "report/running.h"
 #include "rollout/existing.h"
+#include "search/services.h"
 #include "store/database_pages.h"
 
 /* Connections report their counts late, so the recorded pages can be ahead by up to this factor. */
@@ -71,18 +72,11 @@ suggest(Suggestion fields, double share_left)
 	return suggestion;
 }
 
-/* The heading is the DDL from the table's name on. */
 static Suggestion *
 suggest_index(const Advice *advice)
 {
 	const Table *table = &advice->table->search;
-	IndexDef index = advice->index;
-
-	index.name = "i";
-
-	const char *heading =
-		deparse_index(&index, advice->targets != NIL ? NULL : table->schema, table->name, false) +
-		strlen("CREATE INDEX i ON ");
+	const char *heading = index_heading(advice->targets != NIL ? NULL : table->schema, table->name, advice->index);
 
 	if (advice->targets != NIL)
 		heading = psprintf("%s in %d of %d tenants", heading, list_length(advice->targets),
@@ -111,11 +105,10 @@ suggest_remedy(const Remedy *remedy)
 	foreach (cell, remedy->commands)
 		what = psprintf("%s;%s", what, (const char *) lfirst(cell));
 
-	uint64 hash = text_values_hash(text_span(what));
 	double left = remedy->pages_after > 0 ? remedy->pages_after : NAN;
 
 	return suggest((Suggestion){.remedy = remedy,
-								.id = psprintf("%08x", (uint32) (hash ^ hash >> 32)),
+								.id = short_id(what),
 								.heading = heading,
 								.statements = remedy->statements,
 								.pages_saved = remedy->pages_before - left},
@@ -133,20 +126,36 @@ find_suggestion(const List *suggestions, const char *id)
 	return NULL;
 }
 
-/* Returns the suggestions that have these ids. */
+/* Is it the id of an index that has been built or is kept out? */
+static bool
+is_settled(const Advising *advising, const char *id)
+{
+	for (const Table *table = advising->tables; table < advising->tables + advising->ntables;
+		 table++)
+		for (int i = 0; given_index(table, i) != NULL; i++)
+			if (strcmp(short_id(index_heading(table->schema, table->name, *given_index(table, i))), id) == 0)
+				return true;
+	return false;
+}
+
+/*
+ * Returns the suggestions that have these ids.  A command must work again after it has done
+ * its job, but a mistyped id must not let through an index that was to be skipped.
+ */
 static List *
-named_by(const List *suggestions, const List *ids)
+named_by(const Advising *advising, const List *suggestions, const List *ids)
 {
 	List *named = NIL;
 	ListCell *cell;
 
 	foreach (cell, ids)
 	{
-		if (find_suggestion(suggestions, lfirst(cell)) == NULL)
+		if (find_suggestion(suggestions, lfirst(cell)) == NULL &&
+			!is_settled(advising, lfirst(cell)))
 			ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
 					errmsg("no advice has the id \"%s\"", (const char *) lfirst(cell)),
-					errhint("A report lists the ids. Advice goes once it is built or dismissed, "
-							"and can change with the limits and the period."));
+					errhint("A report lists the ids. Advice can change with the evidence, the "
+							"limits and the period."));
 		named = lappend(named, find_suggestion(suggestions, lfirst(cell)));
 	}
 	return named;
@@ -155,8 +164,8 @@ named_by(const List *suggestions, const List *ids)
 static void
 choose(Overview *overview, const List *suggestions, Request request)
 {
-	List *only = named_by(suggestions, request.only);
-	List *skip = named_by(suggestions, request.skip);
+	List *only = named_by(overview->advising, suggestions, request.only);
+	List *skip = named_by(overview->advising, suggestions, request.skip);
 	ListCell *cell;
 
 	foreach (cell, suggestions)

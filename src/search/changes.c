@@ -8,7 +8,7 @@
 #include <math.h>
 
 #include "search/predict.h"
-#include "search/price.h"
+#include "search/index_cost.h"
 #include "search/services.h"
 
 /* Chosen indexes that one candidate is tried against; bounds the time that a step takes. */

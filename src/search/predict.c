@@ -9,7 +9,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "search/price.h"
+#include "search/index_cost.h"
 #include "search/selectivity.h"
 
 /* One way to run the scan. */

@@ -8,7 +8,7 @@
 #include "search/candidates/candidates.h"
 #include "search/copy.h"
 #include "search/predict.h"
-#include "search/price.h"
+#include "search/index_cost.h"
 
 /* Bounds the time that a table with very many statements takes. */
 #define MAX_CANDIDATES 400
@@ -28,7 +28,7 @@ typedef struct Pool
 } Pool;
 
 /* The table's indexes by number, and after them the unwanted ones.  NULL past the last. */
-static const IndexDef *
+const IndexDef *
 given_index(const Table *table, int i)
 {
 	if (i < table->nindexes)

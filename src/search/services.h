@@ -6,6 +6,7 @@
 
 #include "search/workload.h"
 
+extern const IndexDef *given_index(const Table *table, int i);
 extern bool helps_enough(const Demand *demand, Prediction prediction);
 extern void table_prepare(Table *table);
 extern Service *candidate_service(const Candidate *candidate, int demand, int arm);

@@ -45,6 +45,9 @@ for my $command (['report'], ['migration'], [qw(apply --dry-run)])
 	fails(client(@$command, '--skip', "$id{mail},f00"), 3, qr/no advice has the id "f00"/,
 		'and refuses an unknown id');
 }
+sql($node, 'CREATE INDEX built ON items (owner)');
+is(built_by(qw(apply --dry-run --only), $id{owner}), '', 'an id is still taken once its index is built');
+sql($node, 'DROP INDEX built');
 is(built_by('migration', map({ ('--only', $_) } values %id), '--skip', $id{owner}),
 	'people_mail_idx people_phone_idx', 'the options repeat and combine');
 like(client('report', '--format', $_, '--only', $id{owner})->{out},

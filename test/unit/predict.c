@@ -4,7 +4,7 @@
 #include "unit.h"
 #include "search/selectivity.h"
 #include "search/predict.h"
-#include "search/price.h"
+#include "search/index_cost.h"
 
 static double
 pages(const Demand *demand, const char *words, Modes modes)

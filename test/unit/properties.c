@@ -5,7 +5,7 @@
 #include "search/changes.h"
 #include "unit.h"
 #include "search/outcome.h"
-#include "search/price.h"
+#include "search/index_cost.h"
 #include "search/services.h"
 #include "search/choose.h"
 

@@ -18,7 +18,7 @@ typedef struct MigrationFormat
 {
 	const char *name;    /* for --format */
 	const char *suffix;  /* of its files */
-	const char *comment; /* what starts one */
+	const char *comment; /* what starts a comment in them, such as "--" */
 
 	/* The tool sends a file as one query, in which several statements would be a transaction. */
 	bool one_statement;

@@ -6,7 +6,7 @@
 
 #include "search/candidates/keys.h"
 #include "search/candidates/partial.h"
-#include "search/price.h"
+#include "search/index_cost.h"
 
 /* As a key a column takes no more room, and serves a demand that fixes it after the other keys. */
 static void

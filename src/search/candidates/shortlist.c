@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "search/predict.h"
-#include "search/price.h"
+#include "search/index_cost.h"
 
 #define MAX_KEYS 8
 #define MAX_KEPT 10

@@ -1,6 +1,6 @@
 /* What an index costs: its size, and the work that it adds to writes. */
-#ifndef IDXADVISE_SEARCH_PRICE_H
-#define IDXADVISE_SEARCH_PRICE_H
+#ifndef IDXADVISE_SEARCH_INDEX_COST_H
+#define IDXADVISE_SEARCH_INDEX_COST_H
 
 #include "search/workload.h"
 

@@ -1,6 +1,6 @@
 /* The size of an index, and what it adds to writes. */
 #include "unit.h"
-#include "search/price.h"
+#include "search/index_cost.h"
 
 /* Pages that PostgreSQL 15 built for a million rows like the fixtures'. */
 static const struct
@@ -73,7 +73,7 @@ START_TEST(updates_cost_once_they_are_not_heap_only)
 }
 
 void
-add_price_tests(TCase *tests)
+add_index_cost_tests(TCase *tests)
 {
 	ADD_CASES(tests, sizes_are_within_a_fifth, sizes);
 	tcase_add_test(tests, each_partition_takes_a_page_or_two);

@@ -1,5 +1,5 @@
 /* What an index costs: its size, and the work that it adds to writes. */
-#include "search/price.h"
+#include "search/index_cost.h"
 
 #include <math.h>
 
