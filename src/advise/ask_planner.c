@@ -149,6 +149,8 @@ plan_and_price(StatementInfo *info, Planned *planned, double page_cost, bool avo
 	calibrate_price(info, &request, planned);
 	check_predicates(info, planned);
 	list_free_deep(request.price.scans);
+	list_free_deep(request.tables);
+	list_free(request.indexes);
 	return NULL;
 }
 

@@ -10,6 +10,7 @@
 #include "access/table.h"
 
 #include "advise/dismissals.h"
+#include "base/scratch.h"
 #include "describe/user_sql.h"
 #include "guard/guard.h"
 #include "outcomes/outcomes.h"
@@ -32,18 +33,25 @@ kept_out_indexes(void)
 								   dismissal->reason ? dismissal->reason : "")};
 		kept_out = lappend(kept_out, item);
 	}
-	foreach (cell, harmful_indexes())
+
+	/* This reads every measure of the database, to find a few indexes. */
+	Scratch scratch = scratch_begin();
+	List *harmful = harmful_indexes();
+
+	scratch_leave(scratch);
+	foreach (cell, harmful)
 	{
 		const MeasuredTable *table = lfirst(cell);
-		const char *ddl = table->indexes[0].ddl;
+		const char *ddl = pstrdup(table->indexes[0].ddl);
 		KeptOut *item = palloc(sizeof(KeptOut));
 
-		*item = (KeptOut){table->schema, table->name, ddl, VERDICT_DID_HARM,
+		*item = (KeptOut){pstrdup(table->schema), pstrdup(table->name), ddl, VERDICT_DID_HARM,
 						  psprintf("%s would help, but it was built, made the table's statements "
 								   "slower in all, and was dropped",
 								   sql_on_one_line(ddl))};
 		kept_out = lappend(kept_out, item);
 	}
+	scratch_end(scratch);
 	return kept_out;
 }
 

@@ -46,7 +46,8 @@ short_id(const char *text)
 const char *
 candidate_label(const Candidate *candidate)
 {
-	return psprintf("an index on %s", index_heading(candidate->table->schema, candidate->table->name, candidate->index));
+	return psprintf("an index on %s", index_heading(candidate->table->schema,
+													candidate->table->name, candidate->index));
 }
 
 /* A statement at risk is in no view, so its id would tell the reader nothing. */

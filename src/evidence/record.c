@@ -293,7 +293,19 @@ sum_tables(const Record *records, int count)
 Evidence
 evidence_merge(Record *records, int count)
 {
-	Evidence evidence = {0};
+	int tables = 0;
+	int at_risk = 0;
+
+	/* Records are large, so the arrays are not grown. */
+	for (const Record *record = records; record < records + count; record++)
+	{
+		tables += record->table != NULL;
+		at_risk += record->table == NULL && record->statement->at_risk;
+	}
+
+	Evidence evidence = {.statements = NEW_ARRAY(Record, count - tables - at_risk),
+						 .at_risk = NEW_ARRAY(Record, at_risk),
+						 .tables = NEW_ARRAY(Record, tables)};
 
 	if (count > 1)
 		qsort(records, (size_t) count, sizeof(Record), by_subject_latest_first);
@@ -312,15 +324,15 @@ evidence_merge(Record *records, int count)
 		if (sum.table != NULL)
 		{
 			sum.table = sum_tables(&records[first], next - first);
-			APPEND(evidence.tables, evidence.ntables) = sum;
+			evidence.tables[evidence.ntables++] = sum;
 		}
 		else
 		{
 			sum.statement = sum_statements(&records[first], next - first);
 			if (sum.statement->at_risk)
-				APPEND(evidence.at_risk, evidence.nat_risk) = sum;
+				evidence.at_risk[evidence.nat_risk++] = sum;
 			else
-				APPEND(evidence.statements, evidence.nstatements) = sum;
+				evidence.statements[evidence.nstatements++] = sum;
 		}
 	}
 	return evidence;

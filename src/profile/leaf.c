@@ -45,7 +45,7 @@
 
 /* Advising goes table by table, so it needs the samples only of those that one is joined to. */
 #define MAX_SAMPLES_BYTES ((Size) 24 * 1024 * 1024)
-#define MAX_SAMPLED_TABLES 12
+#define MAX_SAMPLED_TABLES 10
 
 /*
  * The server caches some 20 kB for each table that a connection has planned, until

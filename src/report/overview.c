@@ -76,7 +76,8 @@ static Suggestion *
 suggest_index(const Advice *advice)
 {
 	const Table *table = &advice->table->search;
-	const char *heading = index_heading(advice->targets != NIL ? NULL : table->schema, table->name, advice->index);
+	const char *heading =
+		index_heading(advice->targets != NIL ? NULL : table->schema, table->name, advice->index);
 
 	if (advice->targets != NIL)
 		heading = psprintf("%s in %d of %d tenants", heading, list_length(advice->targets),
@@ -133,7 +134,8 @@ is_settled(const Advising *advising, const char *id)
 	for (const Table *table = advising->tables; table < advising->tables + advising->ntables;
 		 table++)
 		for (int i = 0; given_index(table, i) != NULL; i++)
-			if (strcmp(short_id(index_heading(table->schema, table->name, *given_index(table, i))), id) == 0)
+			if (strcmp(short_id(index_heading(table->schema, table->name, *given_index(table, i))),
+					   id) == 0)
 				return true;
 	return false;
 }

@@ -319,11 +319,13 @@ static int
 read_all(Reader reader, Record **records)
 {
 	int count = 0;
-	Record record;
+	int room = 16;
 
-	*records = NULL;
-	while (read_next(&reader, &record))
-		APPEND(*records, count) = record;
+	/* Unlike APPEND, this frees the smaller arrays. */
+	*records = palloc(sizeof(Record) * room);
+	while (read_next(&reader, &(*records)[count]))
+		if (++count == room)
+			*records = repalloc(*records, sizeof(Record) * (room *= 2));
 	return count;
 }
 

@@ -73,7 +73,11 @@ visible_evidence_of_any_age(const char *database, TimestampTz since)
 			record->database_pages += (int64) ((double) (pages - record->database_pages) *
 											   (double) (since - record->first_seen) /
 											   Max(now - (double) record->first_seen, 1));
-	return evidence_since(records, count, since);
+
+	Evidence evidence = evidence_since(records, count, since);
+
+	pfree(records);
+	return evidence;
 }
 
 /* The same, within pg_idxadvise.max_age. */
