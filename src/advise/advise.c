@@ -10,7 +10,6 @@
 #include "advise/ask_planner.h"
 #include "advise/gather.h"
 #include "advise/summary.h"
-#include "advise/verdicts.h"
 #include "describe/user_sql.h"
 #include "guard/guard.h"
 #include "hypothetical/replan.h"
@@ -57,19 +56,18 @@ estimate_query(void *argument)
 											   "enable_bitmapscan", "jit"};
 	Estimating *estimating = argument;
 	const char *text = estimating->asked->query;
-	ListCell *cell;
 
 	for (size_t i = 0; i < lengthof(switched_off); i++)
 		guard_set(switched_off[i], "off");
 	guard_set("enable_seqscan", "on");
 	guard_set("max_parallel_workers_per_gather", "0");
-	foreach (cell, example_analyze(estimating->asked, estimating->asked->example).queries)
+	foreach_node(Query, each,
+				 example_analyze(estimating->asked, estimating->asked->example).queries)
 	{
-		if (lfirst_node(Query, cell)->commandType == CMD_UTILITY)
+		if (each->commandType == CMD_UTILITY)
 			continue;
 
-		QueryDesc *query =
-			start_for_explain(hypo_plan(lfirst(cell), text, 0, NULL, NIL).stmt, text, NULL);
+		QueryDesc *query = start_for_explain(hypo_plan(each, text, 0, NULL, NIL).stmt, text, NULL);
 		Statement *statement = estimate_statement(query);
 
 		ExecutorEnd(query);

@@ -81,13 +81,9 @@ static void
 note_joined_tables(StatementInfo *info, const List *tables)
 {
 	const Advising *advising = info->advising;
-	ListCell *cell;
 
 	info->joins_known = true;
-	foreach (cell, list_length(tables) > 1 ? tables : NIL)
-	{
-		const NamedTable *named = lfirst(cell);
-
+	foreach_ptr (const NamedTable, named, list_length(tables) > 1 ? tables : NIL)
 		for (Table *table = advising->tables; table < advising->tables + advising->ntables; table++)
 			if (table->profile->relid == family_root(named->relid))
 			{
@@ -97,7 +93,6 @@ note_joined_tables(StatementInfo *info, const List *tables)
 					strings_add(&joined.columns, pstrdup(named->columns.items[c]));
 				APPEND(info->joined, info->njoined) = joined;
 			}
-	}
 }
 
 /* A custom plan can prove a predicate from the values of parameters; the next plan may not. */

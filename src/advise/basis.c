@@ -29,13 +29,12 @@ static bool
 is_doubtful(const Advice *advice)
 {
 	const Table *table = advice->candidate->table;
-	ListCell *cell;
 
 	for (const Harm *harm = table->harms; harm < table->harms + table->nharms; harm++)
 		if (harm->companion == advice->candidate && harm->culprit->chosen)
 			return false;
-	foreach (cell, advice->statements)
-		if (((StatementInfo *) lfirst(cell))->record->statement->origin != ORIGIN_DOUBTFUL)
+	foreach_ptr (StatementInfo, info, advice->statements)
+		if (info->record->statement->origin != ORIGIN_DOUBTFUL)
 			return false;
 	return true;
 }

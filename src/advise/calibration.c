@@ -76,11 +76,8 @@ same_scan_in(const Baseline *baseline, const ScanPrice *scan)
 static void
 add_baseline_scans(Baseline *baseline, const List *scans, double calls)
 {
-	ListCell *cell;
-
-	foreach (cell, scans)
+	foreach_ptr (const ScanPrice, scan, scans)
 	{
-		const ScanPrice *scan = lfirst(cell);
 		BaselineScan *known = same_scan_in(baseline, scan);
 
 		if (known == NULL)
@@ -205,15 +202,13 @@ apply_baseline(const StatementInfo *info, const Baseline *baseline, const Replan
 			   Planned *planned)
 {
 	double calls = calls_per_run(info, request);
-	ListCell *cell;
 
 	planned->price = (Price){baseline->other_pages,
 							 baseline->other_pages + calls * ROW_WORK * request->price.other_rows};
 	for (int u = 0; u < planned->nuses; u++)
 		planned->uses[u].price = (Price){0};
-	foreach (cell, request->price.scans)
+	foreach_ptr (const ScanPrice, scan, request->price.scans)
 	{
-		const ScanPrice *scan = lfirst(cell);
 		double times = calls * factor_for(baseline, scan);
 		Price price = {times * scan->pages, times * (scan->pages + ROW_WORK * scan->rows)};
 

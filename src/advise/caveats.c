@@ -1,7 +1,6 @@
 /* What a person should know of an advised index, besides its DDL. */
 #include "advise/caveats.h"
 
-#include "advise/advise.h"
 #include "advise/unbuildable.h"
 #include "describe/deparse.h"
 #include "describe/trigrams.h"

@@ -6,7 +6,6 @@
 #include "storage/lmgr.h"
 #include "utils/lsyscache.h"
 
-#include "advise/advise.h"
 #include "advise/kept_out.h"
 #include "advise/rebuild.h"
 #include "advise/verdicts.h"
@@ -92,11 +91,10 @@ forget_unattached_indexes(TableProfile *table)
 {
 	Relation root = table_open(table->relid, NoLock);
 	Subject subject = subject_of(root);
-	ListCell *cell;
 
-	foreach (cell, list_difference_oid(RelationGetIndexList(root), valid_indexes(root)))
+	foreach_oid (indexid, list_difference_oid(RelationGetIndexList(root), valid_indexes(root)))
 	{
-		IndexDef unfinished = index_describe(&subject, lfirst_oid(cell));
+		IndexDef unfinished = index_describe(&subject, indexid);
 		int kept = 0;
 
 		for (int i = 0; i < table->search.nindexes; i++)

@@ -20,11 +20,9 @@ List *
 kept_out_indexes(void)
 {
 	List *kept_out = NIL;
-	ListCell *cell;
 
-	foreach (cell, dismissals_read())
+	foreach_ptr (const Dismissal, dismissal, dismissals_read())
 	{
-		const Dismissal *dismissal = lfirst(cell);
 		KeptOut *item = palloc(sizeof(KeptOut));
 
 		*item = (KeptOut){dismissal->schema, dismissal->table, dismissal->ddl, VERDICT_DISMISSED,
@@ -39,9 +37,8 @@ kept_out_indexes(void)
 	List *harmful = harmful_indexes();
 
 	scratch_leave(scratch);
-	foreach (cell, harmful)
+	foreach_ptr (const MeasuredTable, table, harmful)
 	{
-		const MeasuredTable *table = lfirst(cell);
 		const char *ddl = pstrdup(table->indexes[0].ddl);
 		KeptOut *item = palloc(sizeof(KeptOut));
 
@@ -88,14 +85,8 @@ describe_kept_out(void *argument)
 void
 keep_out(TableProfile *table, const List *kept_out)
 {
-	ListCell *cell;
-
-	foreach (cell, kept_out)
-	{
-		const KeptOut *item = lfirst(cell);
-
+	foreach_ptr (const KeptOut, item, kept_out)
 		if (strcmp(item->table, table->search.name) == 0 &&
 			family_root(table_named(item->schema, item->table)) == table->relid)
 			guard_try_and_undo(describe_kept_out, &(Describing){table, item});
-	}
 }

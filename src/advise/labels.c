@@ -17,10 +17,9 @@ free_index_name(const IndexDef *index, const char *table, Oid relid, const List 
 		char *name = choose_index_name(index, table, attempt);
 		bool in_use =
 			OidIsValid(relid) && OidIsValid(get_relname_relid(name, get_rel_namespace(relid)));
-		ListCell *cell;
 
-		foreach (cell, taken)
-			in_use |= strcmp(lfirst(cell), name) == 0;
+		foreach_ptr (const char, text, taken)
+			in_use |= strcmp(text, name) == 0;
 		if (!in_use)
 			return name;
 	}

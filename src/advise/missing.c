@@ -8,9 +8,7 @@
 #include "access/table.h"
 #include "utils/lsyscache.h"
 
-#include "advise/advise.h"
 #include "advise/labels.h"
-#include "describe/deparse.h"
 #include "describe/indexes.h"
 #include "guard/guard.h"
 #include "profile/profile.h"
@@ -143,12 +141,10 @@ find_missing(const Evidence *evidence)
 	List *found = NIL;
 	List *on_table = NIL;
 	List *names = NIL;
-	ListCell *cell;
 
 	refresh_tables(evidence);
-	foreach (cell, list_each(evidence))
+	foreach_ptr (Missing, missing, list_each(evidence))
 	{
-		Missing *missing = lfirst(cell);
 		int wider = 0;
 
 		if (on_table != NIL && ((Missing *) linitial(on_table))->table != missing->table)

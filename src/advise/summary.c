@@ -179,11 +179,8 @@ find_gains(Advice *advice, const Table *table)
 static void
 add_figures(Advice *advice, const List *gains)
 {
-	ListCell *cell;
-
-	foreach (cell, gains)
+	foreach_ptr (const Gain, gain, gains)
 	{
-		const Gain *gain = lfirst(cell);
 		const Record *record = gain->info->record;
 
 		advice->pages_before += gain->before.pages;
@@ -205,12 +202,8 @@ add_figures(Advice *advice, const List *gains)
 static void
 add_setting_caveat(Advice *advice, const List *gains)
 {
-	ListCell *cell;
-
-	foreach (cell, gains)
+	foreach_ptr (const Gain, gain, gains)
 	{
-		const Gain *gain = lfirst(cell);
-
 		if (!gain->needs_setting)
 			continue;
 
@@ -228,12 +221,9 @@ static void
 give_verdicts_of(const Advice *advice, const List *gains)
 {
 	const char *index = candidate_label(advice->candidate);
-	ListCell *cell;
 
-	foreach (cell, gains)
+	foreach_ptr (const Gain, gain, gains)
 	{
-		const Gain *gain = lfirst(cell);
-
 		if (gain->needs_setting)
 			give_verdict(gain->info, VERDICT_PLANNER_REFUSES,
 						 psprintf("%s would help, but %s", index, advice->caveat));
@@ -394,7 +384,6 @@ void
 summarize(Advising *advising)
 {
 	List *names = NIL; /* given in this schema; the tables are in the order of their schemas */
-	ListCell *cell;
 
 	for (const Table *table = advising->tables; table < advising->tables + advising->ntables;
 		 table++)
@@ -406,10 +395,10 @@ summarize(Advising *advising)
 			if (table->candidates[c].chosen)
 				add_advice(advising, table, &table->candidates[c], &names);
 	}
-	foreach (cell, advising->advice)
+	foreach_ptr (Advice, advice, advising->advice)
 	{
-		find_partners(lfirst(cell));
-		tell_of_harms(lfirst(cell));
+		find_partners(advice);
+		tell_of_harms(advice);
 	}
 	list_sort(advising->advice, best_first);
 }

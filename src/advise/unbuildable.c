@@ -62,7 +62,6 @@ find_trigram_hazard(void *argument)
 {
 	Question *question = argument;
 	const Key *key = question->key;
-	ListCell *cell;
 
 	guard_become(question->table->owner);
 	guard_limit_lock_waits();
@@ -75,8 +74,8 @@ find_trigram_hazard(void *argument)
 			: exprCollation((Node *) rebuild_key(leaf, key)));
 
 	table_close(leaf, NoLock);
-	foreach (cell, quals_on(question->table, key))
-		if (trigram_risk_covers(risk, lfirst(cell)))
+	foreach_ptr (const Qual, qual, quals_on(question->table, key))
+		if (trigram_risk_covers(risk, qual))
 			question->hazard = trigram_risk_text(risk);
 }
 
@@ -115,11 +114,10 @@ rule_out_trigrams(const TableProfile *table, const Key *key)
 {
 	const char *hazard = key_has_trigrams(key) ? trigram_hazard(table, key) : NULL;
 	bool marked = false;
-	ListCell *cell;
 
-	foreach (cell, quals_on(table, key))
-		if (key_has_trigrams(&((Qual *) lfirst(cell))->key))
-			marked |= mark_qual(lfirst(cell), hazard);
+	foreach_ptr (Qual, qual, quals_on(table, key))
+		if (key_has_trigrams(&qual->key))
+			marked |= mark_qual(qual, hazard);
 	return marked;
 }
 
@@ -130,11 +128,10 @@ rule_out_predicate(const TableProfile *table, const Qual *predicate)
 	const char *hazard =
 		qual_is_test(predicate) ? NULL : ask(find_operator_hazard, (Question){.op = predicate->op});
 	bool marked = false;
-	ListCell *cell;
 
-	foreach (cell, quals_on(table, &predicate->key))
-		if (text_compare(((Qual *) lfirst(cell))->op, predicate->op) == 0)
-			marked |= mark_qual(lfirst(cell), hazard);
+	foreach_ptr (Qual, qual, quals_on(table, &predicate->key))
+		if (text_compare(qual->op, predicate->op) == 0)
+			marked |= mark_qual(qual, hazard);
 	return marked;
 }
 
@@ -159,11 +156,10 @@ static List *
 keys_that_could_fail(const IndexDef *index)
 {
 	List *result = NIL;
-	ListCell *cell;
 
-	foreach (cell, keys_of(index))
-		if (((Key *) lfirst(cell))->is_expression || index_method(index)->can_return)
-			result = lappend(result, lfirst(cell));
+	foreach_ptr (Key, key, keys_of(index))
+		if (key->is_expression || index_method(index)->can_return)
+			result = lappend(result, key);
 	return result;
 }
 
@@ -173,7 +169,6 @@ rule_out_unbuildable(TableProfile *table, const IndexDef *index)
 {
 	KeyProfile *widest = NULL;
 	double total = 0;
-	ListCell *cell;
 
 	for (int k = 0; k < index->nkeys; k++)
 		if (rule_out_trigrams(table, &index->keys[k]))
@@ -182,9 +177,9 @@ rule_out_unbuildable(TableProfile *table, const IndexDef *index)
 	for (int p = 0; p < index->npredicate; p++)
 		if (rule_out_predicate(table, &index->predicate[p]))
 			return true;
-	foreach (cell, keys_of(index))
+	foreach_ptr (const Key, key, keys_of(index))
 	{
-		KeyProfile *known = profile_find_key(table, lfirst(cell));
+		KeyProfile *known = profile_find_key(table, key);
 
 		if (known->failure != NULL)
 		{
@@ -205,10 +200,8 @@ rule_out_unbuildable(TableProfile *table, const IndexDef *index)
 bool
 index_is_unchecked(const IndexDef *index)
 {
-	ListCell *cell;
-
-	foreach (cell, keys_that_could_fail(index))
-		if (((Key *) lfirst(cell))->stats->unchecked)
+	foreach_ptr (Key, key, keys_that_could_fail(index))
+		if (key->stats->unchecked)
 			return true;
 	return false;
 }

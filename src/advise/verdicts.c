@@ -12,7 +12,6 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
-#include "advise/advise.h"
 #include "advise/labels.h"
 #include "advise/other_kinds.h"
 #include "advise/unbuildable.h"
@@ -270,7 +269,6 @@ static void
 rule_on_candidates(StatementInfo *info, const Table *table, int d)
 {
 	List *offers = NIL;
-	ListCell *cell;
 
 	for (Candidate *candidate = table->candidates;
 		 candidate < table->candidates + table->ncandidates; candidate++)
@@ -282,9 +280,8 @@ rule_on_candidates(StatementInfo *info, const Table *table, int d)
 				offers = lappend(offers, memcpy(palloc(sizeof(Offer)), &offer, sizeof(Offer)));
 		}
 	list_sort(offers, by_predicted_work);
-	foreach (cell, offers)
-		rule_on_candidate(info, ((Offer *) lfirst(cell))->candidate,
-						  ((Offer *) lfirst(cell))->service);
+	foreach_ptr (Offer, each, offers)
+		rule_on_candidate(info, each->candidate, each->service);
 }
 
 static const char *

@@ -65,26 +65,19 @@ return_proofs(FunctionCallInfo fcinfo, const List *ddls, bool all)
 	Evidence evidence = visible_evidence(evidence_database(), DT_NOBEGIN);
 	const Proof *proof = prove(&evidence, ddls, PG_GETARG_BOOL(1));
 	Rows rows = rows_begin(fcinfo);
-	ListCell *ddl;
-	ListCell *cell;
 
-	foreach (ddl, ddls)
+	foreach_ptr (const char, ddl, ddls)
 	{
 		List *wasteful = all ? NIL : statements_on_table(&evidence, proof->table);
 
-		foreach (cell, proof->trials)
-		{
-			const ProofTrial *trial = lfirst(cell);
-
+		foreach_ptr (const ProofTrial, trial, proof->trials)
 			if (all || list_member_ptr(wasteful, trial->record) || trial->status == TRIAL_FASTER ||
 				trial_shows_harm(trial))
-				add_trial(&rows, lfirst(ddl), proof, trial);
-		}
+				add_trial(&rows, ddl, proof, trial);
 		if (all ? proof->trials == NIL : tuplestore_tuple_count(rows.set->setResult) == 0)
 			ereport(
 				NOTICE,
-				all ? errmsg("nothing to prove: no recorded statement reads the table of %s",
-							 (const char *) lfirst(ddl))
+				all ? errmsg("nothing to prove: no recorded statement reads the table of %s", ddl)
 					: errmsg("nothing to prove: no recorded statement wasted rows of that table"),
 				errhint("Run the slow statements first, or import their evidence."));
 		proof++;
@@ -120,14 +113,11 @@ return_steps(FunctionCallInfo fcinfo, List *(*plan)(const char *ddl, int batches
 
 	List *steps = plan(ddl, PG_GETARG_INT32(1));
 	Rows rows = rows_begin(fcinfo);
-	ListCell *cell;
 
-	foreach (cell, steps)
+	foreach_ptr (const Step, step, steps)
 	{
-		const Step *step = lfirst(cell);
-
 		row_add(&rows, Int32GetDatum(step->batch), true);
-		row_add(&rows, Int32GetDatum(foreach_current_index(cell) + 1), true);
+		row_add(&rows, Int32GetDatum(foreach_current_index(step) + 1), true);
 		row_add_text(&rows, step->sql);
 		row_add_text(&rows, step->action);
 		row_add(&rows, ObjectIdGetDatum(step->table), OidIsValid(step->table));
@@ -156,17 +146,14 @@ idx_advice_tenant_rollout_1_1(PG_FUNCTION_ARGS)
 static void
 raise_messages(const DropReport *report)
 {
-	ListCell *cell;
-
 	if (report->notice != NULL)
 		ereport(NOTICE, errmsg("%s", report->notice),
 				report->waiting != NIL
 					? errhint("pg_idxadvise.unused_after sets the time of observation.")
 					: 0);
-	foreach (cell, report->warnings)
+	foreach_ptr (const char, text, report->warnings)
 		ereport(WARNING,
-				errmsg("an index that is unused here may be in use on another node: %s",
-					   (const char *) lfirst(cell)),
+				errmsg("an index that is unused here may be in use on another node: %s", text),
 				errhint("Drop it only if idx_advice_drops() lists it on every node."));
 }
 
@@ -188,13 +175,10 @@ idx_advice_drops_1_0(PG_FUNCTION_ARGS)
 
 	DropReport report = drop_report(NIL);
 	Rows rows = rows_begin(fcinfo);
-	ListCell *cell;
 
 	raise_messages(&report);
-	foreach (cell, report.drops)
+	foreach_ptr (const Drop, drop, report.drops)
 	{
-		const Drop *drop = lfirst(cell);
-
 		row_add(&rows, ObjectIdGetDatum(drop->table), true);
 		row_add(&rows, ObjectIdGetDatum(drop->index), true);
 		row_add_text(&rows, drop->reason);

@@ -62,11 +62,9 @@ static void
 add_statement_ids(Rows *rows, const List *statements)
 {
 	Datum *ids = palloc(sizeof(Datum) * list_length(statements));
-	ListCell *cell;
 
-	foreach (cell, statements)
-		ids[foreach_current_index(cell)] =
-			Int64GetDatum(((Statement *) lfirst(cell))->statement_id);
+	foreach_ptr (Statement, statement, statements)
+		ids[foreach_current_index(statement)] = Int64GetDatum(statement->statement_id);
 	qsort(ids, list_length(statements), sizeof(Datum), by_id);
 	row_add_array(rows, ids, (int) qunique(ids, list_length(statements), sizeof(Datum), by_id),
 				  INT8OID);
@@ -88,12 +86,11 @@ add_advice(Rows *rows, const Advice *advice, const Target *target, bool measured
 	const char *schema = target->tenant->schema;
 	Datum *replaced = palloc(sizeof(Datum) * list_length(target->replaces));
 	List *statements = NIL;
-	ListCell *cell;
 
-	foreach (cell, target->replaces)
-		replaced[foreach_current_index(cell)] = ObjectIdGetDatum(lfirst_oid(cell));
-	foreach (cell, advice->statements)
-		statements = lappend(statements, ((StatementInfo *) lfirst(cell))->record->statement);
+	foreach_oid (oid, target->replaces)
+		replaced[foreach_current_index(oid)] = ObjectIdGetDatum(oid);
+	foreach_ptr (StatementInfo, info, advice->statements)
+		statements = lappend(statements, info->record->statement);
 	row_add(rows, ObjectIdGetDatum(target->tenant->relid), true);
 	row_add_text(rows, deparse_keys(advice->index.keys, advice->index.nkeys, true));
 	row_add_text(rows, advice->reason);
@@ -199,17 +196,14 @@ idx_advice_remedies_1_1(PG_FUNCTION_ARGS)
 	Evidence evidence = this_database();
 	Advising *advising = advise(&evidence, (Limits){INT_MAX, INFINITY}, false);
 	Rows rows = rows_begin(fcinfo);
-	ListCell *cell;
-	ListCell *cured;
 
 	add_remedies(advising);
-	foreach (cell, advising->remedies)
+	foreach_ptr (const Remedy, remedy, advising->remedies)
 	{
-		const Remedy *remedy = lfirst(cell);
 		List *statements = NIL;
 
-		foreach (cured, remedy->statements)
-			statements = lappend(statements, ((StatementInfo *) lfirst(cured))->record->statement);
+		foreach_ptr (StatementInfo, info, remedy->statements)
+			statements = lappend(statements, info->record->statement);
 		row_add_text(&rows, remedy->kind);
 		row_add(&rows, ObjectIdGetDatum(remedy->table), true);
 		add_statement_ids(&rows, statements);
@@ -229,16 +223,14 @@ Datum
 idx_advice_missing_1_0(PG_FUNCTION_ARGS)
 {
 	Rows rows = rows_begin(fcinfo);
-	ListCell *cell;
 
 	api_begin();
 
 	Evidence evidence =
 		visible_evidence(NULL, PG_ARGISNULL(0) ? DT_NOBEGIN : PG_GETARG_TIMESTAMPTZ(0));
 
-	foreach (cell, find_missing(&evidence))
+	foreach_ptr (const Missing, missing, find_missing(&evidence))
 	{
-		const Missing *missing = lfirst(cell);
 		const TableNote *table = missing->table;
 
 		row_add_text(&rows, missing->database);
@@ -279,11 +271,9 @@ idx_advice_explain_1_0(PG_FUNCTION_ARGS)
 	Evidence evidence = this_database();
 	List *results = what_if(&evidence, ddl);
 	Rows rows = rows_begin(fcinfo);
-	ListCell *cell;
 
-	foreach (cell, results)
+	foreach_ptr (const WhatIf, result, results)
 	{
-		const WhatIf *result = lfirst(cell);
 		bool planned = result->failure == NULL;
 
 		row_add_int64(&rows, result->statement->statement_id);

@@ -62,13 +62,10 @@ Datum
 idx_advice_dismissals_1_1(PG_FUNCTION_ARGS)
 {
 	Rows rows = rows_begin(fcinfo);
-	ListCell *cell;
 
 	guard_reset_lock_waits();
-	foreach (cell, dismissals_read())
+	foreach_ptr (const Dismissal, dismissal, dismissals_read())
 	{
-		const Dismissal *dismissal = lfirst(cell);
-
 		row_add_text(&rows, quote_table(dismissal->schema, dismissal->table));
 		row_add_text(&rows, dismissal->ddl);
 		row_add_text(&rows, dismissal->reason);

@@ -44,7 +44,6 @@ static List *
 tables_read_by(const Advising *advising)
 {
 	List *relids = NIL;
-	ListCell *cell;
 
 	for (int s = 0; s < advising->nstatements + advising->nat_risk; s++)
 	{
@@ -52,8 +51,8 @@ tables_read_by(const Advising *advising)
 						  .wants_tables = true};
 
 		replan(&request);
-		foreach (cell, request.tables)
-			relids = lappend_oid(relids, ((NamedTable *) lfirst(cell))->relid);
+		foreach_ptr (NamedTable, table, request.tables)
+			relids = lappend_oid(relids, table->relid);
 	}
 	return relids;
 }

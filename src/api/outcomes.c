@@ -44,12 +44,10 @@ Datum
 idx_advice_outcomes_1_1(PG_FUNCTION_ARGS)
 {
 	Rows rows = rows_begin(fcinfo);
-	ListCell *index;
-	ListCell *statement;
 
 	api_begin();
-	foreach (index, index_outcomes())
-		foreach (statement, ((IndexOutcome *) lfirst(index))->statements)
-			add_outcome(&rows, lfirst(index), lfirst(statement));
+	foreach_ptr (IndexOutcome, outcome, index_outcomes())
+		foreach_ptr (const StatementOutcome, statement, outcome->statements)
+			add_outcome(&rows, outcome, statement);
 	PG_RETURN_VOID();
 }

@@ -36,11 +36,10 @@ idx_advice_report_1_0(PG_FUNCTION_ARGS)
 {
 	const Overview *overview = overview_of_database(fcinfo, (Request){0});
 	Rows rows = rows_begin(fcinfo);
-	ListCell *cell;
 
-	foreach (cell, report_lines(overview))
+	foreach_ptr (const char, text, report_lines(overview))
 	{
-		row_add_text(&rows, lfirst(cell));
+		row_add_text(&rows, text);
 		row_end(&rows);
 	}
 	PG_RETURN_VOID();

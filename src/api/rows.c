@@ -150,10 +150,9 @@ void
 row_add_text_list(Rows *rows, const List *texts)
 {
 	Datum *items = palloc(sizeof(Datum) * list_length(texts));
-	ListCell *cell;
 
-	foreach (cell, texts)
-		items[foreach_current_index(cell)] = CStringGetTextDatum(lfirst(cell));
+	foreach_ptr (const char, text, texts)
+		items[foreach_current_index(text)] = CStringGetTextDatum(text);
 	row_add_array(rows, items, list_length(texts), TEXTOID);
 }
 

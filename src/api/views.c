@@ -9,8 +9,6 @@
 #include "storage/procarray.h"
 #include "utils/timestamp.h"
 
-#include "advise/advise.h"
-#include "advise/advising.h"
 #include "advise/labels.h"
 #include "config/settings.h"
 #include "config/watch.h"

@@ -55,11 +55,10 @@ parse_list(const char *text)
 {
 	Strings libraries = {0};
 	List *names;
-	ListCell *cell;
 
 	if (text != NULL && SplitDirectoriesString(pstrdup(text), ',', &names))
-		foreach (cell, names)
-			strings_add(&libraries, lfirst(cell));
+		foreach_ptr (const char, each, names)
+			strings_add(&libraries, each);
 	return libraries;
 }
 
@@ -126,12 +125,10 @@ static const Preload *
 find(const List *preloads, Oid role, Oid database)
 {
 	const Preload *found = NULL;
-	ListCell *cell;
 
-	foreach (cell, preloads)
-		if (((Preload *) lfirst(cell))->role == role &&
-			((Preload *) lfirst(cell))->database == database)
-			found = lfirst(cell);
+	foreach_ptr (Preload, preload, preloads)
+		if (preload->role == role && preload->database == database)
+			found = preload;
 	return found;
 }
 
@@ -180,11 +177,8 @@ to_database(Oid database)
 static void
 warn_of_hidden_lists(const List *preloads, Oid role, Strings libraries)
 {
-	ListCell *cell;
-
-	foreach (cell, preloads)
+	foreach_ptr (const Preload, preload, preloads)
 	{
-		const Preload *preload = lfirst(cell);
 		Strings hidden = without_ours(preload->libraries);
 
 		if (!OidIsValid(preload->role) && OidIsValid(preload->database) &&
@@ -204,11 +198,9 @@ exceptions(const List *preloads, Oid role, Oid database, bool watched)
 {
 	const char *text = "";
 	List *seen = list_make1_oid(InvalidOid);
-	ListCell *cell;
 
-	foreach (cell, preloads)
+	foreach_ptr (const Preload, preload, preloads)
 	{
-		const Preload *preload = lfirst(cell);
 		Oid other = OidIsValid(role) ? preload->database : preload->role;
 
 		if (list_member_oid(seen, other) ||
@@ -292,12 +284,10 @@ who_is_watched(void)
 {
 	List *preloads = run_as_superuser(SETTINGS_SQL);
 	Watched watched = {.everyone = has_ours(parse_list(shared_preload_libraries_string))};
-	ListCell *cell;
 
 	watched.database = watched.everyone;
-	foreach (cell, watched.everyone ? NIL : preloads)
+	foreach_ptr (const Preload, preload, watched.everyone ? NIL : preloads)
 	{
-		const Preload *preload = lfirst(cell);
 		const Preload *here = find(preloads, preload->role, MyDatabaseId);
 
 		if (preload != (here ? here : find(preloads, preload->role, InvalidOid)))

@@ -69,14 +69,13 @@ static void
 describe_predicate(const Subject *subject, Expr *predicate, IndexDef *index)
 {
 	static const Circumstances none;
-	ListCell *cell;
 
-	foreach (cell, make_ands_implicit(predicate))
-		if (is_andclause(lfirst(cell)))
-			describe_predicate(subject, lfirst(cell), index);
+	foreach_ptr (Expr, condition, make_ands_implicit(predicate))
+		if (is_andclause(condition))
+			describe_predicate(subject, condition, index);
 		else
 			APPEND(index->predicate, index->npredicate) =
-				qual_describe(subject, expression_as_planned(lfirst(cell)), &none);
+				qual_describe(subject, expression_as_planned(condition), &none);
 }
 
 IndexDef
@@ -176,11 +175,10 @@ List *
 valid_indexes(Relation relation)
 {
 	List *valid = NIL;
-	ListCell *cell;
 
-	foreach (cell, RelationGetIndexList(relation))
-		if (index_flags(lfirst_oid(cell)).valid && index_flags(whole_of(lfirst_oid(cell))).valid)
-			valid = lappend_oid(valid, lfirst_oid(cell));
+	foreach_oid (indexid, RelationGetIndexList(relation))
+		if (index_flags(indexid).valid && index_flags(whole_of(indexid)).valid)
+			valid = lappend_oid(valid, indexid);
 	return valid;
 }
 
@@ -189,11 +187,10 @@ describe_valid_indexes(Relation relation, IndexDef **indexes)
 {
 	Subject subject = subject_of(relation);
 	int count = 0;
-	ListCell *cell;
 
 	*indexes = NULL;
-	foreach (cell, valid_indexes(relation))
-		APPEND(*indexes, count) = index_describe(&subject, lfirst_oid(cell));
+	foreach_oid (indexid, valid_indexes(relation))
+		APPEND(*indexes, count) = index_describe(&subject, indexid);
 	return count;
 }
 

@@ -201,11 +201,8 @@ compares_with_word(const OpExpr *comparison)
 static bool
 picks_a_column(const CaseExpr *choice)
 {
-	ListCell *cell;
-
-	foreach (cell, choice->args)
-		if (contain_var_clause((Node *) lfirst_node(CaseWhen, cell)->result))
-			return true;
+	foreach_node(CaseWhen, when,
+				 choice->args) if (contain_var_clause((Node *) when->result)) return true;
 	return contain_var_clause((Node *) choice->defresult);
 }
 

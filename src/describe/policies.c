@@ -37,11 +37,9 @@ policy_conditions(Relation table, Oid role, CmdType command)
 static bool
 is_always_true(Expr *condition)
 {
-	ListCell *cell;
-
 	if (is_orclause(condition))
-		foreach (cell, ((BoolExpr *) condition)->args)
-			if (is_always_true(lfirst(cell)))
+		foreach_ptr (Expr, expr, ((BoolExpr *) condition)->args)
+			if (is_always_true(expr))
 				return true;
 	return IsA(condition, Const) && !((Const *) condition)->constisnull &&
 		   DatumGetBool(((Const *) condition)->constvalue);
@@ -60,11 +58,10 @@ static void
 add_quals(Policy *policy, const Subject *subject, Expr *condition)
 {
 	static const Circumstances none;
-	ListCell *cell;
 
 	if (is_andclause(condition) || is_orclause(condition))
-		foreach (cell, ((BoolExpr *) condition)->args)
-			add_quals(policy, subject, lfirst(cell));
+		foreach_ptr (Expr, expr, ((BoolExpr *) condition)->args)
+			add_quals(policy, subject, expr);
 	else
 		APPEND(policy->quals, policy->nquals) = qual_describe(subject, condition, &none);
 }
@@ -75,11 +72,10 @@ policy_of(Relation table, Oid role, CmdType command)
 {
 	Subject subject = subject_of(table);
 	Policy policy = {0};
-	ListCell *cell;
 
-	foreach (cell, policy_conditions(table, role, command))
+	foreach_ptr (Node, node, policy_conditions(table, role, command))
 	{
-		Expr *condition = expression_as_planned((Expr *) without_subqueries(lfirst(cell), NULL));
+		Expr *condition = expression_as_planned((Expr *) without_subqueries(node, NULL));
 
 		if (!is_always_true(condition))
 		{

@@ -436,14 +436,13 @@ search_path_reliance(Node *expression)
 {
 	PathSearch search = {0};
 	StringInfoData path;
-	ListCell *cell;
 
 	visit_node(expression, &search);
 	if (!OidIsValid(search.culprit))
 		return NULL;
 	initStringInfo(&path);
-	foreach (cell, search.schemas)
-		appendStringInfo(&path, "%s, ", quote_name(NULL, get_namespace_name(lfirst_oid(cell))));
+	foreach_oid (oid, search.schemas)
+		appendStringInfo(&path, "%s, ", quote_name(NULL, get_namespace_name(oid)));
 
 	const char *function = sql_on_one_line(format_procedure(search.culprit));
 

@@ -185,16 +185,14 @@ analyze_user_index(Oid relid, const IndexStmt *raw, const char *ddl)
 	IndexParts parts = {.method = get_index_am_oid(statement->accessMethod, false),
 						.predicate = (Expr *) statement->whereClause,
 						.unique = statement->unique};
-	ListCell *cell;
 
 	error_context_stack = callback.previous;
 	if (list_length(elements) > INDEX_MAX_KEYS)
 		ereport(ERROR, errcode(ERRCODE_TOO_MANY_COLUMNS),
 				errmsg("cannot use more than %d columns in an index", INDEX_MAX_KEYS));
-	foreach (cell, elements)
+	foreach_ptr (const IndexElem, element, elements)
 	{
-		const IndexElem *element = lfirst(cell);
-		bool is_key = foreach_current_index(cell) < list_length(statement->indexParams);
+		bool is_key = foreach_current_index(element) < list_length(statement->indexParams);
 
 		if (!is_key && element->name == NULL)
 			ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),

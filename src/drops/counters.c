@@ -184,30 +184,27 @@ index_built(Oid index)
 	List *parts = NIL;
 	int64 bytes = 0;
 	int64 older_bytes = 0;
-	ListCell *cell;
 
-	foreach (cell, with_partitions(index))
+	foreach_oid (indexid, with_partitions(index))
 	{
-		if (get_rel_relkind(lfirst_oid(cell)) != RELKIND_INDEX)
+		if (get_rel_relkind(indexid) != RELKIND_INDEX)
 			continue;
 
-		Relation relation = relation_open(lfirst_oid(cell), AccessShareLock);
+		Relation relation = relation_open(indexid, AccessShareLock);
 		Part *part = palloc(sizeof(Part));
 
 		/* A standby has no file for an unlogged index. */
 		*part = (Part){.built = file_created(relation_path(relation), RecoveryInProgress()),
-					   .bytes = stored_bytes(lfirst_oid(cell))};
-		if (lfirst_oid(cell) == index || relation->rd_index->indrelid < index)
+					   .bytes = stored_bytes(indexid)};
+		if (indexid == index || relation->rd_index->indrelid < index)
 			built = Max(built, part->built);
 		bytes += part->bytes;
 		parts = lappend(parts, part);
 		relation_close(relation, AccessShareLock);
 	}
 	list_sort(parts, oldest_first);
-	foreach (cell, parts)
+	foreach_ptr (const Part, part, parts)
 	{
-		const Part *part = lfirst(cell);
-
 		if (2 * older_bytes <= bytes)
 			built = Max(built, part->built);
 		older_bytes += part->bytes;

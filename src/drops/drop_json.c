@@ -178,7 +178,6 @@ read_node(const char *name, JsonbContainer *object)
 	ClusterNode *node = palloc(sizeof(ClusterNode));
 	const JsonbValue *is_standby = member(object, "is_standby");
 	const JsonbValue *upstream = member(object, "upstream");
-	ListCell *cell;
 
 	require(is_standby->type == jbvBool, "is_standby");
 	*node = (ClusterNode){.name = name,
@@ -188,11 +187,10 @@ read_node(const char *name, JsonbContainer *object)
 						  .started = time_member(object, "started")};
 	if (upstream->type != jbvNull)
 		node->upstream = read_link(as_object(upstream, "upstream"));
-	foreach (cell, elements(object, "downstream"))
-		node->downstream =
-			lappend(node->downstream, read_link(as_object(lfirst(cell), "downstream")));
-	foreach (cell, elements(object, "absent"))
-		node->absent = lappend(node->absent, as_text(lfirst(cell), "absent"));
+	foreach_ptr (const JsonbValue, value, elements(object, "downstream"))
+		node->downstream = lappend(node->downstream, read_link(as_object(value, "downstream")));
+	foreach_ptr (const JsonbValue, each, elements(object, "absent"))
+		node->absent = lappend(node->absent, as_text(each, "absent"));
 	return node;
 }
 
@@ -200,7 +198,6 @@ static NodeAnswer *
 read_answer(const char *name, const JsonbValue *value)
 {
 	NodeAnswer *answer = palloc0(sizeof(NodeAnswer));
-	ListCell *cell;
 
 	answer->name = name;
 	if (value->type == jbvNull)
@@ -209,9 +206,10 @@ read_answer(const char *name, const JsonbValue *value)
 	JsonbContainer *report = as_object(value, name);
 
 	answer->node = read_node(name, as_object(member(report, "node"), "node"));
-	foreach (cell, list_concat(elements(report, "drops"), elements(report, "waiting")))
+	foreach_ptr (const JsonbValue, each,
+				 list_concat(elements(report, "drops"), elements(report, "waiting")))
 	{
-		JsonbContainer *row = as_object(lfirst(cell), "an index");
+		JsonbContainer *row = as_object(each, "an index");
 
 		if (member(row, "unused_since")->type == jbvNull)
 			continue;

@@ -42,11 +42,10 @@ static const char *
 waiting_notice(const List *waiting)
 {
 	int64 soonest = PG_INT64_MAX;
-	ListCell *cell;
 
-	foreach (cell, waiting)
+	foreach_ptr (const Drop, drop, waiting)
 	{
-		int64 left = seconds_left(lfirst(cell));
+		int64 left = seconds_left(drop);
 
 		soonest = Min(soonest, left);
 	}
@@ -64,14 +63,11 @@ waiting_notice(const List *waiting)
 static bool
 all_agree(const List *answers, const ClusterNode *here, Drop *drop)
 {
-	ListCell *cell;
 	ListCell *theirs;
 
 	CHECK_FOR_INTERRUPTS();
-	foreach (cell, answers)
+	foreach_ptr (const NodeAnswer, answer, answers)
 	{
-		const NodeAnswer *answer = lfirst(cell);
-
 		/* A standby cannot read an unlogged table. */
 		if (drop->unlogged && answer->node != NULL && answer->node->is_standby &&
 			node_follows(answer->node, here))
@@ -92,12 +88,9 @@ warnings_of(ClusterNode *here, const List *answers)
 {
 	List *nodes = list_make1(here);
 	List *outdated = NIL;
-	ListCell *cell;
 
-	foreach (cell, answers)
+	foreach_ptr (const NodeAnswer, answer, answers)
 	{
-		const NodeAnswer *answer = lfirst(cell);
-
 		if (answer->node != NULL)
 			nodes = lappend(nodes, answer->node);
 		else
@@ -116,11 +109,9 @@ drop_report(List *answers)
 	DropReport report = {.node = node_here()};
 	bool counted = counters_are_kept();
 	bool any_unscanned = false;
-	ListCell *cell;
 
-	foreach (cell, find_drops(counted))
+	foreach_ptr (Drop, drop, find_drops(counted))
 	{
-		Drop *drop = lfirst(cell);
 		bool unscanned = drop->unused_since != 0;
 
 		any_unscanned |= unscanned;

@@ -82,7 +82,6 @@ add_drop(DropListing *listing, const Judged *judged)
 	MemoryContext results = listing->results;
 	List *steps = restore_steps(judged->oid);
 	Drop *drop = MemoryContextAlloc(results, sizeof(Drop));
-	ListCell *cell;
 
 	*drop = (Drop){.table = judged->table,
 				   .index = judged->oid,
@@ -107,8 +106,8 @@ add_drop(DropListing *listing, const Judged *judged)
 
 	MemoryContext scratch = MemoryContextSwitchTo(results);
 
-	foreach (cell, steps)
-		drop->restore_steps = lappend(drop->restore_steps, pstrdup(lfirst(cell)));
+	foreach_ptr (const char, text, steps)
+		drop->restore_steps = lappend(drop->restore_steps, pstrdup(text));
 	if (is_tenant_table(listing->root))
 	{
 		strings_add(&drop->tenant_keys, tenant_key(listing->root, get_rel_name(judged->oid)));
@@ -202,7 +201,6 @@ find_drops(bool counted)
 		AllocSetContextCreate(results, "pg_idxadvise drops", ALLOCSET_DEFAULT_SIZES);
 	DropListing listing = {.counting_since = counted ? counters_started() : 0, .results = results};
 	List *drops = NIL;
-	ListCell *cell;
 
 	guard_reset_lock_waits();
 
@@ -211,9 +209,9 @@ find_drops(bool counted)
 	if (failure != NULL)
 		ereport(ERROR, errcode(failure->sqlerrcode),
 				errmsg("could not find out which tables extensions manage: %s", failure->message));
-	foreach (cell, root_tables())
+	foreach_oid (relid, root_tables())
 	{
-		listing.root = lfirst_oid(cell);
+		listing.root = relid;
 		listing.drops = NIL;
 		MemoryContextSwitchTo(scratch);
 

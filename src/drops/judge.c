@@ -57,7 +57,6 @@ static Judged *
 read_index(const Family *family, const Subject *subject, Oid oid, List *ancestors)
 {
 	Judged *judged = palloc(sizeof(Judged));
-	ListCell *cell;
 
 	*judged = (Judged){.oid = oid,
 					   .table = subject->relid,
@@ -65,9 +64,8 @@ read_index(const Family *family, const Subject *subject, Oid oid, List *ancestor
 					   .definition = definition_of_index(subject, oid),
 					   .flags = index_flags(oid),
 					   .fixed = index_is_pinned(oid)};
-	foreach (cell, with_partitions(oid))
+	foreach_oid (part, with_partitions(oid))
 	{
-		Oid part = lfirst_oid(cell);
 		bool valid = index_flags(part).valid;
 
 		judged->has_valid_part |= valid;
@@ -85,15 +83,13 @@ read_table(Family *family, Oid relid)
 	Relation table = table_open(relid, NoLock);
 	Subject subject = subject_of(table);
 	List *ancestors = table->rd_rel->relispartition ? get_partition_ancestors(relid) : NIL;
-	ListCell *cell;
 
-	foreach (cell, indexes_of(relid))
-		if (!get_rel_relispartition(lfirst_oid(cell)))
+	foreach_oid (indexid, indexes_of(relid))
+		if (!get_rel_relispartition(indexid))
 			family->indexes =
-				lappend(family->indexes, read_index(family, &subject, lfirst_oid(cell), ancestors));
-	foreach (cell, (List *) copyObject(RelationGetFKeyList(table)))
+				lappend(family->indexes, read_index(family, &subject, indexid, ancestors));
+	foreach_ptr (const ForeignKeyCacheInfo, info, (List *) copyObject(RelationGetFKeyList(table)))
 	{
-		const ForeignKeyCacheInfo *info = lfirst(cell);
 		ForeignKey *key = palloc(sizeof(ForeignKey));
 
 		*key = (ForeignKey){.table = relid, .ancestors = ancestors};
@@ -111,17 +107,8 @@ read_table(Family *family, Oid relid)
 static void
 protect_rollouts(const Family *family)
 {
-	ListCell *above;
-	ListCell *below;
-
-	foreach (above, family->indexes)
-	{
-		Judged *parent = lfirst(above);
-
-		foreach (below, parent->flags.valid ? NIL : family->indexes)
-		{
-			Judged *part = lfirst(below);
-
+	foreach_ptr (Judged, parent, family->indexes)
+		foreach_ptr (Judged, part, parent->flags.valid ? NIL : family->indexes)
 			if (list_member_oid(part->ancestors, parent->table) &&
 				strcmp(part->definition.signature, parent->definition.signature) == 0 &&
 				(part->flags.valid || get_rel_relkind(part->oid) == RELKIND_PARTITIONED_INDEX))
@@ -129,8 +116,6 @@ protect_rollouts(const Family *family)
 				part->fixed = true;
 				parent->has_valid_part |= part->has_valid_part;
 			}
-		}
-	}
 }
 
 /* Is the index valid, and does it hold the rows of that table or partition? */
@@ -170,16 +155,10 @@ is_preferred(const Judged *judged, const Judged *other)
 static Judged *
 find_cover(const Family *family, const Judged *judged)
 {
-	ListCell *cell;
-
-	foreach (cell, family->indexes)
-	{
-		Judged *other = lfirst(cell);
-
+	foreach_ptr (Judged, other, family->indexes)
 		if (other != judged && other->reason == NULL && can_stand_in(other, judged) &&
 			(!can_stand_in(judged, other) || is_preferred(other, judged)))
 			return other;
-	}
 	return NULL;
 }
 
@@ -187,12 +166,8 @@ find_cover(const Family *family, const Judged *judged)
 static void
 judge_covered(Family *family)
 {
-	ListCell *cell;
-
-	foreach (cell, family->indexes)
+	foreach_ptr (Judged, judged, family->indexes)
 	{
-		Judged *judged = lfirst(cell);
-
 		CHECK_FOR_INTERRUPTS();
 		if (judged->flags.valid && !judged->fixed)
 			judged->covered_by = find_cover(family, judged);
@@ -201,10 +176,8 @@ judge_covered(Family *family)
 	}
 
 	/* Only now is it known which covers stay.  One that goes has a cover of its own. */
-	foreach (cell, family->indexes)
+	foreach_ptr (Judged, judged, family->indexes)
 	{
-		Judged *judged = lfirst(cell);
-
 		if (judged->covered_by == NULL)
 			continue;
 		while (judged->covered_by->covered_by != NULL)
@@ -247,21 +220,14 @@ support(const Judged *judged, const ForeignKey *key, bool surely)
 static bool
 is_only_support(const Family *family, const Judged *judged)
 {
-	ListCell *key;
-	ListCell *cell;
-
-	foreach (key, family->foreign_keys)
+	foreach_ptr (const ForeignKey, key, family->foreign_keys)
 	{
 		int best_other = 0;
 
-		foreach (cell, family->indexes)
-		{
-			const Judged *other = lfirst(cell);
-
+		foreach_ptr (const Judged, other, family->indexes)
 			if (other != judged && other->reason == NULL)
-				best_other = Max(best_other, support(other, lfirst(key), true));
-		}
-		if (support(judged, lfirst(key), false) > best_other)
+				best_other = Max(best_other, support(other, key, true));
+		if (support(judged, key, false) > best_other)
 			return true;
 	}
 	return false;
@@ -308,18 +274,17 @@ List *
 judge_indexes(Oid root, const List *managed, bool counted)
 {
 	Family family = {.managed = managed, .counted = counted};
-	ListCell *cell;
 
-	foreach (cell, with_partitions(root))
+	foreach_oid (relid, with_partitions(root))
 	{
-		if (is_managed(managed, lfirst_oid(cell)))
+		if (is_managed(managed, relid))
 			return NIL;
-		read_table(&family, lfirst_oid(cell));
+		read_table(&family, relid);
 	}
 	protect_rollouts(&family);
 	judge_covered(&family);
-	foreach (cell, family.indexes)
-		judge_alone(&family, lfirst(cell));
+	foreach_ptr (Judged, judged, family.indexes)
+		judge_alone(&family, judged);
 	return family.indexes;
 }
 

@@ -87,15 +87,14 @@ static Link *
 link_of(int pid, const PgBackendStatus *status, const List *slots)
 {
 	Link *link = palloc(sizeof(Link));
-	ListCell *cell;
 
 	*link = (Link){.name = status != NULL ? pstrdup(status->st_appname) : "",
 				   .slot = "",
 				   .port = PostPortNumber,
 				   .connected = status ? status->st_proc_start_timestamp : GetCurrentTimestamp()};
-	foreach (cell, slots)
-		if (((ReplicationSlot *) lfirst(cell))->active_pid == pid)
-			link->slot = NameStr(((ReplicationSlot *) lfirst(cell))->data.name);
+	foreach_ptr (ReplicationSlot, slot, slots)
+		if (slot->active_pid == pid)
+			link->slot = NameStr(slot->data.name);
 	return link;
 }
 
@@ -116,7 +115,6 @@ read_downstream(ClusterNode *node)
 	List *slots = read_slots();
 	int departed = 0;
 	bool refused = false;
-	ListCell *cell;
 
 	for (int i = 0; i < max_wal_senders; i++)
 	{
@@ -142,10 +140,8 @@ read_downstream(ClusterNode *node)
 				 (status == NULL || !OidIsValid(status->st_databaseid)))
 			node->downstream = lappend(node->downstream, link_of(sender.pid, status, slots));
 	}
-	foreach (cell, slots)
+	foreach_ptr (const ReplicationSlot, slot, slots)
 	{
-		const ReplicationSlot *slot = lfirst(cell);
-
 		refused &= SlotIsPhysical(slot);
 		departed -= slot->active_pid == 0;
 		if (slot->active_pid == 0 && SlotIsPhysical(slot))
@@ -214,19 +210,13 @@ static List *
 gaps_around(const ClusterNode *node, List **unmatched)
 {
 	List *gaps = NIL;
-	ListCell *cell;
 
-	foreach (cell, node->downstream)
-	{
-		const Link *link = lfirst(cell);
-
+	foreach_ptr (const Link, link, node->downstream)
 		if (!take_standby(unmatched, node, link))
 			gaps = lappend(gaps,
 						   psprintf("standby \"%s\" of %s was not asked", link->name, node->name));
-	}
-	foreach (cell, node->absent)
-		gaps = lappend(gaps, psprintf("a standby of %s may be stopped: %s", node->name,
-									  (const char *) lfirst(cell)));
+	foreach_ptr (const char, text, node->absent)
+		gaps = lappend(gaps, psprintf("a standby of %s may be stopped: %s", node->name, text));
 	if (node->is_standby && node->started > GetCurrentTimestamp() - unused_after())
 		gaps = lappend(gaps, psprintf("%s is a standby that has been up only since %s", node->name,
 									  timestamptz_to_str(node->started)));
@@ -236,10 +226,8 @@ gaps_around(const ClusterNode *node, List **unmatched)
 static bool
 has_process(const List *nodes, const ClusterNode *node)
 {
-	ListCell *cell;
-
-	foreach (cell, nodes)
-		if (strcmp(((const ClusterNode *) lfirst(cell))->process, node->process) == 0)
+	foreach_ptr (const ClusterNode, each, nodes)
+		if (strcmp(each->process, node->process) == 0)
 			return true;
 	return false;
 }
@@ -271,10 +259,10 @@ nodes_unaccounted_for(List *nodes)
 
 	List *unmatched = list_copy(cluster);
 
-	foreach (cell, cluster)
+	foreach_ptr (const ClusterNode, each, cluster)
 	{
-		has_primary |= !((const ClusterNode *) lfirst(cell))->is_standby;
-		gaps = list_concat(gaps, gaps_around(lfirst(cell), &unmatched));
+		has_primary |= !each->is_standby;
+		gaps = list_concat(gaps, gaps_around(each, &unmatched));
 	}
 	if (!has_primary)
 		gaps = lcons(pstrdup("this server is a standby, and its primary was not asked"), gaps);

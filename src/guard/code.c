@@ -56,13 +56,10 @@ is_other_role(const CodeSearch *search, Oid owner)
 static bool
 is_new_to(CodeSearch *search, Oid catalog, Oid object)
 {
-	ListCell *cell;
-
 	if (object < FirstNormalObjectId)
 		return false;
-	foreach (cell, search->visited)
-		if (((ObjectAddress *) lfirst(cell))->classId == catalog &&
-			((ObjectAddress *) lfirst(cell))->objectId == object)
+	foreach_ptr (ObjectAddress, address, search->visited)
+		if (address->classId == catalog && address->objectId == object)
 			return false;
 	check_stack_depth();
 	search->visited = lappend(search->visited, palloc(sizeof(ObjectAddress)));
@@ -287,11 +284,9 @@ find_code_in_rules(CodeSearch *search, Relation relation)
 static void
 find_code_in_attachments(CodeSearch *search, Relation relation, const List *expressions)
 {
-	ListCell *cell;
-
-	foreach (cell, expressions)
+	foreach_ptr (Node, expression, expressions)
 		find_code_in_attachment(search, RelationRelationId, RelationGetRelid(relation),
-								relation->rd_rel->relowner, lfirst(cell));
+								relation->rd_rel->relowner, expression);
 }
 
 /* The expressions of generated columns are among them. */
@@ -312,16 +307,14 @@ find_code_in_policies(CodeSearch *search, Relation relation)
 {
 	Oid reader = OidIsValid(search->reader) ? search->reader : search->role;
 	List *quals = NIL;
-	ListCell *cell;
 
 	if (!relation->rd_rel->relrowsecurity ||
 		check_enable_rls(RelationGetRelid(relation), reader, true) != RLS_ENABLED ||
 		!is_new_to(search, PolicyRelationId, RelationGetRelid(relation)))
 		return;
-	foreach (cell, relation->rd_rsdesc ? relation->rd_rsdesc->policies : NIL)
+	foreach_ptr (const RowSecurityPolicy, policy,
+				 relation->rd_rsdesc ? relation->rd_rsdesc->policies : NIL)
 	{
-		const RowSecurityPolicy *policy = lfirst(cell);
-
 		quals = lappend(quals, copyObject(policy->qual));
 		quals = lappend(quals, copyObject(policy->with_check_qual));
 	}
@@ -362,10 +355,8 @@ find_code_run_by_reads(CodeSearch *search, Oid relid)
 static void
 visit_each(CodeSearch *search, const List *objects, void (*find)(CodeSearch *, Oid))
 {
-	ListCell *cell;
-
-	foreach (cell, objects)
-		find(search, lfirst_oid(cell));
+	foreach_oid (oid, objects)
+		find(search, oid);
 }
 
 /* Triggers, defaults, generated columns and constraints.  Planning runs none of them. */
@@ -449,7 +440,6 @@ find_code_in_planned_functions(CodeSearch *search, const PlannedStmt *plan)
 
 	Relation catalog = table_open(ProcedureRelationId, AccessShareLock);
 	ScanKeyData key;
-	ListCell *cell;
 
 	ScanKeyInit(&key, Anum_pg_proc_oid, BTGreaterEqualStrategyNumber, F_OIDGE,
 				ObjectIdGetDatum(FirstNormalObjectId));
@@ -461,10 +451,9 @@ find_code_in_planned_functions(CodeSearch *search, const PlannedStmt *plan)
 		Oid function = ((Form_pg_proc) GETSTRUCT(tuple))->oid;
 		uint32 hash = GetSysCacheHashValue1(PROCOID, ObjectIdGetDatum(function));
 
-		foreach (cell, plan->invalItems)
-			if (lfirst_node(PlanInvalItem, cell)->cacheId == PROCOID &&
-				lfirst_node(PlanInvalItem, cell)->hashValue == hash)
-				find_code_in_function(search, function);
+		foreach_node(PlanInvalItem, item,
+					 plan->invalItems) if (item->cacheId == PROCOID && item->hashValue == hash)
+			find_code_in_function(search, function);
 	}
 	systable_endscan(scan);
 	table_close(catalog, AccessShareLock);
@@ -519,9 +508,8 @@ code_run_by_plan(const PlannedStmt *plan, ParamListInfo parameters, Oid role)
 	Strings digests = {0};
 	ListCell *cell;
 
-	foreach (cell, plan->rtable)
+	foreach_ptr (RangeTblEntry, entry, plan->rtable)
 	{
-		RangeTblEntry *entry = lfirst(cell);
 		const RTEPermissionInfo *permissions = plan_permissions(plan, entry);
 
 		/* A partition needs no privilege: it is read under its parent's rules and policies. */
@@ -538,7 +526,7 @@ code_run_by_plan(const PlannedStmt *plan, ParamListInfo parameters, Oid role)
 	for (int i = 0; parameters != NULL && i < parameters->numParams; i++)
 		find_code_in_type(&search, parameters->params[i].ptype);
 	find_code_in_planned_functions(&search, plan);
-	foreach (cell, list_truncate(search.found, MAX_DIGESTS))
-		strings_add(&digests, ((Code *) lfirst(cell))->digest);
+	foreach_ptr (Code, code, list_truncate(search.found, MAX_DIGESTS))
+		strings_add(&digests, code->digest);
 	return digests;
 }

@@ -28,14 +28,13 @@ static const char *
 with_temporary_schema_last(const char *search_path)
 {
 	List *schemas;
-	ListCell *cell;
 	StringInfoData path;
 
 	initStringInfo(&path);
 	if (SplitIdentifierString(pstrdup(search_path), ',', &schemas))
-		foreach (cell, schemas)
-			if (strncmp(lfirst(cell), "pg_temp", strlen("pg_temp")) != 0)
-				appendStringInfo(&path, "%s, ", quote_identifier(lfirst(cell)));
+		foreach_ptr (char, ident, schemas)
+			if (strncmp(ident, "pg_temp", strlen("pg_temp")) != 0)
+				appendStringInfo(&path, "%s, ", quote_identifier(ident));
 	appendStringInfoString(&path, "pg_temp");
 	return path.data;
 }

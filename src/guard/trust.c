@@ -72,19 +72,13 @@ is_vouched_for(const Code *code)
 static void
 require_trusted(const CodeSearch *search)
 {
-	ListCell *cell;
-
-	foreach (cell, search->found)
-	{
-		const Code *code = lfirst(cell);
-
+	foreach_ptr (const Code, code, search->found)
 		if (!strings_have(&current_trust.digests, code->digest) && !is_vouched_for(code))
 			ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 					errmsg("%s has code of role \"%s\" that role \"%s\" was not seen to run",
 						   getObjectDescription(&code->object, false),
 						   GetUserNameFromId(code->owner, false),
 						   GetUserNameFromId(search->role, false)));
-	}
 	if (search->looks_up_others)
 		keep_calls_in_sight();
 }
@@ -155,13 +149,13 @@ check_written_tables(QueryDesc *query, int flags)
 {
 	const PlannedStmt *plan = query->plannedstmt;
 	ListCell *written;
-	ListCell *child;
 
 	if (OidIsValid(current_trust.role) && !(flags & EXEC_FLAG_EXPLAIN_ONLY))
 		foreach (written, plan->resultRelations)
-			foreach (child, find_all_inheritors(rt_fetch(lfirst_int(written), plan->rtable)->relid,
-												NoLock, NULL))
-				check_object(find_code_run_by_writes, lfirst_oid(child));
+			foreach_oid (relid,
+						 find_all_inheritors(rt_fetch(lfirst_int(written), plan->rtable)->relid,
+											 NoLock, NULL))
+				check_object(find_code_run_by_writes, relid);
 	(next_executor_start ? next_executor_start : standard_ExecutorStart)(query, flags);
 }
 

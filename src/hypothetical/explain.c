@@ -96,13 +96,12 @@ what_if(const Evidence *evidence, const char *ddl)
 {
 	HypoIndex *hypo = hypo_index_of_ddl(ddl);
 	List *results = NIL;
-	ListCell *cell;
 
-	foreach (cell, statements_on_table(evidence, hypo->relid))
+	foreach_ptr (Record, record, statements_on_table(evidence, hypo->relid))
 	{
 		WhatIf *result = palloc0(sizeof(WhatIf));
 
-		result->statement = ((Record *) lfirst(cell))->statement;
+		result->statement = record->statement;
 		result->before = result->after = (Replan){.statement = result->statement, .explain = true};
 		result->after.indexes = list_make1(hypo);
 		result->failure = replan(&result->before);

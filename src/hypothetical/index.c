@@ -94,12 +94,11 @@ hypo_plan_hypo_index(const HypoPlan *plan, Oid indexid)
 const IndexOptInfo *
 hypo_plan_index(const HypoPlan *plan, Oid indexid, Oid relid)
 {
-	ListCell *table;
 	ListCell *index;
 
-	foreach (table, plan->tables)
-		if (((PlannedTable *) lfirst(table))->relid == relid)
-			foreach (index, ((PlannedTable *) lfirst(table))->info->indexlist)
+	foreach_ptr (PlannedTable, each, plan->tables)
+		if (each->relid == relid)
+			foreach (index, each->info->indexlist)
 				if (lfirst_node(IndexOptInfo, index)->indexoid == indexid)
 					return lfirst(index);
 	elog(ERROR, "the planner did not report index %u", indexid);
@@ -223,8 +222,6 @@ show(const HypoIndex *hypo, Oid indexid, Oid relid, RelOptInfo *table)
 static void
 add_indexes(PlannerInfo *root, Oid relid, bool is_parent, RelOptInfo *table)
 {
-	ListCell *cell;
-
 	if (now->next_info != NULL)
 		now->next_info(root, relid, is_parent, table);
 	if (is_parent || root->glob->boundParams != now->parameters ||
@@ -234,17 +231,15 @@ add_indexes(PlannerInfo *root, Oid relid, bool is_parent, RelOptInfo *table)
 	List *ancestors = get_rel_relispartition(relid) ? get_partition_ancestors(relid) : NIL;
 	Oid family = family_root(relid);
 
-	foreach (cell, now->plan.indexes)
+	foreach_ptr (const HypoIndex, hypo, now->plan.indexes)
 	{
-		const HypoIndex *hypo = lfirst(cell);
-
 		if (hypo->relid != relid && !list_member_oid(ancestors, hypo->relid) &&
 			hypo->relid != family)
 			continue;
 
 		/* The newest index comes first, as it will once it is real. */
 		table->indexlist =
-			lcons(show(hypo, LAST_HYPO_OID - foreach_current_index(cell), relid, table),
+			lcons(show(hypo, LAST_HYPO_OID - foreach_current_index(hypo), relid, table),
 				  table->indexlist);
 	}
 
@@ -318,25 +313,21 @@ static void note_uses(const Plan *plan);
 static void
 note_uses_in(const List *plans)
 {
-	ListCell *cell;
-
-	foreach (cell, plans)
-		note_uses(lfirst(cell));
+	foreach_ptr (const Plan, plan, plans)
+		note_uses(plan);
 }
 
 static void
 note_use(Oid indexid)
 {
 	HypoIndex *hypo = hypo_plan_hypo_index(&now->plan, indexid);
-	ListCell *cell;
 
 	if (hypo != NULL)
 		hypo->used = true;
 	else
-		foreach (cell, now->plan.indexes)
-			if (OidIsValid(((HypoIndex *) lfirst(cell))->real))
-				((HypoIndex *) lfirst(cell))->used |=
-					((HypoIndex *) lfirst(cell))->real == whole_of(indexid);
+		foreach_ptr (HypoIndex, each, now->plan.indexes)
+			if (OidIsValid(each->real))
+				each->used |= each->real == whole_of(indexid);
 }
 
 static void
@@ -373,15 +364,12 @@ note_uses(const Plan *plan)
 static void
 note_provable(const RelOptInfo *table)
 {
-	ListCell *cell;
-
-	foreach (cell, table->indexlist)
+	foreach_node(IndexOptInfo, info, table->indexlist)
 	{
-		HypoIndex *hypo =
-			hypo_plan_hypo_index(&now->plan, lfirst_node(IndexOptInfo, cell)->indexoid);
+		HypoIndex *hypo = hypo_plan_hypo_index(&now->plan, info->indexoid);
 
 		if (hypo != NULL)
-			hypo->provable |= lfirst_node(IndexOptInfo, cell)->predOK;
+			hypo->provable |= info->predOK;
 	}
 }
 
@@ -390,17 +378,14 @@ static void
 note_tables(const PlannedStmt *plan)
 {
 	Oid last = InvalidOid;
-	ListCell *cell;
 
 	for (int entry = -1; (entry = bms_next_member(now->scanned, entry)) >= 0;)
 	{
 		Oid relid = rt_fetch(entry, plan->rtable)->relid;
 		Oid root = whole_of(relid);
 
-		foreach (cell, root != last ? now->plan.indexes : NIL)
-			((HypoIndex *) lfirst(cell))->table_scanned |=
-				((HypoIndex *) lfirst(cell))->relid == root ||
-				((HypoIndex *) lfirst(cell))->relid == family_root(root);
+		foreach_ptr (HypoIndex, each, root != last ? now->plan.indexes : NIL)
+			each->table_scanned |= each->relid == root || each->relid == family_root(root);
 		last = root;
 	}
 }
@@ -415,14 +400,12 @@ hypo_plan(Query *query, const char *text, int cursor_options, ParamListInfo para
 	begin(&state, parameters ? parameters : makeParamList(0), indexes);
 	PG_TRY();
 	{
-		ListCell *cell;
-
 		state.plan.stmt = pg_plan_query(query, text, cursor_options, state.parameters);
 		note_uses(state.plan.stmt->planTree);
 		note_uses_in(state.plan.stmt->subplans);
 		note_tables(state.plan.stmt);
-		foreach (cell, state.plan.tables)
-			note_provable(((PlannedTable *) lfirst(cell))->info);
+		foreach_ptr (PlannedTable, table, state.plan.tables)
+			note_provable(table->info);
 	}
 	PG_FINALLY();
 	{

@@ -11,11 +11,10 @@ static bool
 planner_picks(const Statement *statement, List *indexes, double page_cost)
 {
 	Replan request = {.statement = statement, .indexes = indexes, .random_page_cost = page_cost};
-	ListCell *cell;
 
 	if (replan(&request) == NULL)
-		foreach (cell, indexes)
-			if (((HypoIndex *) lfirst(cell))->used)
+		foreach_ptr (HypoIndex, each, indexes)
+			if (each->used)
 				return true;
 	return false;
 }

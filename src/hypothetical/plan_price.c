@@ -119,7 +119,6 @@ children_of(Pricer *pricer, const Plan *plan, bool *prunes)
 	List *all =
 		IsA(plan, Append) ? ((Append *) plan)->appendplans : ((MergeAppend *) plan)->mergeplans;
 	List *kept = NIL;
-	ListCell *cell;
 
 	*prunes = IsA(plan, Append) ? prunes_at_run_time((Append *) plan)
 								: prunes_at_run_time((MergeAppend *) plan);
@@ -135,9 +134,9 @@ children_of(Pricer *pricer, const Plan *plan, bool *prunes)
 		ExecutorEnd(query);
 		FreeQueryDesc(query);
 	}
-	foreach (cell, all)
-		if (bms_is_member(((Plan *) lfirst(cell))->plan_node_id, pricer->started))
-			kept = lappend(kept, lfirst(cell));
+	foreach_ptr (Plan, each, all)
+		if (bms_is_member(each->plan_node_id, pricer->started))
+			kept = lappend(kept, each);
 
 	/* Nothing was pruned at the start, so a value from elsewhere in the plan picks one child. */
 	*prunes = list_length(kept) == list_length(all) && !bms_is_empty(plan->extParam);
@@ -210,10 +209,9 @@ append_rows(Pricer *pricer, const Plan *plan)
 	bool picks_one;
 	List *children = children_of(pricer, plan, &picks_one);
 	double rows = 0;
-	ListCell *cell;
 
-	foreach (cell, children)
-		rows += rows_of(pricer, lfirst(cell));
+	foreach_ptr (const Plan, each, children)
+		rows += rows_of(pricer, each);
 	return picks_one ? rows / Max(list_length(children), 1) : rows;
 }
 
@@ -363,12 +361,11 @@ run_nested_loop(Pricer *pricer, const NestLoop *loop, RowsWanted wanted)
 					  loop->join.inner_unique;
 	double partners_wanted = first_only ? 1 : wanted.rows;
 	List *parameters = NIL;
-	ListCell *cell;
 
 	if (found > partners_wanted)
 		each.rows = rows_of(pricer, inner) * partners_wanted / found;
-	foreach (cell, loop->nestParams)
-		parameters = lappend_int(parameters, lfirst_node(NestLoopParam, cell)->paramno);
+	foreach_node(NestLoopParam, param, loop->nestParams) parameters =
+		lappend_int(parameters, param->paramno);
 	outer.bounded = false;
 
 	double share = run(pricer, outerPlan(plan), outer);
@@ -386,18 +383,17 @@ run_append(Pricer *pricer, const Plan *plan, RowsWanted wanted)
 {
 	bool picks_one;
 	List *children = children_of(pricer, plan, &picks_one);
-	ListCell *cell;
 
 	if (picks_one)
 		wanted.loops /= Max(list_length(children), 1);
-	foreach (cell, children)
+	foreach_ptr (const Plan, input, children)
 	{
 		if (IsA(plan, MergeAppend) && !picks_one)
-			run(pricer, lfirst(cell), in_proportion(pricer, plan, lfirst(cell), wanted));
+			run(pricer, input, in_proportion(pricer, plan, input, wanted));
 		else if (wanted.rows > 0)
-			run(pricer, lfirst(cell), wanted);
+			run(pricer, input, wanted);
 		if (IsA(plan, Append) && !picks_one)
-			wanted.rows -= rows_of(pricer, lfirst(cell));
+			wanted.rows -= rows_of(pricer, input);
 	}
 }
 
@@ -505,10 +501,8 @@ run_inputs(Pricer *pricer, const Plan *plan, RowsWanted wanted)
 	}
 	else if (IsA(plan, CustomScan))
 	{
-		ListCell *cell;
-
-		foreach (cell, ((CustomScan *) plan)->custom_plans)
-			run(pricer, lfirst(cell), in_proportion(pricer, plan, lfirst(cell), wanted));
+		foreach_ptr (const Plan, each, ((CustomScan *) plan)->custom_plans)
+			run(pricer, each, in_proportion(pricer, plan, each, wanted));
 		pricer->price->hides_work = true;
 	}
 	else if (!IsA(plan, Result) && !IsA(plan, ValuesScan) && !IsA(plan, WorkTableScan))

@@ -81,11 +81,8 @@ example_analyze(const Statement *statement, const Example *example)
 static void
 keep_named_tables(Replan *request, const PlannedStmt *plan)
 {
-	ListCell *cell;
-
-	foreach (cell, plan->rtable)
+	foreach_ptr (RangeTblEntry, entry, plan->rtable)
 	{
-		RangeTblEntry *entry = lfirst(cell);
 		const RTEPermissionInfo *permissions = plan_permissions(plan, entry);
 
 		if (entry->rtekind != RTE_RELATION || permissions == NULL ||
@@ -133,7 +130,6 @@ plan_example(void *argument)
 	ExplainState *explained = request->explain ? NewExplainState() : NULL;
 	PlanPrice price = {0};
 	List *plans = NIL;
-	ListCell *cell;
 
 	guard_become_role_of(statement, planning->role);
 	imported_apply_settings();
@@ -149,15 +145,14 @@ plan_example(void *argument)
 	Analyzed analyzed = example_analyze(statement, example);
 	bool generic = request->generic || example->generic;
 
-	foreach (cell, analyzed.queries)
+	foreach_node(Query, query, analyzed.queries)
 	{
-		if (lfirst_node(Query, cell)->commandType == CMD_UTILITY)
+		if (query->commandType == CMD_UTILITY)
 			continue; /* a rule's NOTIFY */
 
-		HypoPlan plan =
-			hypo_plan(lfirst(cell), text,
-					  example->rows_fetched > 0 ? CURSOR_OPT_FAST_PLAN : CURSOR_OPT_PARALLEL_OK,
-					  generic ? NULL : analyzed.parameters, request->indexes);
+		HypoPlan plan = hypo_plan(
+			query, text, example->rows_fetched > 0 ? CURSOR_OPT_FAST_PLAN : CURSOR_OPT_PARALLEL_OK,
+			generic ? NULL : analyzed.parameters, request->indexes);
 		PriceContext context = {&plan, statement, analyzed.parameters, request->profiles};
 
 		plan_check_permissions(plan.stmt);
@@ -172,8 +167,8 @@ plan_example(void *argument)
 	MemoryContextSwitchTo(planning->results);
 	request->plan = explained ? pstrdup(explained->str->data) : NULL;
 	keep_price(&request->price, &price);
-	foreach (cell, request->wants_tables && request->runs == 0 ? plans : NIL)
-		keep_named_tables(request, lfirst(cell));
+	foreach_ptr (const PlannedStmt, stmt, request->wants_tables && request->runs == 0 ? plans : NIL)
+		keep_named_tables(request, stmt);
 	request->runs++;
 }
 
@@ -206,18 +201,13 @@ replan(Replan *request)
 	const Statement *statement = request->statement;
 	const char *failure = NULL;
 	Oid role = guard_role_of(statement, &failure);
-	ListCell *cell;
 
 	if (failure != NULL)
 		return failure;
 	if (statement->example == NULL)
 		return "no example of it was kept";
-	foreach (cell, request->indexes)
-	{
-		HypoIndex *hypo = lfirst(cell);
-
+	foreach_ptr (HypoIndex, hypo, request->indexes)
 		hypo->used = hypo->provable = hypo->table_scanned = false;
-	}
 	Assert(request->runs == 0);
 	if (request->profiles != NULL)
 		profiles_trim(request->profiles);

@@ -90,11 +90,10 @@ static List *
 with_values(const ScanFacts *facts, const List *quals, const IndexOptInfo *index)
 {
 	List *result = NIL;
-	ListCell *cell;
 
-	foreach (cell, quals)
+	foreach_ptr (Node, node, quals)
 	{
-		Folding folding = {facts->context->parameters, on_table(lfirst(cell), index)};
+		Folding folding = {facts->context->parameters, on_table(node, index)};
 
 		/* A setting that a policy reads may be missing here.  The qual then stays as it is. */
 		if (!contain_subplans(folding.qual) &&
@@ -182,16 +181,15 @@ search_of(const ScanFacts *facts, Oid indexid, const List *index_quals)
 static void
 add_bitmap_searches(ScanFacts *facts, const Plan *plan)
 {
-	ListCell *cell;
-
 	if (IsA(plan, BitmapIndexScan))
 		facts->searches =
 			lappend(facts->searches, search_of(facts, ((BitmapIndexScan *) plan)->indexid,
 											   ((BitmapIndexScan *) plan)->indexqual));
 	else
-		foreach (cell, IsA(plan, BitmapAnd) ? ((BitmapAnd *) plan)->bitmapplans
-											: ((BitmapOr *) plan)->bitmapplans)
-			add_bitmap_searches(facts, lfirst(cell));
+		foreach_ptr (const Plan, each,
+					 IsA(plan, BitmapAnd) ? ((BitmapAnd *) plan)->bitmapplans
+										  : ((BitmapOr *) plan)->bitmapplans)
+			add_bitmap_searches(facts, each);
 }
 
 /* The columns that a recorded scan's own quals read, numbered as by pull_varattnos. */
@@ -260,13 +258,12 @@ apply_recorded_share(ScanFacts *facts, List *quals)
 		return;
 
 	double other_share = Min(recorded / facts->passing.share, 1);
-	ListCell *cell;
 
 	if (facts->fetched.other_share == facts->passing.other_share)
 	{
-		foreach (cell, facts->searches)
-			if (((IndexSearch *) lfirst(cell))->bounds.other_share == facts->fetched.other_share)
-				((IndexSearch *) lfirst(cell))->bounds.other_share = other_share;
+		foreach_ptr (IndexSearch, search, facts->searches)
+			if (search->bounds.other_share == facts->fetched.other_share)
+				search->bounds.other_share = other_share;
 		facts->fetched.other_share = other_share;
 	}
 	facts->passing.other_share = other_share;
@@ -289,7 +286,6 @@ scan_facts(const PriceContext *context, const Scan *scan)
 		table_open(rt_fetch(scan->scanrelid, context->plan->stmt->rtable)->relid, NoLock);
 	const IndexSearch *search = NULL;
 	List *plain = NIL;
-	ListCell *cell;
 
 	*facts = (ScanFacts){.context = context,
 						 .scan = scan,
@@ -320,9 +316,9 @@ scan_facts(const PriceContext *context, const Scan *scan)
 	List *quals = list_concat_copy(
 		facts->quals, with_values(facts, scan->plan.qual, search ? search->info : NULL));
 
-	foreach (cell, quals)
-		if (!contain_subplans(lfirst(cell)))
-			plain = lappend(plain, lfirst(cell));
+	foreach_ptr (Node, clause, quals)
+		if (!contain_subplans(clause))
+			plain = lappend(plain, clause);
 	facts->fetched = matches_of(facts, facts->quals);
 	facts->passing = facts->has_filter ? matches_of(facts, quals) : facts->fetched;
 

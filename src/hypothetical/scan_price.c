@@ -136,11 +136,11 @@ pages_in_ranges(const ScanFacts *facts, const IndexSearch *search)
 
 		while (end < sample->nrows && sample->pages[end] / range == sample->pages[first] / range)
 			end++;
-		foreach (cell, each)
+		foreach_ptr (const uint64, bits, each)
 		{
 			int r = first;
 
-			while (r < end && !row_bit(lfirst(cell), r))
+			while (r < end && !row_bit(bits, r))
 				r++;
 			could_pass &= r < end;
 		}
@@ -209,7 +209,6 @@ scan_price(const ScanFacts *facts, RowsWanted wanted)
 					   .loops = wanted.loops,
 					   .share = share,
 					   .rows = share * size->rows * share_of(&facts->fetched)};
-	ListCell *cell;
 
 	Assert((first == NULL) == (facts->type == SCAN_SEQUENTIAL));
 	if (first == NULL)
@@ -227,9 +226,8 @@ scan_price(const ScanFacts *facts, RowsWanted wanted)
 
 	double entries = 0;
 
-	foreach (cell, facts->searches)
+	foreach_ptr (const IndexSearch, search, facts->searches)
 	{
-		const IndexSearch *search = lfirst(cell);
 		HypoIndex *hypo = hypo_plan_hypo_index(facts->context->plan, search->info->indexoid);
 
 		/* A bitmap is built whole, however few of its rows are then wanted. */

@@ -130,12 +130,9 @@ find_scan(const PlanState *node, const PrintedNode *ours, const List *logged)
 {
 	PrintedNode *found = NULL;
 	int count = 0;
-	ListCell *cell;
 
-	foreach (cell, logged)
+	foreach_ptr (PrintedNode, scan, logged)
 	{
-		PrintedNode *scan = lfirst(cell);
-
 		if (text_compare(ours->relation, scan->relation) != 0 || !does_the_same(node, ours, scan))
 			continue;
 		if (text_compare(ours->alias, scan->alias) == 0)
@@ -160,7 +157,6 @@ overlay_match(QueryDesc *query, const PrintedNode *logged_plan)
 	NodeWalk walk = {NIL};
 	List *ours = printed_nodes(printed_plan_of(query));
 	List *logged = printed_nodes(logged_plan);
-	ListCell *cell;
 
 	list_node(query->planstate, &walk);
 
@@ -175,18 +171,17 @@ overlay_match(QueryDesc *query, const PrintedNode *logged_plan)
 	if (!overlay.same_plan)
 	{
 		overlay.logged = NIL;
-		foreach (cell, overlay.nodes)
-			overlay.logged = lappend(
-				overlay.logged,
-				is_table_scan(lfirst(cell))
-					? find_scan(lfirst(cell), list_nth(ours, foreach_current_index(cell)), logged)
-					: NULL);
+		foreach_ptr (const PlanState, node, overlay.nodes)
+			overlay.logged =
+				lappend(overlay.logged,
+						is_table_scan(node)
+							? find_scan(node, list_nth(ours, foreach_current_index(node)), logged)
+							: NULL);
 	}
-	foreach (cell, logged)
+	foreach_ptr (PrintedNode, each, logged)
 	{
-		overlay.scans += is_scan_that_ran(lfirst(cell));
-		overlay.scans_matched +=
-			is_scan_that_ran(lfirst(cell)) && list_member_ptr(overlay.logged, lfirst(cell));
+		overlay.scans += is_scan_that_ran(each);
+		overlay.scans_matched += is_scan_that_ran(each) && list_member_ptr(overlay.logged, each);
 	}
 	return overlay;
 }
@@ -226,10 +221,9 @@ steer_towards(const PrintedNode *logged)
 				 {"enable_sort", {"Sort"}},
 				 {"enable_incremental_sort", {"Incremental Sort"}}};
 	Strings types = {0};
-	ListCell *cell;
 
-	foreach (cell, printed_nodes(logged))
-		strings_add(&types, ((PrintedNode *) lfirst(cell))->type);
+	foreach_ptr (PrintedNode, node, printed_nodes(logged))
+		strings_add(&types, node->type);
 	for (size_t k = 0; k < lengthof(kinds); k++)
 		guard_set(kinds[k].setting,
 				  strings_have(&types, kinds[k].types[0]) ||

@@ -75,15 +75,14 @@ paths_to_try(const char *text, const char *given)
 	List *schemas = schemas_of(text);
 	List *paths = list_make1(pstrdup(given ? given : DEFAULT_PATH));
 	StringInfoData others;
-	ListCell *cell;
 
 	initStringInfo(&others);
-	foreach (cell, schemas)
-		appendStringInfo(&others, ", %s", quote_identifier(get_namespace_name(lfirst_oid(cell))));
-	foreach (cell, schemas)
-		if (given != NULL || lfirst_oid(cell) != PG_PUBLIC_NAMESPACE)
-			paths = lappend(paths, psprintf("%s, public%s",
-											quote_identifier(get_namespace_name(lfirst_oid(cell))),
-											others.data));
+	foreach_oid (oid, schemas)
+		appendStringInfo(&others, ", %s", quote_identifier(get_namespace_name(oid)));
+	foreach_oid (each, schemas)
+		if (given != NULL || each != PG_PUBLIC_NAMESPACE)
+			paths =
+				lappend(paths, psprintf("%s, public%s", quote_identifier(get_namespace_name(each)),
+										others.data));
 	return paths;
 }

@@ -101,12 +101,10 @@ misfit_to_log(const Overlay *overlay)
 {
 	double misfit =
 		overlay->same_plan ? 0 : OTHER_PLAN_MISFIT + overlay->scans - overlay->scans_matched;
-	ListCell *cell;
 
-	foreach (cell, overlay->nodes)
+	foreach_ptr (const PlanState, node, overlay->nodes)
 	{
-		const PlanState *node = lfirst(cell);
-		const PrintedNode *logged = list_nth(overlay->logged, foreach_current_index(cell));
+		const PrintedNode *logged = list_nth(overlay->logged, foreach_current_index(node));
 
 		if (logged != NULL && logged->plan_rows > 0 && is_table_scan(node))
 			misfit += Min(misfit_of(node->plan->plan_rows, logged->plan_rows), 1) / 2 /
@@ -255,7 +253,6 @@ run_trial(void *argument)
 	PlanTrial *trial = argument;
 	const PrintedNode *logged = trial->ingestion->entry->plan;
 	Example *example = NEW_ARRAY(Example, 1);
-	ListCell *cell;
 
 	become_role(trial, example);
 	choose_values(trial, example);
@@ -273,10 +270,8 @@ run_trial(void *argument)
 	/* Starting the plan would prune by values that we lack.  The log shows which partitions ran. */
 	if (is_measured(logged) && analyzed.nparameters > example->nparameters)
 		guard_set("enable_partition_pruning", "off");
-	foreach (cell, analyzed.queries)
+	foreach_ptr (Query, parsed, analyzed.queries)
 	{
-		Query *parsed = lfirst(cell);
-
 		trial->writes = list_concat(trial->writes, tables_written(parsed));
 		if (!parsed->canSetTag)
 			continue; /* a rule's further action */
@@ -356,17 +351,14 @@ sum_of_guesses(const List *trials, const PlanTrial *best, double measured_pages)
 	Record *records = NULL;
 	int count = 0;
 	bool doubtful = measured_pages >= 0 && best->pages > OVERSHOOT * measured_pages + NOISE;
-	ListCell *cell;
 
-	foreach (cell, trials)
+	foreach_ptr (const PlanTrial, trial, trials)
 	{
-		const PlanTrial *trial = lfirst(cell);
-
 		if (trial->misfit > best->misfit + PLAUSIBLE)
 			continue;
 		if (wastes(trial))
 			APPEND(records, count) =
-				(Record){foreach_current_index(cell), .calls = 1, .statement = trial->statement};
+				(Record){foreach_current_index(trial), .calls = 1, .statement = trial->statement};
 		else
 			doubtful = true;
 	}

@@ -23,7 +23,6 @@
 #include "utils/lsyscache.h"
 #include "utils/ruleutils.h"
 
-#include "describe/deparse.h"
 #include "describe/indexes.h"
 #include "describe/quals.h"
 #include "hypothetical/replan.h"
@@ -147,12 +146,9 @@ printed_value(const ValueSearch *search, const ComparedColumn *comparison)
 	const char *column = get_attname(comparison->relid, comparison->column, false);
 	const char *op = get_opname(comparison->op);
 	const char *value = NULL;
-	ListCell *cell;
 
-	foreach (cell, printed_nodes(search->entry->plan))
+	foreach_ptr (const PrintedNode, node, printed_nodes(search->entry->plan))
 	{
-		const PrintedNode *node = lfirst(cell);
-
 		if (value == NULL)
 			value = constant_in(node->index_condition, column, op);
 		if (value == NULL)
@@ -168,11 +164,10 @@ indexed_value(Oid leaf, const char *column, Oid op)
 	Relation table = table_open(leaf, AccessShareLock);
 	List *context = deparse_context_for(RelationGetRelationName(table), leaf);
 	const char *value = NULL;
-	ListCell *cell;
 
-	foreach (cell, valid_indexes(table))
+	foreach_oid (indexid, valid_indexes(table))
 	{
-		Relation index = index_open(lfirst_oid(cell), AccessShareLock);
+		Relation index = index_open(indexid, AccessShareLock);
 		Node *predicate = (Node *) RelationGetIndexPredicate(index);
 
 		if (value == NULL && predicate != NULL)
@@ -258,19 +253,18 @@ fill_list(ValueSearch *search, const ScalarArrayOpExpr *list)
 {
 	ComparedColumn comparison = {.op = list->opno};
 	Node *items = without_casts(lsecond(list->args));
-	ListCell *cell;
 
 	if (search->choice == VALUES_PRINTED)
 		fill_comparison(search, list->opno, linitial(list->args), items);
 	else if (IsA(items, ArrayExpr) &&
 			 find_column(linitial(list->args), search->queries, &comparison))
-		foreach (cell, ((ArrayExpr *) items)->elements)
+		foreach_ptr (Node, node, ((ArrayExpr *) items)->elements)
 		{
-			const Param *parameter = open_parameter(search, lfirst(cell));
+			const Param *parameter = open_parameter(search, node);
 
 			if (parameter != NULL)
 				give_value(search, parameter,
-						   value_from_statistics(search, &comparison, foreach_current_index(cell)));
+						   value_from_statistics(search, &comparison, foreach_current_index(node)));
 		}
 }
 
@@ -281,13 +275,11 @@ fill_limit(ValueSearch *search, const Query *query)
 	const Param *count = open_parameter(search, query->limitCount);
 	const Param *offset = open_parameter(search, query->limitOffset);
 	double rows = search->rows_per_call;
-	ListCell *cell;
 
-	foreach (cell, printed_nodes(search->entry->plan))
-		if (strcmp(((PrintedNode *) lfirst(cell))->type, "Limit") == 0)
+	foreach_ptr (PrintedNode, node, printed_nodes(search->entry->plan))
+		if (strcmp(node->type, "Limit") == 0)
 		{
-			rows = Max(((PrintedNode *) lfirst(cell))->plan_rows,
-					   ((PrintedNode *) lfirst(cell))->rows);
+			rows = Max(node->plan_rows, node->rows);
 			break;
 		}
 	if (count != NULL && rows >= 0)

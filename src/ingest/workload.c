@@ -248,14 +248,12 @@ static void
 add_writes(Ingested *ingested, const ItemGroup *group, int place, const List *notes, double calls,
 		   double rows_per_call)
 {
-	ListCell *cell;
-
-	foreach (cell, notes)
+	foreach_ptr (TableNote, note, notes)
 	{
-		writes_scale(lfirst(cell), calls, rows_per_call);
+		writes_scale(note, calls, rows_per_call);
 		add_record(ingested, &group->items[place],
-				   place + group->count * foreach_current_index(cell),
-				   (Record){.calls = scaled(1, calls), .table = lfirst(cell)});
+				   place + group->count * foreach_current_index(note),
+				   (Record){.calls = scaled(1, calls), .table = note});
 	}
 }
 

@@ -80,13 +80,12 @@ static bool
 fits_as_arms(const Description *description, const Clause *clause)
 {
 	int quals = description->scan->nquals;
-	ListCell *cell;
 
 	if (!is_orclause(clause->expression) || clause->join != 0 ||
 		list_length(((BoolExpr *) clause->expression)->args) > MAX_ARMS)
 		return false;
-	foreach (cell, ((BoolExpr *) clause->expression)->args)
-		quals += list_length(make_ands_implicit(lfirst(cell)));
+	foreach_ptr (Expr, expr, ((BoolExpr *) clause->expression)->args)
+		quals += list_length(make_ands_implicit(expr));
 	return quals <= MAX_QUALS - MAX_CLAUSES;
 }
 
@@ -94,8 +93,6 @@ static void
 add_clause_quals(Description *description, const Clause *clause)
 {
 	Expr *condition = clause->expression;
-	ListCell *arm;
-	ListCell *part;
 
 	if (IsA(condition, OpExpr) && !OidIsValid(((OpExpr *) condition)->opno))
 	{
@@ -112,10 +109,9 @@ add_clause_quals(Description *description, const Clause *clause)
 		return;
 	}
 	description->ors++;
-	foreach (arm, ((BoolExpr *) condition)->args)
-		foreach (part, make_ands_implicit(lfirst(arm)))
-			add_qual(description, lfirst(part), clause, description->ors,
-					 foreach_current_index(arm));
+	foreach_ptr (Expr, expr, ((BoolExpr *) condition)->args)
+		foreach_ptr (Expr, part, make_ands_implicit(expr))
+			add_qual(description, part, clause, description->ors, foreach_current_index(expr));
 }
 
 static bool
@@ -309,7 +305,6 @@ describe_scan(const SeenScan *seen, const Execution *execution)
 					  .counts = seen->counts};
 	Description description = {&scan, subject_of(relation), execution->how,
 							   policy_on(seen, execution)};
-	ListCell *cell;
 
 	if (root != seen->relid)
 	{
@@ -329,8 +324,8 @@ describe_scan(const SeenScan *seen, const Execution *execution)
 		add_index(&description, seen);
 	scan.grouped = seen->grouped && scan.norder > 0;
 	add_columns(&scan, seen);
-	foreach (cell, valid_indexes(relation))
-		strings_add(&scan.indexes, get_rel_name(whole_of(lfirst_oid(cell))));
+	foreach_oid (indexid, valid_indexes(relation))
+		strings_add(&scan.indexes, get_rel_name(whole_of(indexid)));
 	strings_sort(&scan.indexes);
 	relation_close(relation, AccessShareLock);
 	return scan;

@@ -212,7 +212,6 @@ add_index_order(SeenScan *seen, Route *route)
 	List *distances = IsA(scan, IndexScan) ? ((IndexScan *) scan)->indexorderbyorig
 										   : ((IndexOnlyScan *) scan)->indexorderby;
 	bool stopped = seen->counts.finished < seen->counts.loops;
-	ListCell *cell;
 
 	seen->presorted = true;
 	if (distances != NIL)
@@ -220,11 +219,11 @@ add_index_order(SeenScan *seen, Route *route)
 	else if (beyond != NULL && is_grouping(beyond))
 		seen->grouped = add_grouping_keys(seen, route) && !stopped;
 	else if (beyond != NULL ? IsA(beyond, LimitState) : stopped)
-		foreach (cell, (beyond ? beyond : route->last->node)->plan->targetlist)
+		foreach_ptr (TargetEntry, entry, (beyond ? beyond : route->last->node)->plan->targetlist)
 		{
-			Node *column = (Node *) ((TargetEntry *) lfirst(cell))->expr;
+			Node *column = (Node *) entry->expr;
 
-			if (((TargetEntry *) lfirst(cell))->ressortgroupref != 0)
+			if (entry->ressortgroupref != 0)
 				add_item(seen,
 						 beyond ? resolve_beyond(column, route)
 								: resolve_at(column, route, route->depth - 1),

@@ -141,14 +141,12 @@ attach(PlanState *node, ExecProcNodeMtd count)
 SubPlanState *
 subplan_of(const PlanState *node, const PlanState *parent)
 {
-	ListCell *cell;
-
-	foreach (cell, parent->initPlan)
-		if (((SubPlanState *) lfirst(cell))->planstate == node)
-			return lfirst(cell);
-	foreach (cell, parent->subPlan)
-		if (((SubPlanState *) lfirst(cell))->planstate == node)
-			return lfirst(cell);
+	foreach_ptr (SubPlanState, state, parent->initPlan)
+		if (state->planstate == node)
+			return state;
+	foreach_ptr (SubPlanState, each, parent->subPlan)
+		if (each->planstate == node)
+			return each;
 	return NULL;
 }
 
@@ -334,21 +332,16 @@ static bool
 is_min_max(const AggState *node)
 {
 	const Aggref *first = node->aggs ? linitial(node->aggs) : NULL;
-	ListCell *cell;
 
 	if (((Agg *) node->ss.ps.plan)->aggstrategy != AGG_PLAIN || first == NULL ||
 		DO_AGGSPLIT_COMBINE(node->aggsplit))
 		return false;
-	foreach (cell, node->aggs)
-	{
-		const Aggref *call = lfirst(cell);
-
+	foreach_ptr (const Aggref, call, node->aggs)
 		if (list_length(call->args) != 1 || call->aggfilter != NULL ||
 			!equal(call->args, first->args) ||
 			!OidIsValid(GetSysCacheOid1(AGGFNOID, Anum_pg_aggregate_aggsortop,
 										ObjectIdGetDatum(call->aggfnoid))))
 			return false;
-	}
 	return true;
 }
 

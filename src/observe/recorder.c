@@ -475,7 +475,6 @@ recorder_catch_up(void)
 	MemoryContext callers = CurrentMemoryContext;
 	MemoryContext memory = waiting_memory;
 	List *executions = waiting;
-	ListCell *cell;
 
 	/* From here on it goes with the caller's memory, even if this is cancelled. */
 	MemoryContextSetParent(memory, callers);
@@ -483,8 +482,8 @@ recorder_catch_up(void)
 	waiting = NIL;
 	recorder_behind = false;
 	MemoryContextSwitchTo(memory);
-	foreach (cell, executions)
-		record(lfirst(cell));
+	foreach_ptr (Execution, execution, executions)
+		record(execution);
 	MemoryContextSwitchTo(callers);
 	MemoryContextDelete(memory);
 }

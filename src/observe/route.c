@@ -78,12 +78,10 @@ joined_column(Oid type, Oid collation)
 static bool
 is_set_by_nested_loop(const Route *route, int paramid)
 {
-	ListCell *cell;
-
 	for (int level = 1; level < route->depth; level++)
 		if (IsA(route->nodes[level], NestLoopState))
-			foreach (cell, ((NestLoop *) route->nodes[level]->plan)->nestParams)
-				if (((NestLoopParam *) lfirst(cell))->paramno == paramid)
+			foreach_ptr (NestLoopParam, param, ((NestLoop *) route->nodes[level]->plan)->nestParams)
+				if (param->paramno == paramid)
 					return true;
 	return false;
 }

@@ -111,15 +111,12 @@ static void
 hash_comparison(const Node *node, Oid op, List *arguments, Hashes *hashes)
 {
 	Node *value = llast(arguments);
-	ListCell *cell;
 
 	mix(&hashes->shape, identity_of(node));
 	if (IsA(value, Const) && operator_wildcards(op) != WILDCARDS_NONE)
 		mix(&hashes->shape, pattern_has_prefix((Const *) value, operator_wildcards(op)));
-	foreach (cell, arguments)
+	foreach_ptr (Node, side, arguments)
 	{
-		Node *side = lfirst(cell);
-
 		hashes->in_key = !IsA(side, Const) && contain_var_clause(side);
 		hash_node(side, hashes);
 	}

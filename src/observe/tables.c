@@ -21,7 +21,6 @@
 #include "utils/timestamp.h"
 
 #include "describe/indexes.h"
-#include "guard/guard.h"
 #include "observe/guarded.h"
 #include "observe/probes.h"
 #include "store/evidence.h"
@@ -122,7 +121,6 @@ learn(KnownTable *table, Relation relation)
 	uint64 hash = hash_name(0, evidence_database());
 	KnownIndex *known = palloc(sizeof(KnownIndex) * list_length(indexes));
 	Size size = sizeof(KnownIndex) * list_length(indexes);
-	ListCell *cell;
 
 	const char *schema = get_namespace_name(get_rel_namespace(root));
 	uint64 shared = tenant_definition(root);
@@ -132,15 +130,15 @@ learn(KnownTable *table, Relation relation)
 	for (int c = 0; c < columns->natts; c++)
 		hash = hash_name(hash + TupleDescAttr(columns, c)->atttypid,
 						 NameStr(TupleDescAttr(columns, c)->attname));
-	foreach (cell, indexes)
+	foreach_oid (indexid, indexes)
 	{
-		Oid root_index = whole_of(lfirst_oid(cell));
+		Oid root_index = whole_of(indexid);
 
 		/* By OID too: an index can be dropped, and another take its name. */
-		known[foreach_current_index(cell)] = (KnownIndex){
-			lfirst_oid(cell), shared != 0 ? tenant_index_definition(root_index)
-										  : hash_name(root_index, get_rel_name(root_index))};
-		hash += known[foreach_current_index(cell)].hash;
+		known[foreach_current_index(indexid)] =
+			(KnownIndex){indexid, shared != 0 ? tenant_index_definition(root_index)
+											  : hash_name(root_index, get_rel_name(root_index))};
+		hash += known[foreach_current_index(indexid)].hash;
 	}
 	if (root != table->relid)
 		cache_entry(root)->has_partitions = true;
@@ -295,10 +293,8 @@ noted_table(const RangeTblEntry *entry)
 void
 tables_note_all(const PlannedStmt *plan)
 {
-	ListCell *cell;
-
-	foreach (cell, plan->rtable)
-		noted_table(lfirst(cell));
+	foreach_ptr (const RangeTblEntry, entry, plan->rtable)
+		noted_table(entry);
 }
 
 static void
@@ -373,18 +369,13 @@ void
 tables_count_writes(const QueryDesc *query)
 {
 	const PlannedStmt *plan = query->plannedstmt;
-	ListCell *cell;
 
 	const Plan *top = without_hypertable_node(plan->planTree);
 
 	if (IsA(top, ModifyTable))
 		count_writes(plan, (ModifyTable *) top, query->estate->es_processed);
-	foreach (cell, query->estate->es_auxmodifytables)
-	{
-		const PlanState *node = lfirst(cell);
-
+	foreach_ptr (const PlanState, node, query->estate->es_auxmodifytables)
 		count_writes(plan, (ModifyTable *) node->plan, (uint64) node_rows(outerPlanState(node)));
-	}
 }
 
 /* For a finished statement, whatever the tables. */

@@ -89,7 +89,6 @@ static void
 keep_note(uint64 hash, const ParseNote *note)
 {
 	bool found;
-	ListCell *cell;
 
 	if (notes_memory == NULL)
 		notes_memory =
@@ -109,9 +108,8 @@ keep_note(uint64 hash, const ParseNote *note)
 
 	if (!found)
 		source->parses = NIL;
-	foreach (cell, source->parses)
-		if (note_size(lfirst(cell)) == note_size(note) &&
-			memcmp(lfirst(cell), note, note_size(note)) == 0)
+	foreach_ptr (ParseNote, each, source->parses)
+		if (note_size(each) == note_size(note) && memcmp(each, note, note_size(note)) == 0)
 			return;
 
 	MemoryContext callers = MemoryContextSwitchTo(notes_memory);
@@ -271,7 +269,6 @@ variables_replaced(const Execution *execution)
 	const char *origin = source->text.start - source->omitted;
 	int end = (int) (execution->text.end - origin);
 	const char *replaced = NULL;
-	ListCell *cell;
 
 	if (!execution->nested || notes == NULL)
 		return NULL;
@@ -279,10 +276,8 @@ variables_replaced(const Execution *execution)
 	uint64 hash = source->hash != 0 ? source->hash : source_hash(source->text);
 	const SourceNotes *known = hash_search(notes, &hash, HASH_FIND, NULL);
 
-	foreach (cell, known ? known->parses : NIL)
+	foreach_ptr (const ParseNote, note, known ? known->parses : NIL)
 	{
-		const ParseNote *note = lfirst(cell);
-
 		if (end <= note->start || end > note->end ||
 			!fits_parameters(note, execution->how.parameters))
 			continue;

@@ -57,10 +57,8 @@ add_clause(SeenScan *seen, Expr *expression, bool indexed, int join)
 static void
 add_clauses(SeenScan *seen, List *clauses, Route *route, int level, bool indexed, int join)
 {
-	ListCell *cell;
-
-	foreach (cell, clauses)
-		add_clause(seen, (Expr *) resolve_at(lfirst(cell), route, level), indexed, join);
+	foreach_ptr (Node, node, clauses)
+		add_clause(seen, (Expr *) resolve_at(node, route, level), indexed, join);
 }
 
 static void
@@ -128,16 +126,14 @@ typedef struct LoopOnRoute
 static Node *
 resolve_loop_parameters(Node *node, LoopOnRoute *loop)
 {
-	ListCell *cell;
-
 	if (node == NULL || !IsA(node, Param) || ((Param *) node)->paramkind != PARAM_EXEC)
 		return expression_tree_mutator(node, resolve_loop_parameters, loop);
-	foreach (cell, ((NestLoop *) loop->route->nodes[loop->level]->plan)->nestParams)
-		if (((NestLoopParam *) lfirst(cell))->paramno == ((Param *) node)->paramid)
+	foreach_ptr (NestLoopParam, param,
+				 ((NestLoop *) loop->route->nodes[loop->level]->plan)->nestParams)
+		if (param->paramno == ((Param *) node)->paramid)
 		{
 			loop->used = true;
-			return resolve_at((Node *) ((NestLoopParam *) lfirst(cell))->paramval, loop->route,
-							  loop->level);
+			return resolve_at((Node *) param->paramval, loop->route, loop->level);
 		}
 	return node;
 }
@@ -192,10 +188,9 @@ add_lookup_clauses(SeenScan *seen, Route *route, int level, int join)
 		add_joined_key(seen, value, join);
 		pull_varattnos(value, SUBJECT_VARNO, &in_expressions);
 	}
-	foreach (cell, plan->nestParams)
+	foreach_ptr (NestLoopParam, param, plan->nestParams)
 	{
-		Node *column =
-			resolve_at((Node *) ((NestLoopParam *) lfirst(cell))->paramval, route, level);
+		Node *column = resolve_at((Node *) param->paramval, route, level);
 
 		if (!IsA(column, Var) ||
 			!bms_is_member(((Var *) column)->varattno - FirstLowInvalidHeapAttributeNumber,
@@ -270,7 +265,6 @@ static double
 add_hashed_subplan(SeenScan *seen, Route *route)
 {
 	const SubPlanState *subplan = route->last->subplan;
-	ListCell *cell;
 
 	if (subplan == NULL || !subplan->subplan->useHashTable || probe_of(subplan->parent) == NULL)
 		return 1;
@@ -284,14 +278,14 @@ add_hashed_subplan(SeenScan *seen, Route *route)
 		return 1;
 
 	/* The test compares the outer side with each of the subplan's columns in turn. */
-	foreach (cell, make_ands_implicit((Expr *) subplan->subplan->testexpr))
+	foreach_node(OpExpr, expr, make_ands_implicit((Expr *) subplan->subplan->testexpr))
 	{
-		OpExpr *test = copyObject(lfirst_node(OpExpr, cell));
+		OpExpr *test = copyObject(expr);
 		Node *left = linitial(test->args);
 
 		test->args =
 			list_make2(joined_column(exprType(left), exprCollation(left)),
-					   resolve_output(route, route->depth - 1, foreach_current_index(cell) + 1));
+					   resolve_output(route, route->depth - 1, foreach_current_index(expr) + 1));
 		add_clause(seen, (Expr *) test, false, 1);
 	}
 	if (seen->nclauses == before)
@@ -389,7 +383,6 @@ find_read_outputs(const Ancestry *scan, Bitmapset **outputs)
 {
 	PlanState *parent = scan->up ? scan->up->node : NULL;
 	Plan *plan = parent ? parent->plan : NULL;
-	ListCell *cell;
 
 	if (parent == NULL ||
 		!(is_join(parent) || IsA(plan, Agg) || IsA(plan, Group) || IsA(plan, ProjectSet)))
@@ -405,14 +398,14 @@ find_read_outputs(const Ancestry *scan, Bitmapset **outputs)
 	else if (IsA(plan, MergeJoin))
 		find_outputs((Node *) ((MergeJoin *) plan)->mergeclauses, &reads);
 	else if (IsA(plan, NestLoop))
-		foreach (cell, ((NestLoop *) plan)->nestParams)
-			find_outputs((Node *) ((NestLoopParam *) lfirst(cell))->paramval, &reads);
+		foreach_ptr (NestLoopParam, param, ((NestLoop *) plan)->nestParams)
+			find_outputs((Node *) param->paramval, &reads);
 	else if (IsA(plan, Group))
 		add_outputs(&reads, ((Group *) plan)->grpColIdx, ((Group *) plan)->numCols);
 	else if (IsA(plan, Agg))
-		foreach (cell,
-				 lcons(plan, list_copy(((Agg *) plan)->chain))) /* one for each grouping set */
-			add_outputs(&reads, ((Agg *) lfirst(cell))->grpColIdx, ((Agg *) lfirst(cell))->numCols);
+		foreach_ptr (Agg, agg,
+					 lcons(plan, list_copy(((Agg *) plan)->chain))) /* one for each grouping set */
+			add_outputs(&reads, agg->grpColIdx, agg->numCols);
 	*outputs = reads.outputs;
 	return true;
 }
@@ -422,16 +415,11 @@ add_columns(SeenScan *seen, const Ancestry *scan, Route *route)
 {
 	Bitmapset *outputs = NULL;
 	bool some = find_read_outputs(scan, &outputs);
-	ListCell *cell;
 
-	foreach (cell, scan->node->plan->targetlist)
-	{
-		TargetEntry *column = lfirst(cell);
-
+	foreach_ptr (TargetEntry, column, scan->node->plan->targetlist)
 		if (!some || bms_is_member(column->resno, outputs))
 			pull_varattnos(resolve_at((Node *) column->expr, route, 0), SUBJECT_VARNO,
 						   &seen->columns);
-	}
 }
 
 static void
@@ -457,20 +445,14 @@ count_scan(ScanCounts *counts, const Probe *probe, const Execution *execution, b
 static const Index *
 find_parents(const PlannedStmt *plan)
 {
-	ListCell *cell;
-
 	if (plan->appendRelations == NIL)
 		return NULL;
 
 	Index *parents = palloc0(sizeof(Index) * (list_length(plan->rtable) + 1));
 
-	foreach (cell, plan->appendRelations)
-	{
-		const AppendRelInfo *link = lfirst(cell);
-
+	foreach_ptr (const AppendRelInfo, link, plan->appendRelations)
 		if (rt_fetch(link->parent_relid, plan->rtable)->rtekind == RTE_RELATION)
 			parents[link->child_relid] = link->parent_relid;
-	}
 	return parents;
 }
 

@@ -55,10 +55,9 @@ static Measure
 touched_by(const List *sightings)
 {
 	Measure touched = {0};
-	ListCell *cell;
 
-	foreach (cell, sightings)
-		add_touched(&touched, ((const Sighting *) lfirst(cell))->record->measure);
+	foreach_ptr (const Sighting, sighting, sightings)
+		add_touched(&touched, sighting->record->measure);
 	return touched;
 }
 
@@ -97,7 +96,6 @@ side_of(Sightings own, int64 id, bool with, TimestampTz begun_by)
 {
 	Side side = {0};
 	List *all = NIL;
-	ListCell *cell;
 
 	for (const Sighting *seen = own.first; seen < own.end; seen++)
 		if ((measured_index(seen->table, id) != NULL) == with &&
@@ -111,13 +109,13 @@ side_of(Sightings own, int64 id, bool with, TimestampTz begun_by)
 
 	Measure touched = touched_by(all);
 
-	foreach (cell, all)
+	foreach_ptr (Sighting, sighting, all)
 	{
-		const Record *record = ((const Sighting *) lfirst(cell))->record;
+		const Record *record = sighting->record;
 
-		if (differences(&touched, lfirst(cell), side.latest, KEPT_UP) > 0)
+		if (differences(&touched, sighting, side.latest, KEPT_UP) > 0)
 			continue;
-		side.sightings = lappend(side.sightings, lfirst(cell));
+		side.sightings = lappend(side.sightings, sighting);
 		side.rows_written += (double) record->measure->rows_written;
 		side.traffic.calls += (double) record->calls;
 		side.traffic.pages += (double) record->measure->pages;

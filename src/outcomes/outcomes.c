@@ -90,22 +90,22 @@ read_indexes(void *argument)
 	Oid relid = table_named(history->now.schema, history->now.name);
 	bool partitioned = get_rel_relkind(relid) == RELKIND_PARTITIONED_TABLE;
 	uint64 last = 0;
-	ListCell *cell;
 
 	if (!OidIsValid(relid))
 		return;
 	guard_limit_lock_waits();
 	guard_fix_deparsing();
-	foreach (cell, partitioned ? find_all_inheritors(relid, NoLock, NULL) : list_make1_oid(relid))
+	foreach_oid (each,
+				 partitioned ? find_all_inheritors(relid, NoLock, NULL) : list_make1_oid(relid))
 	{
-		LockRelationOid(lfirst_oid(cell), AccessShareLock);
+		LockRelationOid(each, AccessShareLock);
 
-		const KnownTable *known = table_known(lfirst_oid(cell), true);
+		const KnownTable *known = table_known(each, true);
 
 		for (int i = 0; known != NULL && known->fingerprint != last && i < known->nindexes; i++)
 			measure_index(&history->now, known->indexes[i].indexid, true);
 		last = known ? known->fingerprint : 0;
-		UnlockRelationOid(lfirst_oid(cell), AccessShareLock);
+		UnlockRelationOid(each, AccessShareLock);
 	}
 	history->readable = true;
 }
@@ -137,12 +137,9 @@ status_in_all(const IndexOutcome *index, double uncompared)
 	double ms_saved = 0;
 	double hoped_pages = 0;
 	double costliest = 0;
-	ListCell *cell;
 
-	foreach (cell, index->statements)
+	foreach_ptr (const StatementOutcome, statement, index->statements)
 	{
-		const StatementOutcome *statement = lfirst(cell);
-
 		searched |= statement->index_used;
 		costliest = Max(costliest, traffic_per_call(statement->before).pages);
 		if (statement->status == TRAFFIC_NOT_RUN && statement->wasteful)
@@ -232,10 +229,8 @@ judge_index(const TableHistory *history, const MeasuredIndex *index, TimestampTz
 static bool
 is_remembered(const List *harmful, const MeasuredTable *table, int64 id)
 {
-	ListCell *cell;
-
-	foreach (cell, harmful)
-		if (table_compare(lfirst(cell), table) == 0 && measured_index(lfirst(cell), id) != NULL)
+	foreach_ptr (const MeasuredTable, each, harmful)
+		if (table_compare(each, table) == 0 && measured_index(each, id) != NULL)
 			return true;
 	return false;
 }
@@ -297,14 +292,12 @@ static List *
 find_harmful(Record *records, int count)
 {
 	List *harmful = NIL;
-	ListCell *cell;
 
 	for (const Record *record = records; record < records + count; record++)
 		if (record->measure->harmful)
 			harmful = lappend(harmful, record->measure->tables);
-	foreach (cell, histories_of(records, count, NULL))
+	foreach_ptr (TableHistory, history, histories_of(records, count, NULL))
 	{
-		TableHistory *history = lfirst(cell);
 		MeasuredTable changed = indexes_that_came_or_went(history);
 
 		if (changed.nindexes > 0)
@@ -346,13 +339,10 @@ index_outcomes(void)
 	List *outcomes = NIL;
 	Record *records;
 	int count = evidence_measures(&records);
-	ListCell *cell;
 
 	find_harmful(records, count); /* while the measures last */
-	foreach (cell, histories_of(records, count, record_is_visible))
+	foreach_ptr (TableHistory, history, histories_of(records, count, record_is_visible))
 	{
-		TableHistory *history = lfirst(cell);
-
 		guard_try_and_undo(read_indexes, history);
 
 		MeasuredTable changed = indexes_that_came_or_went(history);

@@ -113,11 +113,8 @@ take_size(Relation relation)
 static void
 take_keys(RelationProfile *profile, const TableProfile *table)
 {
-	ListCell *cell;
-
-	foreach (cell, table_is_readable(table) ? table->keys : NIL)
+	foreach_ptr (const KeyProfile, known, table_is_readable(table) ? table->keys : NIL)
 	{
-		const KeyProfile *known = lfirst(cell);
 		MeasuredKey key = {known->name,      known->is_expression,   known->stats.together,
 						   known->inspected, known->stats.unchecked, known->widest,
 						   known->failure};
@@ -137,7 +134,6 @@ take_table(void *argument)
 {
 	Taking *taking = argument;
 	RelationProfile *profile = &taking->profile;
-	ListCell *cell;
 
 	guard_limit_lock_waits();
 	guard_fix_deparsing();
@@ -147,9 +143,9 @@ take_table(void *argument)
 	*profile = take_size(table);
 	profile->schema = get_namespace_name(RelationGetNamespace(table));
 	take_columns(profile, table, taking->relid);
-	foreach (cell, RELKIND_HAS_STORAGE(table->rd_rel->relkind) ? valid_indexes(table) : NIL)
+	foreach_oid (indexid, RELKIND_HAS_STORAGE(table->rd_rel->relkind) ? valid_indexes(table) : NIL)
 	{
-		Relation index = index_open(lfirst_oid(cell), AccessShareLock);
+		Relation index = index_open(indexid, AccessShareLock);
 		RelationProfile taken = take_size(index);
 
 		take_columns(&taken, index, taking->relid);
@@ -204,7 +200,6 @@ tables_of(const Evidence *evidence, const List *planned)
 {
 	List *named = NIL;
 	List *all = imported_tables();
-	ListCell *cell;
 
 	for (const Record *record = evidence->tables; record < evidence->tables + evidence->ntables;
 		 record++)
@@ -213,12 +208,11 @@ tables_of(const Evidence *evidence, const List *planned)
 		for (int s = 0; s < evidence->statements[r].statement->nscans; s++)
 			named = with_table(named, evidence->statements[r].statement->scans[s].schema,
 							   evidence->statements[r].statement->scans[s].table);
-	foreach (cell, planned)
-		named = with_table(named, get_namespace_name(get_rel_namespace(lfirst_oid(cell))),
-						   get_rel_name(lfirst_oid(cell)));
+	foreach_oid (oid, planned)
+		named = with_table(named, get_namespace_name(get_rel_namespace(oid)), get_rel_name(oid));
 	named = each_once(named);
-	foreach (cell, named)
-		all = list_concat(all, find_all_inheritors(lfirst_oid(cell), NoLock, NULL));
+	foreach_oid (each, named)
+		all = list_concat(all, find_all_inheritors(each, NoLock, NULL));
 	return each_once(all);
 }
 
@@ -231,11 +225,10 @@ ProfileSet
 profiles_take(const Evidence *evidence, const List *planned, const Table *advised, int nadvised)
 {
 	ProfileSet set = {this_source()};
-	ListCell *cell;
 
-	foreach (cell, tables_of(evidence, planned))
+	foreach_oid (relid, tables_of(evidence, planned))
 	{
-		Taking taking = {lfirst_oid(cell)};
+		Taking taking = {relid};
 
 		for (int t = 0; t < nadvised; t++)
 			if (advised[t].profile->relid == taking.relid)

@@ -245,7 +245,6 @@ leaf_health(Profiles *profiles, Relation leaf)
 	LeafHealth *health = palloc(sizeof(LeafHealth));
 	LeafSize size = leaf_size(leaf);
 	double row_bytes = get_relation_data_width(RelationGetRelid(leaf), NULL);
-	ListCell *cell;
 
 	row_bytes = (double) (MAXALIGN(SizeofHeapTupleHeader + (Size) row_bytes) + sizeof(ItemIdData));
 	*health = (LeafHealth){.relid = RelationGetRelid(leaf),
@@ -273,8 +272,8 @@ leaf_health(Profiles *profiles, Relation leaf)
 	if (size.pages < FEW_PAGES || BLOAT * health->packed_pages > size.pages ||
 		(imported != NULL && health->lacks_statistics))
 		health->packed_pages = size.pages;
-	foreach (cell, valid_indexes(leaf))
-		inspect_index(health, lfirst_oid(cell));
+	foreach_oid (indexid, valid_indexes(leaf))
+		inspect_index(health, indexid);
 	return health;
 }
 
@@ -289,15 +288,13 @@ table_health(Profiles *profiles, Oid relid)
 	profile_hooks_begin();
 	PG_TRY();
 	{
-		ListCell *cell;
-
-		foreach (cell, members)
+		foreach_oid (oid, members)
 		{
-			Relation member = try_table_open(lfirst_oid(cell), AccessShareLock);
+			Relation member = try_table_open(oid, AccessShareLock);
 
 			if (member == NULL)
 				continue;
-			if (lfirst_oid(cell) == relid && list_length(members) > 1)
+			if (oid == relid && list_length(members) > 1)
 				table->parent_lacks_statistics = lacks_statistics(member, true);
 			if (RELKIND_HAS_STORAGE(member->rd_rel->relkind) && !RELATION_IS_OTHER_TEMP(member) &&
 				member->rd_rel->relam == HEAP_TABLE_AM_OID)

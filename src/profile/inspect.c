@@ -168,7 +168,6 @@ plan_test(void *argument)
 {
 	const Inspection *inspection = argument;
 	KeyTrial *test = inspection->current;
-	ListCell *cell;
 
 	become_builder(inspection->table);
 
@@ -179,9 +178,9 @@ plan_test(void *argument)
 
 	table_close(sample, NoLock);
 	test->known->failure = search_path_reliance(expression);
-	foreach (cell, width_matters ? inspection->table->leaves : NIL)
+	foreach_oid (leafid, width_matters ? inspection->table->leaves : NIL)
 	{
-		Relation leaf = table_open(lfirst_oid(cell), AccessShareLock);
+		Relation leaf = table_open(leafid, AccessShareLock);
 
 		test->measure = test->measure || can_hold_wide_values(leaf, test->key);
 		table_close(leaf, AccessShareLock);
@@ -205,10 +204,8 @@ needs_rows(const KeyTrial *test)
 static bool
 wants_rows(const Inspection *inspection)
 {
-	ListCell *cell;
-
-	foreach (cell, inspection->tests)
-		if (needs_rows(lfirst(cell)))
+	foreach_ptr (const KeyTrial, test, inspection->tests)
+		if (needs_rows(test))
 			return true;
 	return false;
 }
@@ -257,11 +254,10 @@ read_leaf(Inspection *inspection, Relation leaf, int64 base, int64 end)
 	EState *state = CreateExecutorState();
 	TupleTableSlot *row = table_slot_create(leaf, NULL);
 	int64 span = Max(inspection->pages, MOST_PAGES_READ) - RUN_PAGES;
-	ListCell *cell;
 
 	GetPerTupleExprContext(state)->ecxt_scantuple = row;
-	foreach (cell, inspection->tests)
-		((KeyTrial *) lfirst(cell))->state = NULL;
+	foreach_ptr (KeyTrial, trial, inspection->tests)
+		trial->state = NULL;
 	for (int run = 0; run < RUNS && goes_on(inspection); run++)
 	{
 		int64 start = span * run / (RUNS - 1);
@@ -296,21 +292,20 @@ read_table(void *argument)
 {
 	Inspection *inspection = argument;
 	int64 base = 0;
-	ListCell *cell;
 
 	become_builder(inspection->table);
 	inspection->pages = 0;
-	foreach (cell, inspection->table->leaves)
+	foreach_oid (leafid, inspection->table->leaves)
 	{
-		Relation leaf = table_open(lfirst_oid(cell), AccessShareLock);
+		Relation leaf = table_open(leafid, AccessShareLock);
 
 		inspection->pages += RelationGetNumberOfBlocks(leaf);
 		table_close(leaf, AccessShareLock);
 	}
 	inspection->skipped |= inspection->pages > MOST_PAGES_READ;
-	foreach (cell, inspection->table->leaves)
+	foreach_oid (each, inspection->table->leaves)
 	{
-		Relation leaf = table_open(lfirst_oid(cell), AccessShareLock);
+		Relation leaf = table_open(each, AccessShareLock);
 		int64 end = base + RelationGetNumberOfBlocks(leaf);
 
 		if (leaf->rd_tableam->scan_set_tidrange != NULL)
@@ -384,12 +379,10 @@ static void
 take_imported_results(void *argument)
 {
 	const Inspection *inspection = argument;
-	ListCell *cell;
 
 	guard_limit_lock_waits();
-	foreach (cell, inspection->tests)
+	foreach_ptr (const KeyTrial, test, inspection->tests)
 	{
-		const KeyTrial *test = lfirst(cell);
 		KeyProfile *known = test->known;
 		const MeasuredKey *imported =
 			imported_key(inspection->table->relid, known->name, known->is_expression);
@@ -428,10 +421,9 @@ inspect_keys(TableProfile *table, const List *keys)
 {
 	Inspection inspection = {.table = table, .readable = table_is_readable(table)};
 	const ErrorData *error;
-	ListCell *cell;
 
-	foreach (cell, keys)
-		add_test(&inspection, lfirst(cell));
+	foreach_ptr (const Key, key, keys)
+		add_test(&inspection, key);
 	if (!wants_rows(&inspection))
 		return;
 
@@ -439,8 +431,8 @@ inspect_keys(TableProfile *table, const List *keys)
 	if (imported_profile(table->sample) != NULL)
 	{
 		if (guard_try_and_undo(take_imported_results, &inspection) != NULL)
-			foreach (cell, inspection.tests)
-				((KeyTrial *) lfirst(cell))->known->stats.unchecked = true;
+			foreach_ptr (KeyTrial, trial, inspection.tests)
+				trial->known->stats.unchecked = true;
 		return;
 	}
 	for (int d = 0; d < table->search.ndemands; d++)
@@ -449,8 +441,7 @@ inspect_keys(TableProfile *table, const List *keys)
 	while ((error = guard_try_and_undo(read_table, &inspection)) != NULL &&
 		   blame_key(&inspection, error))
 		inspection.current = NULL;
-	foreach (cell, inspection.tests)
-		if (((KeyTrial *) lfirst(cell))->every_row)
-			((KeyTrial *) lfirst(cell))->known->stats.unchecked =
-				inspection.skipped || error != NULL;
+	foreach_ptr (KeyTrial, each, inspection.tests)
+		if (each->every_row)
+			each->known->stats.unchecked = inspection.skipped || error != NULL;
 }

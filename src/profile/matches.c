@@ -170,15 +170,14 @@ test_of(Sample *sample, Relation relation, List *quals,
 		void (*run)(Test *, const Sample *, Relation))
 {
 	uint32 hash = 0;
-	ListCell *cell;
 
 	hash_quals((Node *) quals, &hash);
 
 	List **bucket = &sample->tests[hash % SAMPLE_BUCKETS];
 
-	foreach (cell, *bucket)
-		if (equal(((Test *) lfirst(cell))->quals, quals))
-			return lfirst(cell);
+	foreach_ptr (Test, test, *bucket)
+		if (equal(test->quals, quals))
+			return test;
 
 	Test test = {.quals = quals};
 
@@ -198,14 +197,13 @@ group_by_columns(List *quals)
 {
 	List *groups = NIL;
 	List *columns_of_groups = NIL;
-	ListCell *cell;
 
-	foreach (cell, quals)
+	foreach_ptr (Node, node, quals)
 	{
 		Bitmapset *columns = NULL;
 		int g = 0;
 
-		pull_varattnos(lfirst(cell), SUBJECT_VARNO, &columns);
+		pull_varattnos(node, SUBJECT_VARNO, &columns);
 		while (g < list_length(groups) && !bms_equal(list_nth(columns_of_groups, g), columns))
 			g++;
 		if (g == list_length(groups))
@@ -213,7 +211,7 @@ group_by_columns(List *quals)
 			groups = lappend(groups, NIL);
 			columns_of_groups = lappend(columns_of_groups, columns);
 		}
-		lfirst(list_nth_cell(groups, g)) = list_append_unique(list_nth(groups, g), lfirst(cell));
+		lfirst(list_nth_cell(groups, g)) = list_append_unique(list_nth(groups, g), node);
 	}
 	return groups;
 }
@@ -227,17 +225,16 @@ match_in_sample(Matches *matches, Sample *sample, Relation relation, List *group
 	bool all_seen = true;
 	int tested = 0;
 	List *untested = NIL;
-	ListCell *cell;
 
 	known[words_for(sample) - 1] >>= 64 * words_for(sample) - sample->nrows;
 	matches->rows = memcpy(palloc(bytes), known, bytes);
-	foreach (cell, groups)
+	foreach_ptr (List, list2, groups)
 	{
-		const Test *test = test_of(sample, relation, lfirst(cell), run_test);
+		const Test *test = test_of(sample, relation, list2, run_test);
 
 		if (test->passes == NULL)
 		{
-			untested = list_concat(untested, lfirst(cell));
+			untested = list_concat(untested, list2);
 			continue;
 		}
 		for (int w = 0; w < words_for(sample); w++)
@@ -289,17 +286,16 @@ share_of_untested(LeafProfile *leaf, Relation relation, List *quals)
 {
 	List *others = NIL;
 	double share = 1;
-	ListCell *cell;
 
-	foreach (cell, quals)
+	foreach_ptr (Node, qual, quals)
 	{
-		Node *expression = leaf->sample_pages > 0 ? expression_equated(leaf, lfirst(cell)) : NULL;
+		Node *expression = leaf->sample_pages > 0 ? expression_equated(leaf, qual) : NULL;
 		Sample *sample = expression != NULL ? leaf_sample(leaf, relation) : NULL;
 
 		if (sample != NULL)
 			share *= test_of(sample, relation, list_make1(expression), count_values)->share;
 		else
-			others = lappend(others, lfirst(cell));
+			others = lappend(others, qual);
 	}
 	return others != NIL ? share * leaf_selectivity(relation, others) : share;
 }
@@ -314,13 +310,12 @@ leaf_matches(LeafProfile *leaf, Relation relation, List *quals)
 	Matches matches = {.share = 1, .other_share = 1, .pages_per_row = 1};
 	List *testable = NIL;
 	List *others = NIL;
-	ListCell *cell;
 
-	foreach (cell, quals)
-		if (leaf->sample_pages > 0 && can_evaluate(leaf, lfirst(cell)))
-			testable = lappend(testable, lfirst(cell));
+	foreach_ptr (Node, expression, quals)
+		if (leaf->sample_pages > 0 && can_evaluate(leaf, expression))
+			testable = lappend(testable, expression);
 		else
-			others = lappend(others, lfirst(cell));
+			others = lappend(others, expression);
 
 	Sample *sample = testable != NIL ? leaf_sample(leaf, relation) : NULL;
 

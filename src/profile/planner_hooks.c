@@ -69,7 +69,6 @@ static void
 give_size(PlannerInfo *root, Oid relid, bool is_parent, RelOptInfo *table)
 {
 	const RelationProfile *profile = imported_profile(relid);
-	ListCell *cell;
 
 	if (profile != NULL && !is_parent && RELKIND_HAS_STORAGE(get_rel_relkind(relid)))
 	{
@@ -78,8 +77,8 @@ give_size(PlannerInfo *root, Oid relid, bool is_parent, RelOptInfo *table)
 		table->pages = size.pages;
 		table->tuples = size.tuples;
 		table->allvisfrac = size.visible;
-		foreach (cell, table->indexlist)
-			size_index(lfirst(cell), size.tuples);
+		foreach_ptr (IndexOptInfo, info, table->indexlist)
+			size_index(info, size.tuples);
 	}
 	if (next_info != NULL)
 		next_info(root, relid, is_parent, table);

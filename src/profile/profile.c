@@ -161,11 +161,10 @@ is_foreign_key(Oid relid, AttrNumber column)
 {
 	Relation relation = table_open(relid, AccessShareLock);
 	bool found = false;
-	ListCell *cell;
 
-	foreach (cell, RelationGetFKeyList(relation))
-		for (int k = 0; k < ((ForeignKeyCacheInfo *) lfirst(cell))->nkeys; k++)
-			found |= ((ForeignKeyCacheInfo *) lfirst(cell))->conkey[k] == column;
+	foreach_ptr (ForeignKeyCacheInfo, info, RelationGetFKeyList(relation))
+		for (int k = 0; k < info->nkeys; k++)
+			found |= info->conkey[k] == column;
 	table_close(relation, NoLock);
 	return found;
 }
@@ -217,15 +216,9 @@ describe_column(KeyStats *stats, const TableProfile *table, const Var *column)
 KeyProfile *
 profile_find_key(const TableProfile *table, const Key *key)
 {
-	ListCell *cell;
-
-	foreach (cell, table->keys)
-	{
-		KeyProfile *known = lfirst(cell);
-
+	foreach_ptr (KeyProfile, known, table->keys)
 		if (known->is_expression == key->is_expression && strcmp(known->name, key->name) == 0)
 			return known;
-	}
 	return NULL;
 }
 

@@ -22,11 +22,10 @@ stored_bytes(Oid relid)
 					   ? find_all_inheritors(relid, AccessShareLock, NULL)
 					   : list_make1_oid(relid);
 	int64 bytes = 0;
-	ListCell *cell;
 
-	foreach (cell, relids)
+	foreach_oid (each, relids)
 	{
-		Relation relation = relation_open(lfirst_oid(cell), AccessShareLock);
+		Relation relation = relation_open(each, AccessShareLock);
 
 		if (RELKIND_HAS_STORAGE(relation->rd_rel->relkind) &&
 			smgrexists(RelationGetSmgr(relation), MAIN_FORKNUM))

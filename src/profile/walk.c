@@ -114,8 +114,6 @@ is_order_of(const SampleOrder *order, const WalkKey *keys, int nkeys)
 const SampleOrder *
 sample_order(LeafProfile *leaf, Relation relation, const WalkKey *keys, int nkeys)
 {
-	ListCell *cell;
-
 	nkeys = Min(nkeys, MAX_WALK_KEYS);
 	for (int k = 0; k < nkeys; k++)
 		if (!can_evaluate(leaf, (Node *) keys[k].expression))
@@ -125,9 +123,9 @@ sample_order(LeafProfile *leaf, Relation relation, const WalkKey *keys, int nkey
 
 	if (sample == NULL)
 		return NULL;
-	foreach (cell, sample->orders)
-		if (is_order_of(lfirst(cell), keys, nkeys))
-			return ((SampleOrder *) lfirst(cell))->count > 0 ? lfirst(cell) : NULL;
+	foreach_ptr (SampleOrder, each, sample->orders)
+		if (is_order_of(each, keys, nkeys))
+			return each->count > 0 ? each : NULL;
 
 	Scratch scratch = scratch_begin();
 

@@ -57,7 +57,6 @@ digest_start(Digest *digest, Query *query, Query *original, const List *locked)
 {
 	Bitmapset *entries;
 	int position = 0;
-	ListCell *cell;
 
 	if (!query_is_repeatable(original ? original : query, locked, &entries))
 		return None_Receiver;
@@ -68,10 +67,8 @@ digest_start(Digest *digest, Query *query, Query *original, const List *locked)
 		*None_Receiver, digest, NULL,
 		AllocSetContextCreate(CurrentMemoryContext, "pg_idxadvise digest", ALLOCSET_DEFAULT_SIZES)};
 	digester->receiver.receiveSlot = receive_row;
-	foreach (cell, query->targetList)
+	foreach_ptr (TargetEntry, entry, query->targetList)
 	{
-		TargetEntry *entry = lfirst(cell);
-
 		/* Under a LIMIT, the sort keys may be all that can be compared. */
 		if (bms_is_member(entry->resno, entries) && (original == NULL || !entry->resjunk))
 		{
@@ -87,8 +84,6 @@ digest_start(Digest *digest, Query *query, Query *original, const List *locked)
 void
 digest_finish(DestReceiver *receiver, const QueryDesc *query)
 {
-	ListCell *cell;
-
 	if (receiver == None_Receiver)
 		return;
 
@@ -97,9 +92,9 @@ digest_finish(DestReceiver *receiver, const QueryDesc *query)
 	digest->taken = true;
 	digest->writes |= query->operation != CMD_SELECT;
 	digest->rows += query->estate->es_processed;
-	foreach (cell, query->plannedstmt->relationOids)
+	foreach_oid (oid, query->plannedstmt->relationOids)
 		digest->storage = Max(digest->storage, GetSysCacheOid1(RELOID, Anum_pg_class_relfilenode,
-															   ObjectIdGetDatum(lfirst_oid(cell))));
+															   ObjectIdGetDatum(oid)));
 }
 
 /* NULL if they agree, or cannot be compared.  Otherwise says how they differ. */

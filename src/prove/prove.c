@@ -10,8 +10,6 @@
 
 #include "utils/snapmgr.h"
 
-#include "rollout/existing.h"
-
 typedef struct Member
 {
 	const char *ddl;
@@ -36,14 +34,11 @@ find_readers(void *argument)
 {
 	Proving *proving = argument;
 	const Evidence *evidence = proving->evidence;
-	ListCell *cell;
 
 	guard_limit_lock_waits();
 	guard_set("client_min_messages", "warning"); /* each is read again before its build */
-	foreach (cell, proving->waiting)
+	foreach_ptr (Member, member, proving->waiting)
 	{
-		Member *member = lfirst(cell);
-
 		member->proof->table = wanted_index(member->ddl, true).relid;
 		if (is_hypertable(member->proof->table))
 			ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
@@ -59,10 +54,8 @@ find_readers(void *argument)
 		List *tables = replay_tables(record->statement);
 
 		APPEND(proving->totals, proving->ntotals) = (ProofTrial){record, "the index"};
-		foreach (cell, proving->waiting)
+		foreach_ptr (Member, member, proving->waiting)
 		{
-			Member *member = lfirst(cell);
-
 			if (!list_member_oid(tables, whole_of(member->proof->table)))
 				continue;
 			member->readers = bms_add_member(member->readers, s);
@@ -75,10 +68,9 @@ static Bitmapset *
 readers_of(const List *members)
 {
 	Bitmapset *readers = NULL;
-	ListCell *cell;
 
-	foreach (cell, members)
-		readers = bms_add_members(readers, ((Member *) lfirst(cell))->readers);
+	foreach_ptr (Member, member, members)
+		readers = bms_add_members(readers, member->readers);
 	return readers;
 }
 
@@ -90,7 +82,6 @@ static List *
 take_group(Proving *proving)
 {
 	List *group = list_make1(linitial(proving->waiting));
-	ListCell *cell;
 
 	for (int size = 0; list_length(group) > size;)
 	{
@@ -98,10 +89,9 @@ take_group(Proving *proving)
 
 		size = list_length(group);
 		group = NIL;
-		foreach (cell, proving->waiting)
-			if (foreach_current_index(cell) == 0 ||
-				bms_overlap(readers, ((Member *) lfirst(cell))->readers))
-				group = lappend(group, lfirst(cell));
+		foreach_ptr (Member, member, proving->waiting)
+			if (foreach_current_index(member) == 0 || bms_overlap(readers, member->readers))
+				group = lappend(group, member);
 	}
 	proving->waiting = list_difference_ptr(proving->waiting, group);
 	return group;
@@ -119,10 +109,8 @@ trial_of(const Member *member, int s)
 static bool
 uses(const Measurement *measurement, const Member *member)
 {
-	ListCell *cell;
-
-	foreach (cell, measurement->indexes)
-		if (list_member_oid(member->built.parts, lfirst_oid(cell)))
+	foreach_oid (indexid, measurement->indexes)
+		if (list_member_oid(member->built.parts, indexid))
 			return true;
 	return false;
 }
@@ -150,16 +138,15 @@ static void
 measure_total(Proving *proving, int s)
 {
 	ProofTrial *total = &proving->totals[s];
-	ListCell *cell;
 
 	if (has_run(&total->before))
 		total->after = measure(proving, s, "with the new indexes");
 	total->index_used = false;
-	foreach (cell, proving->shown)
+	foreach_ptr (const Member, member, proving->shown)
 	{
-		total->index_used |= uses(&total->after, lfirst(cell));
-		if (trial_of(lfirst(cell), s) != NULL)
-			trial_of(lfirst(cell), s)->record = NULL;
+		total->index_used |= uses(&total->after, member);
+		if (trial_of(member, s) != NULL)
+			trial_of(member, s)->record = NULL;
 	}
 
 	/* An index is blamed only if the plan used it, and the statement gives the same rows again. */
@@ -218,14 +205,13 @@ static void
 share_blame(Proving *proving, int s)
 {
 	const ProofTrial *total = &proving->totals[s];
-	ListCell *cell;
 
-	foreach (cell, proving->shown)
-		if (trial_of(lfirst(cell), s) != NULL && trial_shows_harm(trial_of(lfirst(cell), s)))
+	foreach_ptr (const Member, member, proving->shown)
+		if (trial_of(member, s) != NULL && trial_shows_harm(trial_of(member, s)))
 			return;
-	foreach (cell, proving->shown)
-		if (trial_of(lfirst(cell), s) != NULL && may_depend_on(total, lfirst(cell)))
-			*trial_of(lfirst(cell), s) = *total;
+	foreach_ptr (const Member, each, proving->shown)
+		if (trial_of(each, s) != NULL && may_depend_on(total, each))
+			*trial_of(each, s) = *total;
 }
 
 /* Gives each shown index its verdict.  Returns the last of the worst, or NULL if all help. */
@@ -234,17 +220,14 @@ least_wanted(Proving *proving)
 {
 	Bitmapset *readers = readers_of(proving->shown);
 	Member *worst = NULL;
-	ListCell *cell;
 
-	foreach (cell, proving->shown)
-		weigh(proving, lfirst(cell));
+	foreach_ptr (const Member, member, proving->shown)
+		weigh(proving, member);
 	for (int s = -1; (s = bms_next_member(readers, s)) >= 0;)
 		if (trial_shows_harm(&proving->totals[s]))
 			share_blame(proving, s);
-	foreach (cell, proving->shown)
+	foreach_ptr (Member, member, proving->shown)
 	{
-		Member *member = lfirst(cell);
-
 		member->proof->verdict = verdict_of_trials(member->proof->trials);
 		if (member->proof->verdict != PROOF_HELPS &&
 			(worst == NULL || member->proof->verdict >= worst->proof->verdict))
@@ -257,8 +240,6 @@ least_wanted(Proving *proving)
 static void
 hide_for_good(Proving *proving, Member *member)
 {
-	ListCell *cell;
-
 	stage_show(&member->built, false);
 	proving->shown = list_delete_ptr(proving->shown, member);
 
@@ -269,9 +250,9 @@ hide_for_good(Proving *proving, Member *member)
 		bool had_part =
 			may_depend_on(&proving->totals[s], member) || trial_shows_harm(&proving->totals[s]);
 
-		foreach (cell, proving->shown)
+		foreach_ptr (const Member, each, proving->shown)
 		{
-			const ProofTrial *trial = trial_of(lfirst(cell), s);
+			const ProofTrial *trial = trial_of(each, s);
 
 			had_part |= trial != NULL && (uses(&trial->before, member) || trial->before.stopped);
 		}
@@ -288,25 +269,22 @@ prove_group(void *argument)
 	Bitmapset *readers = readers_of(proving->shown);
 	Wanted *wanted = palloc(sizeof(Wanted) * list_length(proving->shown));
 	List *tables = NIL;
-	ListCell *cell;
 
 	guard_limit_lock_waits();
-	foreach (cell, proving->shown)
+	foreach_ptr (Member, each, proving->shown)
 	{
-		wanted[foreach_current_index(cell)] = wanted_index(((Member *) lfirst(cell))->ddl, true);
-		tables = list_append_unique_oid(tables, wanted[foreach_current_index(cell)].relid);
+		wanted[foreach_current_index(each)] = wanted_index(each->ddl, true);
+		tables = list_append_unique_oid(tables, wanted[foreach_current_index(each)].relid);
 	}
 	list_sort(tables, list_oid_cmp); /* so that two proofs do not deadlock */
 	stage_lock(&proving->stage, tables);
 	for (int s = -1; (s = bms_next_member(readers, s)) >= 0;)
 		proving->totals[s].initial = proving->totals[s].before =
 			measure(proving, s, "without the new indexes");
-	foreach (cell, proving->shown)
+	foreach_ptr (Member, member, proving->shown)
 	{
-		Member *member = lfirst(cell);
-
 		member->built =
-			stage_build(&proving->stage, &wanted[foreach_current_index(cell)], member->ddl);
+			stage_build(&proving->stage, &wanted[foreach_current_index(member)], member->ddl);
 		member->proof->index_bytes = member->built.bytes;
 	}
 	for (int s = -1; (s = bms_next_member(readers, s)) >= 0;)

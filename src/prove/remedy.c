@@ -50,15 +50,14 @@ static void
 add_trials(RemedyProving *proving, const Record *records, int count)
 {
 	const Remedy *remedy = proving->remedy;
-	ListCell *cell;
 
 	for (const Record *record = records; record < records + count; record++)
 	{
 		ProofTrial *trial = palloc(sizeof(ProofTrial));
 
 		*trial = (ProofTrial){record, "the remedy"};
-		foreach (cell, remedy->statements)
-			trial->index_used |= ((StatementInfo *) lfirst(cell))->record == record;
+		foreach_ptr (StatementInfo, info, remedy->statements)
+			trial->index_used |= info->record == record;
 		if (trial->index_used || bears_on(remedy, record->statement))
 			proving->proof.trials = lappend(proving->proof.trials, trial);
 	}
@@ -71,7 +70,6 @@ as_remedied(const Record *record, const Remedy *remedy)
 	const Example *old = record->statement->example;
 	Record *copy = palloc(sizeof(Record));
 	Example *example = palloc(sizeof(Example));
-	ListCell *cell;
 
 	*copy = *record;
 	copy->statement = palloc(sizeof(Statement));
@@ -84,10 +82,8 @@ as_remedied(const Record *record, const Remedy *remedy)
 	example->settings = NULL;
 	for (int i = 0; i < old->nsettings; i++)
 		APPEND(example->settings, example->nsettings) = old->settings[i];
-	foreach (cell, remedy->settings)
+	foreach_ptr (const Setting, setting, remedy->settings)
 	{
-		const Setting *setting = lfirst(cell);
-
 		APPEND(example->settings, example->nsettings) = *setting;
 
 		/* A replay makes no use of the plan cache, so it does what the cache would. */
@@ -104,7 +100,6 @@ run_proof(void *argument)
 	RemedyProving *proving = argument;
 	const Remedy *remedy = proving->remedy;
 	Stage *stage = &proving->stage;
-	ListCell *cell;
 
 	guard_limit_lock_waits();
 	add_trials(proving, proving->evidence->statements, proving->evidence->nstatements);
@@ -112,19 +107,15 @@ run_proof(void *argument)
 
 	/* Without commands, the snapshot is enough to keep the rows the same. */
 	stage_lock(stage, runs_commands(remedy) ? list_make1_oid(remedy->table) : NIL);
-	foreach (cell, proving->proof.trials)
+	foreach_ptr (ProofTrial, trial, proving->proof.trials)
 	{
-		ProofTrial *trial = lfirst(cell);
-
 		stage_tell(stage, false, "replaying a statement without the remedy");
 		trial->initial = trial->before = replay(stage, trial->record);
 	}
-	foreach (cell, runs_commands(remedy) ? remedy->commands : NIL)
-		proving->proof.index_bytes += stage_command(stage, lfirst(cell));
-	foreach (cell, proving->proof.trials)
+	foreach_ptr (const char, sql, runs_commands(remedy) ? remedy->commands : NIL)
+		proving->proof.index_bytes += stage_command(stage, sql);
+	foreach_ptr (ProofTrial, trial, proving->proof.trials)
 	{
-		ProofTrial *trial = lfirst(cell);
-
 		if (trial->before.measured || trial->before.stopped)
 		{
 			const Record *record = trial->index_used || remedy->settings != NIL

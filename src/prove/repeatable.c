@@ -54,7 +54,6 @@ aggregate_varies(const Aggref *aggregate)
 	static const char *const orderless[] = {"count",   "bool_and", "bool_or", "every",
 											"bit_and", "bit_or",   "bit_xor"};
 	const char *name = get_func_name(aggregate->aggfnoid);
-	ListCell *cell;
 
 	if (aggregate->aggfnoid >= FirstNormalObjectId)
 		return true;
@@ -67,14 +66,10 @@ aggregate_varies(const Aggref *aggregate)
 		return !ties_are_identical(aggregate);
 
 	/* Any other must be given its input in one order, as in array_agg(id ORDER BY id). */
-	foreach (cell, aggregate->args)
-	{
-		const TargetEntry *argument = lfirst(cell);
-
+	foreach_ptr (const TargetEntry, argument, aggregate->args)
 		if (!IsA(argument->expr, Const) &&
 			!(is_sort_key(argument, aggregate->aggorder) && ties_are_identical(argument->expr)))
 			return true;
-	}
 	return false;
 }
 
@@ -103,11 +98,8 @@ table_varies(const RangeTblEntry *entry)
 static bool
 sees_other_writers(const Query *query, const List *locked)
 {
-	ListCell *cell;
-
-	foreach (cell, query->rowMarks)
+	foreach_ptr (const RowMarkClause, mark, query->rowMarks)
 	{
-		const RowMarkClause *mark = lfirst(cell);
 		const RangeTblEntry *entry = rt_fetch(mark->rti, query->rtable);
 
 		if (mark->waitPolicy == LockWaitSkip ||
@@ -136,12 +128,9 @@ is_grouping_key(const TargetEntry *entry, const Query *query)
 static bool
 picks_values(const Query *query)
 {
-	ListCell *cell;
-
-	foreach (cell, query->targetList)
-		if (is_grouping_key(lfirst(cell), query) &&
-			!ties_are_identical(lfirst_node(TargetEntry, cell)->expr))
-			return true;
+	foreach_node(TargetEntry, entry,
+				 query->targetList) if (is_grouping_key(entry, query) &&
+										!ties_are_identical(entry->expr)) return true;
 	return false;
 }
 
@@ -160,19 +149,14 @@ static bool
 count_varies(const Query *query, void *locked)
 {
 	Query rest = *query;
-	ListCell *cell;
 
 	rest.targetList = rest.returningList = NIL;
-	foreach (cell, query->targetList)
-	{
-		const TargetEntry *entry = lfirst(cell);
-
+	foreach_ptr (const TargetEntry, entry, query->targetList)
 		if ((query->hasTargetSRFs || is_grouping_key(entry, query) ||
 			 (query->limitOption == LIMIT_OPTION_WITH_TIES &&
 			  is_sort_key(entry, query->sortClause))) &&
 			varies((Node *) entry->expr, locked))
 			return true;
-	}
 	return sees_other_writers(query, locked) || (query->hasTargetSRFs && query->hasDistinctOn) ||
 		   query_tree_walker(&rest, varies, locked, QTW_EXAMINE_RTES_BEFORE);
 }
@@ -212,7 +196,6 @@ query_is_repeatable(Query *query, const List *locked, Bitmapset **entries)
 {
 	void *context = unconstify(List *, locked);
 	bool inexact_groups = picks_values(query);
-	ListCell *cell;
 
 	*entries = NULL;
 	if (contain_volatile_functions((Node *) query) || count_varies(query, context))
@@ -221,9 +204,9 @@ query_is_repeatable(Query *query, const List *locked, Bitmapset **entries)
 		return true;
 
 	/* Whichever of the tied rows are picked, their sort keys are the same. */
-	foreach (cell, picks_rows(query) ? query->sortClause : NIL)
+	foreach_ptr (SortGroupClause, sgClause, picks_rows(query) ? query->sortClause : NIL)
 	{
-		const TargetEntry *key = get_sortgroupclause_tle(lfirst(cell), query->targetList);
+		const TargetEntry *key = get_sortgroupclause_tle(sgClause, query->targetList);
 
 		if (inexact_groups || varies((Node *) key->expr, context))
 			break;
@@ -234,13 +217,9 @@ query_is_repeatable(Query *query, const List *locked, Bitmapset **entries)
 	/* An aggregate without groups gives one row, so a LIMIT has none to choose among. */
 	if (picks_rows(query) && !(query->hasAggs && query->groupClause == NIL))
 		return true;
-	foreach (cell, query->targetList)
-	{
-		const TargetEntry *entry = lfirst(cell);
-
+	foreach_ptr (const TargetEntry, entry, query->targetList)
 		if (!entry->resjunk && !varies((Node *) entry->expr, context) &&
 			(!inexact_groups || (IsA(entry->expr, Aggref) && query->distinctClause == NIL)))
 			*entries = bms_add_member(*entries, entry->resno);
-	}
 	return true;
 }

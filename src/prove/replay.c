@@ -21,7 +21,6 @@
 
 #include "guard/guard.h"
 #include "hypothetical/replan.h"
-#include "observe/probes.h"
 #include "profile/pages.h"
 #include "prove/deadline.h"
 
@@ -90,12 +89,8 @@ execute(Run *run, PlannedStmt *plan, ParamListInfo parameters, DestReceiver *rec
 static const char *
 side_effect_of(List *queries)
 {
-	ListCell *cell;
-
-	foreach (cell, queries)
+	foreach_ptr (Query, query, queries)
 	{
-		Query *query = lfirst(cell);
-
 		if (query->commandType != CMD_SELECT || query->hasModifyingCTE)
 			return "it writes, and writes is false";
 		if (contain_volatile_functions((Node *) query))
@@ -109,7 +104,6 @@ run_once(void *argument)
 {
 	Run *run = argument;
 	const Statement *statement = run->statement;
-	ListCell *cell;
 
 	guard_become_role_of(statement, run->role);
 	guard_apply_settings(statement->example);
@@ -127,15 +121,15 @@ run_once(void *argument)
 		run->result.refusal = "the values of its parameters were not kept";
 	else if (!run->stage->writes)
 		run->result.refusal = side_effect_of(analyzed.queries);
-	foreach (cell, analyzed.queries)
+	foreach_node(Query, query, analyzed.queries)
 	{
-		if (run->result.refusal != NULL || lfirst_node(Query, cell)->commandType == CMD_UTILITY)
+		if (run->result.refusal != NULL || query->commandType == CMD_UTILITY)
 			continue; /* the latter is a rule's NOTIFY */
 
-		DestReceiver *receiver = run->digesting ? digest_start(&run->result.digest, lfirst(cell),
-															   original, run->stage->locked)
-												: None_Receiver;
-		PlannedStmt *plan = pg_plan_query(lfirst(cell), statement->query, CURSOR_OPT_PARALLEL_OK,
+		DestReceiver *receiver =
+			run->digesting ? digest_start(&run->result.digest, query, original, run->stage->locked)
+						   : None_Receiver;
+		PlannedStmt *plan = pg_plan_query(query, statement->query, CURSOR_OPT_PARALLEL_OK,
 										  statement->example->generic ? NULL : analyzed.parameters);
 
 		CommandCounterIncrement();
@@ -264,7 +258,6 @@ add_named_tables(void *argument)
 	List *relations;
 	List *others;
 	bool row_security;
-	ListCell *cell;
 
 	guard_limit_lock_waits();
 	guard_become_role_of(naming->statement, naming->role);
@@ -272,8 +265,8 @@ add_named_tables(void *argument)
 	extract_query_dependencies(
 		(Node *) example_analyze(naming->statement, naming->statement->example).queries, &relations,
 		&others, &row_security);
-	foreach (cell, relations)
-		naming->tables = lappend_oid(naming->tables, whole_of(lfirst_oid(cell)));
+	foreach_oid (oid, relations)
+		naming->tables = lappend_oid(naming->tables, whole_of(oid));
 }
 
 /*

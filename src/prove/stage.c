@@ -29,7 +29,6 @@
 
 #include "profile/imported.h"
 #include "rollout/existing.h"
-#include "search/matching.h"
 
 /* After this long without a word, a person starts to wonder. */
 #define QUIET_MS 2000
@@ -127,10 +126,8 @@ set_shown(Oid index, bool shown)
 void
 stage_show(const Built *index, bool shown)
 {
-	ListCell *cell;
-
-	foreach (cell, index->made)
-		set_shown(lfirst_oid(cell), shown);
+	foreach_oid (indexid, index->made)
+		set_shown(indexid, shown);
 }
 
 /* Leaves an index that holds rows as a rollout would. */
@@ -166,36 +163,33 @@ make_usable(Stage *stage, const Wanted *wanted, Oid index)
 static void
 mention_twin(const Wanted *wanted)
 {
-	ListCell *cell;
-
-	foreach (cell, indexes_of(wanted->relid))
-		if (index_flags(lfirst_oid(cell)).valid && wanted_matches(wanted, lfirst_oid(cell)))
+	foreach_oid (indexid, indexes_of(wanted->relid))
+		if (index_flags(indexid).valid && wanted_matches(wanted, indexid))
 			ereport(NOTICE,
 					errmsg("index %s has the same definition, and serves both sides of the proof",
-						   qualified_name(lfirst_oid(cell))));
+						   qualified_name(indexid)));
 }
 
 Built
 stage_build(Stage *stage, const Wanted *wanted, const char *ddl)
 {
 	List *older = NIL;
-	ListCell *cell;
 
 	mention_twin(wanted);
-	foreach (cell, with_partitions(wanted->relid))
-		older = list_concat(older, indexes_of(lfirst_oid(cell)));
+	foreach_oid (relid, with_partitions(wanted->relid))
+		older = list_concat(older, indexes_of(relid));
 	stage_tell(stage, stored_bytes(wanted->relid) >= LARGE_TABLE_BYTES,
 			   psprintf("building the index on %s", qualified_name(wanted->relid)));
 
 	Oid index = create_index(wanted, ddl);
 	Built built = {with_partitions(index), NIL, stored_bytes(index)};
 
-	foreach (cell, built.parts)
-		if (get_rel_relkind(lfirst_oid(cell)) == RELKIND_INDEX)
+	foreach_oid (each, built.parts)
+		if (get_rel_relkind(each) == RELKIND_INDEX)
 		{
-			make_usable(stage, wanted, lfirst_oid(cell));
-			if (!list_member_oid(older, lfirst_oid(cell)))
-				built.made = lappend_oid(built.made, lfirst_oid(cell));
+			make_usable(stage, wanted, each);
+			if (!list_member_oid(older, each))
+				built.made = lappend_oid(built.made, each);
 		}
 	return built;
 }
@@ -222,17 +216,15 @@ static List *
 lock_tables(const List *tables, LOCKMODE mode)
 {
 	List *locked = NIL;
-	ListCell *cell;
 
-	foreach (cell, tables)
+	foreach_oid (relid, tables)
 	{
-		RangeVarCallbackOwnsRelation(range_var_of(lfirst_oid(cell)), lfirst_oid(cell), InvalidOid,
-									 NULL);
-		LockRelationOid(lfirst_oid(cell), mode);
-		locked = list_concat(locked, with_partitions(lfirst_oid(cell)));
+		RangeVarCallbackOwnsRelation(range_var_of(relid), relid, InvalidOid, NULL);
+		LockRelationOid(relid, mode);
+		locked = list_concat(locked, with_partitions(relid));
 	}
-	foreach (cell, locked)
-		LockRelationOid(lfirst_oid(cell), mode);
+	foreach_oid (oid, locked)
+		LockRelationOid(oid, mode);
 	return locked;
 }
 

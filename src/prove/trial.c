@@ -133,11 +133,9 @@ verdict_of_trials(const List *trials)
 	bool slows = false;
 	double pages = 0;
 	double ms = 0;
-	ListCell *cell;
 
-	foreach (cell, trials)
+	foreach_ptr (const ProofTrial, trial, trials)
 	{
-		const ProofTrial *trial = lfirst(cell);
 		double ms_before =
 			trial->before.stopped ? replay_limit_ms(trial->record) : trial->before.ms;
 

@@ -92,11 +92,9 @@ change_conditions(const Inquiry *inquiry, NodeTag written,
 				  RemedyChange *(*change_for)(const Inquiry *, const Condition *) )
 {
 	List *changes = NIL;
-	ListCell *cell;
 
-	foreach (cell, inquiry->parsed.conditions)
+	foreach_ptr (const Condition, condition, inquiry->parsed.conditions)
 	{
-		const Condition *condition = lfirst(cell);
 		RemedyChange *change = condition->raw != NULL && nodeTag(condition->raw) == written
 								   ? change_for(inquiry, condition)
 								   : NULL;
@@ -131,12 +129,10 @@ const char *
 leaves_sql(const List *leaves)
 {
 	StringInfoData sql;
-	ListCell *cell;
 
 	initStringInfo(&sql);
-	foreach (cell, leaves)
-		appendStringInfo(&sql, "%s%s", sql.len > 0 ? ", " : "",
-						 qualified_name(((LeafHealth *) lfirst(cell))->relid));
+	foreach_ptr (LeafHealth, health, leaves)
+		appendStringInfo(&sql, "%s%s", sql.len > 0 ? ", " : "", qualified_name(health->relid));
 	return sql.data;
 }
 

@@ -49,11 +49,9 @@ typedef struct Cure
 static TableHealth *
 health_of(KnownHealth *known, Profiles *profiles, Oid relid)
 {
-	ListCell *cell;
-
-	foreach (cell, known->tables)
-		if (((TableHealth *) lfirst(cell))->relid == relid)
-			return lfirst(cell);
+	foreach_ptr (TableHealth, health, known->tables)
+		if (health->relid == relid)
+			return health;
 
 	MemoryContext callers = MemoryContextSwitchTo(known->memory);
 
@@ -65,16 +63,10 @@ health_of(KnownHealth *known, Profiles *profiles, Oid relid)
 static bool
 overlaps_any(const RemedyChange *change, const List *changes)
 {
-	ListCell *cell;
-
-	foreach (cell, change->text != NULL ? changes : NIL)
-	{
-		const RemedyChange *other = lfirst(cell);
-
+	foreach_ptr (const RemedyChange, other, change->text != NULL ? changes : NIL)
 		if (other->text != NULL && other->span.start < change->span.end &&
 			change->span.start < other->span.end)
 			return true;
-	}
 	return false;
 }
 
@@ -83,12 +75,9 @@ propose_kind(void *argument)
 {
 	Proposing *proposing = argument;
 	List *own = NIL;
-	ListCell *cell;
 
-	foreach (cell, proposing->kind->propose(&proposing->inquiry))
+	foreach_ptr (RemedyChange, change, proposing->kind->propose(&proposing->inquiry))
 	{
-		RemedyChange *change = lfirst(cell);
-
 		change->kind = proposing->kind;
 		if (change->unplanned)
 			proposing->unplanned = lcons(change, proposing->unplanned);
@@ -105,7 +94,6 @@ propose(void *argument)
 {
 	Proposing *proposing = argument;
 	Inquiry *inquiry = &proposing->inquiry;
-	ListCell *cell;
 
 	guard_become_role_of(inquiry->statement, proposing->role);
 	imported_apply_settings();
@@ -113,10 +101,9 @@ propose(void *argument)
 	guard_limit_lock_waits();
 	XactReadOnly = true; /* until the subtransaction ends */
 	inquiry->parsed = parse_example(inquiry->statement);
-	foreach (cell, inquiry->parsed.tables)
-		inquiry->tables =
-			lappend(inquiry->tables, health_of(proposing->known, inquiry->info->advising->profiles,
-											   lfirst_oid(cell)));
+	foreach_oid (relid, inquiry->parsed.tables)
+		inquiry->tables = lappend(
+			inquiry->tables, health_of(proposing->known, inquiry->info->advising->profiles, relid));
 	for (int k = lengthof(kinds) - 1; k >= 0 && inquiry->tables != NIL; k--)
 	{
 		proposing->kind = kinds[k];
@@ -162,12 +149,12 @@ lightest_cure(const Trial *trial, const List *changes)
 
 	double best = cure.pages;
 
-	foreach (cell, list_copy(cure.changes))
+	foreach_ptr (RemedyChange, change, list_copy(cure.changes))
 	{
-		List *others = list_delete_ptr(list_copy(cure.changes), lfirst(cell));
+		List *others = list_delete_ptr(list_copy(cure.changes), change);
 		double pages = trial_pages(trial, others);
 
-		if (is_missed(lfirst(cell), best, pages))
+		if (is_missed(change, best, pages))
 			continue;
 		cure = (Cure){others, pages};
 		best = Min(best, pages);
@@ -187,10 +174,9 @@ best_cure(const Trial *trial, const List *changes)
 		List *indexes = index_changes(trial->inquiry, changes, with_equalities);
 		Cure other = indexes ? lightest_cure(trial, list_concat_copy(changes, indexes)) : cure;
 		bool serves_rewrite = false;
-		ListCell *cell;
 
-		foreach (cell, other.changes)
-			serves_rewrite |= ((RemedyChange *) lfirst(cell))->wanted != NIL;
+		foreach_ptr (RemedyChange, change, other.changes)
+			serves_rewrite |= change->wanted != NIL;
 		if (serves_rewrite && SECOND_GAIN * other.pages <= cure.pages)
 			cure = other;
 	}
@@ -226,14 +212,12 @@ joined(const char *first, const char *separator, const char *second)
 static void
 add_change(Remedy *remedy, const RemedyChange *change)
 {
-	ListCell *cell;
-
 	remedy->effect = Max(remedy->effect, change->kind->effect);
 	if (change->reason != NULL &&
 		(remedy->reason == NULL || !strstr(remedy->reason, change->reason)))
 		remedy->reason = joined(remedy->reason, "; ", change->reason);
-	foreach (cell, change->commands)
-		remedy->commands = lappend(remedy->commands, pstrdup(lfirst(cell)));
+	foreach_ptr (const char, text, change->commands)
+		remedy->commands = lappend(remedy->commands, pstrdup(text));
 	if (change->index != NULL)
 		remedy->index_ddl = lappend(remedy->index_ddl, llast(remedy->commands));
 	if (change->setting.name != NULL)
@@ -256,7 +240,6 @@ remedy_of(const Trial *trial, Cure cure)
 	StatementInfo *info = trial->inquiry->info;
 	double calls = (double) Max(info->record->calls, 1);
 	Remedy *remedy = palloc(sizeof(Remedy));
-	ListCell *cell;
 
 	*remedy = (Remedy){.kind = heaviest->kind->name,
 					   .table = heaviest->table,
@@ -264,8 +247,8 @@ remedy_of(const Trial *trial, Cure cure)
 					   .query = changed_text(trial->inquiry, cure.changes),
 					   .pages_before = calls * trial->pages,
 					   .pages_after = calls * cure.pages};
-	foreach (cell, cure.changes)
-		add_change(remedy, lfirst(cell));
+	foreach_ptr (const RemedyChange, change, cure.changes)
+		add_change(remedy, change);
 	return remedy;
 }
 

@@ -34,19 +34,14 @@ change_lookup_for_each(const Inquiry *inquiry, const Query *query, const List *k
 	TableColumn column = column_of(query, key);
 	HeapTuple statistics = NULL;
 	double rows = 0;
-	ListCell *cell;
 
-	foreach (cell, inquiry->tables)
-	{
-		const TableHealth *table = lfirst(cell);
-
+	foreach_ptr (const TableHealth, table, inquiry->tables)
 		if (table->relid == column.relid && list_length(table->leaves) == 1 &&
 			relation_is_readable(table->relid))
 		{
 			statistics = column_statistics(column.relid, column.number);
 			rows = ((LeafHealth *) linitial(table->leaves))->profile->size.rows;
 		}
-	}
 	if (statistics == NULL)
 		return NULL;
 

@@ -76,11 +76,10 @@ Node *
 raw_node_of(const Parsed *parsed, const void *analyzed)
 {
 	int location = own_location(analyzed);
-	ListCell *cell;
 
-	foreach (cell, location >= 0 ? parsed->raw_nodes : NIL)
-		if (own_location(lfirst(cell)) == location && is_written_as(analyzed, lfirst(cell)))
-			return lfirst(cell);
+	foreach_ptr (Node, node, location >= 0 ? parsed->raw_nodes : NIL)
+		if (own_location(node) == location && is_written_as(analyzed, node))
+			return node;
 	return NULL;
 }
 
@@ -133,14 +132,12 @@ collect_analyzed(Node *node, Parsed *parsed)
 static void
 add_join_conditions(Parsed *parsed, Query *query, Node *node)
 {
-	ListCell *cell;
-
 	check_stack_depth();
 	if (IsA(node, FromExpr))
 	{
 		add_conditions(parsed, (Condition){(Expr *) ((FromExpr *) node)->quals, NULL, query, true});
-		foreach (cell, ((FromExpr *) node)->fromlist)
-			add_join_conditions(parsed, query, lfirst(cell));
+		foreach_ptr (Node, each, ((FromExpr *) node)->fromlist)
+			add_join_conditions(parsed, query, each);
 	}
 	else if (IsA(node, JoinExpr))
 	{
@@ -159,7 +156,6 @@ parse_example(const Statement *statement)
 						 statement->example->query ? statement->example->query : statement->query,
 					 .parameters = analyzed.parameters};
 	Tokens tokens = {text_span(parsed.text), !standard_conforming_strings};
-	ListCell *cell;
 
 	do
 		APPEND(parsed.tokens, parsed.ntokens) = token_next_code(&tokens);
@@ -169,13 +165,9 @@ parse_example(const Statement *statement)
 	collect_analyzed((Node *) analyzed.queries, &parsed);
 
 	/* A rule can put a part of the text into several queries, and MERGE hides an outer join. */
-	foreach (cell, list_length(analyzed.queries) == 1 ? parsed.queries : NIL)
-	{
-		Query *query = lfirst(cell);
-
+	foreach_ptr (Query, query, list_length(analyzed.queries) == 1 ? parsed.queries : NIL)
 		if (query->jointree != NULL && query->commandType != CMD_MERGE)
 			add_join_conditions(&parsed, query, (Node *) query->jointree);
-	}
 	return parsed;
 }
 
@@ -213,12 +205,9 @@ const SelectStmt *
 raw_select_with_limit(const Parsed *parsed, const Query *query)
 {
 	int location = exprLocation(query->limitOffset ? query->limitOffset : query->limitCount);
-	ListCell *cell;
 
-	foreach (cell, parsed->raw_nodes)
+	foreach_ptr (const SelectStmt, select, parsed->raw_nodes)
 	{
-		const SelectStmt *select = lfirst(cell);
-
 		if (!IsA(select, SelectStmt))
 			continue;
 

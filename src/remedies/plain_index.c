@@ -67,11 +67,8 @@ equality_columns(const Statement *statement, const PlainIndex *index)
 static bool
 is_listed(const List *changes, const RemedyChange *change)
 {
-	ListCell *cell;
-
-	foreach (cell, changes)
-		if (strcmp(linitial(((RemedyChange *) lfirst(cell))->commands),
-				   linitial(change->commands)) == 0)
+	foreach_ptr (RemedyChange, each, changes)
+		if (strcmp(linitial(each->commands), linitial(change->commands)) == 0)
 			return true;
 	return false;
 }
@@ -82,13 +79,10 @@ List *
 index_changes(const Inquiry *inquiry, const List *changes, bool with_equalities)
 {
 	List *indexes = NIL;
-	ListCell *change;
-	ListCell *cell;
 
-	foreach (change, changes)
-		foreach (cell, ((RemedyChange *) lfirst(change))->wanted)
+	foreach_ptr (RemedyChange, each, changes)
+		foreach_ptr (const PlainIndex, plain, each->wanted)
 		{
-			const PlainIndex *plain = lfirst(cell);
 			Making making = {*plain};
 
 			if (with_equalities)

@@ -47,10 +47,8 @@ is_only_named(const Remedy *remedy)
 static bool
 is_needed_by_other(const Advising *advising, const Advice *advice)
 {
-	ListCell *cell;
-
-	foreach (cell, advising->advice)
-		if (list_member_ptr(((Advice *) lfirst(cell))->needs, advice))
+	foreach_ptr (Advice, each, advising->advice)
+		if (list_member_ptr(each->needs, advice))
 			return true;
 	return false;
 }
@@ -111,12 +109,11 @@ static bool
 is_needless(Seeking *seeking, const Advice *advice, bool *by_upkeep)
 {
 	double pages = 0;
-	ListCell *cell;
 
 	*by_upkeep = true;
-	foreach (cell, advice->statements)
+	foreach_ptr (StatementInfo, info, advice->statements)
 	{
-		const Remedy *remedy = remedy_for(seeking, lfirst(cell));
+		const Remedy *remedy = remedy_for(seeking, info);
 
 		if (remedy == NULL || is_only_named(remedy) || remedy->index_ddl != NIL)
 			return false;
@@ -139,14 +136,13 @@ static void
 withdraw(const Advising *advising, const Advice *advice)
 {
 	List *unserved = advice->statements;
-	ListCell *cell;
 
 	advice->candidate->advice = NULL;
-	foreach (cell, advising->advice)
-		unserved = list_difference_ptr(unserved, ((Advice *) lfirst(cell))->statements);
-	foreach (cell, unserved)
-		give_remedy_verdict(lfirst(cell), psprintf("%s would help, but is needless",
-												   candidate_label(advice->candidate)));
+	foreach_ptr (Advice, each, advising->advice)
+		unserved = list_difference_ptr(unserved, each->statements);
+	foreach_ptr (StatementInfo, info, unserved)
+		give_remedy_verdict(
+			info, psprintf("%s would help, but is needless", candidate_label(advice->candidate)));
 }
 
 static Seeking
@@ -197,11 +193,9 @@ is_outdone(const Remedy *remedy, const StatementInfo *info)
 static void
 list_remedy(Advising *advising, Remedy *remedy)
 {
-	ListCell *cell;
-
-	foreach (cell, remedy->query == NULL && remedy->commands != NIL ? advising->remedies : NIL)
+	foreach_ptr (Remedy, listed,
+				 remedy->query == NULL && remedy->commands != NIL ? advising->remedies : NIL)
 	{
-		Remedy *listed = lfirst(cell);
 		bool same =
 			listed->query == NULL && list_length(listed->commands) == list_length(remedy->commands);
 

@@ -49,15 +49,10 @@ static Supposing *now = NULL;
 const LeafHealth *
 leaf_under(const List *changes, Oid relid, Upkeep upkeep)
 {
-	ListCell *change;
-	ListCell *leaf;
-
-	foreach (change, changes)
-		foreach (leaf, ((RemedyChange *) lfirst(change))->upkeep & upkeep
-						   ? ((RemedyChange *) lfirst(change))->leaves
-						   : NIL)
-			if (((LeafHealth *) lfirst(leaf))->relid == relid)
-				return lfirst(leaf);
+	foreach_ptr (RemedyChange, each, changes)
+		foreach_ptr (LeafHealth, health, each->upkeep & upkeep ? each->leaves : NIL)
+			if (health->relid == relid)
+				return health;
 	return NULL;
 }
 
@@ -74,8 +69,6 @@ give_sizes(PlannerInfo *root, Oid relid, bool is_parent, RelOptInfo *table)
 	const LeafHealth *counted = leaf_under(now->changes, relid, UPKEEP_ANALYZE | UPKEEP_VACUUM);
 	const LeafHealth *vacuumed = leaf_under(now->changes, relid, UPKEEP_VACUUM);
 	List *rebuilt = NIL;
-	ListCell *cell;
-	ListCell *bloated;
 
 	if (now->next_info != NULL)
 		now->next_info(root, relid, is_parent, table);
@@ -88,17 +81,15 @@ give_sizes(PlannerInfo *root, Oid relid, bool is_parent, RelOptInfo *table)
 	}
 	if (vacuumed != NULL)
 		table->pages = (BlockNumber) supposed_pages(now->changes, vacuumed);
-	foreach (cell, now->changes)
-		rebuilt = list_concat(rebuilt, ((RemedyChange *) lfirst(cell))->rebuilt);
-	foreach (cell, table->indexlist)
+	foreach_ptr (RemedyChange, change, now->changes)
+		rebuilt = list_concat(rebuilt, change->rebuilt);
+	foreach_ptr (IndexOptInfo, index, table->indexlist)
 	{
-		IndexOptInfo *index = lfirst(cell);
-
 		if (index->indpred == NIL)
 			index->tuples = table->tuples;
-		foreach (bloated, rebuilt)
-			if (((BloatedIndex *) lfirst(bloated))->indexid == index->indexoid)
-				index->pages = (BlockNumber) ((BloatedIndex *) lfirst(bloated))->packed_pages;
+		foreach_ptr (BloatedIndex, each, rebuilt)
+			if (each->indexid == index->indexoid)
+				index->pages = (BlockNumber) each->packed_pages;
 	}
 }
 
@@ -106,11 +97,9 @@ give_sizes(PlannerInfo *root, Oid relid, bool is_parent, RelOptInfo *table)
 static HeapTuple
 fresh_statistics(const LeafHealth *leaf, Oid relid, AttrNumber column, Expr *expression)
 {
-	ListCell *cell;
-
-	foreach (cell, now->fresh)
-		if (((Fresh *) lfirst(cell))->relid == relid && ((Fresh *) lfirst(cell))->column == column)
-			return heap_copytuple(((Fresh *) lfirst(cell))->statistics);
+	foreach_ptr (Fresh, each, now->fresh)
+		if (each->relid == relid && each->column == column)
+			return heap_copytuple(each->statistics);
 
 	Relation relation = table_open(leaf->relid, AccessShareLock);
 	HeapTuple statistics = expression_statistics(leaf->profile, relation, expression);
@@ -137,12 +126,10 @@ static HeapTuple
 parent_statistics(const TableHealth *parent, AttrNumber column)
 {
 	const LeafHealth *largest = NULL;
-	ListCell *cell;
 
-	foreach (cell, parent->leaves)
-		if (largest == NULL ||
-			((LeafHealth *) lfirst(cell))->profile->size.rows > largest->profile->size.rows)
-			largest = lfirst(cell);
+	foreach_ptr (LeafHealth, health, parent->leaves)
+		if (largest == NULL || health->profile->size.rows > largest->profile->size.rows)
+			largest = health;
 	Assert(largest != NULL);
 	column = get_attnum(largest->relid, get_attname(parent->relid, column, false));
 
@@ -164,11 +151,10 @@ give_column_statistics(PlannerInfo *root, RangeTblEntry *entry, AttrNumber colum
 {
 	bool is_column = entry->rtekind == RTE_RELATION && column > 0;
 	HeapTuple statistics = is_column && !entry->inh ? leaf_statistics(entry->relid, column) : NULL;
-	ListCell *cell;
 
-	foreach (cell, is_column && entry->inh ? now->changes : NIL)
+	foreach_ptr (RemedyChange, change, is_column && entry->inh ? now->changes : NIL)
 	{
-		const TableHealth *parent = ((RemedyChange *) lfirst(cell))->parent;
+		const TableHealth *parent = change->parent;
 
 		if (parent != NULL && parent->relid == entry->relid)
 			statistics = parent_statistics(parent, column);
@@ -216,11 +202,9 @@ static bool
 is_misjudged(const RelOptInfo *table, const Bitmapset *columns)
 {
 	Bitmapset *restricted = NULL;
-	ListCell *cell;
 
-	foreach (cell, table->statlist)
-		if (bms_is_subset(columns, lfirst_node(StatisticExtInfo, cell)->keys))
-			return false;
+	foreach_node(StatisticExtInfo, info,
+				 table->statlist) if (bms_is_subset(columns, info->keys)) return false;
 	pull_varattnos((Node *) extract_actual_clauses(table->baserestrictinfo, false), table->relid,
 				   &restricted);
 	for (int n = -1; (n = bms_next_member(columns, n)) >= 0;)
@@ -233,15 +217,10 @@ is_misjudged(const RelOptInfo *table, const Bitmapset *columns)
 static void
 give_rows(PlannerInfo *root, RelOptInfo *table, Index number, RangeTblEntry *entry)
 {
-	ListCell *cell;
-	ListCell *path;
-
 	if (now->next_paths != NULL)
 		now->next_paths(root, table, number, entry);
-	foreach (cell, now->changes)
+	foreach_ptr (const RemedyChange, change, now->changes)
 	{
-		const RemedyChange *change = lfirst(cell);
-
 		if (change->columns == NULL || entry->relid != change->table || entry->inh ||
 			IS_DUMMY_REL(table) || !is_misjudged(table, change->columns))
 			continue;
@@ -251,9 +230,9 @@ give_rows(PlannerInfo *root, RelOptInfo *table, Index number, RangeTblEntry *ent
 		double factor = clamp_row_est(table->tuples * Min(share * change->factor, 1)) / table->rows;
 
 		table->rows *= factor;
-		foreach (path, list_concat_copy(table->pathlist, table->partial_pathlist))
-			if (((Path *) lfirst(path))->param_info == NULL)
-				((Path *) lfirst(path))->rows *= factor;
+		foreach_ptr (Path, each, list_concat_copy(table->pathlist, table->partial_pathlist))
+			if (each->param_info == NULL)
+				each->rows *= factor;
 	}
 }
 
@@ -261,17 +240,9 @@ give_rows(PlannerInfo *root, RelOptInfo *table, Index number, RangeTblEntry *ent
 static void
 set_visibility(const List *changes, bool vacuumed)
 {
-	ListCell *cell;
-	ListCell *leaf;
-
-	foreach (cell, changes)
-	{
-		const RemedyChange *change = lfirst(cell);
-
-		foreach (leaf, change->upkeep & UPKEEP_VACUUM ? change->leaves : NIL)
-			((LeafHealth *) lfirst(leaf))->profile->size.visible =
-				vacuumed ? 1 : ((LeafHealth *) lfirst(leaf))->visible;
-	}
+	foreach_ptr (const RemedyChange, change, changes)
+		foreach_ptr (LeafHealth, health, change->upkeep & UPKEEP_VACUUM ? change->leaves : NIL)
+			health->profile->size.visible = vacuumed ? 1 : health->visible;
 }
 
 /* Returns NULL, or why the statement could not be planned. */

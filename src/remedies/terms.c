@@ -51,8 +51,6 @@ column_of(const Query *query, Expr *expression)
 static bool
 is_preserved(const Node *node, int varno)
 {
-	ListCell *cell;
-
 	check_stack_depth();
 	if (IsA(node, RangeTblRef))
 		return ((RangeTblRef *) node)->rtindex == varno;
@@ -65,8 +63,8 @@ is_preserved(const Node *node, int varno)
 			   ((join->jointype == JOIN_INNER || join->jointype == JOIN_RIGHT) &&
 				is_preserved(join->rarg, varno));
 	}
-	foreach (cell, castNode(FromExpr, (Node *) node)->fromlist)
-		if (is_preserved(lfirst(cell), varno))
+	foreach_ptr (const Node, each, castNode(FromExpr, (Node *) node)->fromlist)
+		if (is_preserved(each, varno))
 			return true;
 	return false;
 }
@@ -77,14 +75,12 @@ is_declared_not_null(const RangeTblEntry *entry, AttrNumber number)
 {
 	Relation table = table_open(entry->relid, AccessShareLock);
 	bool declared = column_is_not_null(table, number);
-	ListCell *cell;
 
 	table_close(table, NoLock);
-	foreach (cell, entry->inh ? find_all_inheritors(entry->relid, NoLock, NULL)
-							  : list_make1_oid(entry->relid))
-		declared &=
-			get_rel_relkind(lfirst_oid(cell)) != RELKIND_FOREIGN_TABLE &&
-			(lfirst_oid(cell) == entry->relid || entry->relkind == RELKIND_PARTITIONED_TABLE);
+	foreach_oid (relid, entry->inh ? find_all_inheritors(entry->relid, NoLock, NULL)
+								   : list_make1_oid(entry->relid))
+		declared &= get_rel_relkind(relid) != RELKIND_FOREIGN_TABLE &&
+					(relid == entry->relid || entry->relkind == RELKIND_PARTITIONED_TABLE);
 	return declared;
 }
 

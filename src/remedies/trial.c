@@ -51,18 +51,16 @@ changed_text(const Inquiry *inquiry, const List *changes)
 	const char *rest = inquiry->parsed.text;
 	List *edits = NIL;
 	StringInfoData text;
-	ListCell *cell;
 
-	foreach (cell, changes)
-		if (((RemedyChange *) lfirst(cell))->text != NULL)
-			edits = lappend(edits, lfirst(cell));
+	foreach_ptr (RemedyChange, change, changes)
+		if (change->text != NULL)
+			edits = lappend(edits, change);
 	if (edits == NIL)
 		return NULL;
 	list_sort(edits, by_position);
 	initStringInfo(&text);
-	foreach (cell, edits)
+	foreach_ptr (const RemedyChange, edit, edits)
 	{
-		const RemedyChange *edit = lfirst(cell);
 		Tokens beside = {{Max(edit->span.start - 1, inquiry->parsed.text), edit->span.start}};
 
 		Assert(edit->span.start >= rest);
@@ -83,16 +81,15 @@ static void
 change_example(Example *example, const char *text, const List *changes)
 {
 	const Example old = *example;
-	ListCell *cell;
 
 	example->query = text;
 	example->settings = NULL;
 	example->nsettings = 0;
 	for (int s = 0; s < old.nsettings; s++)
 		APPEND(example->settings, example->nsettings) = old.settings[s];
-	foreach (cell, changes)
+	foreach_ptr (RemedyChange, change, changes)
 	{
-		Setting setting = ((RemedyChange *) lfirst(cell))->setting;
+		Setting setting = change->setting;
 
 		if (setting.name == NULL)
 			continue;
@@ -128,16 +125,10 @@ changed_statement(const Inquiry *inquiry, const List *changes)
 static ScanTotal *
 total_like(const List *totals, Oid table, ScanType type, const char *index_name)
 {
-	ListCell *cell;
-
-	foreach (cell, totals)
-	{
-		ScanTotal *total = lfirst(cell);
-
+	foreach_ptr (ScanTotal, total, totals)
 		if (total->priced.table == table && total->priced.type == type &&
 			text_compare(total->priced.index_name, index_name) == 0)
 			return total;
-	}
 	return NULL;
 }
 
@@ -161,18 +152,16 @@ price_scans(Trial *trial, const List *changes)
 {
 	Replan request = {.statement = changed_statement(trial->inquiry, changes),
 					  .profiles = trial->inquiry->info->advising->profiles};
-	ListCell *cell;
 
-	foreach (cell, changes)
-		if (((RemedyChange *) lfirst(cell))->index != NULL)
-			request.indexes = lappend(request.indexes, ((RemedyChange *) lfirst(cell))->index);
+	foreach_ptr (RemedyChange, change, changes)
+		if (change->index != NULL)
+			request.indexes = lappend(request.indexes, change->index);
 	if (replan_supposing(&request, changes) != NULL ||
 		request.runs <= request.statement->nother_examples)
 		return false;
 	trial->hides_work = request.price.hides_work;
-	foreach (cell, request.price.scans)
+	foreach_ptr (const ScanPrice, scan, request.price.scans)
 	{
-		const ScanPrice *scan = lfirst(cell);
 		ScanTotal *total = total_like(trial->scans, scan->table, scan->type, scan->index_name);
 
 		if (total == NULL)
@@ -220,12 +209,9 @@ fit_to_recorded(Trial *trial)
 static bool
 reads_toast(const Inquiry *inquiry)
 {
-	ListCell *table;
-	ListCell *leaf;
-
-	foreach (table, inquiry->tables)
-		foreach (leaf, ((TableHealth *) lfirst(table))->leaves)
-			if (((LeafHealth *) lfirst(leaf))->has_toast)
+	foreach_ptr (TableHealth, health, inquiry->tables)
+		foreach_ptr (LeafHealth, each, health->leaves)
+			if (each->has_toast)
 				return true;
 	return false;
 }
@@ -247,12 +233,9 @@ fit_to_total(Trial *trial, bool same_plan)
 	double rest = trial->inquiry->pages;
 	double lookups = 0;
 	double excesses = 0;
-	ListCell *cell;
 
-	foreach (cell, trial->scans)
+	foreach_ptr (const ScanTotal, total, trial->scans)
 	{
-		const ScanTotal *total = lfirst(cell);
-
 		rest -= total->priced.pages + total->excess;
 		lookups += is_lookup(total) ? total->priced.pages : 0;
 		excesses += total->priced.type != SCAN_SEQUENTIAL ? Max(total->excess, 0) : 0;
@@ -260,10 +243,8 @@ fit_to_total(Trial *trial, bool same_plan)
 	trial->pages = trial->inquiry->pages - (same_plan || trial->hides_work ? 0 : Max(rest, 0));
 	if (rest > 0 && (trial->hides_work || (same_plan && lookups == 0)))
 		trial->other_pages = rest;
-	foreach (cell, trial->other_pages == 0 ? trial->scans : NIL)
+	foreach_ptr (ScanTotal, total, trial->other_pages == 0 ? trial->scans : NIL)
 	{
-		ScanTotal *total = lfirst(cell);
-
 		if (total->priced.type == SCAN_SEQUENTIAL)
 			continue;
 		if (rest > 0 && same_plan && is_lookup(total))
@@ -299,13 +280,12 @@ is_vacuumed_away(const Trial *trial, const ScanTotal *old, const List *changes)
 	double dead = 0;
 	double live = 0;
 	double hidden_pages = 0;
-	ListCell *cell;
 
 	if (old->priced.type == SCAN_SEQUENTIAL || (old->rows_read == 0 && trial->hides_work))
 		return false;
-	foreach (cell, old->leaves)
+	foreach_oid (leafid, old->leaves)
 	{
-		const LeafHealth *leaf = leaf_under(changes, lfirst_oid(cell), UPKEEP_VACUUM);
+		const LeafHealth *leaf = leaf_under(changes, leafid, UPKEEP_VACUUM);
 
 		dead += leaf ? leaf->dead_rows : 0;
 		live += leaf ? leaf->profile->size.rows : 0;
@@ -337,11 +317,9 @@ successor_of(const ScanTotal *old, const List *scans)
 static double
 pages_underpriced(const ScanTotal *old, const List *scans)
 {
-	ListCell *cell;
-
-	foreach (cell, old->priced.index_name != NULL ? scans : NIL)
+	foreach_ptr (ScanTotal, total, old->priced.index_name != NULL ? scans : NIL)
 	{
-		const ScanPrice *scan = &((ScanTotal *) lfirst(cell))->priced;
+		const ScanPrice *scan = &total->priced;
 
 		if (scan->table == old->priced.table &&
 			text_compare(scan->index_name, old->priced.index_name) == 0 &&
@@ -365,17 +343,15 @@ trial_pages(const Trial *trial, const List *changes)
 	bool rewritten = changed_text(trial->inquiry, changes) != NULL;
 	double before = trial->pages;
 	double after = trial->other_pages;
-	ListCell *cell;
 
 	if (changes == NIL)
 		return trial->pages;
 	if (!price_scans(&changed, changes))
 		return INFINITY;
-	foreach (cell, changed.scans)
-		after += ((ScanTotal *) lfirst(cell))->priced.pages;
-	foreach (cell, trial->scans)
+	foreach_ptr (ScanTotal, total, changed.scans)
+		after += total->priced.pages;
+	foreach_ptr (const ScanTotal, old, trial->scans)
 	{
-		const ScanTotal *old = lfirst(cell);
 		const ScanPrice *kept = successor_of(old, changed.scans);
 
 		if (kept == NULL && !rewritten)

@@ -78,11 +78,9 @@ put_time(StringInfo json, const char *key, TimestampTz time)
 static void
 put_strings(StringInfo json, const char *key, const List *texts)
 {
-	ListCell *cell;
-
 	put(json, key, "[");
-	foreach (cell, texts)
-		put_string(json, NULL, lfirst(cell));
+	foreach_ptr (const char, text, texts)
+		put_string(json, NULL, text);
 	appendStringInfoChar(json, ']');
 }
 
@@ -126,29 +124,22 @@ static const ProofTrial *
 trial_of(const Proof *proof, const Statement *statement)
 {
 	const ProofTrial *worst = NULL;
-	ListCell *cell;
 
-	foreach (cell, proof ? proof->trials : NIL)
-	{
-		const ProofTrial *trial = lfirst(cell);
-
+	foreach_ptr (const ProofTrial, trial, proof ? proof->trials : NIL)
 		if (trial->record->statement->statement_id == statement->statement_id &&
 			(worst == NULL || !worst->after.measured ||
 			 (trial->after.measured && trial->after.pages > worst->after.pages)))
 			worst = trial;
-	}
 	return worst;
 }
 
 static Served *
 find_served(const List *served, const Statement *statement)
 {
-	ListCell *cell;
-
 	CHECK_FOR_INTERRUPTS();
-	foreach (cell, served)
-		if (((Served *) lfirst(cell))->statement->statement_id == statement->statement_id)
-			return lfirst(cell);
+	foreach_ptr (Served, each, served)
+		if (each->statement->statement_id == statement->statement_id)
+			return each;
 	return NULL;
 }
 
@@ -166,11 +157,10 @@ static List *
 served_by(const Suggestion *suggestion)
 {
 	List *list = NIL;
-	ListCell *cell;
 
-	foreach (cell, suggestion->statements)
+	foreach_ptr (StatementInfo, info, suggestion->statements)
 	{
-		const Record *record = ((StatementInfo *) lfirst(cell))->record;
+		const Record *record = info->record;
 		Served *served = find_served(list, record->statement);
 
 		if (served == NULL)
@@ -194,7 +184,6 @@ static void
 open_suggestion(StringInfo json, const Suggestion *suggestion, int rank)
 {
 	const Proof *proof = suggestion->proof;
-	ListCell *cell;
 
 	put(json, NULL, "{");
 	put_number(json, "rank", rank);
@@ -210,10 +199,8 @@ open_suggestion(StringInfo json, const Suggestion *suggestion, int rank)
 	put_number(json, "index_bytes",
 			   proof && proof->index_bytes > 0 ? (double) proof->index_bytes : NAN);
 	put(json, "statements", "[");
-	foreach (cell, served_by(suggestion))
+	foreach_ptr (const Served, served, served_by(suggestion))
 	{
-		const Served *served = lfirst(cell);
-
 		open_statement(json, served->statement->statement_id, served->statement->query);
 		put_number(json, "calls", served->calls);
 		put_number(json, "total_ms", served->ms);
@@ -224,9 +211,8 @@ open_suggestion(StringInfo json, const Suggestion *suggestion, int rank)
 	}
 	appendStringInfoChar(json, ']');
 	put(json, "slows", "[");
-	foreach (cell, proof ? proof->trials : NIL)
+	foreach_ptr (const ProofTrial, trial, proof ? proof->trials : NIL)
 	{
-		const ProofTrial *trial = lfirst(cell);
 		const Statement *statement = trial->record->statement;
 
 		if (!trial_shows_harm(trial))
@@ -346,8 +332,6 @@ put_traffic(StringInfo json, const char *side, Traffic traffic, bool known)
 static void
 put_outcome(StringInfo json, const IndexOutcome *outcome)
 {
-	ListCell *cell;
-
 	put(json, NULL, "{");
 	put_string(json, "table_name", quote_qualified_identifier(outcome->schema, outcome->table));
 	put_string(json, "index_name", quote_qualified_identifier(outcome->schema, outcome->name));
@@ -359,10 +343,8 @@ put_outcome(StringInfo json, const IndexOutcome *outcome)
 	put_number(json, "ms_saved", rint(outcome->ms_saved));
 	put_string(json, "summary", outcome_sentence(outcome));
 	put(json, "statements", "[");
-	foreach (cell, outcome->statements)
+	foreach_ptr (const StatementOutcome, statement, outcome->statements)
 	{
-		const StatementOutcome *statement = lfirst(cell);
-
 		open_statement(json, statement->statement_id, statement->query);
 		put_string(json, "status", traffic_change_names[statement->status]);
 		put_bool(json, "index_used", statement->index_used);
@@ -379,11 +361,11 @@ put_unadvised(StringInfo json, const Overview *overview)
 {
 	const Advising *advising = overview->advising;
 	List *served = NIL;
-	ListCell *cell;
 
-	foreach (cell, list_concat(list_concat_copy(overview->indexes, overview->remedies),
-							   overview->left_out))
-		served = list_concat(served, served_by(lfirst(cell)));
+	foreach_ptr (
+		const Suggestion, suggestion,
+		list_concat(list_concat_copy(overview->indexes, overview->remedies), overview->left_out))
+		served = list_concat(served, served_by(suggestion));
 	put(json, "unadvised", "[");
 	for (const StatementInfo *info = advising->statements;
 		 info < advising->statements + advising->nstatements; info++)
@@ -405,7 +387,6 @@ report_document(const Overview *overview)
 {
 	TimestampTz now = GetCurrentTimestamp();
 	StringInfo json = makeStringInfo();
-	ListCell *cell;
 
 	put(json, NULL, "{");
 	put_string(json, "version", IDXADVISE_VERSION);
@@ -419,16 +400,16 @@ report_document(const Overview *overview)
 	put_strings(json, "summary", summary_sentences(overview));
 	put_strings(json, "lines", report_lines(overview));
 	put(json, "advice", "[");
-	foreach (cell, overview->indexes)
-		put_index(json, lfirst(cell), foreach_current_index(cell) + 1);
+	foreach_ptr (const Suggestion, suggestion, overview->indexes)
+		put_index(json, suggestion, foreach_current_index(suggestion) + 1);
 	appendStringInfoChar(json, ']');
 	put(json, "remedies", "[");
-	foreach (cell, overview->remedies)
-		put_remedy(json, lfirst(cell), foreach_current_index(cell) + 1);
+	foreach_ptr (const Suggestion, each, overview->remedies)
+		put_remedy(json, each, foreach_current_index(each) + 1);
 	appendStringInfoChar(json, ']');
 	put(json, "outcomes", "[");
-	foreach (cell, overview->outcomes)
-		put_outcome(json, lfirst(cell));
+	foreach_ptr (const IndexOutcome, outcome, overview->outcomes)
+		put_outcome(json, outcome);
 	appendStringInfoChar(json, ']');
 	put_unadvised(json, overview);
 	appendStringInfoChar(json, '}');

@@ -34,10 +34,8 @@ add_run(Traffic *sum, const Measurement *run)
 bool
 is_meant_for(const Suggestion *suggestion, const Record *record)
 {
-	ListCell *cell;
-
-	foreach (cell, suggestion->statements)
-		if (((StatementInfo *) lfirst(cell))->record == record)
+	foreach_ptr (StatementInfo, info, suggestion->statements)
+		if (info->record == record)
 			return true;
 	return false;
 }
@@ -54,14 +52,13 @@ static Suggestion *
 suggest(Suggestion fields, double share_left)
 {
 	Suggestion *suggestion = palloc(sizeof(Suggestion));
-	ListCell *cell;
 
 	*suggestion = fields;
 	suggestion->is_new = true;
 	suggestion->running_bytes = suggestion->running_pages = suggestion->running_share = NAN;
-	foreach (cell, suggestion->statements)
+	foreach_ptr (StatementInfo, info, suggestion->statements)
 	{
-		const Record *record = ((StatementInfo *) lfirst(cell))->record;
+		const Record *record = info->record;
 
 		suggestion->is_new &= record->is_new;
 		suggestion->before.pages +=
@@ -101,10 +98,9 @@ suggest_remedy(const Remedy *remedy)
 		remedy->query == NULL && remedy->commands != NIL
 			? ""
 			: psprintf("%s %s " INT64_FORMAT, heading, first->role, first->statement_id);
-	ListCell *cell;
 
-	foreach (cell, remedy->commands)
-		what = psprintf("%s;%s", what, (const char *) lfirst(cell));
+	foreach_ptr (const char, text, remedy->commands)
+		what = psprintf("%s;%s", what, text);
 
 	double left = remedy->pages_after > 0 ? remedy->pages_after : NAN;
 
@@ -119,11 +115,9 @@ suggest_remedy(const Remedy *remedy)
 static Suggestion *
 find_suggestion(const List *suggestions, const char *id)
 {
-	ListCell *cell;
-
-	foreach (cell, suggestions)
-		if (strcmp(((Suggestion *) lfirst(cell))->id, id) == 0)
-			return lfirst(cell);
+	foreach_ptr (Suggestion, suggestion, suggestions)
+		if (strcmp(suggestion->id, id) == 0)
+			return suggestion;
 	return NULL;
 }
 
@@ -148,17 +142,15 @@ static List *
 named_by(const Advising *advising, const List *suggestions, const List *ids)
 {
 	List *named = NIL;
-	ListCell *cell;
 
-	foreach (cell, ids)
+	foreach_ptr (const char, text, ids)
 	{
-		if (find_suggestion(suggestions, lfirst(cell)) == NULL &&
-			!is_settled(advising, lfirst(cell)))
+		if (find_suggestion(suggestions, text) == NULL && !is_settled(advising, text))
 			ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
-					errmsg("no advice has the id \"%s\"", (const char *) lfirst(cell)),
+					errmsg("no advice has the id \"%s\"", text),
 					errhint("A report lists the ids. Advice can change with the evidence, the "
 							"limits and the period."));
-		named = lappend(named, find_suggestion(suggestions, lfirst(cell)));
+		named = lappend(named, find_suggestion(suggestions, text));
 	}
 	return named;
 }
@@ -168,11 +160,9 @@ choose(Overview *overview, const List *suggestions, Request request)
 {
 	List *only = named_by(overview->advising, suggestions, request.only);
 	List *skip = named_by(overview->advising, suggestions, request.skip);
-	ListCell *cell;
 
-	foreach (cell, suggestions)
+	foreach_ptr (Suggestion, suggestion, suggestions)
 	{
-		Suggestion *suggestion = lfirst(cell);
 		bool chosen = (only == NIL || list_member_ptr(only, suggestion)) &&
 					  !list_member_ptr(skip, suggestion);
 		List **list = !chosen              ? &overview->left_out
@@ -186,12 +176,9 @@ choose(Overview *overview, const List *suggestions, Request request)
 static void
 warn_of_needs(const Overview *overview, const Suggestion *suggestion)
 {
-	ListCell *cell;
-
-	foreach (cell, suggestion->advice->needs)
+	foreach_ptr (Advice, advice, suggestion->advice->needs)
 	{
-		const Suggestion *needed =
-			find_suggestion(overview->left_out, ((Advice *) lfirst(cell))->id);
+		const Suggestion *needed = find_suggestion(overview->left_out, advice->id);
 
 		if (needed != NULL)
 			ereport(WARNING,
@@ -209,13 +196,10 @@ take_proof(Suggestion *suggestion, const Proof *proof)
 	Traffic before = {0};
 	Traffic after = {0};
 	double saved = 0;
-	ListCell *cell;
 
 	suggestion->proof = memcpy(palloc(sizeof(Proof)), proof, sizeof(Proof));
-	foreach (cell, proof->trials)
+	foreach_ptr (const ProofTrial, trial, proof->trials)
 	{
-		const ProofTrial *trial = lfirst(cell);
-
 		saved += trial_pages_saved(trial);
 		if (!is_meant_for(suggestion, trial->record))
 			continue;
@@ -259,7 +243,6 @@ prove_suggestions(Overview *overview)
 	int level = NewGUCNestLevel();
 	List *wanted = NIL;
 	List *ddls = NIL;
-	ListCell *cell;
 
 	/* The advice was deparsed for this path. */
 	guard_set("search_path", "pg_catalog, pg_temp");
@@ -287,12 +270,10 @@ prove_suggestions(Overview *overview)
 
 	const Proof *proofs = prove(overview->evidence, ddls, false);
 
-	foreach (cell, wanted)
-		take_proof(lfirst(cell), &proofs[foreach_current_index(cell)]);
-	foreach (cell, overview->remedies)
+	foreach_ptr (Suggestion, suggestion, wanted)
+		take_proof(suggestion, &proofs[foreach_current_index(suggestion)]);
+	foreach_ptr (Suggestion, suggestion, overview->remedies)
 	{
-		Suggestion *suggestion = lfirst(cell);
-
 		suggestion->unproved = why_unprovable(suggestion->remedy);
 		if (suggestion->unproved == NULL)
 			ereport(NOTICE, errmsg("proving the remedy %s", suggestion->heading));
@@ -338,12 +319,9 @@ ordered_outcomes(void)
 {
 	List *urgent = NIL;
 	List *others = NIL;
-	ListCell *cell;
 
-	foreach (cell, index_outcomes())
+	foreach_ptr (IndexOutcome, outcome, index_outcomes())
 	{
-		IndexOutcome *outcome = lfirst(cell);
-
 		if (outcome->state == INDEX_VANISHED ||
 			(outcome->state == INDEX_PRESENT && outcome->status == TRAFFIC_SLOWER))
 			urgent = lappend(urgent, outcome);
@@ -359,18 +337,17 @@ overview_make(const Advising *advising, const Evidence *evidence, Request reques
 {
 	Overview *overview = palloc(sizeof(Overview));
 	List *suggestions = NIL;
-	ListCell *cell;
 
 	Assert(!advising->estimated);
 	*overview = (Overview){advising, evidence, request.prove, .outcomes = ordered_outcomes()};
 	find_database_share(overview);
-	foreach (cell, advising->advice)
-		suggestions = lappend(suggestions, suggest_index(lfirst(cell)));
-	foreach (cell, advising->remedies)
-		suggestions = lappend(suggestions, suggest_remedy(lfirst(cell)));
+	foreach_ptr (const Advice, advice, advising->advice)
+		suggestions = lappend(suggestions, suggest_index(advice));
+	foreach_ptr (const Remedy, remedy, advising->remedies)
+		suggestions = lappend(suggestions, suggest_remedy(remedy));
 	choose(overview, suggestions, request);
-	foreach (cell, overview->indexes)
-		warn_of_needs(overview, lfirst(cell));
+	foreach_ptr (const Suggestion, suggestion, overview->indexes)
+		warn_of_needs(overview, suggestion);
 	if (request.prove)
 		prove_suggestions(overview);
 	add_running_totals(overview->indexes, overview->proved ? NIL : overview->left_out);

@@ -31,24 +31,14 @@ typedef struct Shares
 static void
 add_shares(Shares *shares, const Suggestion *suggestion, int rank)
 {
-	ListCell *cell;
-
-	foreach (cell, suggestion->proof ? NIL : suggestion->advice->gains)
-	{
-		const Gain *gain = lfirst(cell);
-
+	foreach_ptr (const Gain, gain, suggestion->proof ? NIL : suggestion->advice->gains)
 		APPEND(shares->items, shares->count) = (Share){gain->info->record, rank, gain->own.pages,
 													   gain->before.pages - gain->after.pages};
-	}
-	foreach (cell, suggestion->proof ? suggestion->proof->trials : NIL)
-	{
-		const ProofTrial *trial = lfirst(cell);
-
+	foreach_ptr (const ProofTrial, trial, suggestion->proof ? suggestion->proof->trials : NIL)
 		if (trial_pages_saved(trial) != 0)
 			APPEND(shares->items, shares->count) = (Share){
 				trial->record, rank, trial_pages_saved(trial),
 				pages_of_calls(trial, &trial->initial) - pages_of_calls(trial, &trial->after)};
-	}
 }
 
 static int
@@ -91,18 +81,13 @@ add_running_totals(const List *indexes, const List *left_out)
 	Shares shares = {0};
 	int counted = 0;
 	double bytes = 0;
-	ListCell *cell;
 
-	foreach (cell, indexes)
-	{
-		Suggestion *suggestion = lfirst(cell);
-
+	foreach_ptr (Suggestion, suggestion, indexes)
 		if (suggestion->proof == NULL || suggestion->proof->verdict == PROOF_HELPS)
 			add_shares(&shares, suggestion, counted++);
-	}
-	foreach (cell, left_out)
-		if (((Suggestion *) lfirst(cell))->advice != NULL)
-			add_shares(&shares, lfirst(cell), INT_MAX);
+	foreach_ptr (Suggestion, each, left_out)
+		if (each->advice != NULL)
+			add_shares(&shares, each, INT_MAX);
 	qsort(shares.items, shares.count, sizeof(Share), by_statement);
 
 	double all = pages_saved_up_to(&shares, counted - 1);

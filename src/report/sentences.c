@@ -64,10 +64,9 @@ static int
 count_with(const List *suggestions, ProofVerdict verdict)
 {
 	int count = 0;
-	ListCell *cell;
 
-	foreach (cell, suggestions)
-		count += ((Suggestion *) lfirst(cell))->proof->verdict == verdict;
+	foreach_ptr (Suggestion, suggestion, suggestions)
+		count += suggestion->proof->verdict == verdict;
 	return count;
 }
 
@@ -89,13 +88,11 @@ measured_total(const Overview *overview)
 	List *seen = NIL;
 	Traffic before = {0};
 	Traffic after = {0};
-	ListCell *cell;
 
 	for (int i = 0; i < helping; i++)
-		foreach (cell, ((Suggestion *) list_nth(overview->indexes, i))->proof->trials)
+		foreach_ptr (const ProofTrial, trial,
+					 ((Suggestion *) list_nth(overview->indexes, i))->proof->trials)
 		{
-			const ProofTrial *trial = lfirst(cell);
-
 			if (trial->status == TRIAL_UNCHANGED || !trial->initial.measured ||
 				!trial->after.measured || list_member_ptr(seen, trial->record))
 				continue;
@@ -129,12 +126,11 @@ news(const Overview *overview)
 {
 	int statements = 0;
 	int indexes = 0;
-	ListCell *cell;
 
 	for (int s = 0; s < overview->evidence->nstatements; s++)
 		statements += overview->evidence->statements[s].is_new;
-	foreach (cell, overview->indexes)
-		indexes += ((Suggestion *) lfirst(cell))->is_new;
+	foreach_ptr (Suggestion, suggestion, overview->indexes)
+		indexes += suggestion->is_new;
 	if (statements == 0)
 		return "No statement is new in this period.";
 	return psprintf("New in this period: %s%s.", counted(statements, "statement", "statements"),
@@ -169,14 +165,11 @@ add_outcomes(List *sentences, const Overview *overview)
 	int solved = 0;
 	int slower = 0;
 	int vanished = 0;
-	ListCell *cell;
 
 	for (int s = 0; s < advising->nstatements; s++)
 		solved += is_solved(&advising->statements[s]);
-	foreach (cell, overview->outcomes)
+	foreach_ptr (const IndexOutcome, outcome, overview->outcomes)
 	{
-		const IndexOutcome *outcome = lfirst(cell);
-
 		slower += outcome->state == INDEX_PRESENT && outcome->status == TRAFFIC_SLOWER;
 		vanished += outcome->state == INDEX_VANISHED;
 	}
@@ -280,14 +273,13 @@ proof_sentence(const Suggestion *suggestion)
 										   [PROOF_HARMS] = "it does harm"};
 	int counts[TRIAL_FASTER + 1] = {0};
 	StringInfoData text;
-	ListCell *cell;
 
 	if (suggestion->proof == NULL)
 		return NULL;
 	if (suggestion->proof->verdict == PROOF_UNPROVED)
 		return psprintf("not proved: %s", suggestion->unproved);
-	foreach (cell, suggestion->proof->trials)
-		counts[((ProofTrial *) lfirst(cell))->status]++;
+	foreach_ptr (ProofTrial, trial, suggestion->proof->trials)
+		counts[trial->status]++;
 	initStringInfo(&text);
 	for (int status = TRIAL_FASTER; status >= 0; status--)
 		if (counts[status] > 0)

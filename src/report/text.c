@@ -191,12 +191,9 @@ List *
 needed_names(const Advice *advice, const char *schema)
 {
 	List *names = NIL;
-	ListCell *cell;
 
-	foreach (cell, advice->needs)
+	foreach_ptr (const Advice, other, advice->needs)
 	{
-		const Advice *other = lfirst(cell);
-
 		Assert(other != advice);
 		names = lappend(names, pstrdup(quote_table(other->targets != NIL && advice->targets != NIL
 													   ? schema
@@ -250,20 +247,20 @@ static void
 put_table(Sheet *sheet, const Overview *overview)
 {
 	int width = (int) strlen("Pages");
-	ListCell *cell;
 
-	foreach (cell, list_concat_copy(overview->indexes, overview->remedies))
-		width = Max(width, (int) strlen(saved_text(lfirst(cell))));
+	foreach_ptr (const Suggestion, suggestion,
+				 list_concat_copy(overview->indexes, overview->remedies))
+		width = Max(width, (int) strlen(saved_text(suggestion)));
 	end_line(sheet);
 	appendStringInfo(&sheet->line, TABLE_ROW, "", "", "", width, "Pages", "Running total");
 	end_line(sheet);
 	appendStringInfo(&sheet->line, TABLE_ROW "Advice", "#", "Id", "Size", width, "saved",
 					 "size  gain");
 	end_line(sheet);
-	foreach (cell, overview->indexes)
-		put_row(sheet, lfirst(cell), psprintf("%d", foreach_current_index(cell) + 1), width);
-	foreach (cell, overview->remedies)
-		put_row(sheet, lfirst(cell), psprintf("R%d", foreach_current_index(cell) + 1), width);
+	foreach_ptr (const Suggestion, each, overview->indexes)
+		put_row(sheet, each, psprintf("%d", foreach_current_index(each) + 1), width);
+	foreach_ptr (const Suggestion, item, overview->remedies)
+		put_row(sheet, item, psprintf("R%d", foreach_current_index(item) + 1), width);
 }
 
 static void
@@ -320,7 +317,6 @@ static void
 put_index(Sheet *sheet, const Suggestion *index, int rank)
 {
 	const Advice *advice = index->advice;
-	ListCell *cell;
 
 	put_title(sheet, psprintf("%d. ", rank), title_of(index));
 	put_statements(sheet, advice->statements);
@@ -340,15 +336,14 @@ put_index(Sheet *sheet, const Suggestion *index, int rank)
 			  psprintf("about %s saved, once any other advised indexes exist",
 					   counted(index->pages_saved, "page", "pages")),
 			  INT_MAX);
-	foreach (cell, needed_names(advice, advice->schema))
-		put_field(sheet, "Needs", lfirst(cell), INT_MAX);
+	foreach_ptr (const char, content, needed_names(advice, advice->schema))
+		put_field(sheet, "Needs", content, INT_MAX);
 	put_field(sheet, "Size",
 			  psprintf("%s%s", index->proof ? "" : "about ", size_text(index->bytes)), INT_MAX);
-	foreach (cell, advice->replaces)
-		put_field(
-			sheet, "Replaces",
-			DatumGetCString(DirectFunctionCall1(regclassout, ObjectIdGetDatum(lfirst_oid(cell)))),
-			INT_MAX);
+	foreach_oid (oid, advice->replaces)
+		put_field(sheet, "Replaces",
+				  DatumGetCString(DirectFunctionCall1(regclassout, ObjectIdGetDatum(oid))),
+				  INT_MAX);
 	if (advice->caveat != NULL)
 		put_field(sheet, "Caveat", advice->caveat, INT_MAX);
 	if (advice->targets != NIL)
@@ -362,7 +357,6 @@ static void
 put_remedy(Sheet *sheet, const Suggestion *suggestion, int rank)
 {
 	const Remedy *remedy = suggestion->remedy;
-	ListCell *cell;
 
 	put_title(sheet, psprintf("R%d. ", rank), title_of(suggestion));
 	put_statements(sheet, remedy->statements);
@@ -382,8 +376,8 @@ put_remedy(Sheet *sheet, const Suggestion *suggestion, int rank)
 		put_field(sheet, "Caveat", "it blocks the table while it runs", INT_MAX);
 	if (remedy->commands != NIL)
 		end_line(sheet);
-	foreach (cell, remedy->commands)
-		put_command(sheet, lfirst(cell));
+	foreach_ptr (const char, sql, remedy->commands)
+		put_command(sheet, sql);
 }
 
 static void
@@ -446,19 +440,18 @@ List *
 report_lines(const Overview *overview)
 {
 	Sheet sheet = {0};
-	ListCell *cell;
 
 	initStringInfo(&sheet.line);
-	foreach (cell, summary_sentences(overview))
-		put_paragraph(&sheet, lfirst(cell));
+	foreach_ptr (const char, text, summary_sentences(overview))
+		put_paragraph(&sheet, text);
 	if (overview->indexes != NIL || overview->remedies != NIL)
 		put_table(&sheet, overview);
-	foreach (cell, overview->indexes)
-		put_index(&sheet, lfirst(cell), foreach_current_index(cell) + 1);
-	foreach (cell, overview->remedies)
-		put_remedy(&sheet, lfirst(cell), foreach_current_index(cell) + 1);
-	foreach (cell, overview->outcomes)
-		put_outcome(&sheet, lfirst(cell));
+	foreach_ptr (const Suggestion, suggestion, overview->indexes)
+		put_index(&sheet, suggestion, foreach_current_index(suggestion) + 1);
+	foreach_ptr (const Suggestion, each, overview->remedies)
+		put_remedy(&sheet, each, foreach_current_index(each) + 1);
+	foreach_ptr (const IndexOutcome, outcome, overview->outcomes)
+		put_outcome(&sheet, outcome);
 	put_silence(&sheet, overview->advising);
 	return sheet.lines;
 }

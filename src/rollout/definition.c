@@ -31,18 +31,13 @@ deparse_options(List *options)
 {
 	List *sorted = list_copy(options);
 	StringInfoData sql;
-	ListCell *cell;
 
 	list_sort(sorted, by_name);
 	initStringInfo(&sql);
-	foreach (cell, sorted)
-	{
-		DefElem *option = lfirst(cell);
-
+	foreach_ptr (DefElem, option, sorted)
 		appendStringInfo(&sql, "%s%s = %s", sql.len > 0 ? ", " : "",
 						 quote_identifier(option->defname),
 						 quote_literal_cstr(option->arg ? defGetString(option) : "true"));
-	}
 	return sql.data;
 }
 
@@ -74,11 +69,10 @@ static void
 finish(Definition *definition, bool nulls_not_distinct, List *options)
 {
 	const IndexDef *index = &definition->index;
-	ListCell *cell;
 
 	definition->tuning = "";
-	foreach (cell, index_method(index) == &btree_method ? NIL : options)
-		definition->tuning = psprintf("%s(%s)", definition->tuning, deparse_options(lfirst(cell)));
+	foreach_ptr (List, each, index_method(index) == &btree_method ? NIL : options)
+		definition->tuning = psprintf("%s(%s)", definition->tuning, deparse_options(each));
 	definition->signature =
 		psprintf("%d %d %s (%s) (%s) %s %s", index->unique, nulls_not_distinct, index->method,
 				 deparse_keys(index->keys, index->nkeys, true),

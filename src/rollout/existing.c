@@ -88,11 +88,8 @@ has_dependents(Oid index)
 bool
 index_is_pinned(Oid indexid)
 {
-	ListCell *cell;
-
-	foreach (cell, with_partitions(indexid))
+	foreach_oid (part, with_partitions(indexid))
 	{
-		Oid part = lfirst_oid(cell);
 		IndexFlags flags = index_flags(part);
 
 		if (flags.replica_identity || flags.clustered || OidIsValid(get_index_constraint(part)) ||

@@ -79,10 +79,9 @@ read_as_caller(void *argument)
 	IndexStmt *statement =
 		transformIndexStmt(reading->relid, copyObject((IndexStmt *) reading->raw), reading->ddl);
 	List *expressions = list_make1(statement->whereClause);
-	ListCell *cell;
 
-	foreach (cell, statement->indexParams)
-		expressions = lappend(expressions, lfirst_node(IndexElem, cell)->expr);
+	foreach_node(IndexElem, elem, statement->indexParams) expressions =
+		lappend(expressions, elem->expr);
 	count_untrusted((Node *) expressions, reading);
 	reading->implicit_operator = has_implicit_operator((Node *) expressions, NULL);
 }

@@ -80,10 +80,8 @@ partitions_of(Oid relid)
 static bool
 has_foreign_partition(Oid relid)
 {
-	ListCell *cell;
-
-	foreach (cell, partitions_of(relid))
-		if (is_foreign(lfirst_oid(cell)))
+	foreach_oid (each, partitions_of(relid))
+		if (is_foreign(each))
 			return true;
 	return false;
 }
@@ -107,14 +105,12 @@ static bool
 can_be_finished(Oid relid, Oid index)
 {
 	List *partitions = partitions_of(relid);
-	ListCell *cell;
 
 	check_stack_depth();
 	if (partitions == NIL || has_foreign_partition(relid))
 		return false;
-	foreach (cell, partitions)
+	foreach_oid (partition, partitions)
 	{
-		Oid partition = lfirst_oid(cell);
 		Oid part = is_partitioned(partition) ? attached_index(partition, index) : InvalidOid;
 
 		if (OidIsValid(part) && !index_flags(part).valid && !can_be_finished(partition, part))
@@ -156,11 +152,9 @@ find_index(Rollout *rollout, Oid relid, Oid attached)
 	Oid valid = InvalidOid;
 	Oid unfinished = InvalidOid;
 	Oid stuck = InvalidOid;
-	ListCell *cell;
 
-	foreach (cell, indexes_of(relid))
+	foreach_oid (index, indexes_of(relid))
 	{
-		Oid index = lfirst_oid(cell);
 		bool is_part = get_rel_relispartition(index);
 		bool matches = (top || !is_part) && wanted_matches(wanted, index);
 		bool has_the_name = top && text_compare(get_rel_name(index), wanted->raw->idxname) == 0;
@@ -192,15 +186,10 @@ name_is_taken(const Rollout *rollout, Oid relid, const char *name, Oid replaced)
 {
 	Oid schema = get_rel_namespace(relid);
 	Oid holder = get_relname_relid(name, schema);
-	ListCell *cell;
 
-	foreach (cell, rollout->named)
-	{
-		const Named *other = lfirst(cell);
-
+	foreach_ptr (const Named, other, rollout->named)
 		if (strcmp(other->name, name) == 0 && get_rel_namespace(other->table) == schema)
 			return true;
-	}
 	return OidIsValid(holder) && holder != replaced && !list_member_oid(rollout->dropped, holder);
 }
 
@@ -282,11 +271,7 @@ plan_leaf(Rollout *rollout, const Named *named, Oid index)
 static bool
 has_option(const List *options, const char *name)
 {
-	ListCell *cell;
-
-	foreach (cell, options)
-		if (strcmp(lfirst_node(DefElem, cell)->defname, name) == 0)
-			return true;
+	foreach_node(DefElem, elem, options) if (strcmp(elem->defname, name) == 0) return true;
 	return false;
 }
 
@@ -299,13 +284,12 @@ choose_storage(const IndexStmt *raw, Found found, const Named *parent)
 {
 	Oid source = OidIsValid(found.index) ? found.index : found.stuck;
 	Storage storage = {list_copy(raw->options), raw->tableSpace};
-	ListCell *cell;
 
 	if (!OidIsValid(source))
 		return parent != NULL ? parent->storage : storage;
-	foreach (cell, storage_options(source))
-		if (!has_option(raw->options, lfirst_node(DefElem, cell)->defname))
-			storage.options = lappend(storage.options, lfirst(cell));
+	foreach_node(DefElem, elem,
+				 storage_options(source)) if (!has_option(raw->options, elem->defname))
+		storage.options = lappend(storage.options, elem);
 	if (storage.tablespace == NULL && OidIsValid(get_rel_tablespace(source)))
 		storage.tablespace = get_tablespace_name(get_rel_tablespace(source));
 	return storage;
@@ -339,15 +323,12 @@ plan_partitioned(Rollout *rollout, const Named *named, Found own)
 		!OidIsValid(index) && (OidIsValid(own.stuck) || has_foreign_partition(named->table));
 	bool attaches = false;
 	List *parts = NIL;
-	ListCell *cell;
 
 	check_stack_depth();
 	if (!OidIsValid(index) && !adopts)
 		rollout->opening = lappend(rollout->opening, step_declare(&rollout->wanted, named));
-	foreach (cell, partitions_of(named->table))
+	foreach_oid (partition, partitions_of(named->table))
 	{
-		Oid partition = lfirst_oid(cell);
-
 		CHECK_FOR_INTERRUPTS();
 		if (is_foreign(partition))
 			continue;
@@ -395,12 +376,10 @@ spread(List *jobs, int batches)
 	int count = Min(batches, list_length(jobs));
 	int64 *loads = palloc0(sizeof(int64) * count);
 	int used = 1;
-	ListCell *cell;
 
 	list_sort(sorted, largest_first);
-	foreach (cell, sorted)
+	foreach_ptr (Job, job, sorted)
 	{
-		Job *job = lfirst(cell);
 		int lightest = 0;
 
 		for (int b = 1; b < count && job->bytes > 0; b++)
@@ -416,10 +395,8 @@ spread(List *jobs, int batches)
 static void
 add_to_batch(List **steps, int batch, List *more)
 {
-	ListCell *cell;
-
-	foreach (cell, more)
-		((Step *) lfirst(cell))->batch = batch;
+	foreach_ptr (Step, step, more)
+		step->batch = batch;
 	*steps = list_concat(*steps, more);
 }
 
@@ -432,7 +409,6 @@ rollout_steps(const char *ddl, int batches)
 	Found found = find_index(&rollout, relid, InvalidOid);
 	Named *named = name_index(&rollout, relid, found, NULL);
 	List *steps = NIL;
-	ListCell *cell;
 
 	if (!is_partitioned(relid))
 		plan_leaf(&rollout, named, found.index);
@@ -452,16 +428,16 @@ rollout_steps(const char *ddl, int batches)
 			add_to_batch(&steps, batch, list_make1(step_check_path()));
 		if (batch == 1)
 			add_to_batch(&steps, batch, list_concat_copy(rollout.drops, rollout.opening));
-		foreach (cell, rollout.jobs)
-			if (((Job *) lfirst(cell))->batch == batch)
-				add_to_batch(&steps, batch, ((Job *) lfirst(cell))->steps);
+		foreach_ptr (Job, job, rollout.jobs)
+			if (job->batch == batch)
+				add_to_batch(&steps, batch, job->steps);
 	}
 	add_to_batch(&steps, last, rollout.closing);
 
 	/* The index was there before this rollout, and an attached part cannot be dropped alone. */
 	if (OidIsValid(found.index))
-		foreach (cell, steps)
-			((Step *) lfirst(cell))->undo = NULL;
+		foreach_ptr (Step, step, steps)
+			step->undo = NULL;
 	if (steps == NIL)
 		ereport(NOTICE,
 				errmsg("nothing is left to do: index \"%s\" is built and valid", named->name));

@@ -252,16 +252,11 @@ Step *
 step_adopt(const Wanted *wanted, const Named *index, List *parts, Oid replaced)
 {
 	StringInfoData names;
-	ListCell *cell;
 
 	initStringInfo(&names);
-	foreach (cell, parts)
-	{
-		const Named *part = lfirst(cell);
-
+	foreach_ptr (const Named, part, parts)
 		appendStringInfo(&names, "%s%s", names.len > 0 ? ", " : "",
 						 constant(part->table, part->name));
-	}
 
 	const char *prelude =
 		psprintf("IF EXISTS (SELECT FROM pg_catalog.pg_inherits "

@@ -151,7 +151,6 @@ Wanted
 wanted_index(const char *ddl, bool must_own)
 {
 	Wanted wanted = {.raw = parse_user_index(ddl)};
-	ListCell *cell;
 
 	wanted.relid = RangeVarGetRelidExtended(wanted.raw->relation, AccessShareLock, 0,
 											must_own ? RangeVarCallbackOwnsRelation : NULL, NULL);
@@ -185,8 +184,8 @@ wanted_index(const char *ddl, bool must_own)
 		qualify_raw(&wanted);
 	AtEOXact_GUC(true, level);
 	if (parts.unique)
-		foreach (cell, tables)
-			check_unique_on(lfirst_oid(cell), index);
+		foreach_oid (relid, tables)
+			check_unique_on(relid, index);
 	return wanted;
 }
 

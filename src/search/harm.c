@@ -11,7 +11,6 @@
 #include <math.h>
 
 #include "search/candidates/candidates.h"
-#include "search/outcome.h"
 #include "search/plans.h"
 #include "search/services.h"
 

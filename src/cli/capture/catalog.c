@@ -8,7 +8,6 @@
 
 #include "cli/capture/catalog.h"
 #include "cli/capture/schema_sql.h"
-#include "cli/common/messages.h"
 #include "cli/common/text.h"
 
 #define LOCK_NOT_AVAILABLE "55P03"

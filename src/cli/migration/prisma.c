@@ -1,7 +1,6 @@
 /* Writes migrations for Prisma Migrate, each a directory whose script is sent as one query. */
 #include "cli/client.h"
 
-#include "cli/common/text.h"
 #include "cli/migration/format.h"
 
 /* Prisma has no way down. */

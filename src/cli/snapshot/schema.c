@@ -8,7 +8,6 @@
 #include "cli/client.h"
 
 #include "cli/common/session.h"
-#include "cli/common/text.h"
 #include "cli/snapshot/schema.h"
 #include "cli/snapshot/vet.h"
 

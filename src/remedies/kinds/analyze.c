@@ -18,11 +18,9 @@ static bool
 is_misjudged(const Inquiry *inquiry, const LeafHealth *leaf)
 {
 	bool misjudged = false;
-	ListCell *cell;
 
-	foreach (cell, inquiry->parsed.conditions)
+	foreach_ptr (const Condition, condition, inquiry->parsed.conditions)
 	{
-		const Condition *condition = lfirst(cell);
 		ColumnQual qual = column_qual(&inquiry->parsed, condition);
 
 		if (qual.column == NULL ||
@@ -95,25 +93,22 @@ static List *
 propose(const Inquiry *inquiry)
 {
 	List *changes = NIL;
-	ListCell *cell;
-	ListCell *leaf;
 
-	foreach (cell, inquiry->tables)
+	foreach_ptr (const TableHealth, table, inquiry->tables)
 	{
-		const TableHealth *table = lfirst(cell);
 		RemedyChange *change = change_make(table->relid, NULL);
 		bool sampled = false;
 
 		change->upkeep = UPKEEP_ANALYZE;
-		foreach (leaf, table->leaves)
+		foreach_ptr (LeafHealth, health, table->leaves)
 		{
-			const char *fault = fault_of(inquiry, lfirst(leaf));
+			const char *fault = fault_of(inquiry, health);
 
 			if (fault == NULL)
 				continue;
 			change->reason = fault;
-			change->leaves = lappend(change->leaves, lfirst(leaf));
-			sampled |= ((LeafHealth *) lfirst(leaf))->profile->sample_pages > 0;
+			change->leaves = lappend(change->leaves, health);
+			sampled |= health->profile->sample_pages > 0;
 		}
 		if (table->parent_lacks_statistics && table->leaves != NIL)
 		{

@@ -80,11 +80,9 @@ split(const Inquiry *inquiry, const Condition *condition, const CoalesceExpr *ca
 static RemedyChange *
 change_for(const Inquiry *inquiry, const Condition *condition)
 {
-	ListCell *cell;
-
-	foreach (cell, strict_operands(condition))
+	foreach_ptr (Expr, expression, strict_operands(condition))
 	{
-		const CoalesceExpr *call = (CoalesceExpr *) expression_strip(lfirst(cell));
+		const CoalesceExpr *call = (CoalesceExpr *) expression_strip(expression);
 		const Node *raw = IsA(call, CoalesceExpr) ? raw_node_of(&inquiry->parsed, call) : NULL;
 
 		if (raw != NULL && can_be_split(call) && is_repeatable(condition->expression))

@@ -92,11 +92,9 @@ change_for(const Inquiry *inquiry, const LeafHealth *leaf, const Query *query, i
 	Strings columns = {0};
 	bool common;
 	List *quals = NIL;
-	ListCell *cell;
 
-	foreach (cell, inquiry->parsed.conditions)
+	foreach_ptr (const Condition, condition, inquiry->parsed.conditions)
 	{
-		const Condition *condition = lfirst(cell);
 		ColumnQual qual = column_qual(&inquiry->parsed, condition);
 
 		if (condition->query != query || qual.column == NULL || qual.column->varno != varno ||
@@ -123,24 +121,20 @@ static List *
 propose(const Inquiry *inquiry)
 {
 	List *changes = NIL;
-	ListCell *table;
-	ListCell *query;
-	ListCell *entry;
 
-	foreach (table, inquiry->tables)
+	foreach_ptr (const TableHealth, health, inquiry->tables)
 	{
-		const TableHealth *health = lfirst(table);
 		const LeafHealth *leaf = list_length(health->leaves) == 1 ? linitial(health->leaves) : NULL;
 		RemedyChange *change = NULL;
 
 		/* Without statistics of single columns, the planner would misjudge the rows anyway. */
-		foreach (query, leaf && leaf->relid == health->relid && !leaf->lacks_statistics
-							? inquiry->parsed.queries
-							: NIL)
-			foreach (entry, ((Query *) lfirst(query))->rtable)
-				if (change == NULL && lfirst_node(RangeTblEntry, entry)->relid == health->relid)
-					change =
-						change_for(inquiry, leaf, lfirst(query), foreach_current_index(entry) + 1);
+		foreach_ptr (Query, each,
+					 leaf && leaf->relid == health->relid && !leaf->lacks_statistics
+						 ? inquiry->parsed.queries
+						 : NIL)
+			foreach_node(RangeTblEntry, item,
+						 each->rtable) if (change == NULL && item->relid == health->relid) change =
+				change_for(inquiry, leaf, each, foreach_current_index(item) + 1);
 		if (change != NULL)
 			changes = lappend(changes, change);
 	}

@@ -12,11 +12,9 @@ static List *
 propose(const Inquiry *inquiry)
 {
 	List *changes = NIL;
-	ListCell *cell;
 
-	foreach (cell, inquiry->parsed.queries)
+	foreach_ptr (const Query, query, inquiry->parsed.queries)
 	{
-		const Query *query = lfirst(cell);
 		const SelectStmt *select =
 			query->limitOffset ? raw_select_with_limit(&inquiry->parsed, query) : NULL;
 		const Const *offset = select && is_value((Expr *) query->limitOffset) &&

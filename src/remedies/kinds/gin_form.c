@@ -158,7 +158,6 @@ field_change(const Inquiry *inquiry, const Condition *condition)
 	List *path = NIL;
 	const Var *var = first ? column_of_field(first->key.expression, &path) : NULL;
 	StringInfoData arms;
-	ListCell *cell;
 
 	if (var == NULL || raw_node_of(parsed, var) == NULL ||
 		first->strategy != BTEqualStrategyNumber || first->any ||
@@ -168,9 +167,9 @@ field_change(const Inquiry *inquiry, const Condition *condition)
 	const char *column = raw_text(parsed, raw_node_of(parsed, var));
 
 	initStringInfo(&arms);
-	foreach (cell, comparisons)
+	foreach_ptr (KeyComparison, comparison, comparisons)
 	{
-		Term value = ((KeyComparison *) lfirst(cell))->value;
+		Term value = comparison->value;
 		Oid type = exprType((Node *) value.expression);
 		const Const *literal = type == TEXTOID ? literal_of(value.expression) : NULL;
 		char *given = literal ? TextDatumGetCString(literal->constvalue) : NULL;

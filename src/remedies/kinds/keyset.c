@@ -31,9 +31,6 @@ static List *
 multiply_out(const Inquiry *inquiry, const Query *query, Expr *expression)
 {
 	List *arms = is_andclause(expression) ? list_make1(NIL) : NIL;
-	ListCell *cell;
-	ListCell *left;
-	ListCell *right;
 
 	check_stack_depth();
 	if (IsA(expression, NullTest) && ((NullTest *) expression)->nulltesttype == IS_NULL &&
@@ -46,16 +43,16 @@ multiply_out(const Inquiry *inquiry, const Query *query, Expr *expression)
 
 		return list_make1(comparisons ? comparisons : list_make1(NULL));
 	}
-	foreach (cell, ((BoolExpr *) expression)->args)
+	foreach_ptr (Expr, expr, ((BoolExpr *) expression)->args)
 	{
-		List *more = multiply_out(inquiry, query, lfirst(cell));
+		List *more = multiply_out(inquiry, query, expr);
 		List *products = NIL;
 
 		if (list_length(more) > MAX_KEYSET_ARMS)
 			return more;
-		foreach (left, is_andclause(expression) ? arms : NIL)
-			foreach (right, more)
-				products = lappend(products, list_concat_copy(lfirst(left), lfirst(right)));
+		foreach_ptr (const List, list1, is_andclause(expression) ? arms : NIL)
+			foreach_ptr (const List, list2, more)
+				products = lappend(products, list_concat_copy(list1, list2));
 		arms = is_andclause(expression) ? products : list_concat(arms, more);
 		if (list_length(arms) > MAX_KEYSET_ARMS)
 			break;
@@ -74,18 +71,12 @@ is_strict(const KeyComparison *comparison)
 static const KeyComparison *
 bound_in(Arm arm, const KeyComparison *key, bool forwards)
 {
-	ListCell *cell;
-
-	foreach (cell, arm)
-	{
-		const KeyComparison *found = lfirst(cell);
-
+	foreach_ptr (const KeyComparison, found, arm)
 		if (found != NULL && equal(found->key.expression, key->key.expression) &&
 			found->collation == key->collation &&
 			(forwards ? found->strategy >= BTEqualStrategyNumber
 					  : found->strategy <= BTEqualStrategyNumber))
 			return found;
-	}
 	return NULL;
 }
 
@@ -98,20 +89,19 @@ add_key(const Inquiry *inquiry, Keyset *keyset, const KeyComparison *key)
 	Strings values = {0};
 	List *tied = NIL;
 	bool decides = false;
-	ListCell *cell;
 
 	strings_add(&values, value);
-	foreach (cell, keyset->tied)
+	foreach_ptr (List, each, keyset->tied)
 	{
-		const KeyComparison *bound = bound_in(lfirst(cell), key, keyset->forwards);
+		const KeyComparison *bound = bound_in(each, key, keyset->forwards);
 
 		if (bound == NULL ||
 			exprType((Node *) bound->value.expression) != exprType((Node *) key->value.expression))
 			return false;
 		strings_add(&values, term_sql(&inquiry->parsed, bound->value));
-		decides |= bound->strategy != BTEqualStrategyNumber && list_length(lfirst(cell)) == depth;
+		decides |= bound->strategy != BTEqualStrategyNumber && list_length(each) == depth;
 		if (!is_strict(bound))
-			tied = lappend(tied, lfirst(cell));
+			tied = lappend(tied, each);
 	}
 
 	/* An ORM gives each mention of the cursor a parameter of its own, and they could differ. */
@@ -132,10 +122,8 @@ add_key(const Inquiry *inquiry, Keyset *keyset, const KeyComparison *key)
 static bool
 is_key(const Keyset *keyset, const KeyComparison *comparison)
 {
-	ListCell *cell;
-
-	foreach (cell, keyset->keys)
-		if (equal(((KeyComparison *) lfirst(cell))->key.expression, comparison->key.expression))
+	foreach_ptr (KeyComparison, each, keyset->keys)
+		if (equal(each->key.expression, comparison->key.expression))
 			return true;
 	return false;
 }
@@ -145,13 +133,10 @@ static bool
 add_next_key(const Inquiry *inquiry, Keyset *keyset)
 {
 	ListCell *arm;
-	ListCell *cell;
 
 	foreach (arm, keyset->tied)
-		foreach (cell, (Arm) lfirst(arm))
+		foreach_ptr (const KeyComparison, key, (Arm) lfirst(arm))
 		{
-			const KeyComparison *key = lfirst(cell);
-
 			if (key == NULL || key->strategy == BTEqualStrategyNumber || is_key(keyset, key) ||
 				(keyset->keys == NIL && !is_strict(key)))
 				continue;
@@ -201,8 +186,8 @@ change_for(const Inquiry *inquiry, const Condition *condition)
 		return NULL;
 
 	/* A tie on every key passes "or equal", so some arm must ask for no more than that. */
-	foreach (cell, keyset.tied)
-		has_tie_arm |= list_length(lfirst(cell)) == list_length(keyset.keys);
+	foreach_ptr (const List, each, keyset.tied)
+		has_tie_arm |= list_length(each) == list_length(keyset.keys);
 
 	Span span = raw_span(&inquiry->parsed, condition->raw);
 	const char *text = row_comparison(inquiry, &keyset);

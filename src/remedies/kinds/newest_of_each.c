@@ -12,11 +12,8 @@
 static bool
 keeps_first(const Inquiry *inquiry, const Query *subquery, AttrNumber column)
 {
-	ListCell *cell;
-
-	foreach (cell, inquiry->parsed.conditions)
+	foreach_ptr (const Condition, condition, inquiry->parsed.conditions)
 	{
-		const Condition *condition = lfirst(cell);
 		List *comparisons =
 			condition->under_or ? NIL : comparisons_of(&inquiry->parsed, condition->expression);
 		const KeyComparison *first = comparisons ? linitial(comparisons) : NULL;
@@ -57,28 +54,23 @@ parent_keys(const Inquiry *inquiry, const Query *query)
 	}
 	if (!query->hasAggs || query->havingQual != NULL || query->hasSubLinks)
 		return NIL;
-	foreach (cell, pull_var_clause((Node *) query->targetList,
-								   PVC_INCLUDE_AGGREGATES | PVC_RECURSE_WINDOWFUNCS))
-	{
-		const Aggref *call = lfirst(cell);
-
+	foreach_ptr (const Aggref, call,
+				 pull_var_clause((Node *) query->targetList,
+								 PVC_INCLUDE_AGGREGATES | PVC_RECURSE_WINDOWFUNCS))
 		if (IsA(call, Aggref) &&
 			(call->aggfilter != NULL || (strcmp(get_func_name(call->aggfnoid), "max") != 0 &&
 										 strcmp(get_func_name(call->aggfnoid), "min") != 0)))
 			return NIL;
-	}
 	return query->groupClause;
 }
 
 static List *
 propose(const Inquiry *inquiry)
 {
-	ListCell *cell;
-
-	foreach (cell, inquiry->parsed.queries)
+	foreach_ptr (const Query, query, inquiry->parsed.queries)
 	{
 		RemedyChange *change =
-			change_lookup_for_each(inquiry, lfirst(cell), parent_keys(inquiry, lfirst(cell)),
+			change_lookup_for_each(inquiry, query, parent_keys(inquiry, query),
 								   "look up the first row of each with LATERAL and LIMIT 1, "
 								   "through an index on that column and the order");
 

@@ -13,11 +13,10 @@ has_index(TableColumn column, bool descending, bool nulls_first)
 {
 	Relation table = table_open(column.relid, AccessShareLock);
 	bool found = false;
-	ListCell *cell;
 
-	foreach (cell, valid_indexes(table))
+	foreach_oid (indexid, valid_indexes(table))
 	{
-		Relation index = index_open(lfirst_oid(cell), AccessShareLock);
+		Relation index = index_open(indexid, AccessShareLock);
 
 		for (int k = 0; index->rd_rel->relam == BTREE_AM_OID &&
 						k < IndexRelationGetNumberOfKeyAttributes(index);
@@ -64,13 +63,11 @@ static List *
 propose(const Inquiry *inquiry)
 {
 	List *changes = NIL;
-	ListCell *cell;
 	ListCell *key;
 	ListCell *raw;
 
-	foreach (cell, inquiry->parsed.queries)
+	foreach_ptr (const Query, query, inquiry->parsed.queries)
 	{
-		const Query *query = lfirst(cell);
 		const SelectStmt *select = raw_select_with_limit(&inquiry->parsed, query);
 
 		forboth (key, query->sortClause, raw, select ? select->sortClause : NIL)

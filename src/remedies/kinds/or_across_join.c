@@ -12,10 +12,9 @@ static Bitmapset *
 relations_of(Node *expression)
 {
 	Bitmapset *relations = NULL;
-	ListCell *cell;
 
-	foreach (cell, pull_vars_of_level(expression, 0))
-		relations = bms_add_member(relations, lfirst_node(Var, cell)->varno);
+	foreach_node(Var, each, pull_vars_of_level(expression, 0)) relations =
+		bms_add_member(relations, each->varno);
 	return relations;
 }
 
@@ -28,8 +27,8 @@ change_for(const Inquiry *inquiry, const Condition *condition)
 	bool differ = false;
 	ListCell *cell;
 
-	foreach (cell, arms)
-		differ |= !bms_equal(relations_of(lfirst(cell)), relations_of(linitial(arms)));
+	foreach_ptr (Node, expression, arms)
+		differ |= !bms_equal(relations_of(expression), relations_of(linitial(arms)));
 	if (!differ || list_length(arms) > MAX_UNION_ARMS ||
 		bms_num_members(relations_of((Node *) arms)) < 2)
 		return NULL;

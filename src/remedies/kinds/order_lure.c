@@ -61,12 +61,9 @@ static List *
 propose(const Inquiry *inquiry)
 {
 	List *changes = NIL;
-	ListCell *cell;
-	ListCell *output;
 
-	foreach (cell, inquiry->parsed.queries)
+	foreach_ptr (const Query, query, inquiry->parsed.queries)
 	{
-		const Query *query = lfirst(cell);
 		const SelectStmt *select =
 			query->limitCount ? raw_select_with_limit(&inquiry->parsed, query) : NULL;
 
@@ -75,9 +72,9 @@ propose(const Inquiry *inquiry)
 				changes, inquiry, query,
 				(Expr *) get_sortgroupclause_expr(linitial(query->sortClause), query->targetList),
 				linitial_node(SortBy, select->sortClause)->node);
-		foreach (output, query->groupClause == NIL ? query->targetList : NIL)
+		foreach_node(TargetEntry, entry, query->groupClause == NIL ? query->targetList : NIL)
 		{
-			const Aggref *call = (Aggref *) lfirst_node(TargetEntry, output)->expr;
+			const Aggref *call = (Aggref *) entry->expr;
 			const char *name = IsA(call, Aggref) && call->aggfnoid < FirstUnpinnedObjectId
 								   ? get_func_name(call->aggfnoid)
 								   : "";

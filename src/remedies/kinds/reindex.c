@@ -9,13 +9,11 @@ with_index(List *changes, Oid table, BloatedIndex *index)
 {
 	const char *name = qualified_name(index->indexid);
 	RemedyChange *change = NULL;
-	ListCell *cell;
 
-	foreach (cell, changes)
-		if (whole_of(
-				((BloatedIndex *) linitial(((RemedyChange *) lfirst(cell))->rebuilt))->indexid) ==
+	foreach_ptr (RemedyChange, each, changes)
+		if (whole_of(((BloatedIndex *) linitial(each->rebuilt))->indexid) ==
 			whole_of(index->indexid))
-			change = lfirst(cell);
+			change = each;
 	if (change == NULL)
 	{
 		change = change_make(
@@ -33,16 +31,12 @@ static List *
 propose(const Inquiry *inquiry)
 {
 	List *changes = NIL;
-	ListCell *table;
-	ListCell *leaf;
-	ListCell *cell;
 
-	foreach (table, inquiry->tables)
-		foreach (leaf, ((TableHealth *) lfirst(table))->leaves)
-			foreach (cell, ((LeafHealth *) lfirst(leaf))->bloated_indexes)
-				if (!index_flags(((BloatedIndex *) lfirst(cell))->indexid).exclusion)
-					changes =
-						with_index(changes, ((TableHealth *) lfirst(table))->relid, lfirst(cell));
+	foreach_ptr (TableHealth, health, inquiry->tables)
+		foreach_ptr (LeafHealth, each, health->leaves)
+			foreach_ptr (BloatedIndex, item, each->bloated_indexes)
+				if (!index_flags(item->indexid).exclusion)
+					changes = with_index(changes, health->relid, item);
 	return changes;
 }
 

@@ -7,17 +7,16 @@ static List *
 propose(const Inquiry *inquiry)
 {
 	List *changes = NIL;
-	ListCell *table;
 	ListCell *cell;
 
-	foreach (table, inquiry->tables)
+	foreach_ptr (TableHealth, health, inquiry->tables)
 	{
-		RemedyChange *change = change_make(((TableHealth *) lfirst(table))->relid, NULL);
+		RemedyChange *change = change_make(health->relid, NULL);
 		double pages = 0;
 		double packed = 0;
 		bool held_back = false;
 
-		foreach (cell, ((TableHealth *) lfirst(table))->leaves)
+		foreach (cell, health->leaves)
 		{
 			const LeafHealth *leaf = lfirst(cell);
 

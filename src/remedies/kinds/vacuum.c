@@ -31,16 +31,15 @@ static List *
 propose(const Inquiry *inquiry)
 {
 	List *changes = NIL;
-	ListCell *table;
 	ListCell *cell;
 
-	foreach (table, inquiry->tables)
+	foreach_ptr (TableHealth, health, inquiry->tables)
 	{
 		const LeafHealth *worst = NULL;
 		List *leaves = NIL;
 		bool bypassed = false;
 
-		foreach (cell, ((TableHealth *) lfirst(table))->leaves)
+		foreach (cell, health->leaves)
 		{
 			const LeafHealth *leaf = lfirst(cell);
 
@@ -56,8 +55,7 @@ propose(const Inquiry *inquiry)
 		if (worst == NULL)
 			continue;
 
-		RemedyChange *change =
-			change_make(((TableHealth *) lfirst(table))->relid, reason_for(worst));
+		RemedyChange *change = change_make(health->relid, reason_for(worst));
 
 		change->upkeep = UPKEEP_VACUUM;
 		change->leaves = leaves;

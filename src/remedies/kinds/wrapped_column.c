@@ -66,11 +66,9 @@ range_of(const Parsed *parsed, const List *comparisons)
 				   .most = -INFINITY,
 				   .whole = true,
 				   .as_written = true};
-	ListCell *cell;
 
-	foreach (cell, comparisons)
+	foreach_ptr (const KeyComparison, comparison, comparisons)
 	{
-		const KeyComparison *comparison = lfirst(cell);
 		Bound bound = {term_sql(parsed, comparison->value),
 					   comparison->strategy == BTLessStrategyNumber ||
 						   comparison->strategy == BTGreaterStrategyNumber};
