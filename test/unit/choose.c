@@ -185,7 +185,8 @@ START_TEST(a_busy_table_gets_partial_indexes)
 		table.writes = &(TableNote){.inserted = inserted};
 		add_demand(&table, demand_of("stage=a", 1));
 		add_demand(&table, demand_of("stage=b city<", 1));
-		ck_assert_str_eq(choice(&table, no_limits), inserted ? "city where stage=b; stage where stage=a" : "stage city");
+		ck_assert_str_eq(choice(&table, no_limits),
+						 inserted ? "city where stage=b; stage where stage=a" : "stage city");
 	}
 }
 
