@@ -266,7 +266,8 @@ apply_run(const Options *options)
 		session_require_own(target, "apply");
 	if (options->verify != NULL)
 		verify_begin(&cluster, options->verify);
-	if (options->proved && !options->yes && !options->dry_run)
+	if (options->proved && !options->yes && !options->dry_run &&
+		server_release(server) >= RELEASE(1, 1)) /* an older one is refused below */
 		ask_to_go_on(target, "Prove the advice, which blocks writes to its tables meanwhile,");
 
 	const char *document = advice_document(server, options, false);
