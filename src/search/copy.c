@@ -4,22 +4,24 @@
 #include <string.h>
 
 static void *
-copy_of(const void *items, size_t size)
+copy_of(const void *items, int count, size_t item_size)
 {
-	return size > 0 ? memcpy(host_alloc(size), items, size) : NULL;
+	size_t size = (size_t) count * item_size;
+
+	return count > 0 ? memcpy(host_alloc(size), items, size) : NULL;
 }
 
 static void
 copy_text(const char **text)
 {
 	if (*text != NULL)
-		*text = copy_of(*text, strlen(*text) + 1);
+		*text = copy_of(*text, 1, strlen(*text) + 1);
 }
 
 static void
 copy_strings(Strings *strings)
 {
-	strings->items = copy_of(strings->items, sizeof(char *) * (size_t) strings->count);
+	strings->items = copy_of(strings->items, strings->count, sizeof(char *));
 	for (int i = 0; i < strings->count; i++)
 		copy_text(&strings->items[i]);
 }
@@ -37,7 +39,7 @@ copy_key_parts(Key *key)
 static void
 copy_keys(Key **keys, int count)
 {
-	*keys = copy_of(*keys, sizeof(Key) * (size_t) count);
+	*keys = copy_of(*keys, count, sizeof(Key));
 	for (int k = 0; k < count; k++)
 		copy_key_parts(&(*keys)[k]);
 }
@@ -45,7 +47,7 @@ copy_keys(Key **keys, int count)
 static void
 copy_quals(Qual **quals, int count)
 {
-	*quals = copy_of(*quals, sizeof(Qual) * (size_t) count);
+	*quals = copy_of(*quals, count, sizeof(Qual));
 	for (int t = 0; t < count; t++)
 	{
 		Qual *qual = &(*quals)[t];
