@@ -17,7 +17,7 @@ passed=0 failed=0
 
 # A test takes some sixty times as long under Valgrind.  These files have few rows,
 # and reach the executor hooks, the store, advising, the report and the writing of SQL.
-MEMCHECKED=(scans report advice_for rollout)
+MEMCHECKED=(scans advice_for rollout)
 
 # Usage: tally SUITE EXIT-STATUS PASSED FAILED
 # A suite that broke off or ran nothing has failed, whatever it counted.

@@ -63,23 +63,26 @@ sample_stride(const Sample *sample, Node *expression)
 }
 
 /*
- * The columns are numbered as by pull_varattnos.  Fetching such a value would
- * read pages beyond the sample, and vacuum may have removed it since.
+ * Puts only the columns that are read into a virtual slot, which is much quicker than
+ * to store the tuple.  False if one is toasted: fetching that would read pages beyond
+ * the sample, and vacuum may have removed it since.
  */
 static bool
-reads_toasted_value(TupleTableSlot *row, const Bitmapset *columns)
+load_columns(TupleTableSlot *row, HeapTuple tuple, const AttrNumber *columns, int count)
 {
-	for (int n = -1; (n = bms_next_member(columns, n)) >= 0;)
-	{
-		AttrNumber number = (AttrNumber) (n + FirstLowInvalidHeapAttributeNumber);
-		bool isnull;
-		Datum value = slot_getattr(row, number, &isnull);
+	TupleDesc description = row->tts_tupleDescriptor;
 
-		if (!isnull && TupleDescAttr(row->tts_tupleDescriptor, number - 1)->attlen == -1 &&
-			VARATT_IS_EXTERNAL(DatumGetPointer(value)))
-			return true;
+	for (int c = 0; c < count; c++)
+	{
+		int i = columns[c] - 1;
+
+		row->tts_values[i] = heap_getattr(tuple, columns[c], description, &row->tts_isnull[i]);
+		if (HeapTupleHasExternal(tuple) && !row->tts_isnull[i] &&
+			TupleDescAttr(description, i)->attlen == -1 &&
+			VARATT_IS_EXTERNAL(DatumGetPointer(row->tts_values[i])))
+			return false;
 	}
-	return false;
+	return true;
 }
 
 /* No row's memory is reset, since the values stay in it. */
@@ -91,21 +94,24 @@ evaluate_rows(void *argument)
 	SampleValues *result = &evaluation->result;
 	ExprContext *context = CreateStandaloneExprContext();
 	TupleTableSlot *row = MakeSingleTupleTableSlot(
-		CreateTupleDescCopyConstr(RelationGetDescr(evaluation->relation)), &TTSOpsHeapTuple);
-	Bitmapset *columns = NULL;
+		CreateTupleDescCopyConstr(RelationGetDescr(evaluation->relation)), &TTSOpsVirtual);
+	Bitmapset *read = NULL;
+	AttrNumber *columns = NULL;
+	int ncolumns = 0;
 
 	fix_opfuncids((Node *) evaluation->expression);
-	pull_varattnos((Node *) evaluation->expression, SUBJECT_VARNO, &columns);
+	pull_varattnos((Node *) evaluation->expression, SUBJECT_VARNO, &read);
+	for (int n = -1; (n = bms_next_member(read, n)) >= 0;)
+		APPEND(columns, ncolumns) = (AttrNumber) (n + FirstLowInvalidHeapAttributeNumber);
 
 	ExprState *state = ExecInitExpr(evaluation->expression, NULL);
 	int stride = sample_stride(sample, (Node *) evaluation->expression);
 
-	context->ecxt_scantuple = row;
+	context->ecxt_scantuple = ExecStoreAllNullTuple(row);
 	for (int r = 0; r < sample->nrows; r += stride)
 	{
 		CHECK_FOR_INTERRUPTS();
-		ExecStoreHeapTuple(sample->rows[r], row, false);
-		if (HeapTupleHasExternal(sample->rows[r]) && reads_toasted_value(row, columns))
+		if (!load_columns(row, sample->rows[r], columns, ncolumns))
 			continue;
 		result->values[r] = ExecEvalExpr(state, context, &result->nulls[r]);
 		result->known[r] = true;
