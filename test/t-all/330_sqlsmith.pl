@@ -1,5 +1,5 @@
-# Random statements from sqlsmith, with every filtered scan recorded and advice
-# asked for along the way, cause no crash and no error of ours.
+# Random statements from sqlsmith, with every filtered scan recorded and advice and
+# remedies asked for along the way, cause no crash and no error of ours.
 #
 # PG_TEST_SQLSMITH_STATEMENTS and PG_TEST_SQLSMITH_SEED choose another run.
 
@@ -57,6 +57,8 @@ for (my $round = 0; my @some = splice @statements, 0, $STATEMENTS_PER_ROUND; $ro
 		SELECT count(*) FROM idx_advice_report();
 		SELECT count(*) FROM idx_advice_why();
 		SELECT count(*) FROM idx_advice_missing();
+		SELECT count(*) FROM idx_advice_remedies();
+		SELECT count(*) FROM idx_advice_outcomes();
 		SELECT count(*) FROM idx_advice_scans;
 		SELECT idx_advice_export() AS evidence \gset
 		SELECT idx_advice_reset();
@@ -68,7 +70,7 @@ note "$recorded statements were recorded";
 cmp_ok($recorded, '>', $statements / 20, 'a good part of them was recorded');
 is(join("\n", @failures), '', 'advising, exporting and importing never failed');
 
-# sqlsmith also calls the extension's functions, whose refusals are in src/api and src/act.
+# sqlsmith also calls the extension's functions, which may refuse.  The observer may not.
 my $log = slurp_file($node->logfile);
 my $observers = join '|', map { basename($_) } glob 'src/observe/*.c src/store/s*.c';
 is(join("\n", $log =~ /^.*could not record.*$/mg), '', 'every wasteful statement could be described');
