@@ -1,7 +1,7 @@
 # The targets that test, check and package the project.  Each is one script,
 # and none installs into the PostgreSQL that PG_CONFIG names.
 
-TOOLS = demo test test-all test-timescaledb lint format coverage quality bench fuzz dist deb
+TOOLS = demo test test-all test-timescaledb lint format coverage quality bench fuzz picture dist deb
 .PHONY: $(TOOLS)
 
 export PG_CONFIG
@@ -35,6 +35,9 @@ bench:
 
 fuzz:
 	@test/fuzz/run $(ONLY)
+
+picture:
+	@test/picture/run
 
 dist:
 	@.packaging/dist.sh
