@@ -27,9 +27,7 @@ make_hypo_index(void *argument)
 	IndexDef named = candidate->index;
 	Scratch scratch = scratch_begin();
 
-	guard_become(profile->owner);
-	guard_limit_lock_waits();
-	guard_fix_deparsing();
+	guard_become_owner(profile->owner);
 	LockRelationOid(profile->relid, AccessShareLock);
 	named.name = "hypothetical";
 

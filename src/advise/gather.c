@@ -113,8 +113,7 @@ read_table(void *argument)
 	TableGroup *group = argument;
 	List *seen = NIL;
 
-	guard_limit_lock_waits();
-	guard_fix_deparsing();
+	guard_begin_describing();
 
 	TableProfile *table = profile_of_family(group->relid);
 
@@ -175,8 +174,7 @@ make_demand(void *argument)
 		guard_become_role_of(record->statement, role);
 	else
 		guard_become(GetUserId());
-	guard_limit_lock_waits();
-	guard_fix_deparsing();
+	guard_begin_describing();
 
 	Demand demand = rebuild_demand(item->table, item->leaf, item->scan, OidIsValid(role));
 

@@ -66,9 +66,7 @@ describe_kept_out(void *argument)
 	TableProfile *table = describing->table;
 	const KeptOut *item = describing->item;
 
-	guard_become(table->owner);
-	guard_limit_lock_waits();
-	guard_fix_deparsing();
+	guard_become_owner(table->owner);
 
 	Relation relation = table_open(table->relid, AccessShareLock);
 	Subject subject = subject_of(relation);

@@ -34,8 +34,7 @@ read_indexes(void *argument)
 	TableNote *note = argument;
 	IndexDef *indexes;
 
-	guard_limit_lock_waits();
-	guard_fix_deparsing();
+	guard_begin_describing();
 
 	Relation relation = table_open(table_named(note->schema, note->name), AccessShareLock);
 	int count = describe_valid_indexes(relation, &indexes);

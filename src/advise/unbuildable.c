@@ -63,9 +63,7 @@ find_trigram_hazard(void *argument)
 	Question *question = argument;
 	const Key *key = question->key;
 
-	guard_become(question->table->owner);
-	guard_limit_lock_waits();
-	guard_fix_deparsing();
+	guard_become_owner(question->table->owner);
 
 	Relation leaf = table_open(question->table->sample, AccessShareLock);
 	TrigramRisk risk = trigram_risk(

@@ -123,8 +123,7 @@ list_table(void *argument)
 {
 	DropListing *listing = argument;
 
-	guard_limit_lock_waits();
-	guard_fix_deparsing();
+	guard_begin_describing();
 
 	/* TimescaleDB keeps hypertables of its own, for aggregates and compression, in its schemas. */
 	bool hypertable =

@@ -199,3 +199,19 @@ guard_limit_lock_waits(void)
 	else if (LockTimeout == 0)
 		guard_set("lock_timeout", psprintf("%d", LOCK_WAIT_MS));
 }
+
+/* For work that opens a user's tables, and prints or parses their expressions. */
+void
+guard_begin_describing(void)
+{
+	guard_limit_lock_waits();
+	guard_fix_deparsing();
+}
+
+/* The same as a table's owner, for work that runs the code of an index on that table. */
+void
+guard_become_owner(Oid owner)
+{
+	guard_become(owner);
+	guard_begin_describing();
+}

@@ -166,18 +166,6 @@ mention_at(const ParseNote *note, int location)
 	return NULL;
 }
 
-/* Moves past the next token if it is this sign. */
-static bool
-skip_sign(Tokens *tokens, const char *sign)
-{
-	Tokens ahead = *tokens;
-	Token token = token_next_code(&ahead);
-
-	if (token_is(&token, sign))
-		*tokens = ahead;
-	return token_is(&token, sign);
-}
-
 /*
  * Moves past the rest of a dotted name, as in block.record.field.  PL/pgSQL makes
  * one parameter of all of it.  An SQL function selects the field from its
@@ -189,9 +177,9 @@ skip_dotted_name(Tokens *tokens, bool field_taken)
 {
 	Tokens before_last = *tokens;
 
-	for (Tokens ahead = *tokens; skip_sign(&ahead, ".");)
+	for (Tokens ahead = *tokens; token_accept(&ahead, ".");)
 	{
-		if (skip_sign(&ahead, "*"))
+		if (token_accept(&ahead, "*"))
 			return;
 		token_next_code(&ahead);
 		before_last = *tokens;
@@ -200,7 +188,7 @@ skip_dotted_name(Tokens *tokens, bool field_taken)
 
 	Tokens ahead = *tokens;
 
-	if (field_taken && !(skip_sign(&ahead, ")") && skip_sign(&ahead, ".")))
+	if (field_taken && !(token_accept(&ahead, ")") && token_accept(&ahead, ".")))
 		*tokens = before_last;
 }
 
@@ -222,8 +210,8 @@ skip_to_expression(Tokens *tokens, const ParseNote *note, const char *origin)
 		mention_at(note, (int) (first.span.start - origin)) == NULL)
 	{
 		skip_dotted_name(&ahead, false);
-		skip_sign(&ahead, ":");
-		if (skip_sign(&ahead, "="))
+		token_accept(&ahead, ":");
+		if (token_accept(&ahead, "="))
 			*tokens = ahead;
 	}
 	return true;

@@ -93,8 +93,7 @@ read_indexes(void *argument)
 
 	if (!OidIsValid(relid))
 		return;
-	guard_limit_lock_waits();
-	guard_fix_deparsing();
+	guard_begin_describing();
 	foreach_oid (each,
 				 partitioned ? find_all_inheritors(relid, NoLock, NULL) : list_make1_oid(relid))
 	{

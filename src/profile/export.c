@@ -135,8 +135,7 @@ take_table(void *argument)
 	Taking *taking = argument;
 	RelationProfile *profile = &taking->profile;
 
-	guard_limit_lock_waits();
-	guard_fix_deparsing();
+	guard_begin_describing();
 
 	Relation table = table_open(taking->relid, AccessShareLock);
 

@@ -153,9 +153,7 @@ may_be_in_btree(const Table *table, const Key *key)
 static void
 become_builder(const TableProfile *table)
 {
-	guard_become(table->owner);
-	guard_limit_lock_waits();
-	guard_fix_deparsing();
+	guard_become_owner(table->owner);
 }
 
 /*

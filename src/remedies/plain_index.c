@@ -22,8 +22,7 @@ make_index(void *argument)
 {
 	Making *making = argument;
 
-	guard_limit_lock_waits();
-	guard_fix_deparsing();
+	guard_begin_describing();
 
 	TableProfile *table = profile_of_table(making->wanted.relid);
 	IndexDef *index = NEW_ARRAY(IndexDef, 1);

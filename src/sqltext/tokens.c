@@ -237,3 +237,16 @@ token_is(const Token *token, const char *lower_case)
 			return false;
 	return *lower_case == '\0';
 }
+
+/* Moves past the next token that is not a comment, if it is this keyword or sign. */
+bool
+token_accept(Tokens *tokens, const char *lower_case)
+{
+	Tokens ahead = *tokens;
+	Token token = token_next_code(&ahead);
+
+	if (!token_is(&token, lower_case))
+		return false;
+	*tokens = ahead;
+	return true;
+}
