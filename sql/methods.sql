@@ -43,6 +43,13 @@ SELECT advise($$SELECT * FROM log WHERE at >= '2020-02-01' AND at < '2020-02-01 
 SELECT advise(:'month' || ' ORDER BY at LIMIT 10');
 SELECT advise(:'month', $$UPDATE log SET status = 0 WHERE ctid = '(7,7)'$$);
 
+-- A BRIN is priced even if the sample cannot test one of its quals, which keeps every row.
+CREATE TABLE sales AS
+SELECT 1 AS shop, n AS at, n % 1000 AS item, repeat('.', 200) AS notes FROM generate_series(1, 10000) n;
+CREATE INDEX ON sales USING brin (shop, at) WITH (pages_per_range = 4);
+ANALYZE sales;
+SELECT advise('SELECT * FROM sales a, sales b WHERE a.shop = (SELECT 1) AND a.at < 3 AND b.item = 5');
+
 -- Hash, only where a value is too wide for a B-tree, and only for equality.
 CREATE TABLE files AS SELECT n AS id, repeat(md5(n::text), 4) AS content FROM generate_series(1, 5000) n;
 VACUUM ANALYZE files;

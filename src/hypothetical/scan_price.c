@@ -124,12 +124,17 @@ pages_in_ranges(const ScanFacts *facts, const IndexSearch *search)
 	List *each = NIL;
 	int ranges = 0;
 	int found = 0;
-	ListCell *cell;
 
 	if (sample == NULL || facts->fetched.other_share < 1 || search->fixed_keys > 0)
 		return Min(pages + range, size->pages);
-	foreach (cell, search->quals)
-		each = lappend(each, matches_of(facts, list_make1(lfirst(cell))).rows);
+	foreach_ptr (Node, qual, search->quals)
+	{
+		Matches matches = matches_of(facts, list_make1(qual));
+
+		/* A qual that the sample cannot test could pass anywhere. */
+		if (matches.sample != NULL)
+			each = lappend(each, matches.rows);
+	}
 	for (int first = 0, end = 0; first < sample->nrows; first = end, ranges++)
 	{
 		bool could_pass = true;
