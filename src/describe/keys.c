@@ -358,8 +358,8 @@ rebuild_key(Relation relation, const Key *key)
 	if (!key->is_expression)
 		return named_column(RelationGetRelid(relation), key->name);
 
-	/* The format has checked that the text cannot leave its parentheses. */
-	RawStmt *raw = linitial(raw_parser(psprintf("SELECT (%s)", key->name), RAW_PARSE_DEFAULT));
+	/* Whatever the text, this mode gives one SELECT that is no set operation. */
+	RawStmt *raw = linitial(raw_parser(psprintf("(%s)", key->name), RAW_PARSE_PLPGSQL_EXPR));
 	ResTarget *target = linitial(castNode(SelectStmt, raw->stmt)->targetList);
 	ParseState *state = make_parsestate(NULL);
 

@@ -11,7 +11,8 @@
 #include <string.h>
 
 #define MAX_LIST_DEPTH 32 /* deeper lists are not collapsed */
-#define ID_BITS 53        /* what JSON readers keep of a number */
+#define FIRST_OUTPUT_BYTES 256
+#define ID_BITS 53 /* what JSON readers keep of a number */
 
 /* The last two items of a list, as offsets into the output. */
 typedef struct ListItems
@@ -25,6 +26,7 @@ typedef struct Output
 {
 	char *text;
 	size_t length;
+	size_t size;
 	bool glued; /* no space before the next token */
 	int depth;
 	ListItems lists[MAX_LIST_DEPTH];
@@ -59,6 +61,11 @@ collapse(Output *out)
 static void
 put(Output *out, Span span, bool fold)
 {
+	size_t needed = out->length + strlen(" ") + (size_t) (span.end - span.start) + 1;
+
+	if (needed > out->size)
+		out->text = memcpy(host_alloc(out->size = 2 * needed), out->text, out->length);
+
 	char *to = out->text + out->length;
 
 	if (!out->glued)
@@ -134,8 +141,8 @@ hash_text(const char *text, size_t length)
 
 /*
  * Statements that differ only in values, in the length of a list of values, in
- * comments, spacing or letter case get the same text.  The output is at most twice
- * as long as the input, since each token gains at most one space.
+ * comments, spacing or letter case get the same text.  The memory goes by the size of
+ * that text, since one value in the input can have a gigabyte.
  */
 Normalized
 statement_normalize(Span text, bool backslashes)
@@ -146,7 +153,7 @@ statement_normalize(Span text, bool backslashes)
 	Token last = {TOKEN_OPERATOR, {mark, mark}, false};
 	Output out;
 
-	out.text = host_alloc(2 * (size_t) (text.end - text.start) + 1);
+	out.text = host_alloc(out.size = FIRST_OUTPUT_BYTES);
 	out.length = 0;
 	out.glued = true;
 	out.depth = 0;

@@ -18,6 +18,12 @@ span_text(Span span)
 }
 
 static inline bool
+is_space(char c)
+{
+	return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+static inline bool
 is_digit(char c)
 {
 	return c >= '0' && c <= '9';
@@ -57,6 +63,29 @@ scan_quoted(const char *p, const char *end, bool backslashes)
 	return NULL;
 }
 
+static const char *
+scan_line_comment(const char *p, const char *end)
+{
+	while (p < end && *p != '\n' && *p != '\r')
+		p++;
+	return p;
+}
+
+/* A string on a later line continues an E'...', and its backslashes escape too. */
+static const char *
+scan_escaped(const char *p, const char *end)
+{
+	const char *after;
+
+	do
+	{
+		p = after = scan_quoted(p, end, true);
+		while (p != NULL && p < end && (is_space(*p) || starts_with(p, end, '-', '-')))
+			p = is_space(*p) ? p + 1 : scan_line_comment(p, end);
+	} while (p != NULL && p < end && *p == '\'');
+	return after;
+}
+
 /* Block comments nest in SQL. */
 static const char *
 scan_block_comment(const char *p, const char *end)
@@ -80,7 +109,8 @@ scan_number(const char *p, const char *end)
 {
 	for (p++; p < end; p++)
 	{
-		bool exponent_sign = (*p == '-' || *p == '+') && (p[-1] | 0x20) == 'e';
+		bool exponent_sign =
+			(*p == '-' || *p == '+') && (p[-1] | 0x20) == 'e' && p + 1 < end && is_digit(p[1]);
 
 		if (!is_digit(*p) && !starts_word(*p) && *p != '.' && !exponent_sign)
 			break;
@@ -126,7 +156,7 @@ scan_word(const char *p, const char *end, bool backslashes, TokenKind *kind)
 
 	*kind = TOKEN_STRING;
 	if (p + 1 < end && p[1] == '\'' && strchr("ebxn", letter) != NULL)
-		return scan_quoted(p + 1, end, letter == 'e' || backslashes);
+		return letter == 'e' ? scan_escaped(p + 1, end) : scan_quoted(p + 1, end, backslashes);
 	if (letter == 'u' && p + 2 < end && p[1] == '&' && (p[2] == '\'' || p[2] == '"'))
 	{
 		*kind = p[2] == '"' ? TOKEN_NAME : TOKEN_STRING;
@@ -177,11 +207,7 @@ scan_token(const char *p, const char *end, bool backslashes, TokenKind *kind)
 	if (starts_with(p, end, '/', '*'))
 		return scan_block_comment(p, end);
 	if (starts_with(p, end, '-', '-'))
-	{
-		while (p < end && *p != '\n' && *p != '\r')
-			p++;
-		return p;
-	}
+		return scan_line_comment(p, end);
 	if (*p != ',' && *p != '.' && is_operator(*p))
 	{
 		*kind = TOKEN_OPERATOR;
@@ -198,7 +224,7 @@ token_next(Tokens *tokens)
 	const char *p = tokens->rest.start;
 	const char *end = tokens->rest.end;
 
-	while (p < end && (*p == ' ' || (*p >= '\t' && *p <= '\r')))
+	while (p < end && is_space(*p))
 		p++;
 
 	Token token = {TOKEN_END, {p, p}, false};

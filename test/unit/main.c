@@ -10,11 +10,14 @@
 #define TIMEOUT_SECONDS 300
 
 /* Each test runs in a process of its own, whose end frees everything. */
+size_t bytes_allocated = 0;
+
 void *
 host_alloc(size_t size)
 {
 	void *memory = calloc(1, size > 0 ? size : 1);
 
+	bytes_allocated += size;
 	if (memory == NULL)
 		abort();
 	return memory;

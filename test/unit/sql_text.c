@@ -8,12 +8,23 @@ static const struct
 	bool name;
 	bool enclosable;
 } pieces[] = {
-	{"text_ops", true, true},      {"a.\"B; )\".c", true, true}, {"a.", false, true},
-	{"a b", false, true},          {"'a'", false, true},         {"lower((a)::text)", false, true},
-	{"a ->> ');--'", false, true}, {"\"a", false, false},        {"'a", false, false},
-	{"$$a", false, false},         {"a; b", false, false},       {"a) OR (b", false, false},
-	{"(a", false, false},          {"a -- b", false, false},     {"a /* b */", false, false},
+	{"text_ops", true, true},
+	{"a.\"B; )\".c", true, true},
+	{"a.", false, true},
+	{"a b", false, true},
+	{"'a'", false, true},
+	{"lower((a)::text)", false, true},
+	{"a ->> ');--'", false, true},
+	{"\"a", false, false},
+	{"'a", false, false},
+	{"$$a", false, false},
+	{"a; b", false, false},
+	{"a) OR (b", false, false},
+	{"(a", false, false},
+	{"a -- b", false, false},
+	{"a /* b */", false, false},
 	{"a \\g", false, false},
+	{"E'a'\n'\\'') UNION SELECT (1 /*'*/", false, false},
 };
 
 START_TEST(names_and_enclosable_pieces_are_known)

@@ -136,6 +136,15 @@ START_TEST(only_the_given_schema_comes_off)
 					 given[2] ? given[2] : given[1]);
 }
 
+START_TEST(a_long_value_takes_no_memory)
+{
+	Span text = text_span(format("INSERT INTO t VALUES ('%1000000s')", ""));
+	size_t before = bytes_allocated;
+
+	ck_assert_str_eq(statement_normalize(text, false).text, "insert into t values (?)");
+	ck_assert_uint_lt(bytes_allocated - before, 1000);
+}
+
 void
 add_statement_text_tests(TCase *tests)
 {
@@ -144,6 +153,7 @@ add_statement_text_tests(TCase *tests)
 	ADD_CASES(tests, names_and_operators_count, unlike);
 	tcase_add_test(tests, the_normal_form_keeps_no_value);
 	tcase_add_test(tests, deep_nesting_is_kept_whole);
+	tcase_add_test(tests, a_long_value_takes_no_memory);
 	ADD_CASES(tests, wrappers_come_off, wrapped);
 	ADD_CASES(tests, only_the_given_schema_comes_off, qualified);
 	tcase_add_test(tests, a_statement_is_found_in_its_script);

@@ -23,6 +23,8 @@
 TEST_FILES
 #undef TEST_FILE
 
+extern size_t bytes_allocated; /* by host_alloc, in all */
+
 extern const char *format(const char *pattern, ...) __attribute__((format(printf, 1, 2)));
 extern int random_below(uint64_t *seed, int limit);
 
