@@ -100,6 +100,26 @@ ALTER TABLE shop3.orders OWNER TO regress_shop1;
 SELECT table_name, caveat FROM advice WHERE ddl ~ '\(clerk\)';
 ALTER TABLE shop3.orders OWNER TO CURRENT_USER;
 
+-- When the tenant of the example drifts, the advice and the table's record stay with the family.
+CALL forget();
+CALL visit(3, 'SELECT * FROM orders WHERE clerk = 4');
+BEGIN;
+ALTER TABLE shop3.orders ADD extra text;
+CALL visit(2, 'SELECT * FROM orders WHERE clerk = 4');
+SELECT table_name FROM advice;
+SELECT jsonb_path_query(idx_advice_export(), '$.records[*].table.schema');
+ROLLBACK;
+
+-- An index that the oldest tenant has yet to get is present, and its outcome outlasts that tenant.
+CREATE INDEX by_clerk ON shop2.orders (clerk);
+CALL visit(2, 'SELECT * FROM orders WHERE clerk = 4');
+SELECT index_status, index_state, indexrelid::regclass FROM idx_advice_outcomes();
+BEGIN;
+DROP SCHEMA shop1 CASCADE;
+SELECT table_name, index_status, index_state FROM idx_advice_outcomes();
+ROLLBACK;
+DROP INDEX shop2.by_clerk;
+
 -- When the tenant of the example leaves, another takes its place.
 CALL forget();
 CALL visit(4, 'SELECT * FROM orders WHERE clerk = 4');

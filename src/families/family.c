@@ -56,6 +56,12 @@ family_pool(Record *record)
 
 	if (record->table != NULL)
 		record->table->schema = schema_of_root(record->table->schema, record->table->name);
+	for (int t = 0; record->measure != NULL && t < record->measure->ntables; t++)
+	{
+		MeasuredTable *table = &record->measure->tables[t];
+
+		table->schema = schema_of_root(table->schema, table->name);
+	}
 	for (int s = 0; statement != NULL && s < statement->nscans; s++)
 	{
 		TableScan *scan = &statement->scans[s];

@@ -157,7 +157,7 @@ measure_index(MeasuredTable *table, Oid indexid, bool with_definition)
 	if (index == NULL)
 		*(index = &APPEND(table->indexes, table->nindexes)) =
 			(MeasuredIndex){.id = id, .indexid = root};
-	if (with_definition)
+	if (with_definition && index->ddl == NULL)
 	{
 		index->name = get_rel_name(root);
 		index->ddl = ddl;

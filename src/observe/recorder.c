@@ -18,7 +18,6 @@
  */
 #include "observe/recorder.h"
 
-#include "catalog/namespace.h"
 #include "common/hashfn.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
@@ -34,9 +33,8 @@
 #include "observe/identity.h"
 #include "observe/shape.h"
 #include "observe/tables.h"
-#include "store/evidence.h"
 #include "sqltext/statement_text.h"
-#include "families/tenants.h"
+#include "store/evidence.h"
 
 #define MAX_WAITING 16
 #define REWRITE_ATTEMPTS 4
@@ -249,7 +247,8 @@ has_just_varied(const Cell *cell)
 	return cell->before > CELL_VARIED && cell->before != cell->value;
 }
 
-/* The tenant of a record's example can leave.  That is checked at first, and then each minute. */
+/* The tenant that a record names can leave or drift.  That is checked at first, then each minute.
+ */
 static bool
 is_due_for_check(const Update *update)
 {
@@ -259,11 +258,13 @@ is_due_for_check(const Update *update)
 							  seen->value / USECS_PER_MINUTE != seen->before / USECS_PER_MINUTE);
 }
 
+/* The statements of one family have their scans in the same order, that of their shapes. */
 static bool
-has_lost_tenant(const Statement *statement)
+has_lost_tenant(const Statement *stored, const Execution *execution)
 {
-	for (int s = 0; s < statement->nscans; s++)
-		if (!OidIsValid(get_namespace_oid(statement->scans[s].schema, true)))
+	for (int s = 0; s < stored->nscans && s < execution->nscans; s++)
+		if (!table_is_like(execution->scans[s].relid, stored->scans[s].schema,
+						   stored->scans[s].table))
 			return true;
 	return false;
 }
@@ -272,11 +273,8 @@ has_lost_tenant(const Statement *statement)
 static void
 move_to_tenant_of(Statement *statement, const Statement *other)
 {
-	for (TableScan *scan = statement->scans; scan < statement->scans + statement->nscans; scan++)
-		for (const TableScan *its = other->scans; its < other->scans + other->nscans; its++)
-			if (strcmp(scan->table, its->table) == 0 && is_tenant_schema(scan->schema) &&
-				is_tenant_schema(its->schema))
-				scan->schema = its->schema;
+	for (int s = 0; s < statement->nscans && s < other->nscans; s++)
+		statement->scans[s].schema = other->scans[s].schema;
 }
 
 /* Did the counted execution show something that the record's document lacks? */
@@ -285,12 +283,14 @@ has_news(const Update *update)
 {
 	const Cell *callers = &update->own[OWN_CALLERS];
 
+	if (is_due_for_check(update))
+		return true;
 	if (!setting_keep_values)
 		return false;
 	for (const Cell *cell = update->own + OWN_CELLS; cell < update->cells + update->ncells; cell++)
 		if (has_just_varied(cell))
 			return true;
-	return is_worst(update) || update->new_values || is_due_for_check(update) ||
+	return is_worst(update) || update->new_values ||
 		   ((callers->value & ~callers->before) != 0 &&
 			pg_popcount64(callers->before) < MAX_CALLERS);
 }
@@ -332,8 +332,11 @@ rewrite(const Update *update)
 	Entry entry;
 
 	for (int s = 0; s < execution->nscans; s++)
+	{
 		for (int c = 0; c < execution->scans[s].nclauses; c++)
 			execution->scans[s].clauses[c].varied = has_just_varied(cell++);
+		table_replace_lost_tenant(execution->scans[s].relid);
+	}
 
 	Statement *fresh = describe_statement(execution);
 
@@ -342,7 +345,7 @@ rewrite(const Update *update)
 		Record record = evidence_decode(&entry);
 
 		take_news(record.statement, fresh,
-				  is_worst(update) || (update->pooled && has_lost_tenant(record.statement)));
+				  is_worst(update) || has_lost_tenant(record.statement, execution));
 		entry.document = evidence_document(&record);
 		if (store_rewrite(&entry))
 			return;

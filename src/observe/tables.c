@@ -9,6 +9,7 @@
 #include "access/htup_details.h"
 #include "access/relation.h"
 #include "access/sysattr.h"
+#include "catalog/namespace.h"
 #include "common/hashfn.h"
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
@@ -199,9 +200,15 @@ table_index_hash(const KnownTable *table, Oid indexid)
 	return 0;
 }
 
-static void
-create_record(const KnownTable *table, Relation relation)
+/* NULL if the table cannot be read now. */
+static TableNote *
+describe_table(const KnownTable *table)
 {
+	Relation relation = table_try_open(table->relid);
+
+	if (relation == NULL)
+		return NULL;
+
 	Oid root = whole_of(table->relid);
 	TupleDesc columns = RelationGetDescr(relation);
 	int level = guard_fix_deparsing();
@@ -209,13 +216,14 @@ create_record(const KnownTable *table, Relation relation)
 					  .name = get_rel_name(root),
 					  .partitioned = get_rel_relkind(root) == RELKIND_PARTITIONED_TABLE ||
 									 is_hypertable(root)};
-	Record record = {.first_seen = GetCurrentTimestamp(), .table = &note};
 
 	note.nindexes = describe_valid_indexes(relation, &note.indexes);
 	for (int c = 0; c < table->ncells - TABLE_CELLS && c < columns->natts; c++)
-		APPEND(note.columns, note.ncolumns).name = NameStr(TupleDescAttr(columns, c)->attname);
+		APPEND(note.columns, note.ncolumns).name =
+			pstrdup(NameStr(TupleDescAttr(columns, c)->attname));
 	AtEOXact_GUC(true, level);
-	evidence_create(table->fingerprint, 0, &record, table->ncells);
+	relation_close(relation, AccessShareLock);
+	return memcpy(palloc(sizeof(TableNote)), &note, sizeof(TableNote));
 }
 
 /* Makes sure that the store has the table's record, as the latest.  Reads the catalog. */
@@ -236,15 +244,45 @@ table_note(Oid relid, int64 weight)
 	cells[CELL_LAST_SEEN] = (Cell){CELL_MAX, GetCurrentTimestamp(), 0};
 	if (!store_update(table->fingerprint, cells, table->ncells))
 	{
-		Relation relation = table_try_open(relid);
+		Record record = {.first_seen = GetCurrentTimestamp(), .table = describe_table(table)};
 
-		table->noted = relation != NULL;
-		if (relation == NULL)
+		table->noted = record.table != NULL;
+		if (record.table == NULL)
 			return;
-		create_record(table, relation);
-		relation_close(relation, AccessShareLock);
+		evidence_create(table->fingerprint, 0, &record, table->ncells);
 		store_update(table->fingerprint, cells, table->ncells);
 	}
+}
+
+/* For a tenant's table, is the named one still of its family?  True for any other table. */
+bool
+table_is_like(Oid relid, const char *schema, const char *name)
+{
+	uint64 definition = tenant_definition(whole_of(relid));
+
+	return definition == 0 ||
+		   definition ==
+			   tenant_definition(get_relname_relid(name, get_namespace_oid(schema, true)));
+}
+
+/* Makes the record that tenants share name this one, if the one that it names left or drifted. */
+void
+table_replace_lost_tenant(Oid relid)
+{
+	const KnownTable *table = table_known(relid, true);
+	Entry entry;
+
+	if (table == NULL || NameStr(table->tenant)[0] == '\0' ||
+		!store_fetch(table->fingerprint, &entry))
+		return;
+
+	Record record = evidence_decode(&entry);
+
+	if (table_is_like(relid, record.table->schema, record.table->name) ||
+		(record.table = describe_table(table)) == NULL)
+		return;
+	entry.document = evidence_document(&record);
+	store_rewrite(&entry);
 }
 
 static void

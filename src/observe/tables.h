@@ -49,6 +49,8 @@ extern KnownTable *table_known(Oid relid, bool may_read_catalog);
 extern uint64 table_index_hash(const KnownTable *table, Oid indexid);
 extern Relation table_try_open(Oid relid);
 extern void table_note(Oid relid, int64 weight);
+extern bool table_is_like(Oid relid, const char *schema, const char *name);
+extern void table_replace_lost_tenant(Oid relid);
 extern void tables_note_all(const PlannedStmt *plan);
 extern void tables_watch_writes(const QueryDesc *query);
 extern void tables_count_writes(const QueryDesc *query);

@@ -4,7 +4,6 @@
 
 #include <math.h>
 
-#include "catalog/pg_inherits.h"
 #include "common/hashfn.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
@@ -12,6 +11,7 @@
 #include "utils/timestamp.h"
 
 #include "config/settings.h"
+#include "families/family.h"
 #include "guard/guard.h"
 #include "observe/measuring.h"
 #include "observe/tables.h"
@@ -82,20 +82,22 @@ histories_of(Record *records, int count, RecordFilter filter)
 	return histories;
 }
 
-/* Partitions can have indexes of their own.  A table that is gone, or locked, stays unreadable. */
+/* Each tenant and partition can have indexes of its own.  A table that is gone, or locked, stays
+ * unreadable. */
 static void
 read_indexes(void *argument)
 {
 	TableHistory *history = argument;
 	Oid relid = table_named(history->now.schema, history->now.name);
-	bool partitioned = get_rel_relkind(relid) == RELKIND_PARTITIONED_TABLE;
+	List *tables = NIL;
 	uint64 last = 0;
 
 	if (!OidIsValid(relid))
 		return;
 	guard_begin_describing();
-	foreach_oid (each,
-				 partitioned ? find_all_inheritors(relid, NoLock, NULL) : list_make1_oid(relid))
+	foreach_oid (tenant, tenant_namesakes(relid).alike)
+		tables = list_concat(tables, partition_tree(tenant, NoLock));
+	foreach_oid (each, tables)
 	{
 		LockRelationOid(each, AccessShareLock);
 
@@ -317,12 +319,23 @@ find_harmful(Record *records, int count)
 	return harmful;
 }
 
+/* A measure names the root that its family had then, and that tenant may have left. */
+static int
+pooled_measures(Record **records)
+{
+	int count = evidence_measures(records);
+
+	for (int i = 0; i < count; i++)
+		family_pool(&(*records)[i]);
+	return count;
+}
+
 /* MeasuredTables, each with one index that did harm and was dropped. */
 List *
 harmful_indexes(void)
 {
 	Record *records;
-	int count = evidence_measures(&records);
+	int count = pooled_measures(&records);
 
 	return find_harmful(records, count);
 }
@@ -337,7 +350,7 @@ index_outcomes(void)
 	TimestampTz since = evidence_horizon();
 	List *outcomes = NIL;
 	Record *records;
-	int count = evidence_measures(&records);
+	int count = pooled_measures(&records);
 
 	find_harmful(records, count); /* while the measures last */
 	foreach_ptr (TableHistory, history, histories_of(records, count, record_is_visible))
