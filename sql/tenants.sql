@@ -110,15 +110,18 @@ SELECT table_name FROM advice;
 SELECT jsonb_path_query(idx_advice_export(), '$.records[*].table.schema');
 ROLLBACK;
 
--- An index that the oldest tenant has yet to get is present, and its outcome outlasts that tenant.
+-- An index is judged once most tenants have it.  The oldest need not, and can even leave.
 CREATE INDEX by_clerk ON shop2.orders (clerk);
 CALL visit(2, 'SELECT * FROM orders WHERE clerk = 4');
+SELECT count(*) FROM idx_advice_outcomes();
+CREATE INDEX by_clerk ON shop3.orders (clerk);
+CREATE INDEX by_clerk ON shop4.orders (clerk);
 SELECT index_status, index_state, indexrelid::regclass FROM idx_advice_outcomes();
 BEGIN;
 DROP SCHEMA shop1 CASCADE;
 SELECT table_name, index_status, index_state FROM idx_advice_outcomes();
 ROLLBACK;
-DROP INDEX shop2.by_clerk;
+DROP INDEX shop2.by_clerk, shop3.by_clerk, shop4.by_clerk;
 
 -- When the tenant of the example leaves, another takes its place.
 CALL forget();

@@ -11,6 +11,7 @@
 #include "utils/timestamp.h"
 
 #include "config/settings.h"
+#include "describe/indexes.h"
 #include "families/family.h"
 #include "guard/guard.h"
 #include "observe/measuring.h"
@@ -341,6 +342,21 @@ harmful_indexes(void)
 }
 
 /*
+ * Tenants share their measures.  So while only a few of them have an index, the calls with it are
+ * not those of the tenants without it, and may be slower only for having larger tables.
+ */
+static bool
+most_tenants_have(const MeasuredIndex *index)
+{
+	List *tenants = tenant_namesakes(index_flags(index->indexid).table).alike;
+	int count = 0;
+
+	foreach_oid (tenant, tenants)
+		count += OidIsValid(get_relname_relid(index->name, get_rel_namespace(tenant)));
+	return 2 * count > list_length(tenants);
+}
+
+/*
  * IndexOutcomes of the statements that the caller may see, the greatest change first.  An index
  * from before pg_idxadvise.max_age is among them only if it calls for something to be done.
  */
@@ -364,6 +380,7 @@ index_outcomes(void)
 			IndexOutcome *outcome = judge_index(history, &changed.indexes[i], since);
 
 			if (outcome != NULL &&
+				(outcome->state != INDEX_PRESENT || most_tenants_have(&changed.indexes[i])) &&
 				(outcome->first_seen == 0 || outcome->first_seen >= since ||
 				 outcome->state == INDEX_VANISHED ||
 				 (outcome->state == INDEX_PRESENT && outcome->status == TRAFFIC_SLOWER)))
