@@ -1,5 +1,5 @@
 /*
- * All that differs between PostgreSQL 15 and 18.  Each shim offers the newest
+ * All that differs between PostgreSQL 15 and 19.  Each shim offers the newest
  * form, and is marked with the release that brought it.
  *
  * We also assume these things of the server, which no header promises and no
@@ -54,17 +54,22 @@
 
 #include "postgres.h"
 
-#if PG_VERSION_NUM < 150000 || PG_VERSION_NUM >= 190000
-#error "pg_idxadvise supports PostgreSQL 15 to 18"
+#if PG_VERSION_NUM < 150000 || PG_VERSION_NUM >= 200000
+#error "pg_idxadvise supports PostgreSQL 15 to 19"
 #endif
 
+#include "access/tableam.h"
+#include "catalog/namespace.h"
 #include "catalog/pg_class.h"
 #include "commands/explain.h"
 #include "executor/executor.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/plancat.h"
 #include "parser/parse_relation.h"
 #include "parser/parsetree.h"
 #include "pgstat.h"
 #include "storage/proc.h"
+#include "tcop/tcopprot.h"
 #include "utils/acl.h"
 #include "utils/pg_locale.h"
 #include "utils/rel.h"
@@ -79,6 +84,15 @@
 #include "commands/explain_state.h"
 #else
 #include "tsearch/ts_locale.h"
+#endif
+
+/* 19: the server's headers include fewer of one another, and some declarations have moved. */
+#if PG_VERSION_NUM >= 190000
+#include "catalog/pg_database.h"
+#include "catalog/pg_type.h"
+#include "utils/lsyscache.h"
+#include "utils/tuplesort.h"
+#include "utils/tuplestore.h"
 #endif
 
 /* 16: libraries hide the symbols that they do not export. */
@@ -265,6 +279,87 @@ typedef RangeTblEntry RTEPermissionInfo;
 #define collation_is_c(collation) lc_collate_is_c(collation)
 #else
 #define collation_is_c(collation) (pg_newlocale_from_collation(collation)->collate_is_c)
+#endif
+
+/* 19: the hook that can change a table's size and indexes is called for any item of FROM. */
+#if PG_VERSION_NUM < 190000
+#define build_simple_rel_hook get_relation_info_hook
+#define build_simple_rel_hook_type get_relation_info_hook_type
+#define SIMPLE_REL_PARAMETERS PlannerInfo *root, Oid table_oid, bool is_parent, RelOptInfo *table
+#define SIMPLE_REL_ARGUMENTS root, table_oid, is_parent, table
+#else
+#define SIMPLE_REL_PARAMETERS PlannerInfo *root, RelOptInfo *table, RangeTblEntry *entry
+#define SIMPLE_REL_ARGUMENTS root, table, entry
+#endif
+
+/*
+ * The table that such a hook is called for, or InvalidOid for a parent and for what
+ * is no table.  Ask before calling the next hook, which may change the entry.
+ */
+static inline Oid
+simple_rel_table(PlannerInfo *root, const RelOptInfo *table)
+{
+	const RangeTblEntry *entry = planner_rt_fetch(table->relid, root);
+
+	return entry->rtekind == RTE_RELATION && !entry->inh ? entry->relid : InvalidOid;
+}
+
+/* 19: these take one more argument. */
+#if PG_VERSION_NUM < 190000
+#define FuncnameGetCandidates(names, nargs, argnames, variadic, defaults, out, missing_ok, flags)  \
+	FuncnameGetCandidates(names, nargs, argnames, variadic, defaults, out, missing_ok)
+#define pg_plan_query(query, text, options, parameters, explain)                                   \
+	pg_plan_query(query, text, options, parameters)
+#define table_beginscan_tidrange(relation, snapshot, first, last, flags)                           \
+	table_beginscan_tidrange(relation, snapshot, first, last)
+#endif
+
+/* 19: a tranche of locks is named once, and no longer by each process. */
+#if PG_VERSION_NUM < 190000
+#define LWLockNewTrancheId(name) LWLockNewTrancheId()
+#define tranche_name_in_process(tranche, name) LWLockRegisterTranche(tranche, name)
+#else
+#define tranche_name_in_process(tranche, name) ((void) 0)
+#endif
+
+/* 19: a plan node's counts have a type of their own. */
+#if PG_VERSION_NUM < 190000
+#define NodeInstrumentation Instrumentation
+#endif
+
+/* 19: post_parse_analyze_hook may not change the jumble. */
+#if PG_VERSION_NUM < 190000
+#define HookJumbleState JumbleState
+#else
+#define HookJumbleState const JumbleState
+#endif
+
+/* 19: the range table entries that a plan writes are a set, no longer a list. */
+static inline List *
+plan_result_relations(const PlannedStmt *plan)
+{
+#if PG_VERSION_NUM < 190000
+	return plan->resultRelations;
+#else
+	List *entries = NIL;
+
+	for (int entry = -1; (entry = bms_next_member(plan->resultRelationRelids, entry)) >= 0;)
+		entries = lappend_int(entries, entry);
+	return entries;
+#endif
+}
+
+/* 19: a replication slot knows its process by number.  Zero if it has none. */
+#if PG_VERSION_NUM < 190000
+#define slot_active_pid(slot) ((slot)->active_pid)
+#else
+#define slot_active_pid(slot)                                                                      \
+	((slot)->active_proc != INVALID_PROC_NUMBER ? GetPGProcByNumber((slot)->active_proc)->pid : 0)
+#endif
+
+/* 19: a backslash in a plain string is never an escape. */
+#if PG_VERSION_NUM >= 190000
+#define standard_conforming_strings true
 #endif
 
 #endif /* FRONTEND */

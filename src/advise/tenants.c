@@ -30,7 +30,7 @@ typedef struct IndexSet
 	Strings unshared; /* the names of those that some other tenant lacks */
 } IndexSet;
 
-static get_relation_info_hook_type next_info = NULL;
+static build_simple_rel_hook_type next_info = NULL;
 static const List *hidden = NIL;
 
 static bool
@@ -99,10 +99,10 @@ index_named(const Tenant *tenant, const char *name)
 }
 
 static void
-hide_indexes(PlannerInfo *root, Oid relid, bool is_parent, RelOptInfo *table)
+hide_indexes(SIMPLE_REL_PARAMETERS)
 {
 	if (next_info != NULL)
-		next_info(root, relid, is_parent, table);
+		next_info(SIMPLE_REL_ARGUMENTS);
 	foreach_ptr (IndexOptInfo, index, list_copy(table->indexlist))
 		if (list_member_oid(hidden, whole_of(index->indexoid)))
 			table->indexlist = list_delete_ptr(table->indexlist, index);
@@ -127,15 +127,15 @@ with_shared_indexes(Advising *advising, void (*work)(Advising *advising))
 		return;
 	}
 	hidden = unshared;
-	next_info = get_relation_info_hook;
-	get_relation_info_hook = hide_indexes;
+	next_info = build_simple_rel_hook;
+	build_simple_rel_hook = hide_indexes;
 	PG_TRY();
 	{
 		work(advising);
 	}
 	PG_FINALLY();
 	{
-		get_relation_info_hook = next_info;
+		build_simple_rel_hook = next_info;
 		hidden = NIL;
 	}
 	PG_END_TRY();

@@ -93,7 +93,7 @@ link_of(int pid, const PgBackendStatus *status, const List *slots)
 				   .port = PostPortNumber,
 				   .connected = status ? status->st_proc_start_timestamp : GetCurrentTimestamp()};
 	foreach_ptr (ReplicationSlot, slot, slots)
-		if (slot->active_pid == pid)
+		if (slot_active_pid(slot) == pid)
 			link->slot = NameStr(slot->data.name);
 	return link;
 }
@@ -143,8 +143,8 @@ read_downstream(ClusterNode *node)
 	foreach_ptr (const ReplicationSlot, slot, slots)
 	{
 		refused &= SlotIsPhysical(slot);
-		departed -= slot->active_pid == 0;
-		if (slot->active_pid == 0 && SlotIsPhysical(slot))
+		departed -= slot_active_pid(slot) == 0;
+		if (slot_active_pid(slot) == 0 && SlotIsPhysical(slot))
 			node->absent = lappend(node->absent, psprintf("replication slot \"%s\" is inactive",
 														  NameStr(slot->data.name)));
 	}

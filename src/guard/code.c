@@ -506,7 +506,6 @@ code_run_by_plan(const PlannedStmt *plan, ParamListInfo parameters, Oid role)
 {
 	CodeSearch search = {.role = role};
 	Strings digests = {0};
-	ListCell *cell;
 
 	foreach_ptr (RangeTblEntry, entry, plan->rtable)
 	{
@@ -521,8 +520,8 @@ code_run_by_plan(const PlannedStmt *plan, ParamListInfo parameters, Oid role)
 		find_code_in_indexes(&search, entry->relid);
 	}
 	search.reader = InvalidOid;
-	foreach (cell, plan->resultRelations)
-		find_code_run_by_writes(&search, rt_fetch(lfirst_int(cell), plan->rtable)->relid);
+	foreach_int(written, plan_result_relations(plan))
+		find_code_run_by_writes(&search, rt_fetch(written, plan->rtable)->relid);
 	for (int i = 0; parameters != NULL && i < parameters->numParams; i++)
 		find_code_in_type(&search, parameters->params[i].ptype);
 	find_code_in_planned_functions(&search, plan);

@@ -95,7 +95,7 @@ check_object(void (*find)(CodeSearch *, Oid), Oid object)
 }
 
 static void
-check_analyzed_query(ParseState *state, Query *query, JumbleState *jumble)
+check_analyzed_query(ParseState *state, Query *query, HookJumbleState *jumble)
 {
 	if (OidIsValid(current_trust.role))
 	{
@@ -148,14 +148,11 @@ static void
 check_written_tables(QueryDesc *query, int flags)
 {
 	const PlannedStmt *plan = query->plannedstmt;
-	ListCell *written;
 
 	if (OidIsValid(current_trust.role) && !(flags & EXEC_FLAG_EXPLAIN_ONLY))
-		foreach (written, plan->resultRelations)
-			foreach_oid (relid,
-						 find_all_inheritors(rt_fetch(lfirst_int(written), plan->rtable)->relid,
-											 NoLock, NULL))
-				check_object(find_code_run_by_writes, relid);
+		foreach_int(written, plan_result_relations(plan)) foreach_oid (
+			relid, find_all_inheritors(rt_fetch(written, plan->rtable)->relid, NoLock, NULL))
+			check_object(find_code_run_by_writes, relid);
 	(next_executor_start ? next_executor_start : standard_ExecutorStart)(query, flags);
 }
 

@@ -47,7 +47,7 @@ typedef struct HypoState
 	ParamListInfo parameters; /* tells our planning from any inside it; the query may be copied */
 	HypoPlan plan;
 	Bitmapset *scanned; /* range table entries */
-	get_relation_info_hook_type next_info;
+	build_simple_rel_hook_type next_info;
 	get_index_stats_hook_type next_statistics;
 	explain_get_index_name_hook_type next_name;
 } HypoState;
@@ -220,11 +220,13 @@ show(const HypoIndex *hypo, Oid indexid, Oid relid, RelOptInfo *table)
 }
 
 static void
-add_indexes(PlannerInfo *root, Oid relid, bool is_parent, RelOptInfo *table)
+add_indexes(SIMPLE_REL_PARAMETERS)
 {
+	Oid relid = simple_rel_table(root, table);
+
 	if (now->next_info != NULL)
-		now->next_info(root, relid, is_parent, table);
-	if (is_parent || root->glob->boundParams != now->parameters ||
+		now->next_info(SIMPLE_REL_ARGUMENTS);
+	if (!OidIsValid(relid) || root->glob->boundParams != now->parameters ||
 		!RELKIND_HAS_STORAGE(get_rel_relkind(relid)))
 		return;
 
@@ -289,11 +291,11 @@ begin(HypoState *hypo_state, ParamListInfo parameters, List *indexes)
 	profile_hooks_begin();
 	*hypo_state = (HypoState){.parameters = parameters,
 							  .plan.indexes = list_truncate(list_copy(indexes), MAX_HYPO_INDEXES),
-							  .next_info = get_relation_info_hook,
+							  .next_info = build_simple_rel_hook,
 							  .next_statistics = get_index_stats_hook,
 							  .next_name = explain_get_index_name_hook};
 	now = hypo_state;
-	get_relation_info_hook = add_indexes;
+	build_simple_rel_hook = add_indexes;
 	get_index_stats_hook = give_statistics;
 	explain_get_index_name_hook = give_name;
 }
@@ -301,7 +303,7 @@ begin(HypoState *hypo_state, ParamListInfo parameters, List *indexes)
 static void
 end(void)
 {
-	get_relation_info_hook = now->next_info;
+	build_simple_rel_hook = now->next_info;
 	get_index_stats_hook = now->next_statistics;
 	explain_get_index_name_hook = now->next_name;
 	now = NULL;
@@ -400,7 +402,7 @@ hypo_plan(Query *query, const char *text, int cursor_options, ParamListInfo para
 	begin(&state, parameters ? parameters : makeParamList(0), indexes);
 	PG_TRY();
 	{
-		state.plan.stmt = pg_plan_query(query, text, cursor_options, state.parameters);
+		state.plan.stmt = pg_plan_query(query, text, cursor_options, state.parameters, NULL);
 		note_uses(state.plan.stmt->planTree);
 		note_uses_in(state.plan.stmt->subplans);
 		note_tables(state.plan.stmt);

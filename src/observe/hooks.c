@@ -194,7 +194,7 @@ observation_of(const QueryDesc *query)
 
 /* A procedural language, or an SQL function, resolves its variables through a parser hook. */
 static void
-on_analyze(ParseState *state, Query *query, JumbleState *jumble)
+on_analyze(ParseState *state, Query *query, HookJumbleState *jumble)
 {
 	if (next_analyze != NULL)
 		next_analyze(state, query, jumble);

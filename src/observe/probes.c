@@ -266,7 +266,7 @@ instrument_all(PlanState *node, Probed *plan)
 		plan->signature += ((BitmapIndexScan *) node->plan)->indexid;
 	if (node->instrument == NULL)
 		node->instrument =
-			MemoryContextAllocZero(node->state->es_query_cxt, sizeof(Instrumentation));
+			MemoryContextAllocZero(node->state->es_query_cxt, sizeof(NodeInstrumentation));
 	return planstate_tree_walker(node, instrument_all, plan);
 }
 
@@ -537,7 +537,7 @@ probes_settle(Probe *scans)
 		RelationUse use = relation_use(table);
 		int64 loops = use.searches - probe->before.searches;
 
-		probe->counts = (Instrumentation){.nloops = 1, .ntuples = table->rd_rel->reltuples};
+		probe->counts = (NodeInstrumentation){.nloops = 1, .ntuples = table->rd_rel->reltuples};
 		if (loops > 0 && !scan->ps.plan->parallel_aware)
 			probe->counts.ntuples = (double) (use.rows - probe->before.rows) / (double) loops;
 		probe->finished = table->rd_rel->relam == HEAP_TABLE_AM_OID &&
@@ -555,7 +555,7 @@ node_rows(const PlanState *node)
 double
 node_loops(const PlanState *node)
 {
-	const Instrumentation *counts = node->instrument;
+	const NodeInstrumentation *counts = node->instrument;
 
 	if (counts == NULL)
 		return 0;

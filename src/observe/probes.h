@@ -25,10 +25,11 @@ typedef struct RelationUse
 	int64 rows;
 } RelationUse;
 
-/* Takes the place of a node's Instrumentation, so that the server counts filtered rows in it. */
+/* Takes the place of a node's NodeInstrumentation, so that the server counts filtered rows in it.
+ */
 typedef struct Probe
 {
-	Instrumentation counts;
+	NodeInstrumentation counts;
 	ExecProcNodeMtd run; /* the node's own function */
 	PlanState *node;
 	struct Probe *next_scan;

@@ -396,7 +396,7 @@ tables_watch_writes(const QueryDesc *query)
 		if (input->instrument == NULL)
 		{
 			input->instrument =
-				MemoryContextAllocZero(query->estate->es_query_cxt, sizeof(Instrumentation));
+				MemoryContextAllocZero(query->estate->es_query_cxt, sizeof(NodeInstrumentation));
 			input->instrument->async_mode = input->async_capable;
 		}
 	}

@@ -269,7 +269,7 @@ add_hashed_subplan(SeenScan *seen, Route *route)
 	if (subplan == NULL || !subplan->subplan->useHashTable || probe_of(subplan->parent) == NULL)
 		return 1;
 
-	const Instrumentation *outer = subplan->parent->instrument;
+	const NodeInstrumentation *outer = subplan->parent->instrument;
 	double probes = Max(node_rows(subplan->parent) + outer->nfiltered1 + outer->nfiltered2, 1);
 	double share = probes / (double) Max(seen->counts.rows_passed, 1);
 	int before = seen->nclauses;

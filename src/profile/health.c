@@ -61,7 +61,7 @@ scan_pages(Relation leaf, Snapshot snapshot, double from, double to)
 
 	ItemPointerSet(&first, (BlockNumber) from, FirstOffsetNumber);
 	ItemPointerSet(&last, (BlockNumber) to, MaxOffsetNumber);
-	return table_beginscan_tidrange(leaf, snapshot, &first, &last);
+	return table_beginscan_tidrange(leaf, snapshot, &first, &last, SO_NONE);
 }
 
 static Census

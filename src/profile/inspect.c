@@ -269,7 +269,8 @@ read_leaf(Inspection *inspection, Relation leaf, int64 base, int64 end)
 		ItemPointerSet(&first, (BlockNumber) (from - base), FirstOffsetNumber);
 		ItemPointerSet(&last, (BlockNumber) (to - 1 - base), MaxOffsetNumber);
 
-		TableScanDesc scan = table_beginscan_tidrange(leaf, INSPECTION_SNAPSHOT, &first, &last);
+		TableScanDesc scan =
+			table_beginscan_tidrange(leaf, INSPECTION_SNAPSHOT, &first, &last, SO_NONE);
 
 		while (goes_on(inspection) &&
 			   table_scan_getnextslot_tidrange(scan, ForwardScanDirection, row))

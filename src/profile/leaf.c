@@ -177,7 +177,7 @@ read_rows(Sample *sample, Relation relation)
 		ItemPointerSet(&first, sampled_page(sample->leaf, number), FirstOffsetNumber);
 		ItemPointerSet(&last, sampled_page(sample->leaf, number), MaxOffsetNumber);
 		if (scan == NULL)
-			scan = table_beginscan_tidrange(relation, INSPECTION_SNAPSHOT, &first, &last);
+			scan = table_beginscan_tidrange(relation, INSPECTION_SNAPSHOT, &first, &last, SO_NONE);
 		else
 			table_rescan_tidrange(scan, &first, &last);
 		while (table_scan_getnextslot_tidrange(scan, ForwardScanDirection, row))

@@ -27,7 +27,7 @@
 
 static int depth = 0;
 static bool installed = false;
-static get_relation_info_hook_type next_info;
+static build_simple_rel_hook_type next_info;
 static get_relation_stats_hook_type next_relation_statistics;
 static get_index_stats_hook_type next_index_statistics;
 static get_attavgwidth_hook_type next_width;
@@ -66,11 +66,12 @@ size_index(IndexOptInfo *index, double table_tuples)
 }
 
 static void
-give_size(PlannerInfo *root, Oid relid, bool is_parent, RelOptInfo *table)
+give_size(SIMPLE_REL_PARAMETERS)
 {
-	const RelationProfile *profile = imported_profile(relid);
+	Oid relid = simple_rel_table(root, table);
+	const RelationProfile *profile = OidIsValid(relid) ? imported_profile(relid) : NULL;
 
-	if (profile != NULL && !is_parent && RELKIND_HAS_STORAGE(get_rel_relkind(relid)))
+	if (profile != NULL && RELKIND_HAS_STORAGE(get_rel_relkind(relid)))
 	{
 		PlannerSize size = imported_size(relid, profile);
 
@@ -81,7 +82,7 @@ give_size(PlannerInfo *root, Oid relid, bool is_parent, RelOptInfo *table)
 			size_index(info, size.tuples);
 	}
 	if (next_info != NULL)
-		next_info(root, relid, is_parent, table);
+		next_info(SIMPLE_REL_ARGUMENTS);
 }
 
 /* The planner leaves it to the hook to say whether operators that can leak may see the values. */
@@ -131,11 +132,11 @@ profile_hooks_begin(void)
 	if (depth++ > 0 || !wanted)
 		return;
 	installed = true;
-	next_info = get_relation_info_hook;
+	next_info = build_simple_rel_hook;
 	next_relation_statistics = get_relation_stats_hook;
 	next_index_statistics = get_index_stats_hook;
 	next_width = get_attavgwidth_hook;
-	get_relation_info_hook = give_size;
+	build_simple_rel_hook = give_size;
 	get_relation_stats_hook = give_column_statistics;
 	get_index_stats_hook = give_index_statistics;
 	get_attavgwidth_hook = give_width;
@@ -148,7 +149,7 @@ profile_hooks_end(void)
 	if (--depth > 0 || !installed)
 		return;
 	installed = false;
-	get_relation_info_hook = next_info;
+	build_simple_rel_hook = next_info;
 	get_relation_stats_hook = next_relation_statistics;
 	get_index_stats_hook = next_index_statistics;
 	get_attavgwidth_hook = next_width;

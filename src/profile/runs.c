@@ -41,7 +41,8 @@ compare_on_page(Relation leaf, AttrNumber number, BlockNumber page, Neighbours *
 	ItemPointerSet(&first, page, FirstOffsetNumber);
 	ItemPointerSet(&last, page, MaxOffsetNumber);
 
-	TableScanDesc scan = table_beginscan_tidrange(leaf, INSPECTION_SNAPSHOT, &first, &last);
+	TableScanDesc scan =
+		table_beginscan_tidrange(leaf, INSPECTION_SNAPSHOT, &first, &last, SO_NONE);
 
 	while (table_scan_getnextslot_tidrange(scan, ForwardScanDirection, row))
 	{

@@ -129,8 +129,9 @@ run_once(void *argument)
 		DestReceiver *receiver =
 			run->digesting ? digest_start(&run->result.digest, query, original, run->stage->locked)
 						   : None_Receiver;
-		PlannedStmt *plan = pg_plan_query(query, statement->query, CURSOR_OPT_PARALLEL_OK,
-										  statement->example->generic ? NULL : analyzed.parameters);
+		PlannedStmt *plan =
+			pg_plan_query(query, statement->query, CURSOR_OPT_PARALLEL_OK,
+						  statement->example->generic ? NULL : analyzed.parameters, NULL);
 
 		CommandCounterIncrement();
 		UpdateActiveSnapshotCommandId();

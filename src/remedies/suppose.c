@@ -37,7 +37,7 @@ typedef struct Supposing
 	const List *changes;
 	MemoryContext memory;
 	List *fresh;
-	get_relation_info_hook_type next_info;
+	build_simple_rel_hook_type next_info;
 	get_relation_stats_hook_type next_relation_statistics;
 	get_index_stats_hook_type next_index_statistics;
 	set_rel_pathlist_hook_type next_paths;
@@ -64,15 +64,16 @@ supposed_pages(const List *changes, const LeafHealth *leaf)
 }
 
 static void
-give_sizes(PlannerInfo *root, Oid relid, bool is_parent, RelOptInfo *table)
+give_sizes(SIMPLE_REL_PARAMETERS)
 {
+	Oid relid = simple_rel_table(root, table);
 	const LeafHealth *counted = leaf_under(now->changes, relid, UPKEEP_ANALYZE | UPKEEP_VACUUM);
 	const LeafHealth *vacuumed = leaf_under(now->changes, relid, UPKEEP_VACUUM);
 	List *rebuilt = NIL;
 
 	if (now->next_info != NULL)
-		now->next_info(root, relid, is_parent, table);
-	if (is_parent)
+		now->next_info(SIMPLE_REL_ARGUMENTS);
+	if (!OidIsValid(relid))
 		return;
 	if (counted != NULL)
 	{
@@ -260,13 +261,13 @@ replan_supposing(Replan *request, const List *changes)
 	Supposing supposing = {changes,
 						   CurrentMemoryContext,
 						   NIL,
-						   get_relation_info_hook,
+						   build_simple_rel_hook,
 						   get_relation_stats_hook,
 						   get_index_stats_hook,
 						   set_rel_pathlist_hook};
 
 	now = &supposing;
-	get_relation_info_hook = give_sizes;
+	build_simple_rel_hook = give_sizes;
 	get_relation_stats_hook = give_column_statistics;
 	get_index_stats_hook = give_index_statistics;
 	set_rel_pathlist_hook = give_rows;
@@ -276,7 +277,7 @@ replan_supposing(Replan *request, const List *changes)
 	}
 	PG_FINALLY();
 	{
-		get_relation_info_hook = supposing.next_info;
+		build_simple_rel_hook = supposing.next_info;
 		get_relation_stats_hook = supposing.next_relation_statistics;
 		get_index_stats_hook = supposing.next_index_statistics;
 		set_rel_pathlist_hook = supposing.next_paths;

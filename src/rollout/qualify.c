@@ -59,7 +59,7 @@ is_looked_up(const Token *previous, const Token *token, const Token *next)
 		return quoted || (quote_identifier(text) == text && OidIsValid(TypenameGetTypid(text)));
 	return token_is(next, "(") &&
 		   (quoted || FuncnameGetCandidates(list_make1(makeString(pstrdup(text))), -1, NIL, false,
-											false, false, true) != NULL);
+											false, false, true, &(int){0}) != NULL);
 }
 
 /* A constant such as 'english'::regconfig holds a name too.  The tokens are those after it. */

@@ -45,7 +45,7 @@ create(Anchor *anchor)
 	dsm_segment *memory = dsm_create(size, 0);
 	Segment *fresh = memset(dsm_segment_address(memory), 0, segment_size());
 
-	anchor->tranche = LWLockNewTrancheId();
+	anchor->tranche = LWLockNewTrancheId(LIBRARY_NAME);
 	LWLockInitialize(&fresh->load_lock, anchor->tranche);
 	pg_atomic_init_u32(&fresh->saver_state, SAVER_ABSENT);
 	pg_atomic_init_u64(&fresh->saver_asked_at, 0);
@@ -81,7 +81,7 @@ create_or_attach(void)
 
 	if (memory == NULL)
 		elog(ERROR, "the segment is gone");
-	LWLockRegisterTranche(anchor->tranche, LIBRARY_NAME);
+	tranche_name_in_process(anchor->tranche, LIBRARY_NAME);
 	on_dsm_detach(memory, detach, 0);
 	dsm_pin_mapping(memory);
 	return dsm_segment_address(memory);
