@@ -18,6 +18,8 @@ SHLIB_LINK = -lm
 REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))
 ENCODING = UTF8
 NO_LOCALE = 1
+TAP_TESTS = 1
+PROVE_TESTS = test/t/*.pl
 
 EXTRA_CLEAN = .build src/.built-for
 
@@ -43,7 +45,16 @@ ifeq ($(findstring --enable-cassert,$(shell $(PG_CONFIG) --configure)),)
 PG_CPPFLAGS += -DNDEBUG
 endif
 include $(PGXS)
--include src/cli/cli.mk
+include src/cli/cli.mk
+
+# A server can be configured for TAP tests, and yet be packaged without their modules.
+PG_PROVE_FLAGS += -I test/lib
+ifeq ($(and $(filter yes,$(enable_tap_tests)),$(wildcard $(top_srcdir)/src/test/perl/PostgreSQL)),)
+prove_installcheck = @echo "The TAP tests were not run: this PostgreSQL lacks its Perl modules \
+	(PostgreSQL::Test::Cluster), or was configured without --enable-tap-tests." >&2
+else ifneq ($(CLIENT_LACKS),)
+prove_installcheck = @echo "The TAP tests were not run: they need the client, which was left out." >&2
+endif
 
 # Naming another installation in PG_CONFIG rebuilds every object.
 src/.built-for: FORCE
