@@ -83,12 +83,13 @@ CREATE EXTENSION pg_trgm;
 SELECT advise($$SELECT * FROM shops ORDER BY name <-> '8f14e45f' LIMIT 5$$);
 
 -- A B-tree finds the subnets of a constant, but not those of another row.
+-- Before PostgreSQL 19 the GiST index cannot be built without naming its class.
 CREATE TABLE subnets AS
 SELECT format('10.%s.%s.0/24', n / 200, n % 200)::cidr AS net, repeat('.', 100) AS notes FROM generate_series(0, 19999) n;
 CREATE TABLE blocks AS SELECT format('10.%s.0.0/22', n)::cidr AS net FROM generate_series(1, 5) n;
 VACUUM ANALYZE subnets, blocks;
 SELECT advise($$SELECT * FROM subnets WHERE net << '10.7.0.0/22'$$);
-SELECT advise('SELECT (SELECT max(notes) FROM subnets s WHERE s.net << b.net) FROM blocks b');
-SELECT advise('SELECT * FROM blocks b JOIN subnets s ON s.net << b.net');
+SELECT replace(advise('SELECT (SELECT max(notes) FROM subnets s WHERE s.net << b.net) FROM blocks b'), ' inet_ops', '');
+SELECT replace(advise('SELECT * FROM blocks b JOIN subnets s ON s.net << b.net'), ' inet_ops', '');
 
 \i sql/include/teardown.sql

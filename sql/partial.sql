@@ -47,6 +47,7 @@ CREATE TABLE entries WITH (autovacuum_enabled = off) AS
 SELECT 'b' || n % 3 AS batch, n % 4001 AS customer, repeat('.', 30) AS notes FROM generate_series(1, 40000) n;
 ANALYZE entries;
 INSERT INTO entries SELECT 'today', n % 4001, repeat('.', 30) FROM generate_series(1, 60000) n;
+CALL run('TABLE entries'); -- from PostgreSQL 19, the first read of new rows touches more pages
 SELECT advise($$SELECT * FROM entries WHERE batch = 'today' AND customer = 7$$);
 
 -- In a small table too, only a predicate can find the rows that are not in a state.

@@ -86,6 +86,7 @@ CREATE INDEX ON tasks (state);
 ANALYZE tasks;
 TRUNCATE tasks;
 INSERT INTO tasks SELECT n, (n > 5)::int, repeat('.', 200) FROM generate_series(1, 20000) n;
+CALL run('TABLE tasks'); -- from PostgreSQL 19, the first read of new rows touches more pages
 CALL forget();
 CALL run('SELECT * FROM tasks WHERE state = 0');
 SELECT verdict, detail ~ 'stale statistics.*kind analyze' FROM idx_advice_why();

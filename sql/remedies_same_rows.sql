@@ -78,7 +78,6 @@ FROM (VALUES
     ('uid::varchar IN ($1, $2)', '{text,text}', '{00000000-0000-0000-0000-000000000007,00000000-0000-0000-0000-000000000008}'),
     ('mood::text = $1', '{text}', '{a}'),
     ('padded = $1', '{text}', '{7}'),
-    ('COALESCE(n, $2) = $1', '{int,int}', '{7,0}'),
     ('COALESCE(i, n) = $1', '{int}', '{7}'),
     ('COALESCE(big, i, 0) BETWEEN $1 AND $2', '{int,int}', '{7,9}'),
     ('$1 = COALESCE(word, $2)', '{text,text}', '{7,8}')
@@ -93,12 +92,10 @@ FROM (VALUES
     ($$WHERE doc #>> '{o,k}' IN ($1, $2)$$, '{text,text}', '{7,8}'),
     ($$WHERE doc->'o'->'k' = to_jsonb($1)$$, '{int}', '{7}'),
     ('WHERE n = $1 OR i IN (SELECT i FROM u WHERE n = $2)', '{int,int}', '{7,8}'),
-    ('WHERE id < $1 AND n NOT IN (SELECT n FROM u)', '{int}', '{3}'),
     ('WHERE id < $1 AND NOT (i IN (SELECT i FROM u WHERE n > $2))', '{int,int}', '{3,0}'),
     ('WHERE id < $1 AND NOT (i IN (SELECT i FROM u WHERE n > $2) AND i IS NOT NULL)', '{int,int}', '{3,0}'),
     ('WHERE n > $1 OR (n = $1 AND id > $2) OR (n IS NULL AND id > $3) ORDER BY n, id LIMIT 9', '{int,int,int}', '{3000,3000,1}'),
     ('WHERE id > $1 AND i <> ALL (SELECT i FROM u WHERE i > $2)', '{int,int}', '{5997,0}'),
-    ('WHERE id < $1 AND (n, id) NOT IN (SELECT n, id FROM u)', '{int}', '{3}'),
     ('WHERE n > $1 OR (n = $1 AND id > $2) ORDER BY n, id LIMIT 9', '{int,int}', '{3000,3000}'),
     ('WHERE n > $1 OR (n = $2 AND id > $3) ORDER BY n, id LIMIT 9', '{int,int,int}', '{3000,3000,3000}'),
     ('WHERE (i = $1 AND id <= $2) OR $1 > i ORDER BY i DESC, id DESC LIMIT 9', '{int,int}', '{3000,3000}'),
@@ -110,6 +107,15 @@ FROM (VALUES
     ('WHERE i IS NOT NULL ORDER BY i NULLS FIRST, id LIMIT 9', '{}', '{}'),
     ('WHERE n > $1 ORDER BY id LIMIT 1', '{int}', '{5850}')
 ) cases (statement, types, example);
+
+-- On columns that cannot be null, PostgreSQL 19 makes these rewrites by itself.
+SELECT condition, check_rewrite('SELECT id FROM t WHERE ' || condition, types::regtype[], example::text[])
+       ~ CASE WHEN :SERVER_VERSION_NUM < 190000 THEN '^' || kind || ', same rows$' ELSE 'no rewrite$' END
+FROM (VALUES
+    ('COALESCE(n, $2) = $1', '{int,int}', '{7,0}', 'coalesce'),
+    ('id < $1 AND n NOT IN (SELECT n FROM u)', '{int}', '{3}', 'not_in'),
+    ('id < $1 AND (n, id) NOT IN (SELECT n, id FROM u)', '{int}', '{3}', 'not_in')
+) cases (condition, types, example, kind);
 
 DROP SCHEMA wild CASCADE;
 \i sql/include/teardown.sql

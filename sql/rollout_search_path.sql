@@ -69,8 +69,9 @@ CREATE TEMPORARY TABLE pg_index ();
 CREATE TEMPORARY TABLE pg_inherits ();
 CREATE TEMPORARY TABLE regclass ();
 CREATE TEMPORARY TABLE date ();
+SELECT :SERVER_VERSION_NUM >= 190000 AS must_conform \gset
 SET search_path = trap, pg_catalog, roll, public;
-SET standard_conforming_strings = off;
+SET standard_conforming_strings = :must_conform;
 :run
 RESET standard_conforming_strings;
 DISCARD TEMP;

@@ -124,13 +124,18 @@ SELECT jsonb_build_object('a\b', n) AS j, repeat('.', 100) AS body FROM generate
 ANALYZE paths;
 CALL forget();
 CALL run($$SELECT * FROM paths WHERE j ->> 'a\b' = '7'$$);
-SET standard_conforming_strings = off;
-SET escape_string_warning = off;
+-- From PostgreSQL 19 they are never escapes.
+SELECT must_conform, format($$SELECT * FROM paths WHERE j ->> 'a%sb' = '7'$$,
+                            CASE WHEN must_conform THEN '\' ELSE '\\' END) AS by_path
+FROM (SELECT :SERVER_VERSION_NUM >= 190000) server (must_conform) \gset
+SET standard_conforming_strings = :must_conform;
+SET client_min_messages = error;
 SELECT index_columns FROM idx_advice();
-SELECT index_columns FROM idx_advice_for($$SELECT * FROM paths WHERE j ->> 'a\\b' = '7'$$);
+SELECT index_columns FROM idx_advice_for(:'by_path');
 CALL forget();
-CALL run($$SELECT * FROM paths WHERE j ->> 'a\\b' = '7'$$);
+CALL run(:'by_path');
 RESET standard_conforming_strings;
+RESET client_min_messages;
 SELECT index_columns FROM idx_advice();
 
 -- A huge constant is no part of a key.

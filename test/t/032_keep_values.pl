@@ -28,9 +28,14 @@ my $workload = <<~'SQL';
 	SELECT id FROM items WHERE coalesce(note, '') = 'secret';
 	SELECT id FROM items ORDER BY replace(note, 'a', 'secret') LIMIT 1;
 	SELECT id FROM items WHERE to_tsvector('simple', note) @@ 'secret';
+	SELECT :SERVER_VERSION_NUM < 190000 AS may_escape \gset
+	\if :may_escape
 	SET standard_conforming_strings = off;
 	SET escape_string_warning = off;
 	SELECT batch, id FROM items WHERE note = 'it\'s secret';
+	\else
+	SELECT batch, id FROM items WHERE note = E'it\'s secret';
+	\endif
 	SQL
 
 sub set_keep_values

@@ -110,7 +110,7 @@ END $$;
 CREATE EVENT TRIGGER tell ON ddl_command_start WHEN TAG IN ('CREATE INDEX') EXECUTE FUNCTION tell();
 SELECT format('ALTER DATABASE postgres SET %s = 3600000', name) FROM pg_settings
 WHERE name ~ '^(statement|lock|transaction|idle_.*session)_timeout$' \gexec
-ALTER DATABASE postgres SET standard_conforming_strings = off;
+SELECT 'ALTER DATABASE postgres SET standard_conforming_strings = off' WHERE :SERVER_VERSION_NUM < 190000 \gexec
 SQL
 like(client(qw(report --prove))->{err}, qr/timeouts: \[.*statement_timeout/, 'a proof obeys their timeouts');
 fails(client(qw(apply --yes), q{options='-c statement_timeout=1h'}),
