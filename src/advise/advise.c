@@ -61,8 +61,8 @@ estimate_query(void *argument)
 		guard_set(switched_off[i], "off");
 	guard_set("enable_seqscan", "on");
 	guard_set("max_parallel_workers_per_gather", "0");
-	foreach_node(Query, each,
-				 example_analyze(estimating->asked, estimating->asked->example).queries)
+	foreach_node (Query, each,
+				  example_analyze(estimating->asked, estimating->asked->example).queries)
 	{
 		if (each->commandType == CMD_UTILITY)
 			continue;

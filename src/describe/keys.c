@@ -201,8 +201,9 @@ compares_with_word(const OpExpr *comparison)
 static bool
 picks_a_column(const CaseExpr *choice)
 {
-	foreach_node(CaseWhen, when,
-				 choice->args) if (contain_var_clause((Node *) when->result)) return true;
+	foreach_node (CaseWhen, when, choice->args)
+		if (contain_var_clause((Node *) when->result))
+			return true;
 	return contain_var_clause((Node *) choice->defresult);
 }
 

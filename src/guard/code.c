@@ -451,9 +451,9 @@ find_code_in_planned_functions(CodeSearch *search, const PlannedStmt *plan)
 		Oid function = ((Form_pg_proc) GETSTRUCT(tuple))->oid;
 		uint32 hash = GetSysCacheHashValue1(PROCOID, ObjectIdGetDatum(function));
 
-		foreach_node(PlanInvalItem, item,
-					 plan->invalItems) if (item->cacheId == PROCOID && item->hashValue == hash)
-			find_code_in_function(search, function);
+		foreach_node (PlanInvalItem, item, plan->invalItems)
+			if (item->cacheId == PROCOID && item->hashValue == hash)
+				find_code_in_function(search, function);
 	}
 	systable_endscan(scan);
 	table_close(catalog, AccessShareLock);

@@ -366,7 +366,7 @@ note_uses(const Plan *plan)
 static void
 note_provable(const RelOptInfo *table)
 {
-	foreach_node(IndexOptInfo, info, table->indexlist)
+	foreach_node (IndexOptInfo, info, table->indexlist)
 	{
 		HypoIndex *hypo = hypo_plan_hypo_index(&now->plan, info->indexoid);
 

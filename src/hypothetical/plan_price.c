@@ -364,8 +364,8 @@ run_nested_loop(Pricer *pricer, const NestLoop *loop, RowsWanted wanted)
 
 	if (found > partners_wanted)
 		each.rows = rows_of(pricer, inner) * partners_wanted / found;
-	foreach_node(NestLoopParam, param, loop->nestParams) parameters =
-		lappend_int(parameters, param->paramno);
+	foreach_node (NestLoopParam, param, loop->nestParams)
+		parameters = lappend_int(parameters, param->paramno);
 	outer.bounded = false;
 
 	double share = run(pricer, outerPlan(plan), outer);

@@ -145,7 +145,7 @@ plan_example(void *argument)
 	Analyzed analyzed = example_analyze(statement, example);
 	bool generic = request->generic || example->generic;
 
-	foreach_node(Query, query, analyzed.queries)
+	foreach_node (Query, query, analyzed.queries)
 	{
 		if (query->commandType == CMD_UTILITY)
 			continue; /* a rule's NOTIFY */

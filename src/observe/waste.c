@@ -278,7 +278,7 @@ add_hashed_subplan(SeenScan *seen, Route *route)
 		return 1;
 
 	/* The test compares the outer side with each of the subplan's columns in turn. */
-	foreach_node(OpExpr, expr, make_ands_implicit((Expr *) subplan->subplan->testexpr))
+	foreach_node (OpExpr, expr, make_ands_implicit((Expr *) subplan->subplan->testexpr))
 	{
 		OpExpr *test = copyObject(expr);
 		Node *left = linitial(test->args);

@@ -128,9 +128,9 @@ is_grouping_key(const TargetEntry *entry, const Query *query)
 static bool
 picks_values(const Query *query)
 {
-	foreach_node(TargetEntry, entry,
-				 query->targetList) if (is_grouping_key(entry, query) &&
-										!ties_are_identical(entry->expr)) return true;
+	foreach_node (TargetEntry, entry, query->targetList)
+		if (is_grouping_key(entry, query) && !ties_are_identical(entry->expr))
+			return true;
 	return false;
 }
 

@@ -121,7 +121,7 @@ run_once(void *argument)
 		run->result.refusal = "the values of its parameters were not kept";
 	else if (!run->stage->writes)
 		run->result.refusal = side_effect_of(analyzed.queries);
-	foreach_node(Query, query, analyzed.queries)
+	foreach_node (Query, query, analyzed.queries)
 	{
 		if (run->result.refusal != NULL || query->commandType == CMD_UTILITY)
 			continue; /* the latter is a rule's NOTIFY */

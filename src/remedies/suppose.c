@@ -204,8 +204,9 @@ is_misjudged(const RelOptInfo *table, const Bitmapset *columns)
 {
 	Bitmapset *restricted = NULL;
 
-	foreach_node(StatisticExtInfo, info,
-				 table->statlist) if (bms_is_subset(columns, info->keys)) return false;
+	foreach_node (StatisticExtInfo, info, table->statlist)
+		if (bms_is_subset(columns, info->keys))
+			return false;
 	pull_varattnos((Node *) extract_actual_clauses(table->baserestrictinfo, false), table->relid,
 				   &restricted);
 	for (int n = -1; (n = bms_next_member(columns, n)) >= 0;)

@@ -80,8 +80,8 @@ read_as_caller(void *argument)
 		transformIndexStmt(reading->relid, copyObject((IndexStmt *) reading->raw), reading->ddl);
 	List *expressions = list_make1(statement->whereClause);
 
-	foreach_node(IndexElem, elem, statement->indexParams) expressions =
-		lappend(expressions, elem->expr);
+	foreach_node (IndexElem, elem, statement->indexParams)
+		expressions = lappend(expressions, elem->expr);
 	count_untrusted((Node *) expressions, reading);
 	reading->implicit_operator = has_implicit_operator((Node *) expressions, NULL);
 }

@@ -271,7 +271,9 @@ plan_leaf(Rollout *rollout, const Named *named, Oid index)
 static bool
 has_option(const List *options, const char *name)
 {
-	foreach_node(DefElem, elem, options) if (strcmp(elem->defname, name) == 0) return true;
+	foreach_node (DefElem, elem, options)
+		if (strcmp(elem->defname, name) == 0)
+			return true;
 	return false;
 }
 
@@ -287,9 +289,9 @@ choose_storage(const IndexStmt *raw, Found found, const Named *parent)
 
 	if (!OidIsValid(source))
 		return parent != NULL ? parent->storage : storage;
-	foreach_node(DefElem, elem,
-				 storage_options(source)) if (!has_option(raw->options, elem->defname))
-		storage.options = lappend(storage.options, elem);
+	foreach_node (DefElem, elem, storage_options(source))
+		if (!has_option(raw->options, elem->defname))
+			storage.options = lappend(storage.options, elem);
 	if (storage.tablespace == NULL && OidIsValid(get_rel_tablespace(source)))
 		storage.tablespace = get_tablespace_name(get_rel_tablespace(source));
 	return storage;

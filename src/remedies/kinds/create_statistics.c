@@ -132,9 +132,9 @@ propose(const Inquiry *inquiry)
 					 leaf && leaf->relid == health->relid && !leaf->lacks_statistics
 						 ? inquiry->parsed.queries
 						 : NIL)
-			foreach_node(RangeTblEntry, item,
-						 each->rtable) if (change == NULL && item->relid == health->relid) change =
-				change_for(inquiry, leaf, each, foreach_current_index(item) + 1);
+			foreach_node (RangeTblEntry, item, each->rtable)
+				if (change == NULL && item->relid == health->relid)
+					change = change_for(inquiry, leaf, each, foreach_current_index(item) + 1);
 		if (change != NULL)
 			changes = lappend(changes, change);
 	}

@@ -13,8 +13,8 @@ relations_of(Node *expression)
 {
 	Bitmapset *relations = NULL;
 
-	foreach_node(Var, each, pull_vars_of_level(expression, 0)) relations =
-		bms_add_member(relations, each->varno);
+	foreach_node (Var, each, pull_vars_of_level(expression, 0))
+		relations = bms_add_member(relations, each->varno);
 	return relations;
 }
 

@@ -72,7 +72,7 @@ propose(const Inquiry *inquiry)
 				changes, inquiry, query,
 				(Expr *) get_sortgroupclause_expr(linitial(query->sortClause), query->targetList),
 				linitial_node(SortBy, select->sortClause)->node);
-		foreach_node(TargetEntry, entry, query->groupClause == NIL ? query->targetList : NIL)
+		foreach_node (TargetEntry, entry, query->groupClause == NIL ? query->targetList : NIL)
 		{
 			const Aggref *call = (Aggref *) entry->expr;
 			const char *name = IsA(call, Aggref) && call->aggfnoid < FirstUnpinnedObjectId
