@@ -57,13 +57,13 @@ add_trial(Rows *rows, const char *ddl, const Proof *proof, const ProofTrial *tri
 static void
 return_proofs(FunctionCallInfo fcinfo, const List *ddls, bool all)
 {
-	if (PG_ARGISNULL(1))
-		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("writes is null"),
-				errhint("Give true to replay statements that write, or leave it out."));
+	bool writes = DatumGetBool(required_argument(
+		fcinfo, 1, "writes", "Give true to replay statements that write, or leave it out."));
+
 	api_begin();
 
 	Evidence evidence = visible_evidence(evidence_database(), DT_NOBEGIN);
-	const Proof *proof = prove(&evidence, ddls, PG_GETARG_BOOL(1));
+	const Proof *proof = prove(&evidence, ddls, writes);
 	Rows rows = rows_begin(fcinfo);
 
 	foreach_ptr (const char, ddl, ddls)
@@ -87,16 +87,14 @@ return_proofs(FunctionCallInfo fcinfo, const List *ddls, bool all)
 Datum
 idx_advice_prove_1_0(PG_FUNCTION_ARGS)
 {
-	return_proofs(fcinfo, list_make1(required_text(fcinfo, 0, "ddl")), false);
+	return_proofs(fcinfo, list_make1(statement_argument(fcinfo, "ddl")), false);
 	PG_RETURN_VOID();
 }
 
 Datum
 idx_advice_prove_set_1_1(PG_FUNCTION_ARGS)
 {
-	if (PG_ARGISNULL(0))
-		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("ddl is null"),
-				errhint("Give an array of CREATE INDEX statements."));
+	required_argument(fcinfo, 0, "ddl", "Give an array of CREATE INDEX statements.");
 	return_proofs(fcinfo, text_list(fcinfo, 0), true);
 	PG_RETURN_VOID();
 }
@@ -104,7 +102,7 @@ idx_advice_prove_set_1_1(PG_FUNCTION_ARGS)
 static void
 return_steps(FunctionCallInfo fcinfo, List *(*plan)(const char *ddl, int batches))
 {
-	const char *ddl = required_text(fcinfo, 0, "ddl");
+	const char *ddl = statement_argument(fcinfo, "ddl");
 
 	if (PG_ARGISNULL(1) || PG_GETARG_INT32(1) < 1)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),

@@ -70,6 +70,17 @@ add_statement_ids(Rows *rows, const List *statements)
 				  INT8OID);
 }
 
+/* The Statement of each StatementInfo. */
+static List *
+statements_of(const List *infos)
+{
+	List *statements = NIL;
+
+	foreach_ptr (StatementInfo, info, infos)
+		statements = lappend(statements, info->record->statement);
+	return statements;
+}
+
 static Datum
 as_numeric(double value)
 {
@@ -85,12 +96,9 @@ add_advice(Rows *rows, const Advice *advice, const Target *target, bool measured
 {
 	const char *schema = target->tenant->schema;
 	Datum *replaced = palloc(sizeof(Datum) * list_length(target->replaces));
-	List *statements = NIL;
 
 	foreach_oid (oid, target->replaces)
 		replaced[foreach_current_index(oid)] = ObjectIdGetDatum(oid);
-	foreach_ptr (StatementInfo, info, advice->statements)
-		statements = lappend(statements, info->record->statement);
 	row_add(rows, ObjectIdGetDatum(target->tenant->relid), true);
 	row_add_text(rows, deparse_keys(advice->index.keys, advice->index.nkeys, true));
 	row_add_text(rows, advice->reason);
@@ -103,7 +111,7 @@ add_advice(Rows *rows, const Advice *advice, const Target *target, bool measured
 	row_add_array(rows, replaced, list_length(target->replaces), REGCLASSOID);
 	row_add(rows, BoolGetDatum(advice->ready), true);
 	row_add_text(rows, advice->caveat);
-	add_statement_ids(rows, statements);
+	add_statement_ids(rows, statements_of(advice->statements));
 	row_add_text(rows, advice->targets != NIL ? advice_ddl(advice, schema) : advice->ddl);
 	row_add_int64(rows, (int64) rint(advice->own_pages));
 	row_add_text_list(rows, needed_names(advice, schema));
@@ -200,13 +208,9 @@ idx_advice_remedies_1_1(PG_FUNCTION_ARGS)
 	add_remedies(advising);
 	foreach_ptr (const Remedy, remedy, advising->remedies)
 	{
-		List *statements = NIL;
-
-		foreach_ptr (StatementInfo, info, remedy->statements)
-			statements = lappend(statements, info->record->statement);
 		row_add_text(&rows, remedy->kind);
 		row_add(&rows, ObjectIdGetDatum(remedy->table), true);
-		add_statement_ids(&rows, statements);
+		add_statement_ids(&rows, statements_of(remedy->statements));
 		row_add_text(&rows, remedy->reason);
 		row_add_text_list(&rows, remedy->commands);
 		row_add_text(&rows, remedy->query);
@@ -247,7 +251,7 @@ idx_advice_missing_1_0(PG_FUNCTION_ARGS)
 Datum
 idx_advice_for_1_0(PG_FUNCTION_ARGS)
 {
-	const char *query = required_text(fcinfo, 0, "query");
+	const char *query = statement_argument(fcinfo, "query");
 
 	api_begin();
 
@@ -267,7 +271,7 @@ idx_advice_for_1_0(PG_FUNCTION_ARGS)
 Datum
 idx_advice_explain_1_0(PG_FUNCTION_ARGS)
 {
-	const char *ddl = required_text(fcinfo, 0, "ddl");
+	const char *ddl = statement_argument(fcinfo, "ddl");
 	Evidence evidence = this_database();
 	List *results = what_if(&evidence, ddl);
 	Rows rows = rows_begin(fcinfo);

@@ -18,7 +18,7 @@ SQL_FUNCTION(idx_advice_dismissals_1_1);
 static Dismissal
 dismissal_of_argument(FunctionCallInfo fcinfo)
 {
-	Wanted wanted = wanted_index(required_text(fcinfo, 0, "ddl"), true);
+	Wanted wanted = wanted_index(statement_argument(fcinfo, "ddl"), true);
 	Oid root = whole_of(wanted.relid);
 	Dismissal dismissal = {.schema = get_namespace_name(get_rel_namespace(root)),
 						   .table = get_rel_name(root),

@@ -103,11 +103,8 @@ mark_if_foreign(Record *record)
 Datum
 idx_advice_import_1_0(PG_FUNCTION_ARGS)
 {
-	if (PG_ARGISNULL(0))
-		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("evidence is null"),
-				errhint("Give the result of idx_advice_export()."));
-
-	Jsonb *document = PG_GETARG_JSONB_P(0);
+	Jsonb *document = DatumGetJsonbP(
+		required_argument(fcinfo, 0, "evidence", "Give the result of idx_advice_export()."));
 	const char *database = database_argument(fcinfo, 1);
 	ProfileSet profiles = profiles_read(document);
 	int64 taken = evidence_import(document, database, mark_if_foreign);
@@ -130,9 +127,9 @@ idx_advice_reset_1_0(PG_FUNCTION_ARGS)
 Datum
 idx_advice_watch_1_0(PG_FUNCTION_ARGS)
 {
-	if (PG_ARGISNULL(0))
-		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("enable is null"),
-				errhint("Give true to start watching, or false to stop."));
-	PG_RETURN_TEXT_P(cstring_to_text(
-		watch_set(PG_GETARG_BOOL(0), PG_ARGISNULL(1) ? InvalidOid : PG_GETARG_OID(1))));
+	bool enable = DatumGetBool(
+		required_argument(fcinfo, 0, "enable", "Give true to start watching, or false to stop."));
+
+	PG_RETURN_TEXT_P(
+		cstring_to_text(watch_set(enable, PG_ARGISNULL(1) ? InvalidOid : PG_GETARG_OID(1))));
 }

@@ -1,13 +1,10 @@
 /*
- * What all the SQL functions share: their start, their arguments and the rows that they
- * return.
+ * Starts an SQL function, and writes the rows that it returns.
  *
  * A C entry point carries the release that introduced it in its name, so that a later script
  * can bind the same SQL function to another.
  */
 #include "api/rows.h"
-
-#include <math.h>
 
 #include "catalog/pg_type.h"
 #include "utils/array.h"
@@ -34,61 +31,6 @@ api_begin(void)
 	hooks_flush();
 	guard_reset_lock_waits();
 	imported_refresh();
-}
-
-char *
-required_text(FunctionCallInfo fcinfo, int position, const char *name)
-{
-	if (PG_ARGISNULL(position))
-		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("%s is null", name),
-				errhint("Give the text of one statement."));
-	return text_to_cstring(PG_GETARG_TEXT_PP(position));
-}
-
-/* Reads an argument of type text[] as a list of strings.  A null array is an empty list. */
-List *
-text_list(FunctionCallInfo fcinfo, int position)
-{
-	Datum *items;
-	int count = 0;
-	List *texts = NIL;
-
-	/* Without a place for nulls, this raises an error if an element is one. */
-	if (!PG_ARGISNULL(position))
-		deconstruct_array(PG_GETARG_ARRAYTYPE_P(position), TEXTOID, -1, false, TYPALIGN_INT, &items,
-						  NULL, &count);
-	for (int i = 0; i < count; i++)
-		texts = lappend(texts, TextDatumGetCString(items[i]));
-	return texts;
-}
-
-static void
-parse_size(void *size)
-{
-	*(Datum *) size = DirectFunctionCall1(pg_size_bytes, *(Datum *) size);
-}
-
-/* Reads max_indexes and max_size, the first two arguments.  A null means no limit. */
-Limits
-limits_of(FunctionCallInfo fcinfo)
-{
-	Limits limits = {PG_ARGISNULL(0) ? INT_MAX : PG_GETARG_INT32(0), INFINITY};
-
-	if (limits.indexes < 0)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("max_indexes is negative: %d", limits.indexes),
-				errhint("Give the most indexes that you want, or leave it out for no limit."));
-	if (PG_ARGISNULL(1))
-		return limits;
-
-	Datum size = PG_GETARG_DATUM(1);
-
-	if (guard_try(parse_size, &size) != NULL || DatumGetInt64(size) < 0)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("max_size is not a size: \"%s\"", text_to_cstring(PG_GETARG_TEXT_PP(1))),
-				errhint("Give a size such as '500 MB', in bytes, kB, MB, GB or TB."));
-	limits.bytes = (double) DatumGetInt64(size);
-	return limits;
 }
 
 /* Starts a materialized result, of a composite type or of one scalar column. */
@@ -137,13 +79,13 @@ row_add_array(Rows *rows, const Datum *items, int count, Oid type)
 }
 
 void
-row_add_texts(Rows *rows, const char *const *texts, int count)
+row_add_strings(Rows *rows, const Strings *strings)
 {
-	Datum *items = palloc(sizeof(Datum) * count);
+	List *texts = NIL;
 
-	for (int i = 0; i < count; i++)
-		items[i] = CStringGetTextDatum(texts[i]);
-	row_add_array(rows, items, count, TEXTOID);
+	for (int i = 0; i < strings->count; i++)
+		texts = lappend(texts, (char *) strings->items[i]);
+	row_add_text_list(rows, texts);
 }
 
 void

@@ -1,4 +1,4 @@
-/* Arguments and results of the SQL functions. */
+/* The start and the results of the SQL functions. */
 #ifndef IDXADVISE_API_ROWS_H
 #define IDXADVISE_API_ROWS_H
 
@@ -7,7 +7,7 @@
 #include "funcapi.h"
 #include "utils/builtins.h"
 
-#include "search/workload.h"
+#include "api/arguments.h"
 
 #define MAX_RESULT_COLUMNS 24
 
@@ -21,15 +21,12 @@ typedef struct Rows
 } Rows;
 
 extern void api_begin(void);
-extern char *required_text(FunctionCallInfo fcinfo, int position, const char *name);
-extern List *text_list(FunctionCallInfo fcinfo, int position);
-extern Limits limits_of(FunctionCallInfo fcinfo);
 extern Rows rows_begin(FunctionCallInfo fcinfo);
 extern void row_add(Rows *rows, Datum value, bool present);
 extern void row_add_text(Rows *rows, const char *text);
 extern void row_add_int64(Rows *rows, int64 value);
 extern void row_add_array(Rows *rows, const Datum *items, int count, Oid type);
-extern void row_add_texts(Rows *rows, const char *const *texts, int count);
+extern void row_add_strings(Rows *rows, const Strings *strings);
 extern void row_add_text_list(Rows *rows, const List *texts);
 extern void row_end(Rows *rows);
 

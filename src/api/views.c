@@ -62,7 +62,7 @@ add_statement(Rows *rows, const Record *record)
 	row_add(rows, TimestampTzGetDatum(record->first_seen), true);
 	row_add(rows, TimestampTzGetDatum(record->last_seen), true);
 	row_add_text(rows, statement->parent);
-	row_add_texts(rows, statement->callers.items, statement->callers.count);
+	row_add_strings(rows, &statement->callers);
 	row_end(rows);
 }
 
@@ -107,8 +107,8 @@ idx_advice_info_1_0(PG_FUNCTION_ARGS)
 	row_add_text(&rows, hooks_loaded_by);
 	row_add(&rows, BoolGetDatum(setting_enabled), true);
 	row_add(&rows, BoolGetDatum(watched.database), true);
-	row_add_texts(&rows, watched.roles.items, watched.roles.count);
-	row_add_texts(&rows, watched.excepted_roles.items, watched.excepted_roles.count);
+	row_add_strings(&rows, &watched.roles);
+	row_add_strings(&rows, &watched.excepted_roles);
 	row_add(&rows, Int32GetDatum(attached), true);
 	row_add(
 		&rows,

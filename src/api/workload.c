@@ -9,13 +9,13 @@ SQL_FUNCTION(idx_advice_import_workload_1_1);
 Datum
 idx_advice_import_workload_1_1(PG_FUNCTION_ARGS)
 {
-	if (PG_ARGISNULL(0))
-		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("workload is null"),
-				errhint("Give a JSON array with an object for each statement."));
+	Jsonb *workload = DatumGetJsonbP(required_argument(
+		fcinfo, 0, "workload", "Give a JSON array with an object for each statement."));
+
 	api_begin();
 
 	WorkloadEntry *entries;
-	int count = entries_read(PG_GETARG_JSONB_P(0), &entries);
+	int count = entries_read(workload, &entries);
 	Rows rows = rows_begin(fcinfo);
 
 	workload_import(entries, count);
