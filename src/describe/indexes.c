@@ -14,10 +14,12 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "utils/builtins.h"
+#include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
 #include "describe/quals.h"
+#include "guard/gucs.h"
 
 /* The expressions or the predicate in a row of pg_index, or NULL. */
 Node *
@@ -202,4 +204,20 @@ index_is_required(Oid indexid)
 	bool gone = !OidIsValid(flags.table);
 
 	return gone || flags.unique || flags.exclusion || flags.replica_identity || flags.clustered;
+}
+
+/* The record of the whole table, with this part's indexes and no columns yet. */
+TableNote
+table_note_of(Relation relation)
+{
+	Oid root = whole_of(RelationGetRelid(relation));
+	int level = guard_fix_deparsing();
+	TableNote note = {.schema = get_namespace_name(get_rel_namespace(root)),
+					  .name = get_rel_name(root),
+					  .partitioned = get_rel_relkind(root) == RELKIND_PARTITIONED_TABLE ||
+									 is_hypertable(root)};
+
+	note.nindexes = describe_valid_indexes(relation, &note.indexes);
+	AtEOXact_GUC(true, level);
+	return note;
 }

@@ -41,6 +41,7 @@ extern IndexDef parts_describe(const Subject *subject, const IndexParts *parts);
 extern IndexDef index_describe(const Subject *subject, Oid indexid);
 extern List *valid_indexes(Relation relation);
 extern int describe_valid_indexes(Relation relation, IndexDef **indexes);
+extern TableNote table_note_of(Relation relation);
 extern bool index_is_required(Oid indexid);
 
 #endif

@@ -23,7 +23,6 @@
 #include "funcapi.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
-#include "parser/scansup.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/catcache.h"
@@ -32,8 +31,8 @@
 #include "utils/syscache.h"
 
 #include "describe/deparse.h"
+#include "describe/token_list.h"
 #include "sqltext/sql_text.h"
-#include "sqltext/tokens.h"
 
 /* A catalog whose cache has an object's name as its first key. */
 typedef struct Catalog
@@ -72,42 +71,6 @@ typedef struct Body
 } Body;
 
 static bool visit_function(Oid function, void *context);
-
-static bool
-is_identifier(const Token *token)
-{
-	return token->kind == TOKEN_WORD || (token->kind == TOKEN_NAME && !token->unterminated);
-}
-
-/* What a quoted name or a string holds; otherwise the token as the server would fold it. */
-static char *
-token_value(const Token *token)
-{
-	char *text = span_text(token->span);
-	size_t length = strlen(text);
-
-	if (token->kind != TOKEN_NAME && token->kind != TOKEN_STRING)
-		return downcase_truncate_identifier(text, (int) length, false);
-	if (token->unterminated)
-		return text;
-	if (text[0] == '$')
-	{
-		size_t tag = strcspn(text + 1, "$") + 2;
-
-		return pnstrdup(text + tag, length - 2 * tag);
-	}
-
-	char quote = text[length - 1];
-	char *to = text;
-
-	for (const char *from = strchr(text, quote) + 1; from < text + length - 1; from++)
-	{
-		from += *from == quote;
-		*to++ = *from;
-	}
-	*to = '\0';
-	return text;
-}
 
 static Oid
 schema_of(const Catalog *catalog, HeapTuple tuple)
@@ -150,7 +113,7 @@ argument_type(const Body *body, const Token *token)
 		return InvalidOid;
 	for (int i = 0; i < body->narguments; i++)
 		if (token_is(token, psprintf("$%d", i + 1)) ||
-			(is_identifier(token) && body->argument_names != NULL &&
+			(token_is_identifier(token) && body->argument_names != NULL &&
 			 strcmp(token_value(token), body->argument_names[i]) == 0))
 			return body->argument_types[i];
 	return InvalidOid;
@@ -245,7 +208,7 @@ look_up_literal(Body *body, Oid type, const Token *literal)
 							 : type == REGPROCOID       ? &functions
 														: NULL;
 
-	if (catalog != NULL && is_identifier(&name) && token_next(&tokens).kind == TOKEN_END)
+	if (catalog != NULL && token_is_identifier(&name) && token_next(&tokens).kind == TOKEN_END)
 		look_up(body, catalog, NULL, token_value(&name));
 }
 
@@ -279,7 +242,7 @@ names_type(const Token *before, const Token *after, bool declaring)
 		   (token_is(before, "from") && !token_is(before - 1, "distinct")) ||
 		   (token_is(before, "as") && (token_is(after, ")") || token_is(after, "["))) ||
 		   after->kind == TOKEN_STRING ||
-		   (declaring && is_identifier(before) &&
+		   (declaring && token_is_identifier(before) &&
 			(token_is(before - 1, ";") || token_is(before - 1, "declare") ||
 			 token_is(before, "constant")));
 }
@@ -287,7 +250,7 @@ names_type(const Token *before, const Token *after, bool declaring)
 static void
 read_name(Body *body, const Token *token, bool declaring)
 {
-	bool qualified = token_is(token - 1, ".") && is_identifier(token - 2);
+	bool qualified = token_is(token - 1, ".") && token_is_identifier(token - 2);
 	const char *qualifier = qualified ? token_value(token - 2) : NULL;
 	const Token *before = qualified ? token - 3 : token - 1;
 	Node *name = (Node *) makeString(token_value(token));
@@ -346,7 +309,7 @@ read_text(Body *body, const char *text)
 			declaring = token_is(token, "declare");
 		else if (token_is(token, "execute") || token_is(token, ";"))
 			executing = token_is(token, "execute");
-		else if (is_identifier(token))
+		else if (token_is_identifier(token))
 			read_name(body, token, declaring);
 		else if (token->kind == TOKEN_OPERATOR && !token_is(token + 1, "type") &&
 				 !token_is(token + 1, "rowtype"))

@@ -17,6 +17,7 @@
 #include "access/table.h"
 #include "executor/nodeIndexscan.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "rewrite/rewriteManip.h"
 #include "utils/fmgroids.h"
@@ -71,18 +72,11 @@ open_index(PlanState *node, Oid indexid, List *quals, ScanKey *keys, int *nkeys)
 	return index;
 }
 
-static bool
-has_subplan(Node *node, void *unused)
-{
-	return node != NULL &&
-		   (IsA(node, SubPlan) || expression_tree_walker(node, has_subplan, unused));
-}
-
 /* Building a key for a subplan would add a node to the plan that is being walked. */
 static List *
 keyable(List *quals)
 {
-	return has_subplan((Node *) quals, NULL) ? NIL : quals;
+	return contain_subplans((Node *) quals) ? NIL : quals;
 }
 
 /* Starting a plan for EXPLAIN leaves out its indexes and their keys.  Ending it closes them. */

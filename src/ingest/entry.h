@@ -2,35 +2,7 @@
 #ifndef IDXADVISE_INGEST_ENTRY_H
 #define IDXADVISE_INGEST_ENTRY_H
 
-#include "compat.h"
-
-#include "utils/jsonb.h"
-
-#include "evidence/record.h"
-
-/* A node of a plan as EXPLAIN printed it.  Its rows are those of an average loop. */
-typedef struct PrintedNode
-{
-	const char *type;
-	const char *relationship;
-	bool parallel_aware;
-	const char *relation;
-	const char *schema;
-	const char *alias;
-	const char *index;
-	const char *filter;
-	const char *index_condition;
-	const char *recheck_condition;
-	double plan_rows;
-	double rows;
-	double loops;
-	double removed_by_filter;
-	double removed_by_recheck;
-	double blocks_hit; /* these two are totals, with those of the nodes below */
-	double blocks_read;
-	int nchildren;
-	struct PrintedNode *children;
-} PrintedNode;
+#include "ingest/printed_plan.h"
 
 /* Totals over all calls. */
 typedef struct StatementCounters
@@ -65,14 +37,5 @@ typedef struct WorkloadEntry
 
 extern int entries_read(Jsonb *workload, WorkloadEntry **entries);
 extern void entry_set_period(const WorkloadEntry *entry, Record *record);
-extern PrintedNode *printed_plan_of(QueryDesc *query);
-extern List *printed_nodes(const PrintedNode *top);
-
-/* Was the plan printed with the counts of a run? */
-static inline bool
-is_measured(const PrintedNode *plan)
-{
-	return plan != NULL && plan->loops > 0;
-}
 
 #endif

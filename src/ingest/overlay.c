@@ -12,8 +12,8 @@
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
 
+#include "describe/token_list.h"
 #include "guard/gucs.h"
-#include "ingest/repair.h"
 #include "observe/probes.h"
 
 typedef struct NodeWalk
@@ -190,11 +190,9 @@ overlay_match(QueryDesc *query, const PrintedNode *logged_plan)
 const PrintedNode *
 overlay_node(const Overlay *overlay, const PlanState *node)
 {
-	ListCell *cell;
-
-	foreach (cell, overlay->nodes)
-		if (lfirst(cell) == node)
-			return list_nth(overlay->logged, foreach_current_index(cell));
+	foreach_ptr (const PlanState, each, overlay->nodes)
+		if (each == node)
+			return list_nth(overlay->logged, foreach_current_index(each));
 	return NULL;
 }
 

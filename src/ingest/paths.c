@@ -15,7 +15,7 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
-#include "ingest/repair.h"
+#include "describe/token_list.h"
 
 #define DEFAULT_PATH "\"$user\", public"
 
@@ -72,17 +72,22 @@ schemas_of(const char *text)
 List *
 paths_to_try(const char *text, const char *given)
 {
-	List *schemas = schemas_of(text);
+	List *leaders = NIL;
 	List *paths = list_make1(pstrdup(given ? given : DEFAULT_PATH));
 	StringInfoData others;
 
 	initStringInfo(&others);
-	foreach_oid (oid, schemas)
-		appendStringInfo(&others, ", %s", quote_identifier(get_namespace_name(oid)));
-	foreach_oid (each, schemas)
-		if (given != NULL || each != PG_PUBLIC_NAMESPACE)
-			paths =
-				lappend(paths, psprintf("%s, public%s", quote_identifier(get_namespace_name(each)),
-										others.data));
+	foreach_oid (schema, schemas_of(text))
+	{
+		const char *name = get_namespace_name(schema);
+
+		if (name == NULL)
+			continue; /* it has just been dropped */
+		appendStringInfo(&others, ", %s", quote_identifier(name));
+		if (given != NULL || schema != PG_PUBLIC_NAMESPACE)
+			leaders = lappend(leaders, (char *) quote_identifier(name));
+	}
+	foreach_ptr (const char, leader, leaders)
+		paths = lappend(paths, psprintf("%s, public%s", leader, others.data));
 	return paths;
 }

@@ -15,10 +15,10 @@
 #include "access/table.h"
 #include "catalog/pg_proc.h"
 #include "mb/pg_wchar.h"
-#include "parser/scansup.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 
+#include "describe/token_list.h"
 #include "guard/guard.h"
 #include "hypothetical/replan.h"
 
@@ -39,48 +39,13 @@ typedef struct Analysis
 	int at; /* the offset in bytes that the error points to, or -1 */
 } Analysis;
 
-TokenList
-tokens_of(const char *text)
-{
-	TokenList list = {text};
-	Tokens tokens = {text_span(text), false};
-
-	for (Token token; (token = token_next_code(&tokens)).kind != TOKEN_END;)
-		APPEND(list.items, list.count) = token;
-	return list;
-}
-
 /* 0 if the token is no parameter, or its number is beyond any that a statement can have. */
-int
+static int
 parameter_number(const Token *token)
 {
 	long number = token->kind == TOKEN_PARAMETER ? strtol(token->span.start + 1, NULL, 10) : 0;
 
 	return number <= PG_UINT16_MAX ? (int) number : 0;
-}
-
-/* What stands between the quotes of a whole token, in which a quote is doubled. */
-char *
-token_unquoted(const Token *token)
-{
-	const char *start = token->span.start;
-	int length = (int) (token->span.end - start);
-	char *inside = palloc0(length);
-
-	for (int from = 1, to = 0; from < length - 1; from += 1 + (start[from] == start[0]))
-		inside[to++] = start[from];
-	return inside;
-}
-
-/* The name that a token stands for, or NULL if it is none. */
-char *
-token_identifier(const Token *token)
-{
-	const char *start = token->span.start;
-
-	if (token->kind == TOKEN_WORD)
-		return downcase_truncate_identifier(start, (int) (token->span.end - start), false);
-	return token->kind == TOKEN_NAME && *start == '"' ? token_unquoted(token) : NULL;
 }
 
 static bool
@@ -289,7 +254,10 @@ repair_variable(const TokenList *list, int place, int code, bool has_variables)
 static bool
 same_token(const Token *a, const Token *b)
 {
-	return text_compare(span_text(a->span), span_text(b->span)) == 0;
+	size_t length = a->span.end - a->span.start;
+
+	return b->span.end - b->span.start == length &&
+		   memcmp(a->span.start, b->span.start, length) == 0;
 }
 
 /*
@@ -360,12 +328,9 @@ suspects_of(const TokenList *list, const Analysis *analysis)
 static Analysis
 repair_type(const TokenList *list, const Analysis *analysis, int *analyses)
 {
-	ListCell *cell;
-
-	foreach (cell, suspects_of(list, analysis))
+	foreach_int (place, suspects_of(list, analysis))
 		for (size_t t = 0; t < lengthof(usual_types); t++)
 		{
-			int place = lfirst_int(cell);
 			const char *cast = psprintf("%s::%s", text_between(list, place, place), usual_types[t]);
 			Analysis next = analyze(replaced(list, place, place, cast), analyses);
 			int start = (int) (list->items[place].span.start - list->text);

@@ -4,20 +4,6 @@
 
 #include "compat.h"
 
-#include "sqltext/tokens.h"
-
-/* The tokens of a text, without its comments. */
-typedef struct TokenList
-{
-	const char *text;
-	int count;
-	Token *items;
-} TokenList;
-
-extern TokenList tokens_of(const char *text);
-extern int parameter_number(const Token *token);
-extern char *token_unquoted(const Token *token);
-extern char *token_identifier(const Token *token);
 extern const char *with_declared_types(const char *statement, const char *query);
 extern const char *repair_text(const char *text, bool has_values);
 extern const char *fill_parameters(const char *text, int count, const char *const *literals);

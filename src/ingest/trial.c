@@ -24,6 +24,7 @@
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 
+#include "describe/token_list.h"
 #include "guard/guard.h"
 #include "guard/trust.h"
 #include "hypothetical/replan.h"
@@ -216,8 +217,7 @@ mark_values_as_varied(Statement *statement, const char *text)
 
 	for (const Token *token = list.items; token < list.items + list.count; token++)
 		if (token->kind == TOKEN_STRING || token->kind == TOKEN_NUMBER)
-			strings_add(&literals, *token->span.start == '\'' ? token_unquoted(token)
-															  : span_text(token->span));
+			strings_add(&literals, token_value(token));
 	for (TableScan *scan = statement->scans; scan < statement->scans + statement->nscans; scan++)
 		for (Qual *qual = scan->quals; qual < scan->quals + scan->nquals; qual++)
 			qual->varied |= !qual_is_test(qual) && !strings_within(&qual->values, &literals);
@@ -375,18 +375,17 @@ ingest_statement(Ingestion *ingestion)
 	double measured = ingestion->measured.pages;
 	PlanTrial best = {.misfit = INFINITY};
 	List *rivals = NIL; /* the trials under the best one's search_path */
-	ListCell *cell;
 
 	if (OidIsValid(role) && superuser_arg(role))
 		ingestion->problem = psprintf(
 			"role \"%s\" is a superuser, as whom no imported text is planned", ingestion->role);
 	if (ingestion->problem != NULL)
 		return;
-	foreach (cell, paths_to_try(ingestion->text, ingestion->entry->search_path))
+	foreach_ptr (const char, path, paths_to_try(ingestion->text, ingestion->entry->search_path))
 	{
-		List *trials = try_path(ingestion, (PlanTrial){ingestion, role, lfirst(cell)}, &best);
+		List *trials = try_path(ingestion, (PlanTrial){ingestion, role, path}, &best);
 
-		if (best.search_path == lfirst(cell))
+		if (best.search_path == path)
 			rivals = trials;
 		if (best.misfit <= GOOD_FIT)
 			break;

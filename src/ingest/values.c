@@ -25,6 +25,7 @@
 
 #include "describe/indexes.h"
 #include "describe/quals.h"
+#include "describe/token_list.h"
 #include "hypothetical/replan.h"
 #include "ingest/repair.h"
 #include "profile/profile.h"
@@ -131,10 +132,8 @@ constant_in(const char *condition, const char *column, const char *op)
 			continue;
 		if (token_is(next, "any") && next + 2 < end)
 			next += 2;
-		if (next->kind == TOKEN_NUMBER)
-			return span_text(next->span);
-		if (next->kind == TOKEN_STRING && *next->span.start == '\'' && !next->unterminated)
-			return token_unquoted(next);
+		if (next->kind == TOKEN_NUMBER || (*next->span.start == '\'' && !next->unterminated))
+			return token_value(next);
 	}
 	return NULL;
 }

@@ -14,6 +14,7 @@
 #include "utils/fmgrprotos.h"
 #include "utils/memutils.h"
 
+#include "describe/token_list.h"
 #include "ingest/measures.h"
 #include "ingest/repair.h"
 #include "ingest/trial.h"

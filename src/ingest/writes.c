@@ -4,11 +4,8 @@
 #include <math.h>
 
 #include "access/table.h"
-#include "utils/guc.h"
-#include "utils/lsyscache.h"
 
 #include "describe/indexes.h"
-#include "guard/gucs.h"
 #include "observe/tables.h"
 #include "store/fields.h"
 
@@ -24,18 +21,12 @@ static TableNote *
 note_of(const Query *query, Oid relid)
 {
 	Relation relation = table_open(relid, AccessShareLock);
-	Oid root = whole_of(relid);
 	TableNote *note = NEW_ARRAY(TableNote, 1);
-	int level = guard_fix_deparsing();
 
-	*note =
-		(TableNote){.schema = get_namespace_name(get_rel_namespace(root)),
-					.name = get_rel_name(root),
-					.partitioned = get_rel_relkind(root) == RELKIND_PARTITIONED_TABLE,
-					.inserted = query->commandType == CMD_INSERT || query->commandType == CMD_MERGE,
-					.updated = query->commandType == CMD_UPDATE,
-					.deleted = query->commandType == CMD_DELETE};
-	note->nindexes = describe_valid_indexes(relation, &note->indexes);
+	*note = table_note_of(relation);
+	note->inserted = query->commandType == CMD_INSERT || query->commandType == CMD_MERGE;
+	note->updated = query->commandType == CMD_UPDATE;
+	note->deleted = query->commandType == CMD_DELETE;
 	for (int c = 0; c < RelationGetNumberOfAttributes(relation); c++)
 	{
 		Form_pg_attribute column = TupleDescAttr(RelationGetDescr(relation), c);
@@ -44,7 +35,6 @@ note_of(const Query *query, Oid relid)
 			APPEND(note->columns, note->ncolumns) = (ColumnWrites){
 				pstrdup(NameStr(column->attname)), is_assigned(query, column->attnum)};
 	}
-	AtEOXact_GUC(true, level);
 	table_close(relation, NoLock);
 	return note;
 }

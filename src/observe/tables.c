@@ -209,19 +209,12 @@ describe_table(const KnownTable *table)
 	if (relation == NULL)
 		return NULL;
 
-	Oid root = whole_of(table->relid);
 	TupleDesc columns = RelationGetDescr(relation);
-	int level = guard_fix_deparsing();
-	TableNote note = {.schema = get_namespace_name(get_rel_namespace(root)),
-					  .name = get_rel_name(root),
-					  .partitioned = get_rel_relkind(root) == RELKIND_PARTITIONED_TABLE ||
-									 is_hypertable(root)};
+	TableNote note = table_note_of(relation);
 
-	note.nindexes = describe_valid_indexes(relation, &note.indexes);
 	for (int c = 0; c < table->ncells - TABLE_CELLS && c < columns->natts; c++)
 		APPEND(note.columns, note.ncolumns).name =
 			pstrdup(NameStr(TupleDescAttr(columns, c)->attname));
-	AtEOXact_GUC(true, level);
 	relation_close(relation, AccessShareLock);
 	return memcpy(palloc(sizeof(TableNote)), &note, sizeof(TableNote));
 }
