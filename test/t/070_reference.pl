@@ -76,10 +76,13 @@ is_deeply(
 		SQL
 	'settings and their defaults');
 
+my @verdicts = slurp_file("$project/src/advise/verdicts.c") =~ /\[VERDICT_\w+\] = "(\w+)"/g;
+my ($order) = $page =~ /^(`advised`,.*?)\n\n/ms;
+is_deeply([ $order =~ /`(\w+)`/g ], \@verdicts, 'verdicts, in their order');
 is_deeply(
-	[ map { $_->[0] } table('Verdict') ],
-	[ slurp_file("$project/src/advise/verdicts.c") =~ /\[VERDICT_\w+\] = "(\w+)"/g ],
-	'verdicts, in their order');
+	[ sort slurp_file("$project/docs/no-advice.md") =~ /^\| `(\w+)` \|/mg ],
+	[ sort @verdicts ],
+	'each verdict is explained');
 
 my %flags = map { $_->[0] => [ split /, /, $_->[1] ] } table('Command');
 my $common = delete $flags{all};
