@@ -77,12 +77,10 @@ is_deeply(
 	'settings and their defaults');
 
 my @verdicts = slurp_file("$project/src/advise/verdicts.c") =~ /\[VERDICT_\w+\] = "(\w+)"/g;
+my @explained = slurp_file("$project/docs/no-advice.md") =~ /^\| `(\w+)` \|/mg;
 my ($order) = $page =~ /^(`advised`,.*?)\n\n/ms;
 is_deeply([ $order =~ /`(\w+)`/g ], \@verdicts, 'verdicts, in their order');
-is_deeply(
-	[ sort slurp_file("$project/docs/no-advice.md") =~ /^\| `(\w+)` \|/mg ],
-	[ sort @verdicts ],
-	'each verdict is explained');
+is_deeply([ sort @explained ], [ sort @verdicts ], 'each verdict is explained');
 
 my %flags = map { $_->[0] => [ split /, /, $_->[1] ] } table('Command');
 my $common = delete $flags{all};
