@@ -75,8 +75,14 @@ hypo_index_make(const TableProfile *table, const IndexParts *parts, const IndexD
 	hypo->parts.predicate = copyObject(predicate);
 	scratch_end(scratch);
 	for (int k = 0; k < index->nkeys; k++)
-		hypo->statistics =
-			lappend(hypo->statistics, profile_find_key(table, &index->keys[k])->statistics);
+	{
+		const KeyProfile *known = profile_find_key(table, &index->keys[k]);
+
+		/* A column may have changed its type since, and the planner would not notice. */
+		bool fits = known->statistics_type == exprType(list_nth(hypo->parts.columns, k));
+
+		hypo->statistics = lappend(hypo->statistics, fits ? known->statistics : NULL);
+	}
 	hypo->bytes_per_row = index_bytes(&table->search, index) / Max(table->search.rows, 1);
 	return hypo;
 }

@@ -24,7 +24,6 @@
 typedef struct Evaluation
 {
 	const Sample *sample;
-	Relation relation;
 	Expr *expression;
 	SampleValues result;
 } Evaluation;
@@ -93,8 +92,7 @@ evaluate_rows(void *argument)
 	const Sample *sample = evaluation->sample;
 	SampleValues *result = &evaluation->result;
 	ExprContext *context = CreateStandaloneExprContext();
-	TupleTableSlot *row = MakeSingleTupleTableSlot(
-		CreateTupleDescCopyConstr(RelationGetDescr(evaluation->relation)), &TTSOpsVirtual);
+	TupleTableSlot *row = sample->slot;
 	Bitmapset *read = NULL;
 	AttrNumber *columns = NULL;
 	int ncolumns = 0;
@@ -103,6 +101,10 @@ evaluate_rows(void *argument)
 	pull_varattnos((Node *) evaluation->expression, SUBJECT_VARNO, &read);
 	for (int n = -1; (n = bms_next_member(read, n)) >= 0;)
 		APPEND(columns, ncolumns) = (AttrNumber) (n + FirstLowInvalidHeapAttributeNumber);
+
+	/* A column has been added since.  The executor itself refuses one whose type has changed. */
+	if (ncolumns > 0 && columns[ncolumns - 1] > row->tts_tupleDescriptor->natts)
+		return;
 
 	ExprState *state = ExecInitExpr(evaluation->expression, NULL);
 	int stride = sample_stride(sample, (Node *) evaluation->expression);
@@ -125,10 +127,9 @@ evaluate_rows(void *argument)
  * The values are in the current memory context, or point into the sample.
  */
 SampleValues
-sample_evaluate(const Sample *sample, Relation relation, Expr *expression)
+sample_evaluate(const Sample *sample, Expr *expression)
 {
 	Evaluation evaluation = {sample,
-							 relation,
 							 expression,
 							 {.values = palloc(sizeof(Datum) * sample->nrows),
 							  .nulls = palloc(sizeof(bool) * sample->nrows),

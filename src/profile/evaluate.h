@@ -14,6 +14,6 @@ typedef struct SampleValues
 } SampleValues;
 
 extern bool can_evaluate(const LeafProfile *leaf, Node *expression);
-extern SampleValues sample_evaluate(const Sample *sample, Relation relation, Expr *expression);
+extern SampleValues sample_evaluate(const Sample *sample, Expr *expression);
 
 #endif

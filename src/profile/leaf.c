@@ -8,6 +8,7 @@
  *
  * Samples are kept for the call, up to a bound on their memory.  They hold rows
  * that the caller may have no right to see, so only figures leave this directory.
+ * The table is not locked all that time, so its columns can change under a sample.
  */
 #include "profile/leaf.h"
 
@@ -203,10 +204,13 @@ leaf_sample(LeafProfile *leaf, Relation relation)
 		MemoryContext callers = MemoryContextSwitchTo(memory);
 		Sample *sample = palloc(sizeof(Sample));
 
-		*sample = (Sample){.memory = memory,
-						   .leaf = leaf,
-						   .npages = leaf->sample_pages,
-						   .whole = leaf->sample_pages >= leaf->size.pages};
+		*sample =
+			(Sample){.memory = memory,
+					 .leaf = leaf,
+					 .slot = MakeSingleTupleTableSlot(
+						 CreateTupleDescCopyConstr(RelationGetDescr(relation)), &TTSOpsVirtual),
+					 .npages = leaf->sample_pages,
+					 .whole = leaf->sample_pages >= leaf->size.pages};
 		read_rows(sample, relation);
 		MemoryContextSwitchTo(callers);
 		MemoryContextSetParent(memory, leaf->profiles->memory);

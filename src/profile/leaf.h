@@ -30,6 +30,7 @@ typedef struct Sample
 	bool whole; /* every page was read */
 	int nrows;
 	HeapTuple *rows;
+	TupleTableSlot *slot;        /* virtual, with the columns that the table had then */
 	BlockNumber *pages;          /* of each row */
 	List *tests[SAMPLE_BUCKETS]; /* of matches.c, by hash */
 	List *orders;                /* of walk.c */

@@ -126,7 +126,7 @@ static void
 run_test(Test *test, const Sample *sample, Relation relation)
 {
 	Scratch scratch = scratch_begin();
-	SampleValues result = sample_evaluate(sample, relation, make_ands_explicit(test->quals));
+	SampleValues result = sample_evaluate(sample, make_ands_explicit(test->quals));
 
 	test->share = leaf_selectivity(relation, test->quals);
 	if (result.nknown > 0)

@@ -292,6 +292,7 @@ profile_attach_expression(TableProfile *table, Key *key, Expr *expression)
 	known->statistics = heap_copytuple(tuple);
 	scratch_end(scratch);
 	known->sampled = true;
+	known->statistics_type = exprType((Node *) expression);
 	known->has_statistics = known->statistics != NULL;
 	if (known->has_statistics)
 		read_statistics(&known->stats, table, known->statistics);

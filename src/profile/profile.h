@@ -16,6 +16,7 @@ typedef struct KeyProfile
 	bool has_statistics;
 	bool sampled;         /* an expression has been tried on the sample */
 	HeapTuple statistics; /* of such an expression, for the planner */
+	Oid statistics_type;  /* of their values */
 	bool runs_measured;
 	bool inspected;      /* for values that would fail a build */
 	double widest;       /* of its stored values, where any can be wide */

@@ -131,7 +131,7 @@ expression_statistics(LeafProfile *leaf, Relation relation, Expr *expression)
 	if (sample == NULL || !prepare_analysis(&stats, (Node *) expression))
 		return NULL;
 
-	SampleValues result = sample_evaluate(sample, relation, expression);
+	SampleValues result = sample_evaluate(sample, expression);
 
 	if (result.nknown == 0)
 		return NULL;

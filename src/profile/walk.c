@@ -64,14 +64,14 @@ compare_rows(const void *left, const void *right, void *argument)
 }
 
 static void
-sort_sample(SampleOrder *order, Relation relation)
+sort_sample(SampleOrder *order)
 {
 	const Sample *sample = order->sample;
 	Sorting sorting = {.nkeys = order->nkeys};
 
 	for (int k = 0; k < order->nkeys; k++)
 	{
-		sorting.values[k] = sample_evaluate(sample, relation, order->keys[k].expression);
+		sorting.values[k] = sample_evaluate(sample, order->keys[k].expression);
 		if (sorting.values[k].nknown == 0)
 			return;
 		sorting.support[k] = (SortSupportData){.ssup_cxt = CurrentMemoryContext,
@@ -141,7 +141,7 @@ sample_order(LeafProfile *leaf, Relation relation, const WalkKey *keys, int nkey
 		order->keys[k].expression = copyObject(keys[k].expression);
 	}
 	MemoryContextSwitchTo(scratch.memory);
-	sort_sample(order, relation);
+	sort_sample(order);
 	MemoryContextSwitchTo(sample->memory);
 	sample->orders = lappend(sample->orders, order);
 	scratch_end(scratch);

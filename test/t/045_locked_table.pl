@@ -53,20 +53,34 @@ sql(
 	SELECT idx_advice_reset();
 	SELECT * FROM ahead WHERE note = '7';
 	SELECT id FROM busy WHERE owner = 7});
-$migration->query('BEGIN; LOCK busy');
-$migration->begin(<<~'SQL');
+my $await_advice = <<~'SQL';
 	DO $$ BEGIN
 	    WHILE NOT EXISTS (SELECT FROM pg_locks WHERE relation = 'busy'::regclass AND NOT granted) LOOP
 	        PERFORM pg_sleep(0.001);
 	    END LOOP;
-	    LOCK ahead;
 	END $$
 	SQL
+$migration->query('BEGIN; LOCK busy');
+$migration->begin("$await_advice; LOCK ahead");
 is(sql($node, q{SELECT verdict, detail FROM idx_advice_why() WHERE query ~ 'ahead'}),
 	'table_locked|another transaction has locked public.ahead; ask again later',
 	'a table that is locked during the call');
 $migration->finish;
 $migration->query('COMMIT');
+
+# The same, but a column of the first changes its type after the table's sample has been read.
+sql(
+	$node, q{
+	CREATE TABLE altered AS SELECT 1000000000 + 4 * n AS code, repeat('.', 100) FROM generate_series(1, 5000) n;
+	ANALYZE altered;
+	SELECT idx_advice_reset();
+	SELECT * FROM altered WHERE md5(code::text) = '7';
+	SELECT id FROM busy WHERE owner = 7});
+$migration->query('BEGIN; LOCK busy');
+$migration->begin("$await_advice; ALTER TABLE altered ALTER code TYPE text; COMMIT");
+is(sql($node, q{SET lock_timeout = '1min'; SELECT verdict FROM idx_advice_why() WHERE query ~ 'busy'}),
+	'advised', 'a table that is rewritten during the call');
+$migration->finish;
 
 # Advising reads pages of the table, which is no read of the caller's transaction.
 sql($node, 'SELECT idx_advice_reset(); SELECT id FROM items WHERE owner = 7');
