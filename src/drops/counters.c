@@ -171,21 +171,23 @@ oldest_first(const ListCell *a, const ListCell *b)
 }
 
 /*
- * When the file of the index was created.  The caller holds a lock on it.
+ * When the file of the index was created.  The list has it and its parts, which the caller has
+ * locked.
  *
  * A partitioned index was built when the last of the partitions that it began with
  * got its part.  Those that came later, as their OIDs show, must not keep it young
- * for ever.  They count only for as long as they hold half of it or more.
+ * for ever.  They count only for as long as they hold half of it or more.  The same
+ * goes for chunks: those that were dropped took their counts along.
  */
 TimestampTz
-index_built(Oid index)
+index_built(Oid index, const List *indexes)
 {
 	TimestampTz built = DT_NOBEGIN;
 	List *parts = NIL;
 	int64 bytes = 0;
 	int64 older_bytes = 0;
 
-	foreach_oid (indexid, with_partitions(index))
+	foreach_oid (indexid, indexes)
 	{
 		if (get_rel_relkind(indexid) != RELKIND_INDEX)
 			continue;

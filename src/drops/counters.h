@@ -7,6 +7,6 @@
 extern bool counters_are_kept(void);
 extern TimestampTz counters_started(void);
 extern int64 index_scans(Oid index);
-extern TimestampTz index_built(Oid index);
+extern TimestampTz index_built(Oid index, const List *indexes);
 
 #endif

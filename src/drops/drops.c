@@ -89,9 +89,12 @@ add_drop(DropListing *listing, const Judged *judged)
 				   .index_name = name_in(results, judged->oid),
 				   .unlogged = get_rel_persistence(judged->oid) == RELPERSISTENCE_UNLOGGED,
 				   .reason = judged->reason,
-				   .bytes = stored_bytes(judged->oid) + judged->chunk_bytes,
+
 				   .ddl = MemoryContextStrdup(results, step_drop(judged->oid)),
 				   .restore_ddl = MemoryContextStrdup(results, restore_ddl(judged->oid))};
+	foreach_oid (part, judged->parts)
+		if (get_rel_relkind(part) == RELKIND_INDEX)
+			drop->bytes += stored_bytes(part);
 	if (judged->covered_by != NULL)
 	{
 		drop->covered_by = judged->covered_by->oid;
@@ -99,7 +102,7 @@ add_drop(DropListing *listing, const Judged *judged)
 	}
 	if (strcmp(judged->reason, "unused") == 0)
 	{
-		TimestampTz built = index_built(judged->oid);
+		TimestampTz built = index_built(judged->oid, judged->parts);
 
 		drop->unused_since = Max(built, listing->counting_since);
 	}

@@ -15,8 +15,7 @@ typedef struct Drop
 	const char *table_name; /* these three with their schemas */
 	const char *index_name;
 	const char *cover_name;
-	Strings
-		tenant_keys; /* none unless it is a tenant's; the first has its table's name and its own */
+	Strings tenant_keys; /* of a tenant's: see tenant_key.  The first has its name. */
 	bool unlogged;
 	const char *reason;
 	int64 bytes;

@@ -63,8 +63,9 @@ read_index(const Family *family, const Subject *subject, Oid oid, List *ancestor
 					   .ancestors = ancestors,
 					   .definition = definition_of_index(subject, oid),
 					   .flags = index_flags(oid),
-					   .fixed = index_is_pinned(oid)};
-	foreach_oid (part, with_partitions(oid))
+					   .fixed = index_is_pinned(oid),
+					   .parts = with_partitions(oid)};
+	foreach_oid (part, judged->parts)
 	{
 		bool valid = index_flags(part).valid;
 
@@ -240,11 +241,13 @@ is_only_support(const Family *family, const Judged *judged)
 static bool
 scans_would_show(const Judged *judged)
 {
-	if (judged->chunk_bytes > 0)
-		return true;
-	return stored_bytes(judged->table) > 0 &&
-		   (get_rel_relkind(judged->table) == RELKIND_PARTITIONED_TABLE ||
-			find_inheritance_children(judged->table, NoLock) == NIL);
+	if (get_rel_relkind(judged->table) == RELKIND_RELATION && !is_hypertable(judged->table) &&
+		find_inheritance_children(judged->table, NoLock) != NIL)
+		return false;
+	foreach_oid (part, judged->parts)
+		if (stored_bytes(index_flags(part).table) > 0)
+			return true;
+	return false;
 }
 
 /* Marks an index that has had no scan, or that a failed build left behind. */
@@ -303,7 +306,7 @@ add_chunk(const Family *family, Oid chunk)
 			if (strcmp(judged->definition.signature, signature) == 0)
 			{
 				judged->scans += index_scans(part);
-				judged->chunk_bytes += stored_bytes(part);
+				judged->parts = lappend_oid(judged->parts, part);
 				judged->fixed |= index_is_pinned(part);
 			}
 	}

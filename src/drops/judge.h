@@ -15,7 +15,7 @@ typedef struct Judged
 	bool fixed;          /* something depends on this very index */
 	bool has_valid_part; /* attached or not */
 	int64 scans;
-	int64 chunk_bytes;  /* of its parts on a hypertable's chunks */
+	List *parts;        /* itself, and its indexes on partitions or chunks */
 	const char *reason; /* NULL while it is to stay */
 	struct Judged *covered_by;
 	bool stands_in; /* for an index that goes, so it must stay */

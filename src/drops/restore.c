@@ -98,8 +98,7 @@ restore_ddl(Oid index)
 	const char *sql = sql_on_one_line(qualify_definition(pg_get_indexdef_string(index)));
 	const char *name = strstr(sql, "INDEX ") + strlen("INDEX ");
 
-	if (get_rel_relkind(index) == RELKIND_PARTITIONED_INDEX ||
-		is_hypertable(index_flags(index).table))
+	if (!can_be_concurrent(index_flags(index).table))
 		return sql;
 	return psprintf("%.*sCONCURRENTLY %s", (int) (name - sql), sql, name);
 }

@@ -14,6 +14,7 @@
 #include "catalog/dependency.h"
 #include "catalog/pg_depend.h"
 #include "catalog/pg_index.h"
+#include "catalog/pg_inherits.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "storage/procarray.h"
@@ -103,12 +104,14 @@ index_is_pinned(Oid indexid)
  * The process that may be building an index of the table or of a partition, or 0.
  *
  * A concurrent build holds this lock throughout.  Its progress report would say
- * more, but is missing where track_activities is off.
+ * more, but is missing where track_activities is off.  TimescaleDB's build holds
+ * a ShareLock on one chunk after another.
  */
 static int
 index_builder(Oid relid)
 {
-	List *tables = with_partitions(relid);
+	bool by_chunk = is_hypertable(relid);
+	List *tables = by_chunk ? find_all_inheritors(relid, NoLock, NULL) : with_partitions(relid);
 	const LockData *locks = GetLockStatusData();
 
 	for (int i = 0; i < locks->nelements; i++)
@@ -117,7 +120,8 @@ index_builder(Oid relid)
 
 		if (lock->locktag.locktag_type != LOCKTAG_RELATION ||
 			lock->locktag.locktag_field1 != MyDatabaseId || lock->pid == MyProcPid ||
-			!(lock->holdMask & LOCKBIT_ON(ShareUpdateExclusiveLock)) ||
+			!(by_chunk ? (lock->holdMask | LOCKBIT_ON(lock->waitLockMode)) & LOCKBIT_ON(ShareLock)
+					   : lock->holdMask & LOCKBIT_ON(ShareUpdateExclusiveLock)) ||
 			!list_member_oid(tables, lock->locktag.locktag_field2))
 			continue;
 

@@ -51,9 +51,10 @@ typedef struct Found
 typedef struct Rollout
 {
 	Wanted wanted;
-	List *dropped; /* OIDs of indexes whose names will be free */
-	List *named;   /* Named: the indexes to be made */
-	List *drops;   /* the steps, in the order in which they run */
+	bool for_tenants; /* the steps are for any table like this one */
+	List *dropped;    /* OIDs of indexes whose names will be free */
+	List *named;      /* Named: the indexes to be made */
+	List *drops;      /* the steps, in the order in which they run */
 	List *opening;
 	List *jobs;
 	List *closing;
@@ -159,7 +160,13 @@ find_index(Rollout *rollout, Oid relid, Oid attached)
 		bool matches = (top || !is_part) && wanted_matches(wanted, index);
 		bool has_the_name = top && text_compare(get_rel_name(index), wanted->raw->idxname) == 0;
 
-		if (index_flags(index).valid)
+		/* Another tenant may have none of it, and rerun_sql passes over what this one has. */
+		if (rollout->for_tenants)
+		{
+			if (wanted_matches(wanted, index))
+				rollout->dropped = lappend_oid(rollout->dropped, index);
+		}
+		else if (index_flags(index).valid)
 			valid = matches && !OidIsValid(valid) ? index : valid;
 		else if (matches && (is_part || can_be_finished(relid, index)))
 			unfinished = OidIsValid(unfinished) ? unfinished : index;
@@ -262,7 +269,7 @@ plan_leaf(Rollout *rollout, const Named *named, Oid index)
 		job->bytes = stored_bytes(named->table) + BLCKSZ;
 	if (index_has_expression(&wanted->definition.index) &&
 		(job->steps != NIL || index_lacks_statistics(index)))
-		job->steps = lappend(job->steps, step_analyze(named->table));
+		job->steps = lappend(job->steps, step_analyze(named));
 	job->position = list_length(rollout->jobs);
 	rollout->jobs = lappend(rollout->jobs, job);
 	return job;
@@ -302,15 +309,20 @@ static Named *
 name_index(Rollout *rollout, Oid relid, Found found, const Named *parent)
 {
 	Named *named = palloc(sizeof(Named));
-	Storage storage = choose_storage(rollout->wanted.raw, found, parent);
+	Oid schema = get_rel_namespace(relid);
 
-	if (OidIsValid(found.index))
-		*named = (Named){relid, get_rel_name(found.index), storage};
-	else
-	{
-		*named = (Named){relid, choose_name(rollout, relid, found.stuck), storage};
+	if (rollout->for_tenants && schema != get_rel_namespace(rollout->wanted.relid))
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("partition %s is not in its tenant's schema", qualified_name(relid)),
+				errhint("No steps can serve all tenants. Build the index for each by itself, as "
+						"\"pg_idxadvise apply\" does."));
+	*named = (Named){relid,
+					 OidIsValid(found.index) ? get_rel_name(found.index)
+											 : choose_name(rollout, relid, found.stuck),
+					 rollout->for_tenants ? NULL : get_namespace_name(schema),
+					 choose_storage(rollout->wanted.raw, found, parent)};
+	if (!OidIsValid(found.index))
 		rollout->named = lappend(rollout->named, named);
-	}
 	return named;
 }
 
@@ -402,11 +414,10 @@ add_to_batch(List **steps, int batch, List *more)
 	*steps = list_concat(*steps, more);
 }
 
-/* Each Step that is left, in the order in which to run them. */
-List *
-rollout_steps(const char *ddl, int batches)
+static List *
+plan_rollout(const char *ddl, int batches, bool for_tenants)
 {
-	Rollout rollout = {.wanted = wanted_index(ddl, false)};
+	Rollout rollout = {wanted_index(ddl, false), for_tenants};
 	Oid relid = rollout.wanted.relid;
 	Found found = find_index(&rollout, relid, InvalidOid);
 	Named *named = name_index(&rollout, relid, found, NULL);
@@ -440,27 +451,27 @@ rollout_steps(const char *ddl, int batches)
 	if (OidIsValid(found.index))
 		foreach_ptr (Step, step, steps)
 			step->undo = NULL;
+	if (rollout.named != NIL && is_hypertable(relid))
+		ereport(NOTICE,
+				errmsg("a hypertable cannot be indexed concurrently, so the build blocks %s",
+					   rollout.wanted.raw->unique ? "all its writes"
+												  : "the writes to one chunk at a time"));
 	if (steps == NIL)
 		ereport(NOTICE,
 				errmsg("nothing is left to do: index \"%s\" is built and valid", named->name));
 	return steps;
 }
 
-/* The same without the table's schema, for a tool that runs them under each tenant's path. */
+/* Each Step that is left, in the order in which to run them. */
+List *
+rollout_steps(const char *ddl, int batches)
+{
+	return plan_rollout(ddl, batches, false);
+}
+
+/* All the steps, without the table's schema, for a tool that runs them under each tenant's path. */
 List *
 tenant_rollout_steps(const char *ddl, int batches)
 {
-	List *volatile steps = NIL;
-
-	steps_omit_schema(get_namespace_name(get_rel_namespace(wanted_index(ddl, false).relid)));
-	PG_TRY();
-	{
-		steps = rollout_steps(ddl, batches);
-	}
-	PG_FINALLY();
-	{
-		steps_omit_schema(NULL);
-	}
-	PG_END_TRY();
-	return steps;
+	return plan_rollout(ddl, batches, true);
 }

@@ -32,30 +32,30 @@
 
 #define ASK_AGAIN "RAISE 'an index is missing or invalid: ask idx_advice_rollout() again'"
 
-/* The schema that steps leave to the search path, or NULL. */
-static const char *omitted_schema = NULL;
-
-/* For the steps that are written from now on; NULL to name every schema again. */
-void
-steps_omit_schema(const char *schema)
+/* Can the table's indexes be built and dropped with CONCURRENTLY? */
+bool
+can_be_concurrent(Oid table)
 {
-	omitted_schema = schema;
+	return get_rel_relkind(table) != RELKIND_PARTITIONED_TABLE && !is_hypertable(table);
+}
+
+static Named
+named_index(Oid indexid)
+{
+	return (Named){index_flags(indexid).table, get_rel_name(indexid),
+				   get_namespace_name(get_rel_namespace(indexid))};
 }
 
 static const char *
-schema_of(Oid relid)
+identifier(const Named *index)
 {
-	const char *schema = get_namespace_name(get_rel_namespace(relid));
-
-	return text_compare(schema, omitted_schema) == 0 ? NULL : schema;
+	return quote_name(index->schema, index->name);
 }
 
 static const char *
-name_of(Oid relid)
+table_of(const Named *index)
 {
-	const char *qualified = qualified_name(relid); /* raises an error if it is gone */
-
-	return schema_of(relid) != NULL ? qualified : quote_name(NULL, get_rel_name(relid));
+	return quote_name(index->schema, get_rel_name(index->table));
 }
 
 /* Returns a DO block, with a dollar quote that the statements do not contain. */
@@ -82,33 +82,27 @@ briefly(const char *statements)
  * It has a limit too, since DDL that queued behind it would stop all traffic.
  */
 static const char *
-throughout(Oid table, const char *statements)
+throughout(const Named *index, const char *statements)
 {
 	/* LOCK TABLE refuses a materialized view. */
-	if (get_rel_relkind(table) == RELKIND_MATVIEW)
+	if (get_rel_relkind(index->table) == RELKIND_MATVIEW)
 		return psprintf(LIMIT_WAITS "; %s", statements);
 	return psprintf("SET LOCAL lock_timeout = '%s'; "
 					"LOCK TABLE %s IN SHARE UPDATE EXCLUSIVE MODE; " LIMIT_WAITS "; %s",
-					guard_autovacuum_wait(), name_of(table), statements);
+					guard_autovacuum_wait(), table_of(index), statements);
+}
+
+/* The name of the index, or of something else in its schema, as a string. */
+static const char *
+literal(const Named *index, const char *name)
+{
+	return quote_literal_cstr(quote_qualified_identifier(index->schema, name));
 }
 
 static const char *
-identifier(const Named *index)
+constant(const Named *index, const char *name)
 {
-	return quote_name(schema_of(index->table), index->name);
-}
-
-/* The name of something in a relation's schema, as a string. */
-static const char *
-literal(Oid relid, const char *name)
-{
-	return quote_literal_cstr(quote_qualified_identifier(schema_of(relid), name));
-}
-
-static const char *
-constant(Oid table, const char *name)
-{
-	return psprintf("%s::pg_catalog.regclass", literal(table, name));
+	return psprintf("%s::pg_catalog.regclass", literal(index, name));
 }
 
 /* Returns CREATE INDEX, with "how" before the index's name and "scope" before the table's. */
@@ -129,15 +123,14 @@ create(const Wanted *wanted, const Named *index, const char *how, const char *sc
 
 	return sql_on_one_line(psprintf("CREATE %sINDEX %s%s ON %s%s %s%s%s%s",
 									wanted->raw->unique ? "UNIQUE " : "", how,
-									quote_name(NULL, index->name), scope, name_of(index->table),
+									quote_name(NULL, index->name), scope, table_of(index),
 									wanted->columns, with, tablespace, wanted->where));
 }
 
 static const char *
 require_valid(const Named *index)
 {
-	return psprintf(IF_INVALID "%s THEN " ASK_AGAIN "; END IF",
-					constant(index->table, index->name));
+	return psprintf(IF_INVALID "%s THEN " ASK_AGAIN "; END IF", constant(index, index->name));
 }
 
 /* Precedes the builds of an index that looks up "=" on the search path of whoever runs them. */
@@ -173,7 +166,7 @@ step_check_path(void)
 static const char *
 drop_briefly(const Named *index)
 {
-	return throughout(index->table, psprintf("DROP INDEX IF EXISTS %s", identifier(index)));
+	return throughout(index, psprintf("DROP INDEX IF EXISTS %s", identifier(index)));
 }
 
 /* Takes no lock unless there is something to drop, and spares a valid index of that name. */
@@ -181,7 +174,7 @@ static char *
 drop_if_invalid(const Named *index, const char *drop)
 {
 	return psprintf(IF_INVALID "pg_catalog.to_regclass(%s) THEN %s; END IF",
-					literal(index->table, index->name), drop);
+					literal(index, index->name), drop);
 }
 
 /* IF NOT EXISTS passes over whatever has the name, with only a notice. */
@@ -194,16 +187,16 @@ require_built(const Named *index)
 		"IF NOT EXISTS (SELECT FROM pg_catalog.pg_index WHERE indisvalid AND indexrelid" EQUALS
 		"pg_catalog.to_regclass(%s) AND indrelid" EQUALS
 		"%s) THEN RAISE USING MESSAGE = %s; END IF",
-		literal(index->table, index->name), constant(index->table, table),
+		literal(index, index->name), constant(index, table),
 		quote_literal_cstr(
-			psprintf("%s is not a valid index of %s", identifier(index), name_of(index->table)))));
+			psprintf("%s is not a valid index of %s", identifier(index), table_of(index)))));
 }
 
 /* When it is repeated, it first drops what a failed build left, and then keeps a finished index. */
 Step *
 step_build(const Wanted *wanted, const Named *index)
 {
-	bool concurrent = !is_hypertable(index->table);
+	bool concurrent = can_be_concurrent(index->table);
 	const char *how = concurrent ? "CONCURRENTLY " : "";
 	Step *step = make_step("build", index->table, index, create(wanted, index, how, ""));
 
@@ -226,9 +219,9 @@ step_reindex(const Named *index)
 }
 
 Step *
-step_analyze(Oid table)
+step_analyze(const Named *index)
 {
-	return make_step("analyze", table, NULL, psprintf("ANALYZE %s", name_of(table)));
+	return make_step("analyze", index->table, NULL, psprintf("ANALYZE %s", table_of(index)));
 }
 
 /* A partitioned index with no parts yet.  Partitions that are added later get theirs at once. */
@@ -255,8 +248,7 @@ step_adopt(const Wanted *wanted, const Named *index, List *parts, Oid replaced)
 
 	initStringInfo(&names);
 	foreach_ptr (const Named, part, parts)
-		appendStringInfo(&names, "%s%s", names.len > 0 ? ", " : "",
-						 constant(part->table, part->name));
+		appendStringInfo(&names, "%s%s", names.len > 0 ? ", " : "", constant(part, part->name));
 
 	const char *prelude =
 		psprintf("IF EXISTS (SELECT FROM pg_catalog.pg_inherits "
@@ -266,18 +258,21 @@ step_adopt(const Wanted *wanted, const Named *index, List *parts, Oid replaced)
 				 "WHERE indrelid" EQUALS "inhrelid AND indisvalid "
 				 "AND indexrelid" EQUALS "ANY (ARRAY[%s]::pg_catalog.oid[]))) "
 				 "THEN " ASK_AGAIN "; END IF",
-				 constant(index->table, get_rel_name(index->table)), names.data);
+				 constant(index, get_rel_name(index->table)), names.data);
 
 	if (OidIsValid(replaced))
+	{
+		Named old = named_index(replaced);
+
 		prelude = psprintf("%s; %s", prelude,
-						   drop_if_invalid(&(Named){index->table, get_rel_name(replaced)},
-										   psprintf("DROP INDEX %s", name_of(replaced))));
+						   drop_if_invalid(&old, psprintf("DROP INDEX %s", identifier(&old))));
+	}
 
 	const char *once = psprintf("%s; %s", prelude, create(wanted, index, "", ""));
 	const char *again = psprintf("%s; %s", prelude, create(wanted, index, "IF NOT EXISTS ", ""));
-	Step *step = make_step("adopt", index->table, index, block(throughout(index->table, once)));
+	Step *step = make_step("adopt", index->table, index, block(throughout(index, once)));
 
-	step->rerun = list_make1(block(throughout(index->table, again)));
+	step->rerun = list_make1(block(throughout(index, again)));
 	step->undo = block(drop_briefly(index));
 	return step;
 }
@@ -296,8 +291,7 @@ step_attach(const Named *parent, const Named *part)
 		"attach", part->table, part,
 		block(psprintf("LOCK TABLE ONLY %s IN SHARE UPDATE EXCLUSIVE MODE; " LIMIT_WAITS
 					   "; %s; ALTER INDEX %s ATTACH PARTITION %s",
-					   name_of(part->table), require_valid(part), identifier(parent),
-					   identifier(part))));
+					   table_of(part), require_valid(part), identifier(parent), identifier(part))));
 }
 
 /*
@@ -314,18 +308,18 @@ step_verify(const Named *index)
 const char *
 step_drop(Oid indexid)
 {
-	if (get_rel_relkind(indexid) == RELKIND_PARTITIONED_INDEX ||
-		is_hypertable(index_flags(indexid).table))
-		return block(
-			throughout(index_flags(indexid).table, psprintf("DROP INDEX %s", name_of(indexid))));
-	return psprintf("DROP INDEX CONCURRENTLY %s", name_of(indexid));
+	Named index = named_index(indexid);
+
+	if (!can_be_concurrent(index.table))
+		return block(throughout(&index, psprintf("DROP INDEX %s", identifier(&index))));
+	return psprintf("DROP INDEX CONCURRENTLY %s", identifier(&index));
 }
 
 /* By the time it is repeated, the leftover is gone, and its name may be that of the new index. */
 Step *
 step_drop_leftover(Oid indexid)
 {
-	Named index = {index_flags(indexid).table, get_rel_name(indexid)};
+	Named index = named_index(indexid);
 	Step *step = make_step("drop", index.table, &index, step_drop(indexid));
 
 	step->rerun = list_make1(block(drop_if_invalid(&index, drop_briefly(&index))));

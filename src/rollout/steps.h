@@ -16,6 +16,7 @@ typedef struct Named
 {
 	Oid table;
 	const char *name;
+	const char *schema; /* NULL if the steps leave it to the search path */
 	Storage storage;
 } Named;
 
@@ -31,18 +32,18 @@ typedef struct Step
 	int batch;
 } Step;
 
-extern void steps_omit_schema(const char *schema);
 extern Step *step_check_path(void);
 extern Step *step_drop_leftover(Oid indexid);
 extern Step *step_build(const Wanted *wanted, const Named *index);
 extern Step *step_reindex(const Named *index);
-extern Step *step_analyze(Oid table);
+extern Step *step_analyze(const Named *index);
 extern Step *step_declare(const Wanted *wanted, const Named *index);
 extern Step *step_adopt(const Wanted *wanted, const Named *index, List *parts, Oid replaced);
 extern Step *step_attach(const Named *parent, const Named *part);
 extern Step *step_verify(const Named *index);
 
-/* Bare statements, which dropping and restoring an index use too. */
+/* These serve for dropping and restoring an index too. */
+extern bool can_be_concurrent(Oid table);
 extern const char *step_check_operators(void);
 extern const char *step_drop(Oid indexid);
 

@@ -168,5 +168,23 @@ SKIP:
 }
 
 $_->quit for $roller, $other;
+# TimescaleDB's index is invalid while it locks one chunk after another.  Inheritance stands in for it.
+sql($node, <<'SQL');
+CREATE SCHEMA _timescaledb_catalog;
+CREATE TABLE _timescaledb_catalog.hypertable AS SELECT 'public'::name AS schema_name, 'readings'::name AS table_name;
+ALTER EXTENSION pg_idxadvise ADD TABLE _timescaledb_catalog.hypertable;
+CREATE TABLE readings (device int);
+CREATE TABLE readings_chunk () INHERITS (readings);
+CREATE INDEX by_device ON readings (device);
+UPDATE pg_index SET indisvalid = false WHERE indexrelid = 'by_device'::regclass;
+SQL
+my $chunk_builder = connect_to($node);
+my $on_readings = "SELECT action FROM idx_advice_rollout('CREATE INDEX ON readings (device)')";
+$chunk_builder->query('BEGIN; LOCK readings_chunk IN SHARE MODE');
+like(($node->psql('postgres', $on_readings))[2], qr/cannot tell that the build of index "by_device" has ended/,
+	'a build on a hypertable is left to finish');
+$chunk_builder->query('COMMIT');
+is(sql($node, $on_readings), "drop\nbuild", 'and what a failed one left is dropped');
+
 no_crash($node);
 done_testing();
