@@ -136,7 +136,7 @@ SELECT last_value - 1 FROM runs;
 BEGIN;
 DECLARE open CURSOR FOR SELECT id FROM t WHERE id = 5;
 SAVEPOINT before;
-SELECT proved('CREATE INDEX ON t (owner)');
+SELECT proved('CREATE INDEX ON t (owner)', true);
 ROLLBACK TO before;
 FETCH open;
 COMMIT;

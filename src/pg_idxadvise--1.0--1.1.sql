@@ -14,7 +14,9 @@ CREATE FUNCTION idx_advice_document(max_indexes pg_catalog.int4 DEFAULT NULL,
                                     max_size pg_catalog.text DEFAULT NULL,
                                     prove pg_catalog.bool DEFAULT false,
                                     only_ids pg_catalog.text[] DEFAULT NULL,
-                                    skip_ids pg_catalog.text[] DEFAULT NULL)
+                                    skip_ids pg_catalog.text[] DEFAULT NULL,
+                                    prove_not_ready pg_catalog.bool DEFAULT true,
+                                    prove_remedies pg_catalog.bool DEFAULT true)
 RETURNS pg_catalog.jsonb
 AS 'MODULE_PATHNAME', 'idx_advice_document_1_1' LANGUAGE C;
 COMMENT ON FUNCTION idx_advice_document IS

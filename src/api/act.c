@@ -8,11 +8,13 @@
 
 #include <math.h>
 
+#include "utils/fmgrprotos.h"
 #include "utils/timestamp.h"
 
-#include "drops/drop_json.h"
+#include "drops/answers.h"
 #include "profile/imported.h"
 #include "prove/prove.h"
+#include "report/drop_document.h"
 #include "rollout/rollout.h"
 #include "search/index_cost.h"
 #include "store/evidence.h"
@@ -42,7 +44,7 @@ add_trial(Rows *rows, const char *ddl, const Proof *proof, const ProofTrial *tri
 	row_add(rows, Int64GetDatum(trial->after.pages), trial->after.measured);
 	add_time(rows, &trial->before);
 	add_time(rows, &trial->after);
-	row_add_int64(rows, proof->index_bytes);
+	row_add(rows, Int64GetDatum(proof->index_bytes), proof->index_bytes > 0);
 	row_add_text(rows, trial->detail);
 	row_add_text(rows, trial->record->statement->query);
 	row_add_text(rows, ddl);
@@ -199,5 +201,5 @@ idx_advice_drop_report_1_1(PG_FUNCTION_ARGS)
 	DropReport report =
 		drop_report(PG_ARGISNULL(0) ? NIL : answers_from_json(PG_GETARG_JSONB_P(0)));
 
-	PG_RETURN_JSONB_P(drop_report_to_json(&report));
+	return DirectFunctionCall1(jsonb_in, CStringGetDatum(drop_document(&report)));
 }

@@ -49,7 +49,8 @@ Datum
 idx_advice_document_1_1(PG_FUNCTION_ARGS)
 {
 	Request request = {!PG_ARGISNULL(2) && PG_GETARG_BOOL(2), text_list(fcinfo, 3),
-					   text_list(fcinfo, 4)};
+					   text_list(fcinfo, 4), PG_ARGISNULL(5) || PG_GETARG_BOOL(5),
+					   PG_ARGISNULL(6) || PG_GETARG_BOOL(6)};
 
 	if (!PG_ARGISNULL(3) && request.only == NIL)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("only_ids is empty"),

@@ -3,7 +3,7 @@
 
 CLIENT = src/cli/pg_idxadvise$(X)
 CLIENT_OBJS = $(patsubst %.c,%.o,$(filter src/cli/%,$(SOURCES))) \
-	src/sqltext/tokens.o src/sqltext/statement_text.o
+	src/base/figures.o src/sqltext/tokens.o src/sqltext/statement_text.o
 
 # Last, since libpq's directory can hold the pg_config.h of another major.
 $(CLIENT_OBJS): override CPPFLAGS += -I$(includedir)

@@ -12,6 +12,7 @@
 
 #include "lib/stringinfo.h"
 
+#include "base/figures.h"
 #include "cli/common/words.h"
 
 #define PROGRAM "pg_idxadvise"

@@ -293,17 +293,3 @@ choose_index_name(const IndexDef *index, const char *table, int attempt)
 		keys.data[keys.len - 1] = '\0';
 	return makeObjectName(table, keys.data, attempt > 0 ? psprintf("idx%d", attempt) : "idx");
 }
-
-/* 592,596 */
-const char *
-format_count(double count)
-{
-	const char *digits = psprintf("%.0f", count);
-	int length = (int) strlen(digits);
-	StringInfoData text;
-
-	initStringInfo(&text);
-	for (int i = 0; i < length; i++)
-		appendStringInfo(&text, "%s%c", i > 0 && (length - i) % 3 == 0 ? "," : "", digits[i]);
-	return text.data;
-}

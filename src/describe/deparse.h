@@ -4,6 +4,7 @@
 
 #include "compat.h"
 
+#include "base/figures.h"
 #include "evidence/index.h"
 
 extern const char *quote_name(const char *schema, const char *name);
@@ -15,6 +16,5 @@ extern char *deparse_hypertable_index(const IndexDef *index, const char *schema,
 extern const char *deparse_index(const IndexDef *index, const char *schema, const char *table,
 								 bool concurrently);
 extern char *choose_index_name(const IndexDef *index, const char *table, int attempt);
-extern const char *format_count(double count);
 
 #endif

@@ -9,12 +9,6 @@
 #include <assert.h>
 #include <stdbool.h>
 
-/* To count, a change in one call must exceed both the factor and the margin. */
-#define PAGES_FACTOR 1.25
-#define PAGES_MARGIN 4
-#define TIME_FACTOR 2.0
-#define TIME_MARGIN_MS 5.0
-
 /* With fewer calls on a side, one wait would decide, so time does not count. */
 #define TIMED_CALLS 3
 

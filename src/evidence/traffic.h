@@ -2,6 +2,15 @@
 #ifndef IDXADVISE_EVIDENCE_TRAFFIC_H
 #define IDXADVISE_EVIDENCE_TRAFFIC_H
 
+/*
+ * To count, a change in one call must exceed both the factor and the margin.  Pages repeat, but a
+ * handful more or fewer matters to nobody.  Times do not, so only a wide gap counts.
+ */
+#define PAGES_FACTOR 1.25
+#define PAGES_MARGIN 4
+#define TIME_FACTOR 2.0
+#define TIME_MARGIN_MS 5.0
+
 /* Totals, not averages. */
 typedef struct Traffic
 {

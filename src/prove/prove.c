@@ -14,6 +14,7 @@ typedef struct Member
 {
 	const char *ddl;
 	Bitmapset *readers; /* the statements that read its table, as positions in Proving.totals */
+	Wanted wanted;
 	Built built;
 	Proof *proof; /* has a trial for each reader, in their order */
 } Member;
@@ -113,12 +114,6 @@ uses(const Measurement *measurement, const Member *member)
 		if (list_member_oid(member->built.parts, indexid))
 			return true;
 	return false;
-}
-
-static bool
-has_run(const Measurement *measurement)
-{
-	return measurement->measured || measurement->stopped;
 }
 
 static Measurement
@@ -261,30 +256,40 @@ hide_for_good(Proving *proving, Member *member)
 	}
 }
 
-/* Guarded work. */
+static bool
+has_replay(const Proving *proving, const Member *member)
+{
+	for (int s = -1; (s = bms_next_member(member->readers, s)) >= 0;)
+		if (can_replay(&proving->stage, proving->totals[s].record))
+			return true;
+	return false;
+}
+
+/* Guarded work.  Where nothing can be replayed, no writer is locked out and no index is built. */
 static void
 prove_group(void *argument)
 {
 	Proving *proving = argument;
 	Bitmapset *readers = readers_of(proving->shown);
-	Wanted *wanted = palloc(sizeof(Wanted) * list_length(proving->shown));
+	List *to_build = NIL;
 	List *tables = NIL;
 
 	guard_limit_lock_waits();
-	foreach_ptr (Member, each, proving->shown)
-	{
-		wanted[foreach_current_index(each)] = wanted_index(each->ddl, true);
-		tables = list_append_unique_oid(tables, wanted[foreach_current_index(each)].relid);
-	}
+	foreach_ptr (Member, member, proving->shown)
+		if (has_replay(proving, member))
+		{
+			member->wanted = wanted_index(member->ddl, true);
+			to_build = lappend(to_build, member);
+			tables = list_append_unique_oid(tables, member->wanted.relid);
+		}
 	list_sort(tables, list_oid_cmp); /* so that two proofs do not deadlock */
 	stage_lock(&proving->stage, tables);
 	for (int s = -1; (s = bms_next_member(readers, s)) >= 0;)
 		proving->totals[s].initial = proving->totals[s].before =
 			measure(proving, s, "without the new indexes");
-	foreach_ptr (Member, member, proving->shown)
+	foreach_ptr (Member, member, to_build)
 	{
-		member->built =
-			stage_build(&proving->stage, &wanted[foreach_current_index(member)], member->ddl);
+		member->built = stage_build(&proving->stage, &member->wanted, member->ddl);
 		member->proof->index_bytes = member->built.bytes;
 	}
 	for (int s = -1; (s = bms_next_member(readers, s)) >= 0;)
@@ -295,21 +300,20 @@ prove_group(void *argument)
 }
 
 /*
- * Returns a Proof for each CREATE INDEX, of which the most wanted comes first.  An index whose
- * table no visible statement reads is not built.
+ * Returns a Proof for each CREATE INDEX, of which the most wanted comes first.  An index is built
+ * only if a visible statement that reads its table can be replayed.
  */
 Proof *
 prove(const Evidence *evidence, const List *ddls, bool writes)
 {
 	Proof *proofs = palloc(sizeof(Proof) * list_length(ddls));
 	Proving proving = {evidence, {.writes = writes}};
-	ListCell *cell;
 
-	foreach (cell, ddls)
+	foreach_ptr (const char, ddl, ddls)
 	{
 		Member *member = palloc(sizeof(Member));
 
-		*member = (Member){lfirst(cell), .proof = &proofs[foreach_current_index(cell)]};
+		*member = (Member){ddl, .proof = &proofs[foreach_current_index(ddl)]};
 		*member->proof = (Proof){.verdict = PROOF_UNPROVED};
 		proving.waiting = lappend(proving.waiting, member);
 	}

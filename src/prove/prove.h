@@ -4,8 +4,6 @@
 
 #include "prove/trial.h"
 
-#define NO_PROOF_ON_HYPERTABLE "an index on a hypertable cannot be proved"
-
 extern Proof *prove(const Evidence *evidence, const List *ddls, bool writes);
 
 #endif

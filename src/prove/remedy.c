@@ -9,6 +9,8 @@
 
 #include "utils/snapmgr.h"
 
+#include "remedies/trial.h"
+
 typedef struct RemedyProving
 {
 	const Evidence *evidence;
@@ -21,18 +23,14 @@ typedef struct RemedyProving
 const char *
 why_unprovable(const Remedy *remedy)
 {
-	if (remedy->commands == NIL && remedy->query == NULL)
+	if (is_only_named(remedy))
 		return "it has no command and no statement to try";
-	if (remedy->effect >= EFFECT_CONCURRENT && remedy->index_ddl == NIL)
+	if (remedy->irreversible)
 		return "its commands cannot be rolled back, so they were not run";
+	foreach_oid (relid, remedy->indexed_tables)
+		if (is_hypertable(relid))
+			return NO_PROOF_ON_HYPERTABLE;
 	return NULL;
-}
-
-/* Does the remedy change the database, rather than only its own statements and their settings? */
-static bool
-runs_commands(const Remedy *remedy)
-{
-	return remedy->effect != EFFECT_NONE && remedy->effect != EFFECT_SETTING;
 }
 
 static bool
@@ -40,9 +38,9 @@ bears_on(const Remedy *remedy, const Statement *statement)
 {
 	const StatementInfo *first = linitial(remedy->statements);
 
-	if (remedy->effect == EFFECT_SETTING)
-		return strcmp(statement->role, first->record->statement->role) == 0;
-	return runs_commands(remedy) &&
+	if (remedy->settings != NIL && strcmp(statement->role, first->record->statement->role) == 0)
+		return true;
+	return remedy->trial_commands != NIL &&
 		   list_member_oid(replay_tables(statement), whole_of(remedy->table));
 }
 
@@ -63,33 +61,15 @@ add_trials(RemedyProving *proving, const Record *records, int count)
 	}
 }
 
-/* Returns a copy of the record, with the remedy's text and settings. */
+/* Returns a copy of the record, with the remedy's settings, and its text if it is the one meant. */
 static const Record *
-as_remedied(const Record *record, const Remedy *remedy)
+as_remedied(const ProofTrial *trial, const Remedy *remedy)
 {
-	const Example *old = record->statement->example;
 	Record *copy = palloc(sizeof(Record));
-	Example *example = palloc(sizeof(Example));
 
-	*copy = *record;
-	copy->statement = palloc(sizeof(Statement));
-	*copy->statement = *record->statement;
-	copy->statement->example = example;
-	*example = *old;
-	if (remedy->query != NULL)
-		copy->statement->query = remedy->query;
-	example->nsettings = 0;
-	example->settings = NULL;
-	for (int i = 0; i < old->nsettings; i++)
-		APPEND(example->settings, example->nsettings) = old->settings[i];
-	foreach_ptr (const Setting, setting, remedy->settings)
-	{
-		APPEND(example->settings, example->nsettings) = *setting;
-
-		/* A replay makes no use of the plan cache, so it does what the cache would. */
-		if (strcmp(setting->name, "plan_cache_mode") == 0)
-			example->generic = strcmp(setting->value, "force_generic_plan") == 0;
-	}
+	*copy = *trial->record;
+	copy->statement = statement_changed(copy->statement, trial->index_used ? remedy->query : NULL,
+										remedy->settings);
 	return copy;
 }
 
@@ -100,27 +80,33 @@ run_proof(void *argument)
 	RemedyProving *proving = argument;
 	const Remedy *remedy = proving->remedy;
 	Stage *stage = &proving->stage;
+	bool any_replay = false;
 
 	guard_limit_lock_waits();
 	add_trials(proving, proving->evidence->statements, proving->evidence->nstatements);
 	add_trials(proving, proving->evidence->at_risk, proving->evidence->nat_risk);
 
+	foreach_ptr (ProofTrial, trial, proving->proof.trials)
+		any_replay = any_replay || (trial->index_used && can_replay(stage, trial->record));
+
 	/* Without commands, the snapshot is enough to keep the rows the same. */
-	stage_lock(stage, runs_commands(remedy) ? list_make1_oid(remedy->table) : NIL);
+	List *commands = any_replay ? remedy->trial_commands : NIL;
+
+	stage_lock(stage, commands != NIL
+						  ? list_append_unique_oid(list_copy(remedy->indexed_tables), remedy->table)
+						  : NIL);
 	foreach_ptr (ProofTrial, trial, proving->proof.trials)
 	{
 		stage_tell(stage, false, "replaying a statement without the remedy");
 		trial->initial = trial->before = replay(stage, trial->record);
 	}
-	foreach_ptr (const char, sql, runs_commands(remedy) ? remedy->commands : NIL)
+	foreach_ptr (const char, sql, commands)
 		proving->proof.index_bytes += stage_command(stage, sql);
 	foreach_ptr (ProofTrial, trial, proving->proof.trials)
 	{
-		if (trial->before.measured || trial->before.stopped)
+		if (has_run(&trial->before))
 		{
-			const Record *record = trial->index_used || remedy->settings != NIL
-									   ? as_remedied(trial->record, remedy)
-									   : trial->record;
+			const Record *record = as_remedied(trial, remedy);
 
 			stage_tell(stage, false, "replaying a statement with the remedy");
 			trial->after = replay(stage, record);
@@ -141,8 +127,8 @@ prove_remedy(const Evidence *evidence, const Remedy *remedy)
 							 {.rewritten = remedy->query ? first->record->statement : NULL},
 							 {remedy->table}};
 
-	if (why_unprovable(remedy) == NULL)
-		stage_run(&proving.stage, run_proof, &proving);
+	Assert(why_unprovable(remedy) == NULL);
+	stage_run(&proving.stage, run_proof, &proving);
 	proving.proof.verdict = verdict_of_trials(proving.proof.trials);
 	return proving.proof;
 }

@@ -41,6 +41,7 @@ typedef struct Run
 	const Statement *statement;
 	Oid role;
 	int limit_ms;
+	bool only_plans;
 	bool digesting; /* which takes time and pages of its own */
 	Measurement result;
 } Run;
@@ -108,7 +109,7 @@ run_once(void *argument)
 	guard_become_role_of(statement, run->role);
 	guard_apply_settings(statement->example);
 	XactReadOnly = !run->stage->writes; /* until the subtransaction ends */
-	PushCopiedSnapshot(run->stage->snapshot);
+	PushCopiedSnapshot(run->only_plans ? GetLatestSnapshot() : run->stage->snapshot);
 
 	Analyzed analyzed = example_analyze(statement, statement->example);
 	const Statement *rewritten = run->stage->rewritten;
@@ -135,10 +136,10 @@ run_once(void *argument)
 
 		CommandCounterIncrement();
 		UpdateActiveSnapshotCommandId();
-		if (run->stage->writes || CommandIsReadOnly(plan))
-			execute(run, plan, analyzed.parameters, receiver);
-		else
+		if (!run->stage->writes && !CommandIsReadOnly(plan))
 			run->result.refusal = "it locks rows, and writes is false";
+		else if (!run->only_plans)
+			execute(run, plan, analyzed.parameters, receiver);
 	}
 	PopActiveSnapshot();
 	run->result.measured = run->result.refusal == NULL;
@@ -155,6 +156,9 @@ run_within_limit(void *argument)
 static Measurement
 run_and_undo(Run run)
 {
+	if (run.result.refusal != NULL)
+		return run.result;
+
 	MemoryContext results = CurrentMemoryContext;
 	MemoryContext scratch =
 		AllocSetContextCreate(results, "pg_idxadvise replay", ALLOCSET_DEFAULT_SIZES);
@@ -184,6 +188,27 @@ replay_limit_ms(const Record *record)
 					   LEAST_LIMIT_MS, MOST_LIMIT_MS);
 }
 
+static Run
+run_of(const Stage *stage, const Record *record)
+{
+	Run run = {stage, record->statement, .limit_ms = replay_limit_ms(record)};
+
+	run.role = guard_role_of(run.statement, &run.result.refusal);
+	if (run.result.refusal == NULL && run.statement->example == NULL)
+		run.result.refusal = "no example of it was kept";
+	return run;
+}
+
+/* Would it be run?  To tell, it is only planned, so this can come before writers are locked out. */
+bool
+can_replay(const Stage *stage, const Record *record)
+{
+	Run run = run_of(stage, record);
+
+	run.only_plans = true;
+	return run_and_undo(run).refusal == NULL;
+}
+
 /*
  * Returns the best of a few runs, or why there is none.  An error of the statement is
  * part of the result, but the caller's own cancel or statement_timeout is raised.
@@ -191,17 +216,9 @@ replay_limit_ms(const Record *record)
 Measurement
 replay(const Stage *stage, const Record *record)
 {
-	const Statement *statement = record->statement;
+	Run run = run_of(stage, record);
 	Measurement best = {0};
-	Run run = {.stage = stage,
-			   .statement = statement,
-			   .role = guard_role_of(statement, &best.refusal),
-			   .limit_ms = replay_limit_ms(record)};
 
-	if (best.refusal == NULL && statement->example == NULL)
-		best.refusal = "no example of it was kept";
-	if (best.refusal != NULL)
-		return best;
 	for (int n = 0; n <= MEASURED_RUNS; n++)
 	{
 		run.digesting = n == 0;
@@ -233,14 +250,15 @@ replay_difference(const Stage *stage, const Record *record, const Measurement *b
 				  const Measurement *after)
 {
 	const char *difference = digest_difference(&before->digest, &after->digest);
-	const char *refusal = NULL;
 
 	if (difference == NULL)
 		return NULL;
 
-	Run run = {stage, record->statement, guard_role_of(record->statement, &refusal),
-			   replay_limit_ms(record), true};
-	Digest again = refusal == NULL ? run_and_undo(run).digest : (Digest){0};
+	Run run = run_of(stage, record);
+
+	run.digesting = true;
+
+	Digest again = run_and_undo(run).digest;
 
 	return digest_difference(&after->digest, &again) == NULL ? difference : NULL;
 }
@@ -272,7 +290,8 @@ add_named_tables(void *argument)
 
 /*
  * Returns the tables that a statement reads, each partition as its root.  Its record has only the
- * scans that wasted rows, so the others come from its text, where that can be analyzed.
+ * scans that wasted rows, so the others come from its text, where that can be analyzed.  A scan
+ * names the first of a family of tenants, and only the text says which of them a replay reads.
  */
 List *
 replay_tables(const Statement *statement)
@@ -288,11 +307,13 @@ replay_tables(const Statement *statement)
 	MemoryContextSwitchTo(results);
 
 	List *tables = list_copy(naming.tables);
+	bool analyzed = tables != NIL;
 
 	MemoryContextDelete(scratch);
 	for (const TableScan *scan = statement->scans; scan < statement->scans + statement->nscans;
 		 scan++)
-		tables = lappend_oid(tables,
-							 get_relname_relid(scan->table, get_namespace_oid(scan->schema, true)));
+		if (!analyzed || !is_tenant_schema(scan->schema))
+			tables = lappend_oid(
+				tables, get_relname_relid(scan->table, get_namespace_oid(scan->schema, true)));
 	return tables;
 }

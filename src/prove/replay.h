@@ -18,8 +18,11 @@ typedef struct Measurement
 	Digest digest;
 } Measurement;
 
+#define has_run(measurement) ((measurement)->measured || (measurement)->stopped)
+
 extern List *replay_tables(const Statement *statement);
 extern int replay_limit_ms(const Record *record);
+extern bool can_replay(const Stage *stage, const Record *record);
 extern Measurement replay(const Stage *stage, const Record *record);
 extern const char *replay_difference(const Stage *stage, const Record *record,
 									 const Measurement *before, const Measurement *after);

@@ -1,13 +1,7 @@
 /* Says what two measurements of a statement show, and what all those of one index do. */
 #include "prove/trial.h"
 
-/* Page counts repeat from run to run, but a handful more or fewer matters to nobody. */
-#define PAGES_FACTOR 1.25
-#define PAGES_MARGIN 4
-
-/* Times do not repeat, so only a wide gap counts. */
-#define TIME_FACTOR 2.0
-#define TIME_MARGIN_MS 5.0
+#include "evidence/traffic.h"
 
 const char *const trial_status_names[] = {[TRIAL_SKIPPED] = "skipped",
 										  [TRIAL_FAILED] = "failed",
@@ -65,8 +59,7 @@ conclude_stopped(ProofTrial *trial)
 void
 trial_conclude(ProofTrial *trial)
 {
-	const Measurement *last =
-		trial->before.measured || trial->before.stopped ? &trial->after : &trial->before;
+	const Measurement *last = has_run(&trial->before) ? &trial->after : &trial->before;
 
 	trial->detail = NULL;
 	if (trial->difference != NULL)

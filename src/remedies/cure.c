@@ -217,9 +217,15 @@ add_change(Remedy *remedy, const RemedyChange *change)
 		(remedy->reason == NULL || !strstr(remedy->reason, change->reason)))
 		remedy->reason = joined(remedy->reason, "; ", change->reason);
 	foreach_ptr (const char, text, change->commands)
+	{
 		remedy->commands = lappend(remedy->commands, pstrdup(text));
+		if (change->index != NULL || change->kind->effect == EFFECT_TRANSACTIONAL)
+			remedy->trial_commands = lappend(remedy->trial_commands, llast(remedy->commands));
+	}
 	if (change->index != NULL)
-		remedy->index_ddl = lappend(remedy->index_ddl, llast(remedy->commands));
+		remedy->indexed_tables = lappend_oid(remedy->indexed_tables, change->table);
+	else
+		remedy->irreversible |= change->kind->effect >= EFFECT_CONCURRENT;
 	if (change->setting.name != NULL)
 	{
 		Setting *setting = palloc(sizeof(Setting));

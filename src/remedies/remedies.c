@@ -39,12 +39,6 @@ remedy_for(Seeking *seeking, StatementInfo *info)
 }
 
 static bool
-is_only_named(const Remedy *remedy)
-{
-	return remedy->commands == NIL && remedy->query == NULL;
-}
-
-static bool
 is_needed_by_other(const Advising *advising, const Advice *advice)
 {
 	foreach_ptr (Advice, each, advising->advice)
@@ -115,7 +109,7 @@ is_needless(Seeking *seeking, const Advice *advice, bool *by_upkeep)
 	{
 		const Remedy *remedy = remedy_for(seeking, info);
 
-		if (remedy == NULL || is_only_named(remedy) || remedy->index_ddl != NIL)
+		if (remedy == NULL || is_only_named(remedy) || remedy->indexed_tables != NIL)
 			return false;
 		pages += remedy->pages_after;
 		*by_upkeep &= remedy->query == NULL && remedy->settings == NIL;

@@ -22,14 +22,18 @@ typedef struct Remedy
 	const char *reason;
 	List *commands; /* strings, to run in order; none for a rewrite alone, or a cure only named */
 	RemedyEffect effect;
-	List *settings;      /* Setting: what the commands set for new connections */
-	List *index_ddl;     /* those of the commands that build an index for the query */
-	const char *query;   /* the worst example as it should be written, or NULL */
-	const char *before;  /* the part of the example that is meant, or NULL */
-	const char *after;   /* what takes its place in the query, or NULL */
-	double pages_before; /* of its statements, over all their recorded calls */
-	double pages_after;  /* 0 if that is not known */
+	List *settings;       /* Setting: what the commands set for new connections */
+	List *trial_commands; /* those that a proof runs, and rolls back */
+	bool irreversible;    /* it has others, such as VACUUM, that no rollback would undo */
+	List *indexed_tables; /* OIDs: the commands build an index on each, for the query */
+	const char *query;    /* the worst example as it should be written, or NULL */
+	const char *before;   /* the part of the example that is meant, or NULL */
+	const char *after;    /* what takes its place in the query, or NULL */
+	double pages_before;  /* of its statements, over all their recorded calls */
+	double pages_after;   /* 0 if that is not known */
 } Remedy;
+
+#define is_only_named(remedy) ((remedy)->commands == NIL && (remedy)->query == NULL)
 
 extern void add_remedies(Advising *advising);
 extern void withdraw_needless_advice(Advising *advising);

@@ -78,7 +78,7 @@ changed_text(const Inquiry *inquiry, const List *changes)
 }
 
 static void
-change_example(Example *example, const char *text, const List *changes)
+change_example(Example *example, const char *text, const List *settings)
 {
 	const Example old = *example;
 
@@ -87,36 +87,35 @@ change_example(Example *example, const char *text, const List *changes)
 	example->nsettings = 0;
 	for (int s = 0; s < old.nsettings; s++)
 		APPEND(example->settings, example->nsettings) = old.settings[s];
-	foreach_ptr (RemedyChange, change, changes)
+	foreach_ptr (const Setting, setting, settings)
 	{
-		Setting setting = change->setting;
+		APPEND(example->settings, example->nsettings) = *setting;
 
-		if (setting.name == NULL)
-			continue;
-		APPEND(example->settings, example->nsettings) = setting;
-		example->generic &= strcmp(setting.name, "plan_cache_mode") != 0;
+		/* Examples are planned without the plan cache, so this does what the cache would. */
+		example->generic &= strcmp(setting->name, "plan_cache_mode") != 0;
 	}
 }
 
-/* The changes are to the worst example's text, so only the others that share it are kept. */
-static const Statement *
-changed_statement(const Inquiry *inquiry, const List *changes)
+/*
+ * Returns a copy with more settings and, unless that is NULL, with another text.  That stands for
+ * the worst example's, so only the other examples that share it are kept.
+ */
+Statement *
+statement_changed(const Statement *old, const char *text, const List *settings)
 {
-	const Statement *old = inquiry->statement;
-	const char *changed = changed_text(inquiry, changes);
-	const char *text = changed ? changed : inquiry->parsed.text;
+	const char *written = old->example->query ? old->example->query : old->query;
 	Statement *statement = memcpy(palloc(sizeof(Statement)), old, sizeof(Statement));
 
 	statement->example = memcpy(palloc(sizeof(Example)), old->example, sizeof(Example));
-	change_example(statement->example, text, changes);
+	change_example(statement->example, text ? text : written, settings);
 	statement->other_examples = NULL;
 	statement->nother_examples = 0;
 	for (int e = 0; e < old->nother_examples; e++)
-		if (strcmp(old->other_examples[e].query, inquiry->parsed.text) == 0)
+		if (strcmp(old->other_examples[e].query, written) == 0)
 		{
 			Example other = old->other_examples[e];
 
-			change_example(&other, text, changes);
+			change_example(&other, statement->example->query, settings);
 			APPEND(statement->other_examples, statement->nother_examples) = other;
 		}
 	return statement;
@@ -150,12 +149,19 @@ pages_after_upkeep(const ScanPrice *scan, const List *changes)
 static bool
 price_scans(Trial *trial, const List *changes)
 {
-	Replan request = {.statement = changed_statement(trial->inquiry, changes),
-					  .profiles = trial->inquiry->info->advising->profiles};
+	const Inquiry *inquiry = trial->inquiry;
+	Replan request = {.profiles = inquiry->info->advising->profiles};
+	List *settings = NIL;
 
 	foreach_ptr (RemedyChange, change, changes)
+	{
 		if (change->index != NULL)
 			request.indexes = lappend(request.indexes, change->index);
+		if (change->setting.name != NULL)
+			settings = lappend(settings, &change->setting);
+	}
+	request.statement =
+		statement_changed(inquiry->statement, changed_text(inquiry, changes), settings);
 	if (replan_supposing(&request, changes) != NULL ||
 		request.runs <= request.statement->nother_examples)
 		return false;

@@ -15,6 +15,7 @@ typedef struct Trial
 } Trial;
 
 extern const char *changed_text(const Inquiry *inquiry, const List *changes);
+extern Statement *statement_changed(const Statement *old, const char *text, const List *settings);
 extern Trial *trial_begin(const Inquiry *inquiry);
 extern double trial_pages(const Trial *trial, const List *changes);
 

@@ -8,21 +8,20 @@
 
 #include <math.h>
 
-#include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
-#include "utils/json.h"
 #include "utils/lsyscache.h"
 #include "utils/timestamp.h"
 
+#include "advise/summary.h"
 #include "advise/verdicts.h"
 #include "describe/deparse.h"
+#include "report/put_json.h"
 #include "report/sentences.h"
 #include "report/text.h"
 #include "rollout/existing.h"
 #include "sqltext/excerpt.h"
 #include "store/evidence.h"
-#include "advise/summary.h"
 
 /* The records of one statement, added up over the roles that ran it. */
 typedef struct Served
@@ -34,62 +33,12 @@ typedef struct Served
 	bool is_new;
 } Served;
 
-/* Appends JSON text as an object's member or, if the key is NULL, as an array's element. */
-static void
-put(StringInfo json, const char *key, const char *value)
-{
-	if (json->len > 0 && strchr("{[", json->data[json->len - 1]) == NULL)
-		appendStringInfoChar(json, ',');
-	if (key != NULL)
-		appendStringInfo(json, "\"%s\":", key);
-	appendStringInfoString(json, value);
-}
-
-static void
-put_string(StringInfo json, const char *key, const char *text)
-{
-	put(json, key, text ? "" : "null");
-	if (text != NULL)
-		escape_json(json, text);
-}
-
-/* NAN stands for null. */
-static void
-put_number(StringInfo json, const char *key, double number)
-{
-	put(json, key, isfinite(number) ? psprintf("%.15g", number) : "null");
-}
-
-static void
-put_bool(StringInfo json, const char *key, bool value)
-{
-	put(json, key, value ? "true" : "false");
-}
-
-/* 0 stands for null. */
-static void
-put_time(StringInfo json, const char *key, TimestampTz time)
-{
-	put_string(json, key,
-			   time ? JsonEncodeDateTime(NULL, TimestampTzGetDatum(time), TIMESTAMPTZOID, NULL)
-					: NULL);
-}
-
-static void
-put_strings(StringInfo json, const char *key, const List *texts)
-{
-	put(json, key, "[");
-	foreach_ptr (const char, text, texts)
-		put_string(json, NULL, text);
-	appendStringInfoChar(json, ']');
-}
-
 /* Opens a statement's object.  Its id has 64 bits, which a double would not keep. */
 static void
 open_statement(StringInfo json, int64 id, const char *query)
 {
-	put(json, NULL, "{");
-	put(json, "statement_id", psprintf(INT64_FORMAT, id));
+	put_json(json, NULL, "{");
+	put_json(json, "statement_id", psprintf(INT64_FORMAT, id));
 	put_string(json, "query", query);
 	put_string(json, "excerpt", statement_excerpt(query));
 }
@@ -98,7 +47,7 @@ open_statement(StringInfo json, int64 id, const char *query)
 static void
 put_proof(StringInfo json, const Suggestion *suggestion, const ProofTrial *trial)
 {
-	put(json, "proof", trial ? "{" : "null");
+	put_json(json, "proof", trial ? "{" : "null");
 	if (trial == NULL)
 		return;
 
@@ -106,10 +55,10 @@ put_proof(StringInfo json, const Suggestion *suggestion, const ProofTrial *trial
 	const Measurement *after = &trial->after;
 
 	put_string(json, "status", trial_status_names[trial->status]);
-	put(json, "index_used",
-		!after->measured || suggestion->remedy ? "null"
-		: trial->index_used                    ? "true"
-											   : "false");
+	put_json(json, "index_used",
+			 !after->measured || suggestion->remedy ? "null"
+			 : trial->index_used                    ? "true"
+													: "false");
 	put_number(json, "pages_before", before->measured ? (double) before->pages : NAN);
 	put_number(json, "pages_after", after->measured ? (double) after->pages : NAN);
 	put_number(json, "ms_before", before->measured ? rint(1000 * before->ms) / 1000 : NAN);
@@ -185,7 +134,7 @@ open_suggestion(StringInfo json, const Suggestion *suggestion, int rank)
 {
 	const Proof *proof = suggestion->proof;
 
-	put(json, NULL, "{");
+	put_json(json, NULL, "{");
 	put_number(json, "rank", rank);
 	put_string(json, "advice_id", suggestion->id);
 	put_string(json, "heading", suggestion->heading);
@@ -196,9 +145,8 @@ open_suggestion(StringInfo json, const Suggestion *suggestion, int rank)
 	put_bool(json, "proved", is_measured(suggestion));
 	put_string(json, "proof_verdict", proof ? proof_verdict_names[proof->verdict] : NULL);
 	put_string(json, "proof_summary", proof_sentence(suggestion));
-	put_number(json, "index_bytes",
-			   proof && proof->index_bytes > 0 ? (double) proof->index_bytes : NAN);
-	put(json, "statements", "[");
+	put_number(json, "index_bytes", suggestion->bytes_measured ? suggestion->bytes : NAN);
+	put_json(json, "statements", "[");
 	foreach_ptr (const Served, served, served_by(suggestion))
 	{
 		open_statement(json, served->statement->statement_id, served->statement->query);
@@ -210,7 +158,7 @@ open_suggestion(StringInfo json, const Suggestion *suggestion, int rank)
 		appendStringInfoChar(json, '}');
 	}
 	appendStringInfoChar(json, ']');
-	put(json, "slows", "[");
+	put_json(json, "slows", "[");
 	foreach_ptr (const ProofTrial, trial, proof ? proof->trials : NIL)
 	{
 		const Statement *statement = trial->record->statement;
@@ -243,12 +191,12 @@ index_names(const char *schema, const List *indexes)
 static void
 put_tenants(StringInfo json, const Advice *advice)
 {
-	put(json, "tenants", "[");
+	put_json(json, "tenants", "[");
 	foreach_ptr (Target, target, advice->targets)
 	{
 		const char *schema = target->tenant->schema;
 
-		put(json, NULL, "{");
+		put_json(json, NULL, "{");
 		put_string(json, "table_name",
 				   quote_qualified_identifier(schema, advice->table->search.name));
 		put_string(json, "ddl", advice_ddl(advice, schema));
@@ -332,7 +280,7 @@ put_traffic(StringInfo json, const char *side, Traffic traffic, bool known)
 static void
 put_outcome(StringInfo json, const IndexOutcome *outcome)
 {
-	put(json, NULL, "{");
+	put_json(json, NULL, "{");
 	put_string(json, "table_name", quote_qualified_identifier(outcome->schema, outcome->table));
 	put_string(json, "index_name", quote_qualified_identifier(outcome->schema, outcome->name));
 	put_string(json, "ddl", outcome->ddl);
@@ -342,7 +290,7 @@ put_outcome(StringInfo json, const IndexOutcome *outcome)
 	put_number(json, "pages_saved", rint(outcome->pages_saved));
 	put_number(json, "ms_saved", rint(outcome->ms_saved));
 	put_string(json, "summary", outcome_sentence(outcome));
-	put(json, "statements", "[");
+	put_json(json, "statements", "[");
 	foreach_ptr (const StatementOutcome, statement, outcome->statements)
 	{
 		open_statement(json, statement->statement_id, statement->query);
@@ -366,7 +314,7 @@ put_unadvised(StringInfo json, const Overview *overview)
 		const Suggestion, suggestion,
 		list_concat(list_concat_copy(overview->indexes, overview->remedies), overview->left_out))
 		served = list_concat(served, served_by(suggestion));
-	put(json, "unadvised", "[");
+	put_json(json, "unadvised", "[");
 	for (const StatementInfo *info = advising->statements;
 		 info < advising->statements + advising->nstatements; info++)
 		if (find_served(served, info->record->statement) == NULL)
@@ -388,7 +336,7 @@ report_document(const Overview *overview)
 	TimestampTz now = GetCurrentTimestamp();
 	StringInfo json = makeStringInfo();
 
-	put(json, NULL, "{");
+	put_json(json, NULL, "{");
 	put_string(json, "version", IDXADVISE_VERSION);
 	put_string(json, "database", evidence_database());
 	put_time(json, "generated_at", now - now % USECS_PER_SEC);
@@ -399,15 +347,15 @@ report_document(const Overview *overview)
 	put_number(json, "database_share", overview->database_share);
 	put_strings(json, "summary", summary_sentences(overview));
 	put_strings(json, "lines", report_lines(overview));
-	put(json, "advice", "[");
+	put_json(json, "advice", "[");
 	foreach_ptr (const Suggestion, suggestion, overview->indexes)
 		put_index(json, suggestion, foreach_current_index(suggestion) + 1);
 	appendStringInfoChar(json, ']');
-	put(json, "remedies", "[");
+	put_json(json, "remedies", "[");
 	foreach_ptr (const Suggestion, each, overview->remedies)
 		put_remedy(json, each, foreach_current_index(each) + 1);
 	appendStringInfoChar(json, ']');
-	put(json, "outcomes", "[");
+	put_json(json, "outcomes", "[");
 	foreach_ptr (const IndexOutcome, outcome, overview->outcomes)
 		put_outcome(json, outcome);
 	appendStringInfoChar(json, ']');

@@ -18,7 +18,7 @@
 #include "prove/prove.h"
 #include "prove/remedy.h"
 #include "report/running.h"
-#include "rollout/existing.h"
+#include "describe/catalog.h"
 #include "search/services.h"
 #include "store/database_pages.h"
 
@@ -31,13 +31,14 @@ add_run(Traffic *sum, const Measurement *run)
 	*sum = (Traffic){sum->calls + 1, sum->pages + (double) run->pages, sum->ms + run->ms};
 }
 
-bool
-is_meant_for(const Suggestion *suggestion, const Record *record)
+/* NULL if the proof left the statement out. */
+const ProofTrial *
+trial_of_record(const Proof *proof, const Record *record)
 {
-	foreach_ptr (StatementInfo, info, suggestion->statements)
-		if (info->record == record)
-			return true;
-	return false;
+	foreach_ptr (const ProofTrial, trial, proof->trials)
+		if (trial->record == record)
+			return trial;
+	return NULL;
 }
 
 /* Has the statement got the index that it lacked? */
@@ -197,20 +198,22 @@ take_proof(Suggestion *suggestion, const Proof *proof)
 	Traffic after = {0};
 	double saved = 0;
 
-	suggestion->proof = memcpy(palloc(sizeof(Proof)), proof, sizeof(Proof));
+	*suggestion->proof = *proof;
 	foreach_ptr (const ProofTrial, trial, proof->trials)
-	{
 		saved += trial_pages_saved(trial);
-		if (!is_meant_for(suggestion, trial->record))
-			continue;
-		if (trial->before.measured && trial->after.measured)
+	foreach_ptr (StatementInfo, info, suggestion->statements)
+	{
+		const ProofTrial *trial = trial_of_record(proof, info->record);
+
+		if (trial != NULL && trial->before.measured && trial->after.measured)
 		{
 			add_run(&before, &trial->before);
 			add_run(&after, &trial->after);
 		}
 		else if (proof->verdict == PROOF_NO_GAIN || proof->verdict == PROOF_UNPROVED)
 			suggestion->unproved =
-				psprintf("one of its statements was not measured (%s)", trial->detail);
+				psprintf("one of its statements was not measured (%s)",
+						 trial ? trial->detail : "its example is another tenant's");
 	}
 	if (suggestion->unproved != NULL)
 		suggestion->proof->verdict = PROOF_UNPROVED;
@@ -221,8 +224,31 @@ take_proof(Suggestion *suggestion, const Proof *proof)
 		suggestion->before = before;
 		suggestion->after = after;
 	}
-	if (proof->index_bytes > 0)
+
+	/* Of a family of tenants, a proof builds only one's index. */
+	suggestion->bytes_measured = proof->index_bytes > 0 &&
+								 (suggestion->advice == NULL || suggestion->advice->targets == NIL);
+	if (suggestion->bytes_measured)
 		suggestion->bytes = (double) proof->index_bytes;
+}
+
+/* Gives it the verdict "unproved" and returns true, if there is a reason not to try. */
+static bool
+forgo_proof(Suggestion *suggestion, Request request)
+{
+	const Advice *advice = suggestion->advice;
+	const Remedy *remedy = suggestion->remedy;
+
+	if ((remedy != NULL && !request.prove_remedies) ||
+		(!request.prove_not_ready && (advice ? !advice->ready : remedy->query != NULL)))
+		suggestion->unproved = "no proof of it was asked for";
+	else if (remedy != NULL)
+		suggestion->unproved = why_unprovable(remedy);
+	else if (is_hypertable(advice->table->relid))
+		suggestion->unproved = NO_PROOF_ON_HYPERTABLE;
+	suggestion->proof = palloc(sizeof(Proof));
+	*suggestion->proof = (Proof){.verdict = PROOF_UNPROVED};
+	return suggestion->unproved != NULL;
 }
 
 static int
@@ -238,7 +264,7 @@ by_proof(const ListCell *left, const ListCell *right)
 }
 
 static void
-prove_suggestions(Overview *overview)
+prove_suggestions(Overview *overview, Request request)
 {
 	int level = NewGUCNestLevel();
 	List *wanted = NIL;
@@ -247,19 +273,12 @@ prove_suggestions(Overview *overview)
 	/* The advice was deparsed for this path. */
 	guard_set("search_path", "pg_catalog, pg_temp");
 
-	/* Of two indexes that do the same work the first is kept, so that is to be one that is ready.
-	 */
+	/* Of two indexes that do the same work the first is kept, so the ready ones come first. */
 	for (int ready = 1; ready >= 0; ready--)
 		foreach_ptr (Suggestion, index, overview->indexes)
 		{
-			if (index->advice->ready != ready)
+			if (index->advice->ready != ready || forgo_proof(index, request))
 				continue;
-			if (is_hypertable(index->advice->table->relid))
-			{
-				index->unproved = NO_PROOF_ON_HYPERTABLE;
-				take_proof(index, &(Proof){0});
-				continue;
-			}
 			wanted = lappend(wanted, index);
 			ddls = lappend(ddls, (char *) index->advice->ddl);
 		}
@@ -274,9 +293,9 @@ prove_suggestions(Overview *overview)
 		take_proof(suggestion, &proofs[foreach_current_index(suggestion)]);
 	foreach_ptr (Suggestion, suggestion, overview->remedies)
 	{
-		suggestion->unproved = why_unprovable(suggestion->remedy);
-		if (suggestion->unproved == NULL)
-			ereport(NOTICE, errmsg("proving the remedy %s", suggestion->heading));
+		if (forgo_proof(suggestion, request))
+			continue;
+		ereport(NOTICE, errmsg("proving the remedy %s", suggestion->heading));
 
 		Proof proof = prove_remedy(overview->evidence, suggestion->remedy);
 
@@ -349,7 +368,7 @@ overview_make(const Advising *advising, const Evidence *evidence, Request reques
 	foreach_ptr (const Suggestion, suggestion, overview->indexes)
 		warn_of_needs(overview, suggestion);
 	if (request.prove)
-		prove_suggestions(overview);
+		prove_suggestions(overview, request);
 	add_running_totals(overview->indexes, overview->proved ? NIL : overview->left_out);
 	return overview;
 }

@@ -11,6 +11,8 @@ typedef struct Request
 	bool prove;
 	List *only; /* ids; NIL for all */
 	List *skip;
+	bool prove_not_ready; /* such indexes, and the remedies that wait for a rewrite */
+	bool prove_remedies;
 } Request;
 
 /* An advised index or a remedy. */
@@ -23,8 +25,9 @@ typedef struct Suggestion
 	List *statements;     /* the StatementInfos that it is meant for */
 	bool is_new;          /* all of them are */
 	Proof *proof;         /* NULL unless proofs were asked for */
-	const char *unproved; /* why the proof measured none of those statements, or NULL */
+	const char *unproved; /* why the proof says nothing of those statements, or NULL */
 	double bytes;
+	bool bytes_measured;
 	double pages_saved; /* over the recorded calls, once the other indexes exist */
 	Traffic before;     /* one run of each of its statements; only a proof has times */
 	Traffic after;
@@ -53,7 +56,7 @@ typedef struct Overview
 
 extern Overview *overview_make(const Advising *advising, const Evidence *evidence, Request request);
 extern void add_run(Traffic *sum, const Measurement *run);
-extern bool is_meant_for(const Suggestion *suggestion, const Record *record);
+extern const ProofTrial *trial_of_record(const Proof *proof, const Record *record);
 extern bool is_solved(const StatementInfo *info);
 
 #endif

@@ -7,31 +7,12 @@
 #include "utils/datetime.h"
 #include "utils/timestamp.h"
 
+#include "config/settings.h"
+#include "config/watch.h"
 #include "describe/deparse.h"
 #include "profile/imported.h"
 #include "store/evidence.h"
 #include "store/visible.h"
-#include "config/settings.h"
-
-/* A loss can be negative, which format_count() does not expect. */
-const char *
-signed_count(double count)
-{
-	return psprintf("%s%s", rint(count) < 0 ? "-" : "", format_count(fabs(count)));
-}
-
-const char *
-counted(double count, const char *one, const char *many)
-{
-	return psprintf("%s %s", signed_count(count), rint(count) == 1 ? one : many);
-}
-
-/* Two digits for a small figure, and all for a large one. */
-const char *
-figure_text(double figure)
-{
-	return fabs(figure) < 10 ? psprintf("%.2g", figure) : format_count(figure);
-}
 
 const char *
 before_and_after(Traffic before, Traffic after)
@@ -39,15 +20,6 @@ before_and_after(Traffic before, Traffic after)
 	return psprintf("%s pages and %s ms before, and %s pages and %s ms after",
 					figure_text(before.pages), figure_text(before.ms), figure_text(after.pages),
 					figure_text(after.ms));
-}
-
-/* Only all is 100%, and only nothing is 0%. */
-const char *
-as_percent(double share)
-{
-	if (share > 0 && share < 0.01)
-		return "<1%";
-	return psprintf("%.0f%%", share < 1 ? Min(100 * share, 99) : 100 * share);
 }
 
 static const char *
@@ -221,10 +193,9 @@ summary_sentences(const Overview *overview)
 						psprintf("%s advised for database %s%s, from %s.",
 								 indexes > 0 ? counted(indexes, "index", "indexes") : "No index",
 								 quote_name(NULL, evidence_database()),
-								 remedies > 0
-									 ? psprintf(", %s %s", indexes > 0 ? "and" : "but",
-												counted(remedies, "other remedy", "other remedies"))
-									 : "",
+								 remedies > 0 ? psprintf(", %s %s", indexes > 0 ? "and" : "but",
+														 counted(remedies, "remedy", "remedies"))
+											  : "",
 								 counted(statements, "wasteful statement", "wasteful statements")));
 	if (overview->left_out != NIL)
 		sentences = lappend(sentences,
@@ -239,9 +210,15 @@ summary_sentences(const Overview *overview)
 								  "period, which pg_idxadvise.max_age or --since sets.");
 	if (remedies > 0 || imported_source() != NULL)
 		return sentences;
-	sentences =
-		lappend(sentences, "Run the slow statements in this connection, or call "
-						   "idx_advice_watch() and reconnect the application; then ask again.");
+
+	Watched watched = who_is_watched();
+
+	sentences = lappend(sentences,
+						watched.database || watched.roles.count > 0
+							? "No statement has wasted rows so far. New connections are watched; "
+							  "ask again when the application has run for a while."
+							: "Run the slow statements in this connection, or call "
+							  "idx_advice_watch() and reconnect the application; then ask again.");
 	return sees_every_role() ? sentences : lappend(sentences, ONLY_OWN_STATEMENTS);
 }
 
@@ -249,19 +226,17 @@ summary_sentences(const Overview *overview)
 static const char *
 on_rows(const Suggestion *suggestion)
 {
-	ListCell *cell;
+	if (suggestion->remedy == NULL || suggestion->remedy->query == NULL)
+		return "";
 
-	foreach (cell,
-			 suggestion->remedy && suggestion->remedy->query ? suggestion->proof->trials : NIL)
-	{
-		const ProofTrial *trial = lfirst(cell);
+	const StatementInfo *info = linitial(suggestion->statements);
+	const ProofTrial *trial = trial_of_record(suggestion->proof, info->record);
 
-		if (is_meant_for(suggestion, trial->record) && trial->status != TRIAL_FAILED)
-			return trial->before.digest.taken && trial->after.digest.taken
-					   ? "; the rows agree"
-					   : "; the rows could not be compared";
-	}
-	return "";
+	if (trial->status == TRIAL_FAILED)
+		return "";
+	return trial->before.digest.taken && trial->after.digest.taken
+			   ? "; the rows agree"
+			   : "; the rows could not be compared";
 }
 
 /* Without a full stop.  NULL if no proof was asked for. */

@@ -222,7 +222,7 @@ title_of(const Suggestion *suggestion)
 static const char *
 saved_text(const Suggestion *suggestion)
 {
-	return isnan(suggestion->pages_saved) ? "" : signed_count(suggestion->pages_saved);
+	return isnan(suggestion->pages_saved) ? "" : format_count(suggestion->pages_saved);
 }
 
 /* What has no running totals has its verdict in their place, if there was a proof. */
@@ -339,7 +339,8 @@ put_index(Sheet *sheet, const Suggestion *index, int rank)
 	foreach_ptr (const char, content, needed_names(advice, advice->schema))
 		put_field(sheet, "Needs", content, INT_MAX);
 	put_field(sheet, "Size",
-			  psprintf("%s%s", index->proof ? "" : "about ", size_text(index->bytes)), INT_MAX);
+			  psprintf("%s%s", index->bytes_measured ? "" : "about ", size_text(index->bytes)),
+			  INT_MAX);
 	foreach_oid (oid, advice->replaces)
 		put_field(sheet, "Replaces",
 				  DatumGetCString(DirectFunctionCall1(regclassout, ObjectIdGetDatum(oid))),
@@ -429,10 +430,10 @@ put_silence(Sheet *sheet, const Advising *advising)
 	if (silent == 0)
 		return;
 	end_line(sheet);
-	put_paragraph(sheet, psprintf("%s without ready advice: %s. For the reasons, see %s.",
-								  counted(silent, "statement is", "statements are"), list.data,
-								  imported_source() ? "another format, such as markdown"
-													: "idx_advice_why()"));
+	put_paragraph(sheet,
+				  psprintf("%s without ready advice: %s. For the reasons, %s.",
+						   counted(silent, "statement is", "statements are"), list.data,
+						   imported_source() ? "add --format markdown" : "see idx_advice_why()"));
 }
 
 /* Returns a list of strings. */

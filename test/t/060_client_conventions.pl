@@ -94,7 +94,7 @@ fails(capture([qw(setsid --wait pg_idxadvise import -U reader)], "it's secret\n"
 
 fails(client('report', '-h', $folder), 3, qr/No such file or directory/, 'no server');
 fails(client(qw(report nowhere)), 3, qr/database "nowhere" does not exist/, 'no database');
-fails(client(qw(apply --dry-run)), 0, qr/from 0 wasteful statements\.\n.*Run the slow/, 'no advice has its reason');
+fails(client(qw(apply --dry-run)), 0, qr/from 0 wasteful statements\.\n.*are watched/, 'no advice has its reason');
 fails(client(qw(report --max-size lots)), 3, qr/max_size is not a size.*\n.*hint: Give a size/,
 	"the server's error comes with its hint");
 

@@ -71,6 +71,8 @@ is(scalar(() = succeeds(client(qw(apply --yes)), 'apply takes it up') =~ /^CREAT
 is(indexes_on($node, 'events%'), '5 valid, 0 invalid', 'and finishes it');
 
 waste_unready($node);
+unlike(client(qw(migration --proved))->{err}, qr/proving/, 'what will not be shipped is not proved');
+like(client(qw(migration --proved --include-not-ready))->{err}, qr/proving 1 index/, 'unlike what will');
 fails(client(qw(apply --yes)), 0, qr/leaving out public\.jobs.*\n.*--include-not-ready/,
 	'advice that is not ready');
 is(indexes_on($node, 'jobs'), $none, 'is not applied');

@@ -62,7 +62,7 @@ for my $format (qw(text markdown html))
 	my $page = client(qw(report --format), $format)->{out};
 
 	like($page, $_, "$format shows $_")
-	  for qr/5 other remedies/, qr/$remedy{stale}{advice_id}/, qr/ANALYZE public\.stale;/,
+	  for qr/5 remedies/, qr/$remedy{stale}{advice_id}/, qr/ANALYZE public\.stale;/,
 	  qr/Change.*at = 1200.*To.*\(at, id\)/s, qr/blocks the table/;
 }
 
@@ -83,7 +83,7 @@ succeeds(client(qw(capture -o), "$folder/snapshot"), 'a snapshot');
 like(client(qw(report --snapshot), "$folder/snapshot")->{out}, qr/^R\d\. \w+ on public\.feed/m,
 	'has remedies too');
 
-fails(client('migration'), 0, qr/Leaving out 5 other remedies/, 'a migration mentions them');
+fails(client('migration'), 0, qr/Leaving out 5 remedies/, 'a migration mentions them');
 my $upkeep = "SELECT sum(analyze_count), sum(vacuum_count), pg_relation_filenode('purged') FROM pg_stat_user_tables";
 my ($analyzed, $vacuumed, $file) = split /\|/, sql($node, $upkeep);
 fails(client(qw(apply --yes --only), $remedy{stale}{advice_id}), 0, qr/add --remedies/, 'so does apply');

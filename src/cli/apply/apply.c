@@ -30,9 +30,6 @@
 #define FIRST_PAUSE_SECONDS 1
 #define LONGEST_PAUSE_SECONDS 30
 
-#define LOCK_NOT_AVAILABLE "55P03"
-#define DEADLOCK_DETECTED "40P01"
-
 /* One can be gone by now: two new indexes can replace the same. */
 #define REPLACED_SQL                                                                               \
 	"SELECT index_name FROM unnest($1::text[]) index_name"                                         \

@@ -28,7 +28,12 @@ plan_remedies(Server *server, const Options *options, const char *document, int 
 	*count = 0;
 	if (!options->remedies)
 	{
-		mention_remedies(server, document, "To run those that block nothing, add --remedies.");
+		const char *hint = NULL;
+
+		foreach_row (remedy, remedy_rows(server, document))
+			if (why_not_run(remedy) == NULL)
+				hint = "To run those that block nothing, add --remedies.";
+		mention_remedies(server, document, hint);
 		return commands;
 	}
 	foreach_row (remedy, remedy_rows(server, document))

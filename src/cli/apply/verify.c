@@ -174,10 +174,14 @@ judgement_of(Row index, PGresult **outcomes, int nodes)
 static const char *
 figures(const Judgement *judgement)
 {
-	return psprintf("in %s it %s %s and %s %s ms", counted(judgement->calls, "call", "calls"),
-					judgement->pages_saved < 0 ? "cost" : "saved",
-					counted(fabs(judgement->pages_saved), "page", "pages"),
-					judgement->ms_saved < 0 ? "cost" : "saved", grouped(fabs(judgement->ms_saved)));
+	const char *verbs[] = {"saved ", "cost "};
+	bool more_pages = judgement->pages_saved < 0;
+	bool more_time = judgement->ms_saved < 0;
+
+	return psprintf("in %s it %s%s and %s%s ms", counted(judgement->calls, "call", "calls"),
+					verbs[more_pages], counted(fabs(judgement->pages_saved), "page", "pages"),
+					more_time == more_pages ? "" : verbs[more_time],
+					figure_text(fabs(judgement->ms_saved)));
 }
 
 static void
@@ -200,8 +204,7 @@ take_back(Server *server, Row index, const Judgement *judgement, Dropper drop, v
 		return;
 	}
 
-	/* The primary remembers only the harm that it has seen itself.  An interrupt must not lose the
-	 * rest. */
+	/* The primary remembers only harm that it saw itself, so any other is noted before the drop. */
 	if (!judgement->slower_on_primary)
 		query(server, DISMISS_SQL, judgement->ddl);
 	drop(argument, judgement->drop_ddl);

@@ -51,7 +51,7 @@ read_logs(Server *host, const Options *options, StringInfo entries)
 		fail(NO_WORKLOAD_HINT, "there is no statement to advise on");
 	if (workload.unplaced > 0)
 		say("The log names no database for %s of those used; \"%s\" is assumed.",
-			grouped((double) workload.unplaced), workload.database);
+			figure_text((double) workload.unplaced), workload.database);
 	workload_write(&workload, entries);
 	workload_free(&workload);
 }
@@ -77,7 +77,7 @@ capture_snapshot(Server *host, const Options *options, Words *gaps)
 
 	initStringInfo(&json);
 	appendStringInfo(&json, "{\"snapshot\": %d, \"values\": %s", SNAPSHOT_FORMAT,
-					 options->no_values ? "false" : "true");
+					 as_bool(!options->no_values));
 	catalog_capture(host, options->no_values, &json, gaps);
 	appendStringInfo(&json, ",\n\"workload\": [%s],\n\"gaps\": [", entries.data);
 	for (int i = 0; i < gaps->count; i++)

@@ -10,8 +10,6 @@
 #include "cli/capture/schema_sql.h"
 #include "cli/common/text.h"
 
-#define LOCK_NOT_AVAILABLE "55P03"
-
 /* clang-format off */
 
 /* Values are printed so that any server reads them back.  Compiling would outlast the queries. */
@@ -137,7 +135,7 @@ try_capture(Server *host, bool no_values, const char *left_out, StringInfo json,
 
 	PGresult *schema = try_query(host, SCHEMA_SQL, left_out ? left_out : "{}");
 	Row profiles = {succeeded(schema) ? try_query(host, PROFILES_SQL, left_out ? left_out : "{}",
-												  no_values ? "false" : "true")
+												  as_bool(!no_values))
 									  : schema};
 
 	if (failed_with(profiles.result, LOCK_NOT_AVAILABLE) && left_out == NULL)

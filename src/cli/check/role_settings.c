@@ -16,9 +16,6 @@
 #define PRELOAD "session_preload_libraries"
 #define MIN_ROWS PROGRAM ".min_rows"
 
-#define UNDEFINED_DATABASE "3D000"
-#define UNDEFINED_OBJECT "42704"
-
 /* The first key of the advisory lock, "idxa"; the second is the role. */
 #define LOCK_CLASS "1768192097"
 
@@ -57,13 +54,8 @@ static Words undo_statements;
 static const char *
 hint_to_undo(void)
 {
-	StringInfoData hint;
-
-	initStringInfo(&hint);
-	appendStringInfoString(&hint, "To restore the role's settings, run as a superuser:");
-	for (int i = 0; i < undo_statements.count; i++)
-		appendStringInfo(&hint, "\n  %s", undo_statements.items[i]);
-	return visible_lines(hint.data);
+	return visible_lines(psprintf("To restore the role's settings, run as a superuser:\n  %s",
+								  words_joined(&undo_statements, "\n  ")));
 }
 
 static void

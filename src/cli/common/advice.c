@@ -15,7 +15,7 @@
 #define DOCUMENT_SQL                                                                               \
 	"SELECT " EXT "idx_advice_document($1::pg_catalog.int4, $2::pg_catalog.text,"                  \
 	"   $3::pg_catalog.bool, pg_catalog.string_to_array($4, ','),"                                 \
-	"   pg_catalog.string_to_array($5, ','))"                                                      \
+	"   pg_catalog.string_to_array($5, ','), $7::pg_catalog.bool, $8::pg_catalog.bool)"            \
 	" FROM (SELECT pg_catalog.count(pg_catalog.set_config('" PROGRAM ".max_age', $6, true))"       \
 	"   WHERE $6::pg_catalog.text IS NOT NULL) period (settings) WHERE settings IS NOT NULL"
 
@@ -53,11 +53,7 @@
 static const char *
 id_list(const Words *ids)
 {
-	const char *list = NULL;
-
-	for (int i = 0; i < ids->count; i++)
-		list = list ? psprintf("%s,%s", list, ids->items[i]) : ids->items[i];
-	return list;
+	return ids->count > 0 ? words_joined(ids, ",") : NULL;
 }
 
 /* Returns the seconds that --since reaches back.  To the server, a bare number would be those. */
@@ -103,7 +99,7 @@ old_document(Server *server, const Options *options, bool with_lines)
 	server->roles_timeouts = options->prove;
 
 	const char *document = query_text(server, DOCUMENT_1_0_SQL, options->max_indexes,
-									  options->max_size, options->prove ? "true" : "false", lines);
+									  options->max_size, as_bool(options->prove), lines);
 
 	server->roles_timeouts = false;
 	return document;
@@ -125,9 +121,12 @@ advice_document(Server *server, const Options *options, bool with_lines)
 	server->roles_timeouts = prove;
 	server->roles_search_path = true;
 
-	const char *document = query_text(server, DOCUMENT_SQL, options->max_indexes, options->max_size,
-									  prove ? "true" : "false", id_list(&options->only),
-									  id_list(&options->skip), max_age);
+	/* --proved leaves alone what will not be shipped, which could stand in for what will. */
+	const char *document =
+		query_text(server, DOCUMENT_SQL, options->max_indexes, options->max_size, as_bool(prove),
+				   id_list(&options->only), id_list(&options->skip), max_age,
+				   as_bool(options->prove || options->include_not_ready),
+				   as_bool(options->prove || options->remedies));
 
 	server->roles_timeouts = server->roles_search_path = false;
 	return document;

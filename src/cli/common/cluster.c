@@ -10,9 +10,6 @@
 #include "cli/common/connect.h"
 #include "cli/common/messages.h"
 
-#define INSUFFICIENT_PRIVILEGE "42501"
-#define INVALID_TEXT_REPRESENTATION "22P02"
-
 #define IMPORT_SQL "SELECT " EXT "idx_advice_import($1::jsonb)"
 
 /* Reaches every node before anything is changed on one. */

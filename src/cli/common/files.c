@@ -8,8 +8,7 @@
 #include "cli/common/files.h"
 #include "cli/common/interrupts.h"
 #include "cli/common/messages.h"
-
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+#include "cli/common/spans.h"
 
 /* No more fits a jsonb value. */
 #define MAX_INPUT_MB 256
@@ -42,7 +41,7 @@ read_text(const char *path)
 		fail(NULL, "could not read %s: %m", name);
 	if (path != NULL)
 		fclose(file);
-	if (strncmp(text.data, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+	if (span_starts(buffer_span(&text), BYTE_ORDER_MARK))
 		return text.data + strlen(BYTE_ORDER_MARK);
 	return text.data;
 }

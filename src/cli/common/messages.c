@@ -92,18 +92,12 @@ hint_on_failure(const char *hint)
 	standing_hint = hint;
 }
 
-/* Returns the position of the wanted name, or 0 if that is NULL.  An unknown name is wrong usage.
- */
+/* Returns the wanted name's position, or 0 for NULL.  An unknown name is wrong usage. */
 int
 choose_format(const char *command, const Words *names, const char *wanted)
 {
-	const char *known = NULL;
-
 	for (int i = 0; i < names->count; i++)
-	{
 		if (wanted == NULL || pg_strcasecmp(names->items[i], wanted) == 0)
 			return i;
-		known = known ? psprintf("%s, %s", known, names->items[i]) : names->items[i];
-	}
-	fail_usage("%s has no format \"%s\", only %s", command, wanted, known);
+	fail_usage("%s has no format \"%s\", only %s", command, wanted, words_joined(names, ", "));
 }

@@ -50,13 +50,13 @@ mention_remedies(Server *server, const char *document, const char *hint)
 
 	if (count > 0)
 		put_message(psprintf("Leaving out %s, which \"" PROGRAM " report\" shows.",
-							 counted(count, "other remedy", "other remedies")),
+							 counted(count, "remedy", "remedies")),
 					hint);
 }
 
 /* An index is built even if one that it needs is left out, so the reader must know. */
 static const char *
-reason_for(Server *server, Row advice)
+reason_for(Row advice)
 {
 	const char *reason = text_of(advice, "reason");
 
@@ -66,8 +66,7 @@ reason_for(Server *server, Row advice)
 	if (has(advice, "proof_summary"))
 		reason = psprintf("%s; a proof found that %s", reason, text_of(advice, "proof_summary"));
 	if (has(advice, "needed"))
-		foreach_row (needed, items_of(server, advice, "needs"))
-			reason = psprintf("%s; it needs %s", reason, text_of(needed, "item"));
+		reason = psprintf("%s; it needs %s", reason, text_of(advice, "needed"));
 	return visible(reason);
 }
 
@@ -92,7 +91,10 @@ rollouts_of(Server *server, const Options *options, const char *document, bool e
 	int count = 0;
 
 	*rollouts = NULL;
-	if (PQntuples(all) == 0)
+
+	/* With a limit of 0, as when --verify is resumed, there may well be advice. */
+	if (PQntuples(all) == 0 &&
+		(options->max_indexes == NULL || strtol(options->max_indexes, NULL, 10) > 0))
 		foreach_row (line, summary_rows(server, document))
 			say("%s", text_of(line, "sentence"));
 	foreach_row (advice, all)
@@ -100,8 +102,7 @@ rollouts_of(Server *server, const Options *options, const char *document, bool e
 		PlannedIndex rollout = {visible(text_of(advice, "heading")),
 								text_of(advice, "table_name"),
 								text_of(advice, "ddl"),
-								reason_for(server, advice),
-								advice,
+								reason_for(advice),
 								.replaces = text_of(advice, "replaces"),
 								.for_tenants = has(advice, "tenants") &&
 											   strcmp(text_of(advice, "tenants"), "[]") != 0};
@@ -133,14 +134,4 @@ rollouts_of(Server *server, const Options *options, const char *document, bool e
 		}
 	}
 	return count;
-}
-
-/* Advises, for a command that takes no remedy. */
-int
-rollouts_plan(Server *server, const Options *options, PlannedIndex **rollouts)
-{
-	const char *document = advice_document(server, options, false);
-
-	mention_remedies(server, document, NULL);
-	return rollouts_of(server, options, document, false, rollouts);
 }

@@ -11,13 +11,11 @@ typedef struct PlannedIndex
 	const char *table; /* as regclass prints it */
 	const char *ddl;
 	const char *reason;
-	Row advice; /* its row of index_rows() */
 	PGresult *steps;
 	const char *replaces; /* an array of names */
 	bool for_tenants;     /* it is for one of a family, or for all */
 } PlannedIndex;
 
-extern int rollouts_plan(Server *server, const Options *options, PlannedIndex **rollouts);
 extern int rollouts_of(Server *server, const Options *options, const char *document,
 					   bool each_tenant, PlannedIndex **rollouts);
 extern bool passes_proof(Row advice);

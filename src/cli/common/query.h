@@ -7,6 +7,14 @@
 /* In SQL given to query(), the extension's schema and a dot. */
 #define EXT "@extschema@."
 
+/* The SQLSTATEs that the client acts on.  The server's header has them only as numbers. */
+#define INVALID_TEXT_REPRESENTATION "22P02"
+#define UNDEFINED_DATABASE "3D000"
+#define DEADLOCK_DETECTED "40P01"
+#define INSUFFICIENT_PRIVILEGE "42501"
+#define UNDEFINED_OBJECT "42704"
+#define LOCK_NOT_AVAILABLE "55P03"
+
 /* A release of the extension as a number, so that releases can be compared. */
 #define RELEASE(major, minor) ((major) *1000 + (minor))
 
@@ -41,6 +49,8 @@ typedef void (*Ticker)(void *argument);
 	execute_list(server, (const char *[]){__VA_ARGS__}, lengthof(((const char *[]){__VA_ARGS__})))
 #define query(server, ...) required(server, try_query(server, __VA_ARGS__))
 #define query_text(server, ...) PQgetvalue(query(server, __VA_ARGS__), 0, 0)
+
+#define as_bool(value) ((value) ? "true" : "false")
 
 extern PGresult *execute_list(Server *server, const char *const *sql_and_values, int count);
 extern PGresult *execute(Server *server, const char *sql, int nvalues, const char *const *values);

@@ -104,6 +104,36 @@ span_next_line(Span *rest)
 	return line;
 }
 
+/* Does the SQL start with these lower-case words, which single spaces separate? */
+bool
+starts_with_words(Span sql, const char *words)
+{
+	Tokens tokens = {sql};
+
+	for (size_t length; (length = strcspn(words, " ")) > 0;
+		 words += length + (words[length] == ' '))
+	{
+		Token token = token_next_code(&tokens);
+
+		if (span_length(token.span) != (int) length ||
+			pg_strncasecmp(token.span.start, words, length) != 0)
+			return false;
+	}
+	return true;
+}
+
+/* The content of a whole quoted name or plain string, in scratch memory. */
+Span
+span_unquoted(Span quoted)
+{
+	char *text = span_text(quoted);
+	char *to = text;
+
+	for (const char *p = quoted.start + 1; p < quoted.end - 1; p += *p == *quoted.start ? 2 : 1)
+		*to++ = *p;
+	return (Span){text, to};
+}
+
 /* The count or time at the span's start.  Anything else, such as NaN, gives 0. */
 double
 span_number(Span span)

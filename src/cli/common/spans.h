@@ -4,6 +4,8 @@
 
 #include "sqltext/tokens.h"
 
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
 #define span_length(span) ((int) ((span).end - (span).start))
 #define span_is_empty(span) ((span).start == (span).end)
 #define buffer_span(buffer) ((Span){(buffer)->data, (buffer)->data + (buffer)->len})
@@ -16,6 +18,8 @@ extern bool span_chop(Span *span, const char *text);
 extern const char *span_find(Span span, const char *text);
 extern Span span_trimmed(Span span);
 extern Span span_next_line(Span *rest);
+extern bool starts_with_words(Span sql, const char *words);
+extern Span span_unquoted(Span quoted);
 extern double span_number(Span span);
 extern bool span_is_utf8(Span span);
 extern void scratch_reset(void);

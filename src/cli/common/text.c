@@ -164,27 +164,3 @@ json_without_controls(const char *json)
 {
 	return psprintf("%s\n", escape_controls(json, "\n", true));
 }
-
-/* Formats a number as 592,596 or, under ten, with two significant digits. */
-char *
-grouped(double number)
-{
-	if (number < 0)
-		return psprintf("-%s", grouped(-number));
-
-	const char *digits = number < 10 ? psprintf("%.2g", number) : psprintf("%.0f", number);
-	size_t whole = strspn(digits, "0123456789");
-	StringInfoData text;
-
-	initStringInfo(&text);
-	for (size_t i = 0; digits[i] != '\0'; i++)
-		appendStringInfo(&text, "%s%c", i > 0 && i < whole && (whole - i) % 3 == 0 ? "," : "",
-						 digits[i]);
-	return text.data;
-}
-
-char *
-counted(double count, const char *one, const char *many)
-{
-	return psprintf("%s %s", grouped(count), count == 1 ? one : many);
-}

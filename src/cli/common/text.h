@@ -16,7 +16,4 @@ extern char *json_without_controls(const char *json);
 extern char *replaced(const char *text, const char *from, const char *to);
 extern char *backslashed(const char *text, const char *specials);
 
-extern char *grouped(double number);
-extern char *counted(double count, const char *one, const char *many);
-
 #endif

@@ -8,3 +8,14 @@ words_add(Words *words, const char *word)
 	words->items[words->count++] = pg_strdup(word);
 	words->items[words->count] = NULL;
 }
+
+char *
+words_joined(const Words *words, const char *separator)
+{
+	StringInfoData text;
+
+	initStringInfo(&text);
+	for (int i = 0; i < words->count; i++)
+		appendStringInfo(&text, "%s%s", i > 0 ? separator : "", words->items[i]);
+	return text.data;
+}

@@ -9,5 +9,6 @@ typedef struct Words
 } Words;
 
 extern void words_add(Words *words, const char *word);
+extern char *words_joined(const Words *words, const char *separator);
 
 #endif

@@ -11,7 +11,6 @@
 /* Also how far a file is looked into to tell its format. */
 #define CHUNK_BYTES (1024 * 1024)
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define NO_BREAK_SPACE "\xC2\xA0"
 #define ESCAPE '\033'
 

@@ -70,10 +70,11 @@ logs_summary(const LoggedWorkload *workload)
 		if (workload->entries[fate] > 0)
 		{
 			all += workload->entries[fate];
-			appendStringInfo(&unused, "\n  %s %s", grouped((double) workload->entries[fate]),
+			appendStringInfo(&unused, "\n  %s %s", figure_text((double) workload->entries[fate]),
 							 reasons[fate]);
 		}
-	return psprintf("Used %s of %s, for %s.%s%s", grouped((double) workload->entries[ENTRY_USED]),
+	return psprintf("Used %s of %s, for %s.%s%s",
+					figure_text((double) workload->entries[ENTRY_USED]),
 					counted((double) all, "log entry", "log entries"),
 					counted(workload->nstatements, "statement", "statements"),
 					unused.len > 0 ? " Not used:" : "", unused.data);

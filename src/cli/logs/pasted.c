@@ -109,7 +109,7 @@ starts_statement(Span line)
 	while (span_skip(&line, "("))
 		continue;
 	for (size_t i = 0; i < lengthof(verbs); i++)
-		if (starts_with_word(line, verbs[i]))
+		if (starts_with_words(line, verbs[i]))
 			return !span_chop(&line, ":") && !span_is(line, "SET") && !span_is(line, "RESET") &&
 				   !span_is(line, "PREPARE") && !is_command_tag(line);
 	return false;
@@ -145,7 +145,7 @@ note_session(Paste *paste)
 	{
 		Span sql = next_statement(&rest);
 
-		if (!starts_with_word(sql, "prepare"))
+		if (!starts_with_words(sql, "prepare"))
 			continue;
 		if (paste->prepares.len > MAX_PREPARES_BYTES)
 			resetStringInfo(&paste->prepares);

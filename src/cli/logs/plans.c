@@ -175,15 +175,7 @@ put_figure(const PlanWriter *writer, const char *key, Span text, const char *lab
 static Span
 unquoted(Token token)
 {
-	if (token.kind != TOKEN_NAME || token.unterminated)
-		return token.span;
-
-	char *name = span_text(token.span);
-	char *to = name;
-
-	for (const char *p = token.span.start + 1; p < token.span.end - 1; p += *p == '"' ? 2 : 1)
-		*to++ = *p;
-	return (Span){name, to};
+	return token.kind == TOKEN_NAME && !token.unterminated ? span_unquoted(token.span) : token.span;
 }
 
 /* Writes what follows "on": an index, or a relation or other source of rows with its alias. */

@@ -38,15 +38,6 @@ next_statement(Span *script)
 	return span_trimmed(statement);
 }
 
-bool
-starts_with_word(Span sql, const char *word)
-{
-	Tokens tokens = {sql};
-	Token first = token_next_code(&tokens);
-
-	return token_is(&first, word);
-}
-
 static bool
 is_any(const Token *token, const char *const *words)
 {
@@ -82,7 +73,7 @@ is_query(Span sql)
 bool
 is_execute(Span sql)
 {
-	return starts_with_word(statement_unwrap(sql, false), "execute");
+	return starts_with_words(statement_unwrap(sql, false), "execute");
 }
 
 /* The extension's own id, which a logged text shares with its row of pg_stat_statements. */
@@ -146,7 +137,7 @@ find_prepare(Span script, Span execute)
 		Span statement = next_statement(&script);
 		Span name = prepared_name(&(Tokens){statement});
 
-		if (starts_with_word(statement, "prepare") && span_length(name) == span_length(wanted) &&
+		if (starts_with_words(statement, "prepare") && span_length(name) == span_length(wanted) &&
 			pg_strncasecmp(name.start, wanted.start, span_length(name)) == 0)
 			found = statement;
 	}
@@ -196,18 +187,6 @@ execute_parameters(Span execute)
 	return to_scratch(&list);
 }
 
-/* Appends a quoted value of the log as JSON. */
-static void
-put_value(StringInfo json, Span quoted)
-{
-	char *value = span_text(quoted);
-	char *to = value;
-
-	for (const char *p = quoted.start + 1; p < quoted.end - 1; p += *p == '\'' ? 2 : 1)
-		*to++ = *p;
-	json_put_string(json, (Span){value, to});
-}
-
 /* Turns "$1 = 'a', $2 = NULL" into a JSON array.  Returns NULL unless it is just such a list. */
 const char *
 parameters_as_json(Span logged)
@@ -234,7 +213,7 @@ parameters_as_json(Span logged)
 		if (token_is(&value, "null"))
 			appendStringInfoString(&json, "null");
 		else if (span_starts(value.span, "'") && !value.unterminated)
-			put_value(&json, value.span);
+			json_put_string(&json, span_unquoted(value.span));
 		else
 			break;
 		whole = after.kind == TOKEN_END;

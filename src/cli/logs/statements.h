@@ -5,7 +5,6 @@
 #include "cli/common/spans.h"
 
 extern Span next_statement(Span *script);
-extern bool starts_with_word(Span sql, const char *word);
 extern bool is_query(Span sql);
 extern bool is_execute(Span sql);
 extern int64 statement_id_of(Span sql);

@@ -254,7 +254,7 @@ workload_add(LoggedWorkload *workload, const LoggedRun *run)
 			if (span_is_empty(one.sql) && fate != ENTRY_USED)
 				fate = ENTRY_NO_STATEMENT;
 		}
-		else if (span_is_empty(one.plan) && starts_with_word(one.sql, "prepare") &&
+		else if (span_is_empty(one.plan) && starts_with_words(one.sql, "prepare") &&
 				 span_is_empty(one.parameters))
 			continue; /* it ran nothing */
 		if (is_query(one.sql))

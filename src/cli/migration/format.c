@@ -33,12 +33,11 @@ heading(const Migration *migration, const char *comment)
 char *
 listed(const Words *items, Quote quote)
 {
-	StringInfoData list;
+	Words quoted = {0};
 
-	initStringInfo(&list);
 	for (int i = 0; i < items->count; i++)
-		appendStringInfo(&list, "%s%s", i > 0 ? ", " : "", quote(items->items[i]));
-	return list.data;
+		words_add(&quoted, quote(items->items[i]));
+	return words_joined(&quoted, ", ");
 }
 
 /* Returns the label and the quoted value, or nothing if that is NULL. */

@@ -10,17 +10,6 @@
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
-static bool
-accept_token(Tokens *tokens, const char *text)
-{
-	Tokens ahead = *tokens;
-	Token token = token_next_code(&ahead);
-
-	if (token_is(&token, text))
-		*tokens = ahead;
-	return token_is(&token, text);
-}
-
 /* NULL if the next token is no name, or one with other characters. */
 static const char *
 take_name(Tokens *tokens)
@@ -43,7 +32,7 @@ static bool
 take_table(Tokens *tokens, IndexForm *form)
 {
 	form->table = take_name(tokens);
-	if (form->table != NULL && accept_token(tokens, "."))
+	if (form->table != NULL && token_accept(tokens, "."))
 	{
 		form->schema = form->table;
 		form->table = take_name(tokens);
@@ -94,15 +83,15 @@ index_form_read(const char *sql, IndexForm *form)
 	Tokens tokens = {text_span(sql)};
 
 	*form = (IndexForm){0};
-	if (!accept_token(&tokens, "create") || !accept_token(&tokens, "index"))
+	if (!token_accept(&tokens, "create") || !token_accept(&tokens, "index"))
 		return false;
-	accept_token(&tokens, "concurrently");
-	(void) (accept_token(&tokens, "if") && accept_token(&tokens, "not") &&
-			accept_token(&tokens, "exists"));
-	if ((form->name = take_name(&tokens)) == NULL || !accept_token(&tokens, "on") ||
+	token_accept(&tokens, "concurrently");
+	(void) (token_accept(&tokens, "if") && token_accept(&tokens, "not") &&
+			token_accept(&tokens, "exists"));
+	if ((form->name = take_name(&tokens)) == NULL || !token_accept(&tokens, "on") ||
 		!take_table(&tokens, form) ||
-		(accept_token(&tokens, "using") && (form->method = take_name(&tokens)) == NULL) ||
-		!accept_token(&tokens, "("))
+		(token_accept(&tokens, "using") && (form->method = take_name(&tokens)) == NULL) ||
+		!token_accept(&tokens, "("))
 		return false;
 	if (form->method != NULL && strcmp(form->method, "btree") == 0)
 		form->method = NULL;
@@ -111,12 +100,12 @@ index_form_read(const char *sql, IndexForm *form)
 
 	do
 		form->keys[form->nkeys++] = key_form(take_item(&tokens));
-	while (form->nkeys < INDEX_MAX_KEYS && accept_token(&tokens, ","));
+	while (form->nkeys < INDEX_MAX_KEYS && token_accept(&tokens, ","));
 	form->keys_sql = span_text((Span){keys, tokens.rest.start});
-	if (!accept_token(&tokens, ")"))
+	if (!token_accept(&tokens, ")"))
 		return false;
-	if (accept_token(&tokens, "include"))
-		while (!accept_token(&tokens, ")"))
+	if (token_accept(&tokens, "include"))
+		while (!token_accept(&tokens, ")"))
 		{
 			token_next_code(&tokens); /* the parenthesis or a comma */
 
@@ -126,7 +115,7 @@ index_form_read(const char *sql, IndexForm *form)
 				return false;
 			words_add(&form->included, column);
 		}
-	if (accept_token(&tokens, "where"))
+	if (token_accept(&tokens, "where"))
 		form->predicate = span_text(span_trimmed(tokens.rest));
 	return form->predicate != NULL || token_next_code(&tokens).kind == TOKEN_END;
 }

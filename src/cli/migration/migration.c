@@ -9,6 +9,7 @@
 
 #include "common/string.h"
 
+#include "cli/common/advice.h"
 #include "cli/common/connect.h"
 #include "cli/common/files.h"
 #include "cli/common/messages.h"
@@ -18,6 +19,9 @@
 #include "cli/snapshot/adviser.h"
 
 #define NAMES_PER_LINE 4
+
+#define FOR_TENANTS                                                                                \
+	"Run it with each tenant's search_path, except where the table differs or has such an index."
 
 #define MIGRATION_FORMAT(format) &(format),
 static const MigrationFormat *const formats[] = {
@@ -84,6 +88,11 @@ add_migrations(History *history, const MigrationFormat *format, Server *server,
 	for (const PlannedIndex *rollout = rollouts; rollout < rollouts + count; rollout++)
 	{
 		(format->one_statement ? add_steps_singly : add_rollout)(server, rollout, first);
+		if (rollout->for_tenants)
+		{
+			warn_that(FOR_TENANTS, "the migration for %s names no schema", rollout->title);
+			words_add(&first->notes, "  " FOR_TENANTS);
+		}
 		if (format->model_line != NULL)
 			tell_model_line(format, rollout, first);
 		first += format->one_statement ? PQntuples(rollout->steps) : 0;
@@ -125,9 +134,11 @@ migration_run(const Options *options)
 
 	Cluster cluster = adviser_open(options);
 	Server *server = cluster.primary;
+	const char *document = advice_document(server, options, false);
 	PlannedIndex *rollouts;
-	int count = rollouts_plan(server, options, &rollouts);
+	int count = rollouts_of(server, options, document, false, &rollouts);
 
+	mention_remedies(server, document, NULL);
 	if (count > 0 && server->library_release < RELEASE(1, 1))
 		warn_that(hint_to_update(server),
 				  "this release of the extension writes steps that look operators up on the search "

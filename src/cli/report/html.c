@@ -92,7 +92,7 @@ put_bar(StringInfo page, const char *label, const char *class, double value, dou
 {
 	appendStringInfo(page,
 					 "<span>%s</span><div class=\"%s\" style=\"width: %.1f%%\"></div><b>%s</b>\n",
-					 label, class, longest > 0 ? 100 * value / longest : 0, grouped(value));
+					 label, class, longest > 0 ? 100 * value / longest : 0, figure_text(value));
 }
 
 /* Two bars on one scale, from two columns of the row.  The longer is the wasteful one. */
@@ -241,11 +241,11 @@ put_advice(StringInfo page, const Report *report, int position, Row advice)
 	appendStringInfo(page,
 					 "<dl><div><dt>Wasteful calls</dt><dd>%s</dd></div>\n"
 					 "<div><dt>Size</dt><dd>%s%s</dd></div>\n",
-					 grouped(number_of(advice, "calls")), report_about(has(advice, "index_bytes")),
-					 html_of(advice, "size"));
+					 figure_text(number_of(advice, "calls")),
+					 report_about(has(advice, "index_bytes")), html_of(advice, "size"));
 	if (!is_true(advice, "proved"))
 		appendStringInfo(page, "<div><dt>Would have saved</dt><dd>about %s ms</dd></div>\n",
-						 grouped(number_of(advice, "est_saved_ms")));
+						 figure_text(number_of(advice, "est_saved_ms")));
 	if (has(advice, "pages_saved"))
 		appendStringInfo(page, "<div><dt>Own gain in those calls</dt><dd>about %s</dd></div>\n",
 						 counted(number_of(advice, "pages_saved"), "page", "pages"));

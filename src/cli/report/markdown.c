@@ -60,8 +60,8 @@ put_effect(StringInfo page, const Report *report, Row advice)
 	if (has(advice, "pages_after"))
 		appendStringInfo(
 			page, "- **Pages:** %s before and %s%s after, in one run of each statement\n",
-			grouped(number_of(advice, "pages_before")), report_about(is_true(advice, "proved")),
-			grouped(number_of(advice, "pages_after")));
+			figure_text(number_of(advice, "pages_before")), report_about(is_true(advice, "proved")),
+			figure_text(number_of(advice, "pages_after")));
 	put_item(page, "Proof", advice, "proof_summary", as_markdown);
 	foreach_statement (statement, report->statements, advice)
 	{
@@ -86,7 +86,7 @@ put_advice(StringInfo page, const Report *report, Row advice)
 	put_item(page, "Waste", advice, "reason", as_markdown);
 	if (!is_true(advice, "proved"))
 		appendStringInfo(page, "- **Gain:** about %s ms over the calls so far\n",
-						 grouped(number_of(advice, "est_saved_ms")));
+						 figure_text(number_of(advice, "est_saved_ms")));
 	if (has(advice, "pages_saved"))
 		appendStringInfo(page, "- **Own gain:** about %s, once any other advised indexes exist\n",
 						 counted(number_of(advice, "pages_saved"), "page", "pages"));

@@ -29,18 +29,15 @@ report_about(bool measured)
 const char *
 report_figure(Row row, const char *column)
 {
-	return has(row, column) ? grouped(number_of(row, column)) : "";
+	return has(row, column) ? figure_text(number_of(row, column)) : "";
 }
 
-/* The running gain, of which only all is 100%.  Without one, the verdict of any proof. */
-char *
+/* The running gain.  Without one, the verdict of any proof. */
+const char *
 report_gain(Row advice)
 {
-	double share = number_of(advice, "running_share");
-
-	if (!has(advice, "running_share"))
-		return replaced(text_of(advice, "proof_verdict"), "_", " ");
-	return psprintf("%.0f%%", share < 1 ? Min(100 * share, 99) : 100 * share);
+	return has(advice, "running_share") ? as_percent(number_of(advice, "running_share"))
+										: replaced(text_of(advice, "proof_verdict"), "_", " ");
 }
 
 /* Release 1.0 gives no figures for the table. */
@@ -57,7 +54,7 @@ report_usage(Row statement)
 	return psprintf("Statement %s%s: %s, %s ms in all", text_of(statement, "statement_id"),
 					is_true(statement, "is_new") ? " (new)" : "",
 					counted(number_of(statement, "calls"), "call", "calls"),
-					grouped(number_of(statement, "total_ms")));
+					figure_text(number_of(statement, "total_ms")));
 }
 
 char *
@@ -68,7 +65,7 @@ report_traffic(Row statement)
 	if (!has(statement, "pages_after"))
 		return psprintf("%s before, and too few since to tell", before);
 	return psprintf("%s; %s before and %s after", text_of(statement, "status"), before,
-					grouped(number_of(statement, "calls_after")));
+					figure_text(number_of(statement, "calls_after")));
 }
 
 /* Returns how many statements without advice have got an index, or how many have not. */
@@ -91,10 +88,10 @@ report_proof(Row statement)
 	if (has(statement, "detail"))
 		return psprintf("%s: %s", text_of(statement, "status"), text_of(statement, "detail"));
 	return psprintf("%s; %s pages and %s ms before, %s and %s ms after%s",
-					text_of(statement, "status"), grouped(number_of(statement, "pages_before")),
-					grouped(number_of(statement, "ms_before")),
+					text_of(statement, "status"), figure_text(number_of(statement, "pages_before")),
+					figure_text(number_of(statement, "ms_before")),
 					counted(number_of(statement, "pages_after"), "page", "pages"),
-					grouped(number_of(statement, "ms_after")),
+					figure_text(number_of(statement, "ms_after")),
 					is_true(statement, "index_used") || !has(statement, "index_used")
 						? ""
 						: "; the planner did not pick the index");

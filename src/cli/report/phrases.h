@@ -11,7 +11,7 @@
 extern Words report_summary(const Report *report);
 extern const char *report_about(bool measured);
 extern const char *report_figure(Row row, const char *column);
-extern char *report_gain(Row advice);
+extern const char *report_gain(Row advice);
 extern bool has_table(const Report *report);
 extern char *report_traffic(Row statement);
 extern int count_unadvised(const Report *report, bool solved);

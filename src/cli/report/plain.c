@@ -45,7 +45,8 @@ put_drops(StringInfo text, const Drops *drops)
 {
 	if (drops_heading(drops) == NULL)
 		return;
-	appendStringInfo(text, "\n%s:\n", drops_heading(drops));
+	appendStringInfo(text, "\n%s%c\n", drops_heading(drops),
+					 PQntuples(drops->rows) > 0 ? ':' : '.');
 	foreach_row (remark, drops->remarks)
 		appendStringInfo(text, "\n%s: %s.\n", text_of(remark, "label"),
 						 visible(text_of(remark, "text")));

@@ -16,12 +16,11 @@
 static char *
 report_json(const Report *reports, int count)
 {
-	StringInfoData text;
+	Words objects = {0};
 
-	initStringInfo(&text);
 	for (int i = 0; i < count; i++)
-		appendStringInfo(&text, "%s%s", i > 0 ? ",\n" : "", json_without_controls(reports[i].json));
-	return text.data;
+		words_add(&objects, json_without_controls(reports[i].json));
+	return words_joined(&objects, ",\n");
 }
 
 /* The first is the default. */

@@ -191,7 +191,7 @@ warn_of_list(const char *heading, const Words *items)
 	for (int i = 0; i < Min(items->count, MAX_LISTED); i++)
 		appendStringInfo(&text, "\n  %s", visible(items->items[i]));
 	if (items->count > MAX_LISTED)
-		appendStringInfo(&text, "\n  and %s more", grouped(items->count - MAX_LISTED));
+		appendStringInfo(&text, "\n  and %s more", figure_text(items->count - MAX_LISTED));
 	if (items->count > 0)
 		warn_that(NULL, "%s%s", heading, text.data);
 }

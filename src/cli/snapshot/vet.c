@@ -71,24 +71,6 @@ snapshot_problem(Span document)
 	return problem;
 }
 
-/* Does the text start with these lower-case words? */
-static bool
-starts_with_words(Span sql, const char *words)
-{
-	Tokens tokens = {sql};
-	Tokens wanted = {text_span(words)};
-
-	for (Token word; (word = token_next(&wanted)).kind != TOKEN_END;)
-	{
-		Token token = token_next_code(&tokens);
-
-		if (span_length(token.span) != span_length(word.span) ||
-			pg_strncasecmp(token.span.start, word.span.start, span_length(word.span)) != 0)
-			return false;
-	}
-	return true;
-}
-
 /* Is the command of a kind that a capture writes?  None of those runs a query. */
 bool
 only_defines(Span sql)
