@@ -75,7 +75,28 @@ SELECT idx_advice_undismiss('CREATE INDEX ON shop3.orders (clerk)');
 CREATE FUNCTION shop2.head(text) RETURNS text IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN pg_catalog.left($1, 4); END';
 CALL forget();
 CALL visit(2, $$SELECT * FROM orders WHERE head(note) = 'c4ca'$$);
+TABLE advice;
+
+-- A tenant whose unique index does the job gets no second one.
+CALL forget();
+CREATE UNIQUE INDEX by_note ON shop1.orders (note);
+CALL visit(2, $$SELECT * FROM orders WHERE note = 'x'$$);
 SELECT ddl FROM advice;
+DROP INDEX shop1.by_note;
+
+-- What one tenant alone has is hidden from our plans, and not from those that a function keeps.
+CREATE INDEX by_clerk ON shop1.orders (clerk);
+CREATE FUNCTION last_sale() RETURNS int IMMUTABLE LANGUAGE plpgsql
+AS 'BEGIN RETURN (SELECT sum(id) FROM shop1.orders WHERE clerk = 3); END';
+CALL forget();
+CALL visit(2, 'SELECT * FROM orders WHERE clerk = app.last_sale()');
+DISCARD PLANS;
+SELECT count(*) FROM advice;
+BEGIN;
+SELECT pg_stat_get_xact_numscans('shop1.by_clerk'::regclass) AS before \gset
+SELECT last_sale() > 0, pg_stat_get_xact_numscans('shop1.by_clerk'::regclass) - :before;
+COMMIT;
+DROP INDEX shop1.by_clerk;
 
 -- Roles keep their statements to themselves, and the rows of a tenant that they cannot read.
 CREATE ROLE regress_shop1;

@@ -16,14 +16,6 @@
 #include "observe/estimate.h"
 #include "search/settle.h"
 #include "store/evidence.h"
-#include "advise/tenants.h"
-
-static void
-choose_indexes(Advising *advising)
-{
-	settle_choice(advising->tables, advising->ntables, advising->limits, &server_planner);
-	summarize(advising);
-}
 
 /* Gives verdicts only to the statements that it serves: give_verdicts does the rest. */
 Advising *
@@ -35,7 +27,8 @@ advise(const Evidence *evidence, Limits limits, bool estimated)
 	advising->estimated = estimated;
 	advising->profiles = profiles_create();
 	gather_demands(advising, evidence);
-	with_shared_indexes(advising, choose_indexes);
+	settle_choice(advising->tables, advising->ntables, limits, &server_planner);
+	summarize(advising);
 	return advising;
 }
 
@@ -67,7 +60,8 @@ estimate_query(void *argument)
 		if (each->commandType == CMD_UTILITY)
 			continue;
 
-		QueryDesc *query = start_for_explain(hypo_plan(each, text, 0, NULL, NIL).stmt, text, NULL);
+		QueryDesc *query =
+			start_for_explain(hypo_plan(each, text, 0, NULL, NIL, NIL).stmt, text, NULL);
 		Statement *statement = estimate_statement(query);
 
 		ExecutorEnd(query);

@@ -89,6 +89,7 @@ typedef struct Advising
 	int nat_risk;
 	StatementInfo *statements; /* the wasteful ones, and after them those at risk */
 	List *kept_out;            /* of KeptOut */
+	List *unshared; /* the OIDs of the indexes that some tenants have, and their family has not */
 	Profiles *profiles;
 	int ntables;
 	Table *tables;

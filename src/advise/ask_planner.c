@@ -66,7 +66,9 @@ can_build(Candidate *candidate)
 static Replan
 request_for(const StatementInfo *info, const Planned *planned)
 {
-	Replan request = {.statement = info->record->statement, .profiles = info->advising->profiles};
+	Replan request = {.statement = info->record->statement,
+					  .hidden = info->advising->unshared,
+					  .profiles = info->advising->profiles};
 
 	for (int u = 0; u < planned->nuses; u++)
 		if (planned->uses[u].candidate->hypo != NULL)

@@ -125,7 +125,7 @@ fit_to_recorded(BaselineScan *known, const Statement *statement)
 }
 
 /* Of the pages outside its recorded scans. */
-static double
+double
 other_pages_measured(const Record *record)
 {
 	double pages = measured_price(record).pages;
@@ -256,7 +256,9 @@ calibrate_price(StatementInfo *info, const Replan *request, Planned *planned)
 		set_baseline(info, request);
 	if (info->baseline == NULL)
 	{
-		Replan baseline = {.statement = request->statement, .profiles = request->profiles};
+		Replan baseline = {.statement = request->statement,
+						   .hidden = request->hidden,
+						   .profiles = request->profiles};
 
 		info->before = measured_price(info->record);
 		if (is_clear_without_baseline(info, request, planned))

@@ -6,6 +6,7 @@
 #include "hypothetical/replan.h"
 
 extern Price measured_price(const Record *record);
+extern double other_pages_measured(const Record *record);
 extern void calibrate_price(StatementInfo *info, const Replan *request, Planned *planned);
 
 #endif

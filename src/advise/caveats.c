@@ -50,7 +50,8 @@ advice_add_build_caveats(Advice *advice)
 		advice_add_caveat(
 			advice,
 			psprintf("run ANALYZE %s after the build, so that the planner knows the expression",
-					 quote_name(table->schema, table->name)));
+					 list_length(advice->targets) > 1 ? "on each tenant's table"
+													  : quote_name(advice->schema, table->name)));
 	if (index_method(&advice->index)->pages_per_range > 0)
 		advice_add_caveat(advice, "BRIN helps only while rows are added in the order of its key, "
 								  "and every search reads the pages added since the last VACUUM");

@@ -6,6 +6,7 @@
 #include "storage/lmgr.h"
 #include "utils/lsyscache.h"
 
+#include "advise/calibration.h"
 #include "advise/kept_out.h"
 #include "advise/rebuild.h"
 #include "advise/verdicts.h"
@@ -30,7 +31,7 @@ typedef struct TableGroup
 	Pending *items;
 	int count;
 	Oid relid;
-	Profiles *profiles;
+	Advising *advising;
 	TableProfile *table;
 } TableGroup;
 
@@ -67,24 +68,6 @@ describe_indexes(Oid relid, IndexDef **indexes)
 	return count;
 }
 
-/* Leaves those of the table's indexes that the partition has as well. */
-static void
-keep_shared_indexes(Table *table, Oid leaf)
-{
-	IndexDef *others;
-	int nothers = describe_indexes(leaf, &others);
-	int kept = 0;
-
-	for (int i = 0; i < table->nindexes; i++)
-		for (int o = 0; o < nothers; o++)
-			if (index_covers(&others[o], &table->indexes[i]))
-			{
-				table->indexes[kept++] = table->indexes[i];
-				break;
-			}
-	table->nindexes = kept;
-}
-
 /* A partition's index that waits to be attached to an unfinished one does not end the advice. */
 static void
 forget_unattached_indexes(TableProfile *table)
@@ -99,7 +82,7 @@ forget_unattached_indexes(TableProfile *table)
 
 		for (int i = 0; i < table->search.nindexes; i++)
 			if (index_compare(&table->search.indexes[i], &unfinished) != 0 ||
-				OidIsValid(table_index_named(table, table->search.indexes[i].name)))
+				OidIsValid(table_index_named(table->relid, table->search.indexes[i].name)))
 				table->search.indexes[kept++] = table->search.indexes[i];
 		table->search.nindexes = kept;
 	}
@@ -121,7 +104,7 @@ read_table(void *argument)
 
 	Scratch scratch = scratch_begin();
 
-	table->profiles = group->profiles;
+	table->profiles = group->advising->profiles;
 	for (Pending *item = group->items; item < group->items + group->count; item++)
 	{
 		item->table = table;
@@ -129,7 +112,12 @@ read_table(void *argument)
 		if (seen == NIL)
 			table->search.nindexes = describe_indexes(item->leaf, &table->search.indexes);
 		else if (!list_member_oid(seen, item->leaf))
-			keep_shared_indexes(&table->search, item->leaf);
+		{
+			IndexDef *others;
+			int nothers = describe_indexes(item->leaf, &others);
+
+			keep_shared_indexes(&table->search, others, nothers);
+		}
 		seen = list_append_unique_oid(seen, item->leaf);
 	}
 	if (table->partitioned)
@@ -146,18 +134,8 @@ read_table(void *argument)
 		profile_attach_index(table, &table->search.indexes[i]);
 	}
 	scratch_end(scratch);
-	read_tenants(table);
+	group->advising->unshared = list_concat(group->advising->unshared, read_tenants(table));
 	group->table = table;
-}
-
-static double
-other_pages(const Statement *statement)
-{
-	int64 pages = statement->pages;
-
-	for (int s = 0; s < statement->nscans; s++)
-		pages -= statement->scans[s].counts.pages;
-	return (double) Max(pages, 0);
 }
 
 static void
@@ -192,7 +170,7 @@ make_demand(void *argument)
 	demand.statement = item->info;
 	demand.at_risk = record->statement->at_risk;
 	demand.statement_id = record->statement->statement_id;
-	demand.other_pages += other_pages(record->statement) * (double) demand.scan.counts.calls /
+	demand.other_pages += other_pages_measured(record) * (double) demand.scan.counts.calls /
 						  (double) Max(record->calls, 1);
 	table->demands[table->ndemands++] = demand;
 }
@@ -290,7 +268,7 @@ gather_demands(Advising *advising, const Evidence *evidence)
 		qsort(items, count, sizeof(Pending), by_table);
 	for (int first = 0; first < count;)
 	{
-		TableGroup group = {.items = &items[first], .profiles = advising->profiles};
+		TableGroup group = {.items = &items[first], .advising = advising};
 
 		while (first + group.count < count &&
 			   strcmp(group.items[group.count].scan->schema, items[first].scan->schema) == 0 &&

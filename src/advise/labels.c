@@ -8,16 +8,17 @@
 #include "sqltext/sql_text.h"
 #include "sqltext/statement_text.h"
 
-/* A name that is not taken, nor in the schema of relid if that is valid. */
+/* A name that is not taken, nor in the schema of any of the tables with these OIDs. */
 const char *
-free_index_name(const IndexDef *index, const char *table, Oid relid, const List *taken)
+free_index_name(const IndexDef *index, const char *table, const List *relids, const List *taken)
 {
 	for (int attempt = 0;; attempt++)
 	{
 		char *name = choose_index_name(index, table, attempt);
-		bool in_use =
-			OidIsValid(relid) && OidIsValid(get_relname_relid(name, get_rel_namespace(relid)));
+		bool in_use = false;
 
+		foreach_oid (relid, relids)
+			in_use |= OidIsValid(get_relname_relid(name, get_rel_namespace(relid)));
 		foreach_ptr (const char, text, taken)
 			in_use |= strcmp(text, name) == 0;
 		if (!in_use)

@@ -4,7 +4,7 @@
 
 #include "advise/advising.h"
 
-extern const char *free_index_name(const IndexDef *index, const char *table, Oid relid,
+extern const char *free_index_name(const IndexDef *index, const char *table, const List *relids,
 								   const List *taken);
 extern const char *index_heading(const char *schema, const char *table, IndexDef index);
 extern const char *short_id(const char *text);

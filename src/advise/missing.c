@@ -127,9 +127,9 @@ give_name(Missing *missing, List **names)
 
 	for (int i = 0; i < table->nindexes; i++)
 		*names = lappend(*names, (char *) table->indexes[i].name);
-	missing->index.name =
-		free_index_name(&missing->index, table->name,
-						here ? table_named(table->schema, table->name) : InvalidOid, *names);
+	missing->index.name = free_index_name(
+		&missing->index, table->name,
+		here ? list_make1_oid(table_named(table->schema, table->name)) : NIL, *names);
 	*names = lappend(*names, (char *) missing->index.name);
 }
 

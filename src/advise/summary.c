@@ -207,8 +207,9 @@ add_setting_caveat(Advice *advice, const List *gains)
 		if (!gain->needs_setting)
 			continue;
 
-		const char *setting =
-			page_cost_needed(gain->info->record->statement, list_make1(advice->candidate->hypo));
+		const char *setting = page_cost_needed((Replan){gain->info->record->statement,
+														list_make1(advice->candidate->hypo),
+														gain->info->advising->unshared});
 
 		advice_add_caveat(advice, psprintf("%sthe planner will pick this index only with %s",
 										   advice->ready ? "for some statements " : "",
@@ -233,19 +234,6 @@ give_verdicts_of(const Advice *advice, const List *gains)
 								  gain->info->unplanned));
 		else
 			give_verdict(gain->info, VERDICT_ADVISED, index);
-	}
-}
-
-static void
-find_replaced(Advice *advice, const Table *table)
-{
-	for (int i = 0; i < table->nindexes; i++)
-	{
-		Oid indexid = table_index_named(advice->table, table->indexes[i].name);
-
-		if (index_covers(&advice->index, &table->indexes[i]) && OidIsValid(indexid) &&
-			!index_is_required(indexid))
-			advice->replaces = lappend_oid(advice->replaces, indexid);
 	}
 }
 
@@ -275,8 +263,8 @@ put_in_words(const Advising *advising, Advice *advice, const List *names)
 	if (advice->targets != NIL)
 		word_targets(advice, names);
 	else
-		advice->index.name =
-			free_index_name(&advice->index, table->name, advice->table->relid, names);
+		advice->index.name = free_index_name(&advice->index, table->name,
+											 list_make1_oid(advice->table->relid), names);
 	advice->ddl = advice_ddl(advice, advice->schema);
 	add_tenant_caveats(advice);
 	advice_add_build_caveats(advice);
@@ -302,7 +290,8 @@ add_advice(Advising *advising, const Table *table, Candidate *candidate, List **
 	advice->worst = &((Gain *) linitial(advice->gains))->worst->scan;
 	advice->bytes = rounded_down(candidate->bytes);
 	add_figures(advice, advice->gains);
-	find_replaced(advice, table);
+	advice->replaces =
+		replaced_indexes(&advice->index, advice->table->relid, table->indexes, table->nindexes);
 	find_targets(advice);
 	if (advice->table->tenants != NIL && advice->targets == NIL)
 		return;

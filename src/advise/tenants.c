@@ -9,12 +9,10 @@
 #include <math.h>
 
 #include "access/table.h"
-#include "catalog/index.h"
-#include "optimizer/plancat.h"
-#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
 #include "advise/caveats.h"
+#include "advise/labels.h"
 #include "describe/deparse.h"
 #include "search/matching.h"
 #include "sqltext/statement_text.h"
@@ -27,20 +25,7 @@ typedef struct IndexSet
 	uint64 hash;
 	int count;
 	IndexDef *indexes;
-	Strings unshared; /* the names of those that some other tenant lacks */
 } IndexSet;
-
-static build_simple_rel_hook_type next_info = NULL;
-static const List *hidden = NIL;
-
-static bool
-any_covers(const IndexDef *indexes, int count, const IndexDef *index)
-{
-	for (int i = 0; i < count; i++)
-		if (index_covers(&indexes[i], index))
-			return true;
-	return false;
-}
 
 /* Describing takes long, and is done once for each set. */
 static IndexSet *
@@ -65,80 +50,42 @@ index_set_of(Oid relid, List **sets)
 	return found;
 }
 
-/* Learns each tenant's indexes, and leaves the table those that all of them have. */
+/* Leaves those of the table's indexes that a partition or a tenant has as well. */
 void
+keep_shared_indexes(Table *table, const IndexDef *others, int nothers)
+{
+	int kept = 0;
+
+	for (int i = 0; i < table->nindexes; i++)
+		if (any_index_covers(others, nothers, &table->indexes[i]))
+			table->indexes[kept++] = table->indexes[i];
+	table->nindexes = kept;
+}
+
+/*
+ * Learns each tenant's indexes, and leaves the table those that all of them have.  Returns the
+ * OIDs of the others, except for unique ones, from which the planner also proves things.
+ */
+List *
 read_tenants(TableProfile *table)
 {
 	Table *search = &table->search;
 	List *sets = NIL;
+	List *unshared = NIL;
 
 	foreach_ptr (Tenant, tenant, table->tenants)
 		tenant->indexes = index_set_of(tenant->relid, &sets);
 	foreach_ptr (IndexSet, set, sets)
-	{
-		int kept = 0;
+		keep_shared_indexes(search, set->indexes, set->count);
+	foreach_ptr (Tenant, tenant, list_length(sets) > 1 ? table->tenants : NIL)
+		for (int i = 0; i < tenant->indexes->count; i++)
+		{
+			const IndexDef *index = &tenant->indexes->indexes[i];
 
-		for (int i = 0; i < search->nindexes; i++)
-			if (any_covers(set->indexes, set->count, &search->indexes[i]))
-				search->indexes[kept++] = search->indexes[i];
-		search->nindexes = kept;
-		for (const IndexDef *index = set->indexes; index < set->indexes + set->count; index++)
-			foreach_ptr (IndexSet, other, sets)
-				if (other != set && !index->unique &&
-					!any_covers(other->indexes, other->count, index))
-					strings_add(&set->unshared, index->name);
-	}
-}
-
-static Oid
-index_named(const Tenant *tenant, const char *name)
-{
-	Oid indexid = get_relname_relid(name, get_rel_namespace(tenant->relid));
-
-	return IndexGetRelation(indexid, true) == tenant->relid ? indexid : InvalidOid;
-}
-
-static void
-hide_indexes(SIMPLE_REL_PARAMETERS)
-{
-	if (next_info != NULL)
-		next_info(SIMPLE_REL_ARGUMENTS);
-	foreach_ptr (IndexOptInfo, index, list_copy(table->indexlist))
-		if (list_member_oid(hidden, whole_of(index->indexoid)))
-			table->indexlist = list_delete_ptr(table->indexlist, index);
-}
-
-/* Does the work with a planner that knows only the indexes that a family has. */
-void
-with_shared_indexes(Advising *advising, void (*work)(Advising *advising))
-{
-	List *unshared = NIL;
-
-	for (int t = 0; t < advising->ntables; t++)
-		foreach_ptr (Tenant, tenant, advising->tables[t].profile->tenants)
-			for (int i = 0; i < tenant->indexes->unshared.count; i++)
-				unshared =
-					lappend_oid(unshared, index_named(tenant, tenant->indexes->unshared.items[i]));
-
-	/* The hook is in place already if a user's code asks for advice while it is being planned. */
-	if (unshared == NIL || hidden != NIL)
-	{
-		work(advising);
-		return;
-	}
-	hidden = unshared;
-	next_info = build_simple_rel_hook;
-	build_simple_rel_hook = hide_indexes;
-	PG_TRY();
-	{
-		work(advising);
-	}
-	PG_FINALLY();
-	{
-		build_simple_rel_hook = next_info;
-		hidden = NIL;
-	}
-	PG_END_TRY();
+			if (!index->unique && !any_index_covers(search->indexes, search->nindexes, index))
+				unshared = lappend_oid(unshared, table_index_named(tenant->relid, index->name));
+		}
+	return unshared;
 }
 
 /* The schema of a tenant whose function, type or the like the index uses; or NULL. */
@@ -160,61 +107,49 @@ schema_relied_on(const Advice *advice)
 	return NULL;
 }
 
+/* The OIDs of those of a table's indexes that could go once it has this one. */
+List *
+replaced_indexes(const IndexDef *index, Oid relid, const IndexDef *existing, int count)
+{
+	List *replaced = NIL;
+
+	for (int i = 0; i < count; i++)
+	{
+		Oid indexid = index_covers(index, &existing[i]) ? table_index_named(relid, existing[i].name)
+														: InvalidOid;
+
+		if (OidIsValid(indexid) && !index_is_required(indexid))
+			replaced = lappend_oid(replaced, indexid);
+	}
+	return replaced;
+}
+
 /* Lists the tenants that lack the index.  Each takes its share of the size. */
 void
 find_targets(Advice *advice)
 {
 	const TableProfile *table = advice->table;
 	const char *only = table->tenants != NIL ? schema_relied_on(advice) : NULL;
-	const IndexSet *set = NULL;
-	bool has_it = false;
-	Strings replaced = {0};
 	double bytes = 0;
 
 	foreach_ptr (Tenant, tenant, table->tenants)
 	{
-		if (tenant->indexes != set)
-		{
-			set = tenant->indexes;
-			has_it = false;
-			replaced = (Strings){0};
-			for (const IndexDef *index = set->indexes; index < set->indexes + set->count; index++)
-			{
-				has_it |= strings_have(&set->unshared, index->name) &&
-						  index_covers(index, &advice->index);
-				if (index_covers(&advice->index, index))
-					strings_add(&replaced, index->name);
-			}
-		}
-		if (has_it || (only != NULL && strcmp(only, tenant->schema) != 0))
+		const IndexSet *set = tenant->indexes;
+
+		if (any_index_covers(set->indexes, set->count, &advice->index) ||
+			(only != NULL && strcmp(only, tenant->schema) != 0))
 			continue;
 
-		Target *target = palloc0(sizeof(Target));
+		Target *target = palloc(sizeof(Target));
 
-		target->tenant = tenant;
-		target->bytes =
-			Max(floor(advice->bytes * tenant->pages / Max(table->search.pages, 1)), BLCKSZ);
-		for (int i = 0; i < replaced.count; i++)
-			if (!index_is_required(index_named(tenant, replaced.items[i])))
-				target->replaces =
-					lappend_oid(target->replaces, index_named(tenant, replaced.items[i]));
+		*target = (Target){
+			tenant, Max(floor(advice->bytes * tenant->pages / Max(table->search.pages, 1)), BLCKSZ),
+			replaced_indexes(&advice->index, tenant->relid, set->indexes, set->count)};
 		advice->targets = lappend(advice->targets, target);
 		bytes += target->bytes;
 	}
 	if (advice->targets != NIL)
 		advice->bytes = Min(advice->bytes, bytes);
-}
-
-static bool
-name_is_free(const char *name, const Advice *advice, const List *taken)
-{
-	foreach_ptr (char, other, taken)
-		if (strcmp(other, name) == 0)
-			return false;
-	foreach_ptr (Target, target, advice->targets)
-		if (OidIsValid(get_relname_relid(name, target->tenant->namespace)))
-			return false;
-	return true;
 }
 
 /*
@@ -225,15 +160,15 @@ void
 word_targets(Advice *advice, const List *taken)
 {
 	const Target *shown = linitial(advice->targets);
-	int attempt = 0;
+	List *relids = NIL;
 
-	do
-		advice->index.name =
-			choose_index_name(&advice->index, advice->table->search.name, attempt++);
-	while (!name_is_free(advice->index.name, advice, taken));
 	foreach_ptr (Target, target, advice->targets)
+	{
+		relids = lappend_oid(relids, target->tenant->relid);
 		if (text_compare(target->tenant->schema, advice->worst->partition_schema) == 0)
 			shown = target;
+	}
+	advice->index.name = free_index_name(&advice->index, advice->table->search.name, relids, taken);
 	advice->schema = shown->tenant->schema;
 	advice->replaces = shown->replaces;
 }

@@ -87,7 +87,7 @@ static void
 rule_on_unused_index(StatementInfo *info, const Table *table, const char *name, List *indexes)
 {
 	const char *setting =
-		indexes != NIL ? page_cost_needed(info->record->statement, indexes) : NULL;
+		indexes != NIL ? page_cost_needed((Replan){info->record->statement, indexes}) : NULL;
 
 	info->index_unused = true;
 	if (table->profile->misleads)
@@ -125,7 +125,7 @@ rule_on_existing(StatementInfo *info, const Table *table, const Demand *demand)
 		return false;
 
 	const char *name = quote_name(NULL, index->name);
-	HypoIndex real = {.real = table_index_named(table->profile, index->name)};
+	HypoIndex real = {.real = table_index_named(table->profile->relid, index->name)};
 	Replan request = {.statement = info->record->statement, .indexes = list_make1(&real)};
 	bool planned = OidIsValid(real.real) && replan(&request) == NULL;
 

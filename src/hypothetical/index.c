@@ -46,6 +46,7 @@ typedef struct HypoState
 {
 	ParamListInfo parameters; /* tells our planning from any inside it; the query may be copied */
 	HypoPlan plan;
+	const List *hidden;
 	Bitmapset *scanned; /* range table entries */
 	build_simple_rel_hook_type next_info;
 	get_index_stats_hook_type next_statistics;
@@ -239,6 +240,9 @@ add_indexes(SIMPLE_REL_PARAMETERS)
 	List *ancestors = get_rel_relispartition(relid) ? get_partition_ancestors(relid) : NIL;
 	Oid family = family_root(relid);
 
+	foreach_ptr (IndexOptInfo, index, now->hidden != NIL ? list_copy(table->indexlist) : NIL)
+		if (list_member_oid(now->hidden, whole_of(index->indexoid)))
+			table->indexlist = list_delete_ptr(table->indexlist, index);
 	foreach_ptr (const HypoIndex, hypo, now->plan.indexes)
 	{
 		if (hypo->relid != relid && !list_member_oid(ancestors, hypo->relid) &&
@@ -398,14 +402,15 @@ note_tables(const PlannedStmt *plan)
 	}
 }
 
-/* Adds to each index what the plan says of it. */
+/* Adds to each index what the plan says of it.  "hidden" has the OIDs of real ones to leave out. */
 HypoPlan
 hypo_plan(Query *query, const char *text, int cursor_options, ParamListInfo parameters,
-		  List *indexes)
+		  List *indexes, const List *hidden)
 {
 	HypoState state;
 
 	begin(&state, parameters ? parameters : makeParamList(0), indexes);
+	state.hidden = hidden;
 	PG_TRY();
 	{
 		state.plan.stmt = pg_plan_query(query, text, cursor_options, state.parameters, NULL);

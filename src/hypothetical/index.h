@@ -33,7 +33,7 @@ typedef struct HypoPlan
 extern HypoIndex *hypo_index_make(const TableProfile *table, const IndexParts *parts,
 								  const IndexDef *index);
 extern HypoPlan hypo_plan(Query *query, const char *text, int cursor_options,
-						  ParamListInfo parameters, List *indexes);
+						  ParamListInfo parameters, List *indexes, const List *hidden);
 extern const IndexOptInfo *hypo_plan_index(const HypoPlan *plan, Oid indexid, Oid relid);
 extern HypoIndex *hypo_plan_hypo_index(const HypoPlan *plan, Oid indexid);
 extern QueryDesc *start_for_explain(PlannedStmt *plan, const char *text, ParamListInfo parameters);

@@ -7,6 +7,6 @@
 /* The random_page_cost that a solid-state disk suggests, as a multiple of seq_page_cost. */
 #define LOWEST_PAGE_COST 1.1
 
-extern const char *page_cost_needed(const Statement *statement, List *indexes);
+extern const char *page_cost_needed(Replan request);
 
 #endif

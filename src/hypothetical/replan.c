@@ -152,7 +152,7 @@ plan_example(void *argument)
 
 		HypoPlan plan = hypo_plan(
 			query, text, example->rows_fetched > 0 ? CURSOR_OPT_FAST_PLAN : CURSOR_OPT_PARALLEL_OK,
-			generic ? NULL : analyzed.parameters, request->indexes);
+			generic ? NULL : analyzed.parameters, request->indexes, request->hidden);
 		PriceContext context = {&plan, statement, analyzed.parameters, request->profiles};
 
 		plan_check_permissions(plan.stmt);

@@ -26,6 +26,7 @@ typedef struct Replan
 {
 	const Statement *statement;
 	List *indexes;           /* HypoIndex; each learns whether it was used */
+	const List *hidden;      /* the OIDs of real indexes that the planner is not to see */
 	bool generic;            /* even if the example was not */
 	double random_page_cost; /* 0 for the example's own */
 	bool avoids_sort;

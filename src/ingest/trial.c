@@ -277,7 +277,7 @@ run_trial(void *argument)
 			continue; /* a rule's further action */
 
 		PlannedStmt *plan =
-			hypo_plan(parsed, example->query, CURSOR_OPT_PARALLEL_OK, analyzed.parameters, NIL)
+			hypo_plan(parsed, example->query, CURSOR_OPT_PARALLEL_OK, analyzed.parameters, NIL, NIL)
 				.stmt;
 		QueryDesc *query = start_for_explain(plan, example->query, analyzed.parameters);
 

@@ -57,13 +57,13 @@ table_named(const char *schema, const char *name)
 	return relid;
 }
 
-/* InvalidOid for one that only a partition has. */
+/* InvalidOid for one that only a partition of the table has. */
 Oid
-table_index_named(const TableProfile *table, const char *name)
+table_index_named(Oid relid, const char *name)
 {
-	Oid indexid = get_relname_relid(name, get_rel_namespace(table->relid));
+	Oid indexid = get_relname_relid(name, get_rel_namespace(relid));
 
-	return IndexGetRelation(indexid, true) == table->relid ? indexid : InvalidOid;
+	return IndexGetRelation(indexid, true) == relid ? indexid : InvalidOid;
 }
 
 /* Holds one partition's lock at a time: all of them at once could fill the server's lock table. */
@@ -130,12 +130,11 @@ profile_of_family(Oid root)
 	foreach_oid (relid, list_length(namesakes.alike) > 1 ? namesakes.alike : NIL)
 	{
 		Tenant *tenant = palloc(sizeof(Tenant));
-		Oid namespace = get_rel_namespace(relid);
 		double before = table->search.pages;
 
 		if (relid != root)
 			add_leaves(table, relid);
-		*tenant = (Tenant){relid, namespace, get_namespace_name(namespace),
+		*tenant = (Tenant){relid, get_namespace_name(get_rel_namespace(relid)),
 						   relid == root ? own_pages : table->search.pages - before};
 		if (tenant->schema != NULL)
 			table->tenants = lappend(table->tenants, tenant);

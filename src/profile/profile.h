@@ -38,7 +38,6 @@ typedef struct LeafGroup
 typedef struct Tenant
 {
 	Oid relid;
-	Oid namespace;
 	const char *schema;
 	double pages;
 	struct IndexSet *indexes; /* see advise/tenants.c */
@@ -62,7 +61,7 @@ typedef struct TableProfile
 } TableProfile;
 
 extern Oid table_named(const char *schema, const char *name);
-extern Oid table_index_named(const TableProfile *table, const char *name);
+extern Oid table_index_named(Oid relid, const char *name);
 extern TableProfile *profile_of_table(Oid relid);
 extern TableProfile *profile_of_family(Oid root);
 extern KeyProfile *profile_attach_key(TableProfile *table, Key *key, Oid type);

@@ -32,7 +32,8 @@ make_index(void *argument)
 	for (int c = 0; c < making->wanted.columns.count; c++)
 		APPEND(index->keys, index->nkeys) = (Key){making->wanted.columns.items[c]};
 
-	const char *name = index->name = free_index_name(index, table->search.name, table->relid, NIL);
+	const char *name = index->name =
+		free_index_name(index, table->search.name, list_make1_oid(table->relid), NIL);
 	const char *ddl =
 		deparse_index(index, table->search.schema, table->search.name, !table->partitioned);
 	IndexParts parts = analyze_user_index(table->relid, parse_user_index(ddl), ddl);

@@ -209,3 +209,12 @@ index_covers(const IndexDef *index, const IndexDef *other)
 			return false;
 	return holds_rows_of(index, other);
 }
+
+bool
+any_index_covers(const IndexDef *indexes, int count, const IndexDef *other)
+{
+	for (int i = 0; i < count; i++)
+		if (index_covers(&indexes[i], other))
+			return true;
+	return false;
+}

@@ -15,5 +15,6 @@ extern bool index_leads_with(const IndexDef *index, const Qual *qual);
 extern bool index_finds_nearest(const IndexDef *index, const TableScan *scan);
 extern bool index_serves(const IndexDef *index, const TableScan *scan);
 extern bool index_covers(const IndexDef *index, const IndexDef *other);
+extern bool any_index_covers(const IndexDef *indexes, int count, const IndexDef *other);
 
 #endif
