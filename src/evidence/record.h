@@ -9,7 +9,6 @@
 #define MAX_CALLERS 8
 #define MAX_OTHER_EXAMPLES 2
 #define RECORD_DAYS 32
-#define MAX_OTHER_EXAMPLE_BYTES ((size_t) 16 * 1024) /* of their texts and parameters together */
 
 typedef struct Parameter
 {
@@ -161,13 +160,8 @@ typedef struct Evidence
 	bool faded; /* some wasteful statements ran before that period */
 } Evidence;
 
-extern bool is_clearly_worse(int64_t removed, int64_t removed_by_example);
-extern uint64_t text_values_hash(Span text);
-extern void statement_take_examples(Statement *into, const Statement *from, bool worse);
-extern void statement_keep_keys_of(Statement *statement, const Statement *other);
 extern Evidence evidence_merge(Record *records, int count);
 extern const TableNote *evidence_table(const Evidence *evidence, const char *database,
 									   const char *schema, const char *name);
-extern void record_forget_values(Record *record);
 
 #endif

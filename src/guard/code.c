@@ -39,6 +39,7 @@
 #include "utils/typcache.h"
 
 #include "guard/gucs.h"
+#include "lookups.h"
 
 /* Half of a SHA-256 digest is still too long to forge. */
 #define DIGEST_BYTES 16
@@ -89,16 +90,6 @@ find_code_in_attachment(CodeSearch *search, Oid catalog, Oid object, Oid owner, 
 		(contain_mutable_functions(expression) || contain_subplans(expression)))
 		add_code(search, catalog, object, owner, nodeToString(expression));
 	find_code_in_tree(search, expression);
-}
-
-/* An expression in a row of the catalog cache, or NULL. */
-static Node *
-stored_tree(int cache, HeapTuple tuple, AttrNumber column)
-{
-	bool isnull;
-	Datum tree = SysCacheGetAttr(cache, tuple, column, &isnull);
-
-	return isnull ? NULL : stringToNode(TextDatumGetCString(tree));
 }
 
 /* An aggregate is defined by the functions that it calls. */
@@ -179,26 +170,11 @@ find_code_in_operator(CodeSearch *search, Oid op)
 static void
 find_code_in_domain(CodeSearch *search, Oid domain, Oid owner)
 {
-	Relation catalog = table_open(ConstraintRelationId, AccessShareLock);
-	ScanKeyData key;
-
-	ScanKeyInit(&key, Anum_pg_constraint_contypid, BTEqualStrategyNumber, F_OIDEQ,
-				ObjectIdGetDatum(domain));
-
-	SysScanDesc scan = systable_beginscan(catalog, ConstraintTypidIndexId, true, NULL, 1, &key);
-
-	for (HeapTuple tuple; HeapTupleIsValid(tuple = systable_getnext(scan));)
-	{
-		bool isnull;
-		Datum check =
-			heap_getattr(tuple, Anum_pg_constraint_conbin, RelationGetDescr(catalog), &isnull);
-
-		if (!isnull)
-			find_code_in_attachment(search, TypeRelationId, domain, owner,
-									stringToNode(TextDatumGetCString(check)));
-	}
-	systable_endscan(scan);
-	table_close(catalog, AccessShareLock);
+	foreach_ptr (HeapTupleData, tuple,
+				 catalog_rows(ConstraintRelationId, ConstraintTypidIndexId,
+							  Anum_pg_constraint_contypid, domain))
+		find_code_in_attachment(search, TypeRelationId, domain, owner,
+								stored_tree(CONSTROID, tuple, Anum_pg_constraint_conbin));
 }
 
 static void
@@ -482,14 +458,13 @@ static void
 find_code_in_indexes(CodeSearch *search, Oid relid)
 {
 	Relation table = try_relation_open(relid, AccessShareLock);
-	ListCell *cell;
 
 	if (table == NULL)
 		return;
-	foreach (cell,
-			 is_other_role(search, table->rd_rel->relowner) ? RelationGetIndexList(table) : NIL)
+	foreach_oid (indexid,
+				 is_other_role(search, table->rd_rel->relowner) ? RelationGetIndexList(table) : NIL)
 	{
-		HeapTuple index = SearchSysCacheCopy1(INDEXRELID, ObjectIdGetDatum(lfirst_oid(cell)));
+		HeapTuple index = SearchSysCacheCopy1(INDEXRELID, ObjectIdGetDatum(indexid));
 
 		if (HeapTupleIsValid(index) && ((Form_pg_index) GETSTRUCT(index))->indisvalid)
 			visit_index_expression(
@@ -520,7 +495,7 @@ code_run_by_plan(const PlannedStmt *plan, ParamListInfo parameters, Oid role)
 		find_code_in_indexes(&search, entry->relid);
 	}
 	search.reader = InvalidOid;
-	foreach_int(written, plan_result_relations(plan))
+	foreach_int (written, plan_result_relations(plan))
 		find_code_run_by_writes(&search, rt_fetch(written, plan->rtable)->relid);
 	for (int i = 0; parameters != NULL && i < parameters->numParams; i++)
 		find_code_in_type(&search, parameters->params[i].ptype);

@@ -11,6 +11,7 @@
 #include "observe/execution.h"
 #include "observe/shape.h"
 #include "observe/variables.h"
+#include "sqltext/statement_text.h"
 
 /* Those of the role, connection or function.  The others are read when advising. */
 int

@@ -26,7 +26,6 @@
 #include "store/evidence.h"
 
 #define MAX_QUERY_BYTES 256
-#define ID_BITS 53 /* an id is a count of the format */
 
 /* One node's use of a table. */
 typedef struct TableUse
@@ -112,16 +111,6 @@ measure_key(const UseWalk *walk, bool may_read_catalog)
 	return key | 1;
 }
 
-/* NULL if the table did not have it. */
-MeasuredIndex *
-measured_index(const MeasuredTable *table, int64 id)
-{
-	for (int i = 0; i < table->nindexes; i++)
-		if (table->indexes[i].id == id)
-			return &table->indexes[i];
-	return NULL;
-}
-
 /* A hash of the definition from USING on, without how it is stored: WITH and TABLESPACE. */
 static int64
 definition_id(const char *ddl)
@@ -163,28 +152,6 @@ measure_index(MeasuredTable *table, Oid indexid, bool with_definition)
 		index->ddl = ddl;
 	}
 	return index;
-}
-
-/* The measure's table of the same name; NULL if it has none. */
-MeasuredTable *
-measured_table(const Measure *measure, const MeasuredTable *like)
-{
-	for (MeasuredTable *table = measure->tables; table < measure->tables + measure->ntables;
-		 table++)
-		if (strcmp(table->name, like->name) == 0 && strcmp(table->schema, like->schema) == 0)
-			return table;
-	return NULL;
-}
-
-/* Adds a table without indexes, unless it is there. */
-MeasuredTable *
-measure_table(Measure *measure, const char *schema, const char *name)
-{
-	MeasuredTable wanted = {schema, name};
-
-	if (measured_table(measure, &wanted) == NULL)
-		APPEND(measure->tables, measure->ntables) = wanted;
-	return measured_table(measure, &wanted);
 }
 
 /* An index on a column that an update assigns rules out HOT, and so all others are written. */

@@ -4,7 +4,7 @@
 
 #include "compat.h"
 
-#include "evidence/record.h"
+#include "evidence/measure.h"
 
 typedef struct Measuring
 {
@@ -21,9 +21,6 @@ typedef struct Measuring
 
 extern void measuring_find(Measuring *measuring);
 extern Measure *measure_describe(const QueryDesc *query);
-extern MeasuredTable *measured_table(const Measure *measure, const MeasuredTable *like);
-extern MeasuredTable *measure_table(Measure *measure, const char *schema, const char *name);
-extern MeasuredIndex *measured_index(const MeasuredTable *table, int64 id);
 extern MeasuredIndex *measure_index(MeasuredTable *table, Oid indexid, bool with_definition);
 
 #endif

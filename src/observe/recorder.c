@@ -26,6 +26,8 @@
 #include "utils/timestamp.h"
 
 #include "config/settings.h"
+#include "evidence/examples.h"
+#include "evidence/forget.h"
 #include "observe/describe.h"
 #include "observe/example.h"
 #include "observe/execution.h"

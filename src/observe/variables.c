@@ -196,14 +196,13 @@ skip_dotted_name(Tokens *tokens, bool field_taken)
 static bool
 skip_to_expression(Tokens *tokens, const ParseNote *note, const char *origin)
 {
-	static const char *const commands[] = {"select", "with",   "values", "table",
-										   "insert", "update", "delete", "merge"};
+	static const char *const commands[] = {"select", "with",   "values", "table", "insert",
+										   "update", "delete", "merge",  NULL};
 	Tokens ahead = *tokens;
 	Token first = token_next_code(&ahead);
 
-	for (size_t i = 0; i < lengthof(commands); i++)
-		if (token_is(&first, commands[i]))
-			return false;
+	if (token_is_any(&first, commands))
+		return false;
 
 	/* The target of an assignment is no parameter, as the left side of a comparison is. */
 	if ((first.kind == TOKEN_WORD || first.kind == TOKEN_NAME) &&

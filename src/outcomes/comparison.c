@@ -11,7 +11,7 @@
 
 #include "datatype/timestamp.h"
 
-#include "observe/measuring.h"
+#include "evidence/measure.h"
 
 /* Some of a statement's measures. */
 typedef struct Side
@@ -31,33 +31,19 @@ lacks(const Measure *measure, const MeasuredTable *like, int64 id)
 	return table != NULL && measured_index(table, id) == NULL;
 }
 
-/* Adds the indexes that a measure searched or kept up to those of "touched". */
-static void
-add_touched(Measure *touched, const Measure *measure)
-{
-	for (const MeasuredTable *table = measure->tables; table < measure->tables + measure->ntables;
-		 table++)
-	{
-		MeasuredTable *into = measure_table(touched, table->schema, table->name);
-
-		for (const MeasuredIndex *index = table->indexes; index < table->indexes + table->nindexes;
-			 index++)
-		{
-			if (index->ddl != NULL && measured_index(into, index->id) == NULL)
-				APPEND(into->indexes, into->nindexes) = *index;
-			if (index->ddl != NULL)
-				measured_index(into, index->id)->searched |= index->searched;
-		}
-	}
-}
-
+/* The indexes that any of these measures searched or kept up. */
 static Measure
 touched_by(const List *sightings)
 {
 	Measure touched = {0};
 
 	foreach_ptr (const Sighting, sighting, sightings)
-		add_touched(&touched, sighting->record->measure);
+		for (int t = 0; t < sighting->record->measure->ntables; t++)
+		{
+			const MeasuredTable *table = &sighting->record->measure->tables[t];
+
+			measured_table_merge(measure_table(&touched, table->schema, table->name), table);
+		}
 	return touched;
 }
 

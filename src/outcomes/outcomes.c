@@ -4,7 +4,6 @@
 
 #include <math.h>
 
-#include "common/hashfn.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "utils/lsyscache.h"
@@ -14,6 +13,7 @@
 #include "describe/indexes.h"
 #include "families/family.h"
 #include "guard/guard.h"
+#include "lookups.h"
 #include "observe/measuring.h"
 #include "observe/tables.h"
 #include "outcomes/comparison.h"
@@ -243,8 +243,7 @@ remember(const MeasuredTable *table, const MeasuredIndex *index)
 {
 	MeasuredTable *harmful = palloc(sizeof(MeasuredTable));
 	const char *subject = psprintf("%u.%s.%s", MyDatabaseId, table->schema, table->name);
-	uint64 key =
-		hash_bytes_extended((const unsigned char *) subject, (int) strlen(subject), index->id) | 1;
+	uint64 key = hash_string(subject, index->id) | 1;
 	Cell cells[MEASURE_CELLS] = {[CELL_CALLS].value = 1};
 
 	*harmful = (MeasuredTable){table->schema, table->name};
@@ -259,14 +258,6 @@ remember(const MeasuredTable *table, const MeasuredIndex *index)
 	return harmful;
 }
 
-static void
-add_defined_indexes(MeasuredTable *into, const MeasuredTable *table)
-{
-	for (int i = 0; i < table->nindexes; i++)
-		if (table->indexes[i].ddl != NULL && measured_index(into, table->indexes[i].id) == NULL)
-			APPEND(into->indexes, into->nindexes) = table->indexes[i];
-}
-
 /* Those whose definition is known, and that some measure lacks. */
 static MeasuredTable
 indexes_that_came_or_went(const TableHistory *history)
@@ -275,9 +266,9 @@ indexes_that_came_or_went(const TableHistory *history)
 	MeasuredTable found = {0};
 	int kept = 0;
 
-	add_defined_indexes(&found, &history->now); /* first, for today's names */
+	measured_table_merge(&found, &history->now); /* first, for today's names */
 	for (const Sighting *seen = all.first; seen < all.end; seen++)
-		add_defined_indexes(&found, seen->table);
+		measured_table_merge(&found, seen->table);
 	for (int i = 0; i < found.nindexes; i++)
 		for (const Sighting *seen = all.first; seen < all.end; seen++)
 			if (measured_index(seen->table, found.indexes[i].id) == NULL)

@@ -31,16 +31,11 @@ static bool
 ends_columns(const Token *token, const Token *previous)
 {
 	static const char *const words[] = {"from",  "into",      "where",  "group", "order", "limit",
-										"union", "intersect", "except", "on",    ";"};
+										"union", "intersect", "except", "on",    ";",     NULL};
 
 	/* Any word can name a column, and FROM is also a part of IS DISTINCT FROM. */
-	if (token_is(previous, ".") || token_is(previous, "as") || token_is(previous, "distinct") ||
-		token_is(previous, "within"))
-		return false;
-	for (size_t i = 0; i < sizeof(words) / sizeof(words[0]); i++)
-		if (token_is(token, words[i]))
-			return true;
-	return false;
+	return token_is_any(token, words) && !token_is(previous, ".") && !token_is(previous, "as") &&
+		   !token_is(previous, "distinct") && !token_is(previous, "within");
 }
 
 /* Returns what follows the first item of the select list that comes next. */

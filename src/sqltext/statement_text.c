@@ -12,7 +12,7 @@
 
 #define MAX_LIST_DEPTH 32 /* deeper lists are not collapsed */
 #define FIRST_OUTPUT_BYTES 256
-#define ID_BITS 53 /* what JSON readers keep of a number */
+#define FNV_BASIS UINT64_C(0xcbf29ce484222325)
 
 /* The last two items of a list, as offsets into the output. */
 typedef struct ListItems
@@ -105,15 +105,12 @@ put_punctuation(Output *out, Span span)
 static bool
 expects_value(const Token *token)
 {
-	static const char *const words[] = {"and",  "or",   "between", "select", "when",
-										"then", "else", "limit",   "offset", "not"};
+	static const char *const words[] = {"and",  "or",    "between", "select", "when", "then",
+										"else", "limit", "offset",  "not",    NULL};
 
 	if (token->kind == TOKEN_PUNCTUATION)
 		return *token->span.start != ')' && *token->span.start != ']';
-	for (size_t i = 0; i < sizeof(words) / sizeof(words[0]); i++)
-		if (token_is(token, words[i]))
-			return true;
-	return token->kind == TOKEN_OPERATOR;
+	return token->kind == TOKEN_OPERATOR || token_is_any(token, words);
 }
 
 /* This runs for every word of a statement, so the first letter is tested before the call. */
@@ -127,14 +124,37 @@ is_value(const Token *token)
 		   token->kind == TOKEN_PARAMETER;
 }
 
-/* FNV-1a, whose best bits are its highest. */
+/* One step of FNV-1a. */
+static uint64_t
+fnv_add(uint64_t hash, char byte)
+{
+	return (hash ^ (unsigned char) byte) * UINT64_C(0x100000001b3);
+}
+
+/*
+ * A hash of a text's tokens.  Two texts of one statement differ in it if
+ * they have other constants, but not for their comments, spacing or letter case.
+ */
+uint64_t
+text_values_hash(Span text)
+{
+	Tokens tokens = {text, false};
+	uint64_t hash = FNV_BASIS;
+
+	for (Token token; (token = token_next_code(&tokens)).kind != TOKEN_END;)
+		for (const char *p = token.span.start; p < token.span.end; p++)
+			hash = fnv_add(hash, (char) (token.kind == TOKEN_WORD ? *p | 0x20 : *p));
+	return hash;
+}
+
+/* The best bits of a product are its highest. */
 static int64_t
 hash_text(const char *text, size_t length)
 {
-	uint64_t hash = UINT64_C(0xcbf29ce484222325);
+	uint64_t hash = FNV_BASIS;
 
 	for (size_t i = 0; i < length; i++)
-		hash = (hash ^ (unsigned char) text[i]) * UINT64_C(0x100000001b3);
+		hash = fnv_add(hash, text[i]);
 	hash = (hash ^ (hash >> 32)) * UINT64_C(0x9e3779b97f4a7c15);
 	return (int64_t) (hash >> (64 - ID_BITS));
 }

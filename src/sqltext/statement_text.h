@@ -4,6 +4,9 @@
 
 #include "sqltext/tokens.h"
 
+/* Of any id in the evidence format: what JSON readers keep of a number. */
+#define ID_BITS 53
+
 typedef struct Normalized
 {
 	const char *text;     /* lower case, no comments, "?" for values, lists collapsed */
@@ -12,6 +15,7 @@ typedef struct Normalized
 } Normalized;
 
 extern Normalized statement_normalize(Span text, bool backslashes);
+extern uint64_t text_values_hash(Span text);
 extern Span statement_without_schema(Span text, const char *schema, bool backslashes);
 extern Span statement_unwrap(Span text, bool backslashes);
 extern Span statement_find(Span script, const char *position, bool backslashes);

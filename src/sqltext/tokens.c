@@ -264,6 +264,15 @@ token_is(const Token *token, const char *lower_case)
 	return *lower_case == '\0';
 }
 
+/* The same for a list of them, which ends with NULL. */
+bool
+token_is_any(const Token *token, const char *const *words)
+{
+	while (*words != NULL && !token_is(token, *words))
+		words++;
+	return *words != NULL;
+}
+
 /* Moves past the next token that is not a comment, if it is this keyword or sign. */
 bool
 token_accept(Tokens *tokens, const char *lower_case)

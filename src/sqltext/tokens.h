@@ -47,6 +47,7 @@ extern char *span_text(Span span);
 extern Token token_next(Tokens *tokens);
 extern Token token_next_code(Tokens *tokens);
 extern bool token_is(const Token *token, const char *lower_case);
+extern bool token_is_any(const Token *token, const char *const *words);
 extern bool token_accept(Tokens *tokens, const char *lower_case);
 
 #endif

@@ -9,26 +9,23 @@
 
 #include "catalog/namespace.h"
 #include "commands/dbcommands.h"
-#include "common/hashfn.h"
 #include "common/pg_prng.h"
 #include "common/string.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
-#include "utils/lsyscache.h"
 #include "utils/memutils.h"
-#include "utils/timestamp.h"
 
 #include "base/scratch.h"
 #include "config/settings.h"
+#include "evidence/forget.h"
+#include "lookups.h"
+#include "sqltext/statement_text.h"
 #include "store/database_pages.h"
 #include "store/fields.h"
 #include "store/format_read.h"
 #include "store/format_write.h"
 #include "store/segment.h"
-
-/* An id is a count of the format. */
-#define ID_BITS 53
 
 /*
  * How the server renames a dropped column.  Such a column keeps its cell, so that
@@ -59,13 +56,11 @@ to_utf8(const char *text)
 	return pg_server_to_any(text, (int) strlen(text), PG_UTF8);
 }
 
-static NameData
+/* A database's name as entries have it.  NULL, for all databases, stays NULL. */
+static const char *
 stored_name(const char *database)
 {
-	NameData name;
-
-	namestrcpy(&name, to_utf8(database));
-	return name;
+	return database ? pnstrdup(to_utf8(database), NAMEDATALEN - 1) : NULL;
 }
 
 static char *
@@ -83,11 +78,11 @@ parse(const char *document)
 {
 	/* Parsing takes many times the memory of the record, and a reader keeps thousands. */
 	Scratch scratch = scratch_begin();
-	Datum json = DirectFunctionCall1(jsonb_in, CStringGetDatum(document));
+	Jsonb *json = format_parse(document);
 
 	scratch_leave(scratch);
 
-	Record record = format_read(&DatumGetJsonbP(json)->root, FORMAT_VERSION, 0);
+	Record record = format_read(&json->root, 0);
 
 	scratch_end(scratch);
 	return record;
@@ -243,8 +238,7 @@ subject_hash(const Record *record)
 														record->table->schema, record->table->name)
 											 : record->database;
 
-	return hash_bytes_extended((const unsigned char *) text, (int) strlen(text),
-							   record->statement != NULL ? record->statement->statement_id : 0) +
+	return hash_string(text, record->statement != NULL ? record->statement->statement_id : 0) +
 		   kind_of(record);
 }
 
@@ -269,11 +263,11 @@ evidence_create(uint64 key, uint64 family, Record *record, int ncells)
 				   .subject = subject_hash(record),
 				   .family = family,
 				   .kind = kind_of(record),
-				   .database = stored_name(record->database),
 				   .ncells = ncells,
 				   .cells = palloc0(sizeof(uint64) * ncells),
 				   .document = evidence_document(record)};
 
+	namestrcpy(&entry.database, stored_name(record->database));
 	entry.cells[CELL_LAST_SEEN] = record->first_seen;
 	store_create(&entry);
 }
@@ -285,17 +279,6 @@ typedef struct Reader
 	RecordFilter filter;
 	int position;
 } Reader;
-
-static Reader
-reader_of(const char *database, int kinds, RecordFilter filter)
-{
-	if (database == NULL)
-		return (Reader){NULL, kinds, filter, 0};
-
-	NameData name = stored_name(database);
-
-	return (Reader){pstrdup(NameStr(name)), kinds, filter, 0};
-}
 
 static bool
 read_next(Reader *reader, Record *record)
@@ -333,14 +316,14 @@ read_all(Reader reader, Record **records)
 int
 evidence_records(const char *database, RecordFilter filter, Record **records)
 {
-	return read_all(reader_of(database, EVIDENCE_KINDS, filter), records);
+	return read_all((Reader){stored_name(database), EVIDENCE_KINDS, filter}, records);
 }
 
 /* The measures of this database, whatever their roles. */
 int
 evidence_measures(Record **records)
 {
-	return read_all(reader_of(evidence_database(), MEASURE_KINDS, NULL), records);
+	return read_all((Reader){stored_name(evidence_database()), MEASURE_KINDS, NULL}, records);
 }
 
 /* Appends an array of records, unless it is empty and need not be there. */
@@ -365,8 +348,7 @@ dump_array(StringInfo json, const char *name, bool required, Reader reader)
 	scratch_end(scratch);
 }
 
-/* A database's records as one document.  Without a database it is the file: UTF-8, with the
- * measures. */
+/* A database's records as one document.  For NULL it is the file: UTF-8, with the measures. */
 char *
 evidence_dump(const char *database, RecordFilter filter)
 {
@@ -374,10 +356,12 @@ evidence_dump(const char *database, RecordFilter filter)
 
 	initStringInfo(&json);
 	appendStringInfo(&json, "{\"format\": %d", FORMAT_VERSION);
-	dump_array(&json, "records", true, reader_of(database, 1 << ENTRY_EVIDENCE, filter));
-	dump_array(&json, AT_RISK_FIELD, false, reader_of(database, 1 << ENTRY_AT_RISK, filter));
+	dump_array(&json, "records", true,
+			   (Reader){stored_name(database), 1 << ENTRY_EVIDENCE, filter});
+	dump_array(&json, AT_RISK_FIELD, false,
+			   (Reader){stored_name(database), 1 << ENTRY_AT_RISK, filter});
 	if (database == NULL)
-		dump_array(&json, MEASURES_FIELD, false, reader_of(NULL, MEASURE_KINDS, filter));
+		dump_array(&json, MEASURES_FIELD, false, (Reader){NULL, MEASURE_KINDS, filter});
 	appendStringInfoString(&json, "}\n");
 	return json.data;
 }
@@ -401,7 +385,6 @@ weight_of(const Record *record)
 static int
 prepare_entries(Jsonb *document, const char *database, RecordFilter filter, Entry **entries)
 {
-	int version = format_version(document);
 	int records = format_records(document);
 	Scratch scratch = scratch_begin();
 	int count = 0;
@@ -412,7 +395,7 @@ prepare_entries(Jsonb *document, const char *database, RecordFilter filter, Entr
 		MemoryContextReset(scratch.memory);
 		MemoryContextSwitchTo(scratch.memory);
 
-		Record record = format_read_nth(document, version, i);
+		Record record = format_read_nth(document, i);
 
 		/* Measures hold DDL that is parsed and shown, so only this server's own are taken. */
 		bool wanted = record.measure != NULL ? database == NULL : filter == NULL || filter(&record);
@@ -487,15 +470,15 @@ evidence_import(Jsonb *document, const char *database, RecordFilter filter)
 bool
 evidence_exists(const char *database)
 {
-	Reader reader = reader_of(database, EVIDENCE_KINDS | MEASURE_KINDS, NULL);
+	int position = 0;
 	Entry entry;
 
-	return store_next(&reader.position, reader.database, reader.kinds, &entry);
+	return store_next(&position, stored_name(database), EVIDENCE_KINDS | MEASURE_KINDS, &entry);
 }
 
 void
 evidence_forget(const char *database)
 {
-	store_remove(reader_of(database, 0, NULL).database);
+	store_remove(stored_name(database));
 	segment_wake_saver();
 }

@@ -27,7 +27,7 @@ typedef enum FieldType
 	FIELD_NAME,     /* text that fits a name */
 	FIELD_SQL_NAME, /* text that goes into DDL as it is */
 	FIELD_STRINGS,
-	FIELD_VALUES, /* Strings, some of which may be NULL */
+	FIELD_VALUES, /* Strings, some of which may be NULL; never written */
 	FIELD_BOOL,
 	FIELD_INT,
 	FIELD_COUNT,

@@ -12,11 +12,11 @@
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "storage/fd.h"
-#include "utils/fmgrprotos.h"
 #include "utils/timestamp.h"
 
 #include "base/scratch.h"
 #include "store/evidence.h"
+#include "store/format_read.h"
 #include "store/segment.h"
 
 #define FILE_NAME PGSTAT_STAT_PERMANENT_DIRECTORY "/pg_idxadvise.json"
@@ -56,8 +56,9 @@ attempt(void (*work)(FILE *), const char *name, const char *mode)
 	return stream_failed && failure == NULL ? psprintf("%m") : failure;
 }
 
-static void
-read_evidence(FILE *file)
+/* The rest of a file, which must be text in UTF-8. */
+char *
+file_text(FILE *file)
 {
 	StringInfoData text;
 	char block[BLCKSZ];
@@ -68,7 +69,13 @@ read_evidence(FILE *file)
 	if (ferror(file))
 		ereport(ERROR, errcode_for_file_access(), errmsg("could not read it: %m"));
 	pg_verify_mbstr(PG_UTF8, text.data, text.len, false);
-	evidence_load(DatumGetJsonbP(DirectFunctionCall1(jsonb_in, CStringGetDatum(text.data))));
+	return text.data;
+}
+
+static void
+read_evidence(FILE *file)
+{
+	evidence_load(format_parse(file_text(file)));
 }
 
 static void

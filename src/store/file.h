@@ -4,6 +4,7 @@
 
 #include "compat.h"
 
+extern char *file_text(FILE *file);
 extern void file_load(void);
 extern bool file_save(void);
 

@@ -209,17 +209,18 @@ read_fields(JsonbContainer *json, const Field *fields, void *object)
 		refuse(flaw);
 }
 
-/*
- * Reads a record of a document in the given version of the format.  This is the
- * place to convert from an earlier version: callers see only today's Record.
- * The record's number, from 1, is for messages.
- */
+Jsonb *
+format_parse(const char *text)
+{
+	return DatumGetJsonbP(DirectFunctionCall1(jsonb_in, CStringGetDatum(text)));
+}
+
+/* The record's number, from 1, is for messages. */
 Record
-format_read(JsonbContainer *json, int version, int number)
+format_read(JsonbContainer *json, int number)
 {
 	Record record = {0};
 
-	Assert(version >= 1 && version <= FORMAT_VERSION);
 	record_number = number;
 	other_part[0] = '\0';
 	insist(json != NULL && JsonContainerIsObject(json), "records", "holds something else");
@@ -240,9 +241,9 @@ format_read_object(const JsonbValue *json, const Field *fields, void *object, co
 	read_fields(json->val.binary.data, fields, object);
 }
 
-/* The version of a whole document.  Raises an error unless this release can read it. */
-int
-format_version(Jsonb *document)
+/* Raises an error unless this release can read the document. */
+void
+format_check_version(Jsonb *document)
 {
 	JsonbValue value = {.type = jbvNull};
 
@@ -261,7 +262,6 @@ format_version(Jsonb *document)
 					   ", newer than format %d, which this release reads",
 					   version, FORMAT_VERSION),
 				errhint("Upgrade pg_idxadvise on this server."));
-	return (int) version;
 }
 
 /* A document's arrays of records, in the order in which they are numbered. */
@@ -293,13 +293,14 @@ find_array(Jsonb *document, RecordArray which, JsonbContainer **array)
 	return (int) JsonContainerSize(*array);
 }
 
-/* The number of records in a document that has passed format_version. */
+/* The number of records in a document.  Checks its version first. */
 int
 format_records(Jsonb *document)
 {
 	JsonbContainer *array;
 	int count = 0;
 
+	format_check_version(document);
 	for (RecordArray which = 0; which < RECORD_ARRAYS; which++)
 		count += find_array(document, which, &array);
 	return count;
@@ -307,7 +308,7 @@ format_records(Jsonb *document)
 
 /* Reads one of them, counting from 0. */
 Record
-format_read_nth(Jsonb *document, int version, int n)
+format_read_nth(Jsonb *document, int n)
 {
 	JsonbContainer *array = NULL;
 	RecordArray which = 0;
@@ -317,8 +318,7 @@ format_read_nth(Jsonb *document, int version, int n)
 		position -= length;
 
 	JsonbValue *item = getIthJsonbValueFromContainer(array, position);
-	Record record =
-		format_read(item->type == jbvBinary ? item->val.binary.data : NULL, version, n + 1);
+	Record record = format_read(item->type == jbvBinary ? item->val.binary.data : NULL, n + 1);
 
 	insist((which == ARRAY_MEASURES) == (record.measure != NULL), array_names[which],
 		   "holds something else");

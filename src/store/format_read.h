@@ -9,10 +9,11 @@
 #include "evidence/record.h"
 #include "store/fields.h"
 
-extern int format_version(Jsonb *document);
+extern Jsonb *format_parse(const char *text);
+extern void format_check_version(Jsonb *document);
 extern int format_records(Jsonb *document);
-extern Record format_read(JsonbContainer *json, int version, int number);
-extern Record format_read_nth(Jsonb *document, int version, int n);
+extern Record format_read(JsonbContainer *json, int number);
+extern Record format_read_nth(Jsonb *document, int n);
 extern void format_read_object(const JsonbValue *json, const Field *fields, void *object,
 							   const char *part);
 

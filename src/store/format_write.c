@@ -12,6 +12,7 @@
 static bool
 is_zero(const Field *field, const void *object)
 {
+	Assert(field->type != FIELD_VALUES);
 	switch (field->type)
 	{
 		case FIELD_STRINGS:

@@ -10,14 +10,14 @@
 #include <unistd.h>
 
 #include "access/xlog.h"
-#include "common/hashfn.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "storage/fd.h"
-#include "utils/fmgrprotos.h"
 
 #include "config/settings.h"
+#include "lookups.h"
 #include "store/evidence.h"
+#include "store/file.h"
 #include "store/format_read.h"
 #include "store/format_write.h"
 
@@ -100,7 +100,7 @@ profiles_read(Jsonb *document)
 	JsonbValue whole = {.type = jbvBinary, .val.binary.data = &document->root};
 	ProfileSet set = {0};
 
-	format_version(document);
+	format_check_version(document);
 	format_read_object(&whole, set_fields, &set, "a profile");
 	if (set.source == NULL)
 		set.source = NEW_ARRAY(ProfileSource, 1);
@@ -154,7 +154,7 @@ file_of(const char *database)
 	const char *name = pg_server_to_any(database, (int) strlen(database), PG_UTF8);
 
 	return psprintf(PGSTAT_STAT_PERMANENT_DIRECTORY "/pg_idxadvise.profiles." UINT64_FORMAT ".json",
-					hash_bytes_extended((const unsigned char *) name, (int) strlen(name), 0));
+					hash_string(name, 0));
 }
 
 static void
@@ -171,22 +171,18 @@ profiles_load(const char *database)
 	char *name = file_of(database);
 	FILE *file = AllocateFile(name, PG_BINARY_R);
 	ErrorContextCallback callback = {error_context_stack, point_to_file, name};
-	StringInfoData text;
-	char block[BLCKSZ];
 
 	if (file == NULL && errno == ENOENT)
 		return (ProfileSet){0};
-	initStringInfo(&text);
-	for (size_t length; file != NULL && (length = fread(block, 1, sizeof(block), file)) > 0;)
-		appendBinaryStringInfo(&text, block, (int) length);
-	if (file == NULL || ferror(file))
+	if (file == NULL)
 		ereport(ERROR, errcode_for_file_access(), errmsg("could not read file \"%s\": %m", name));
-	FreeFile(file);
 	error_context_stack = &callback;
 
-	ProfileSet set = profiles_read(DatumGetJsonbP(DirectFunctionCall1(
-		jsonb_in, CStringGetDatum(pg_any_to_server(text.data, text.len, PG_UTF8)))));
+	const char *text = file_text(file);
+	ProfileSet set =
+		profiles_read(format_parse(pg_any_to_server(text, (int) strlen(text), PG_UTF8)));
 
+	FreeFile(file);
 	error_context_stack = callback.previous;
 	return set;
 }

@@ -330,7 +330,7 @@ put(const Entry *entry)
 	{
 		if (i % CELLS_PER_CHUNK == 0)
 			chunk = append_chunk(&link);
-		pg_atomic_init_u64(&chunk->cells[i % CELLS_PER_CHUNK], entry->cells ? entry->cells[i] : 0);
+		pg_atomic_init_u64(&chunk->cells[i % CELLS_PER_CHUNK], entry->cells[i]);
 	}
 	if (has_days(entry->key, entry->kind))
 	{
@@ -540,8 +540,7 @@ belongs(const Slot *slot, const char *database)
 		   (database == NULL || strcmp(NameStr(slot->database), database) == 0);
 }
 
-/* Copies the next entry of a database, or of any, whose kind has its bit set.  The position starts
- * at 0. */
+/* Copies the next entry of a database, or of any, whose kind has its bit set.  Start at 0. */
 bool
 store_next(int *position, const char *database, int kinds, Entry *copy)
 {

@@ -1,4 +1,5 @@
 /* Summing records from several connections and nodes. */
+#include "evidence/forget.h"
 #include "unit.h"
 
 /* Statement 1, run at that time by role "app" in database "shop". */
