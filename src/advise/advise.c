@@ -10,6 +10,7 @@
 #include "advise/ask_planner.h"
 #include "advise/gather.h"
 #include "advise/summary.h"
+#include "advise/verdicts.h"
 #include "describe/user_sql.h"
 #include "guard/guard.h"
 #include "hypothetical/replan.h"
@@ -27,9 +28,37 @@ advise(const Evidence *evidence, Limits limits, bool estimated)
 	advising->estimated = estimated;
 	advising->profiles = profiles_create();
 	gather_demands(advising, evidence);
-	settle_choice(advising->tables, advising->ntables, limits, &server_planner);
+	advising->over_budget =
+		!settle_choice(advising->tables, advising->ntables, limits, &server_planner);
 	summarize(advising);
 	return advising;
+}
+
+/*
+ * Some Advice has left the list, since it is needless.  If the limits left any index out, this
+ * spends the budget again, makes all the advice anew and returns true.
+ */
+bool
+advise_without(Advising *advising, const List *needless)
+{
+	if (needless == NIL || !advising->over_budget)
+		return false;
+	foreach_ptr (Advice, advice, needless)
+		forgo_candidate(advice->candidate);
+	foreach_ptr (Advice, advice, advising->advice)
+	{
+		/* This verdict stays only if the index loses its place. */
+		foreach_ptr (StatementInfo, info, advice->statements)
+		{
+			info->verdict = VERDICTS;
+			give_budget_verdict(info, advice->candidate);
+		}
+		advice->candidate->advice = NULL;
+	}
+	advising->advice = NIL;
+	settle_within(advising->tables, advising->ntables, advising->limits, &server_planner);
+	summarize(advising);
+	return true;
 }
 
 typedef struct Estimating

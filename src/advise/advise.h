@@ -5,6 +5,7 @@
 #include "advise/advising.h"
 
 extern Advising *advise(const Evidence *evidence, Limits limits, bool estimated);
+extern bool advise_without(Advising *advising, const List *needless);
 extern Advising *advise_query(const char *query);
 
 #endif

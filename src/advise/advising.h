@@ -84,7 +84,8 @@ typedef struct Advice
 typedef struct Advising
 {
 	Limits limits;
-	bool estimated; /* the counts are the planner's */
+	bool over_budget; /* the limits left out an index that would help */
+	bool estimated;   /* the counts are the planner's */
 	int nstatements;
 	int nat_risk;
 	StatementInfo *statements; /* the wasteful ones, and after them those at risk */

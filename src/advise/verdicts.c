@@ -3,7 +3,8 @@
  *
  * The verdict is about the statement's costliest scan.  Several causes can apply
  * to that, and the one that comes first in the enum Verdict is kept.  To add a
- * verdict, give it a place there, a code here and a row in docs/reference.md.
+ * verdict, give it a place there, a code here, a place in the list in
+ * docs/reference.md and a row in docs/no-advice.md.
  */
 #include "advise/verdicts.h"
 
@@ -163,6 +164,14 @@ statement_saving(const Candidate *candidate, const Service *own)
 	return saving;
 }
 
+void
+give_budget_verdict(StatementInfo *info, const Candidate *candidate)
+{
+	give_verdict(info, VERDICT_OVER_BUDGET,
+				 psprintf("%s would help, but does not fit max_indexes and max_size",
+						  candidate_label(candidate)));
+}
+
 /* The candidate would serve the demand, and was not chosen.  What outweighed that? */
 static void
 rule_on_choice(StatementInfo *info, const Candidate *candidate, const Service *service)
@@ -171,8 +180,7 @@ rule_on_choice(StatementInfo *info, const Candidate *candidate, const Service *s
 	double saving = statement_saving(candidate, service);
 
 	if (candidate->wanted && !candidate->chosen)
-		give_verdict(info, VERDICT_OVER_BUDGET,
-					 psprintf("%s would help, but does not fit max_indexes and max_size", index));
+		give_budget_verdict(info, candidate);
 	else if (worst_harm(candidate) != NULL)
 		give_verdict(info, VERDICT_SLOWS_OTHERS,
 					 psprintf("%s would help, but would slow %s", index,

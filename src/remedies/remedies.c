@@ -10,6 +10,7 @@
 #include "optimizer/plancat.h"
 #include "storage/lmgr.h"
 
+#include "advise/advise.h"
 #include "advise/caveats.h"
 #include "advise/labels.h"
 #include "remedies/cure.h"
@@ -139,21 +140,19 @@ withdraw(const Advising *advising, const Advice *advice)
 			info, psprintf("%s would help, but is needless", candidate_label(advice->candidate)));
 }
 
-static Seeking
-fit_advice(Advising *advising)
+/* Returns the Advice that it has taken off the list. */
+static List *
+withdraw_needless(Seeking *seeking)
 {
-	int count = advising->nstatements + advising->nat_risk;
-	Seeking seeking = {
-		advising, {CurrentMemoryContext}, NEW_ARRAY(bool, count), NEW_ARRAY(Remedy *, count)};
-	ListCell *cell;
+	Advising *advising = seeking->advising;
+	List *withdrawn = NIL;
 
-	foreach (cell, advising->advice)
+	foreach_ptr (Advice, advice, list_copy(advising->advice))
 	{
-		Advice *advice = lfirst(cell);
 		bool by_upkeep;
 
 		profiles_trim(advising->profiles);
-		if (!could_be_needless(advice) || !is_needless(&seeking, advice, &by_upkeep))
+		if (!could_be_needless(advice) || !is_needless(seeking, advice, &by_upkeep))
 			continue;
 		if (!by_upkeep)
 		{
@@ -161,9 +160,23 @@ fit_advice(Advising *advising)
 							  "a remedy would make this index needless: see idx_advice_remedies()");
 			continue;
 		}
-		advising->advice = foreach_delete_current(advising->advice, cell);
+		advising->advice = list_delete_ptr(advising->advice, advice);
 		withdraw(advising, advice);
+		withdrawn = lappend(withdrawn, advice);
 	}
+	return withdrawn;
+}
+
+static Seeking
+fit_advice(Advising *advising)
+{
+	int count = advising->nstatements + advising->nat_risk;
+	Seeking seeking = {
+		advising, {CurrentMemoryContext}, NEW_ARRAY(bool, count), NEW_ARRAY(Remedy *, count)};
+
+	/* The index that gets a needless one's share of the budget may be needless too. */
+	while (advise_without(advising, withdraw_needless(&seeking)))
+		continue;
 	return seeking;
 }
 

@@ -13,6 +13,7 @@
 #include <math.h>
 
 #include "search/choose.h"
+#include "search/outcome.h"
 #include "search/plans.h"
 #include "search/revise.h"
 
@@ -154,23 +155,59 @@ reopen(Table *table)
 		table->demands[d].baseline = table->demands[d].unaided;
 }
 
-/*
- * The tables are prepared.  Afterwards the candidates have "chosen" set, and each statement has its
- * plan with those.  The choice without limits comes first: its answers tell what is worth the
- * budget, and which statements went without only for want of it.
- */
-void
-settle_choice(Table *tables, int ntables, Limits limits, const Planner *planner)
+static void
+weigh_all_uses(const Table *tables, int ntables, const Planner *planner)
 {
-	run_rounds(tables, ntables, (Limits){INT_MAX, INFINITY}, planner);
-	if (!wanted_fit(tables, ntables, limits))
-	{
-		for (int t = 0; t < ntables; t++)
-			reopen(&tables[t]);
-		run_rounds(tables, ntables, limits, planner);
-	}
 	for (const Table *table = tables; table < tables + ntables; table++)
 		for (int d = 0; d < table->ndemands; d++)
 			if (table->demands[d].statement->plan != NULL)
 				weigh_uses(table->demands[d].statement, planner);
+}
+
+/* The second half of settle_choice, which can be done again after forgo_candidate. */
+void
+settle_within(Table *tables, int ntables, Limits limits, const Planner *planner)
+{
+	for (int t = 0; t < ntables; t++)
+		reopen(&tables[t]);
+	run_rounds(tables, ntables, limits, planner);
+	weigh_all_uses(tables, ntables, planner);
+}
+
+/*
+ * The tables are prepared.  Afterwards the candidates have "chosen" set, and each statement has its
+ * plan with those.  The choice without limits comes first: its answers tell what is worth the
+ * budget, and which statements went without only for want of it.  False if any did.
+ */
+bool
+settle_choice(Table *tables, int ntables, Limits limits, const Planner *planner)
+{
+	run_rounds(tables, ntables, (Limits){INT_MAX, INFINITY}, planner);
+
+	bool fits = wanted_fit(tables, ntables, limits);
+
+	if (fits)
+		weigh_all_uses(tables, ntables, planner);
+	else
+		settle_within(tables, ntables, limits, planner);
+	return fits;
+}
+
+/* Other means will do what the chosen candidate would, so its demands earn no index in its place.
+ */
+void
+forgo_candidate(Candidate *candidate)
+{
+	Table *table = candidate->table;
+
+	for (int s = 0; s < candidate->nservices; s++)
+	{
+		int d = candidate->services[s].demand;
+		Outcome outcome = table_outcome(table, d);
+
+		if (!outcome.by_arms && outcome.whole.candidate == candidate)
+			table->demands[d].baseline = table->demands[d].unaided = outcome.work;
+	}
+	candidate->excluded = EXCLUDED_NEEDLESS;
+	table->settled = false;
 }

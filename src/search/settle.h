@@ -4,6 +4,8 @@
 
 #include "search/planner.h"
 
-extern void settle_choice(Table *tables, int ntables, Limits limits, const Planner *planner);
+extern bool settle_choice(Table *tables, int ntables, Limits limits, const Planner *planner);
+extern void settle_within(Table *tables, int ntables, Limits limits, const Planner *planner);
+extern void forgo_candidate(Candidate *candidate);
 
 #endif

@@ -53,6 +53,7 @@ typedef enum Exclusion
 {
 	NOT_EXCLUDED,
 	EXCLUDED_UNBUILDABLE,  /* the server does not take its DDL */
+	EXCLUDED_NEEDLESS,     /* something other than an index does its work */
 	EXCLUDED_OUT_OF_ROUNDS /* there is no time left to ask the planner about it */
 } Exclusion;
 

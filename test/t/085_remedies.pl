@@ -83,6 +83,12 @@ like(sql($node, "SELECT verdict, detail FROM idx_advice_why() WHERE query ~ 'spa
 is(sql($node, "SELECT count(*) FROM idx_advice_why() WHERE detail ~ 'idx_advice_remedies'"),
 	scalar keys %cases, 'the verdicts point to them, also for statements that waste no rows');
 
+pages_of('SELECT count(*), max(notes) FROM sparse') for 1 .. 5;
+is(sql($node, 'SELECT table_name FROM idx_advice(max_indexes => 1)'),
+	'healthy', 'an index that upkeep makes needless takes no place in the budget');
+is(sql($node, "SELECT verdict FROM idx_advice_why(max_indexes => 1) WHERE query ~ 'sparse|healthy' ORDER BY 1"),
+	"advised\nhas_remedy", '... nor in the verdicts');
+
 # A copy cannot see where a table's rows end.
 sql($node, 'CREATE DATABASE copy');
 sql($node, 'CREATE EXTENSION pg_idxadvise;' . schema(@tables), 'copy');
