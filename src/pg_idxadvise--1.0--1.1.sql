@@ -1,14 +1,15 @@
 \echo Use "ALTER EXTENSION pg_idxadvise UPDATE TO '1.1'" to load this file. \quit
 
 -- Columns are added last and functions are replaced, never dropped, so that
--- users' views and grants survive the update.
+-- users' views and grants survive the update.  CASCADE gives the columns to
+-- their typed tables, which would otherwise stop it.
 
 -- Advice
 
 ALTER TYPE idx_advice_index
-    ADD ATTRIBUTE est_own_pages pg_catalog.int8,
-    ADD ATTRIBUTE needs pg_catalog.text[],
-    ADD ATTRIBUTE advice_id pg_catalog.text;
+    ADD ATTRIBUTE est_own_pages pg_catalog.int8 CASCADE,
+    ADD ATTRIBUTE needs pg_catalog.text[] CASCADE,
+    ADD ATTRIBUTE advice_id pg_catalog.text CASCADE;
 
 CREATE FUNCTION idx_advice_document(max_indexes pg_catalog.int4 DEFAULT NULL,
                                     max_size pg_catalog.text DEFAULT NULL,
@@ -71,9 +72,9 @@ COMMENT ON FUNCTION idx_advice_remedies IS
 -- Proofs
 
 ALTER TYPE idx_advice_proof
-    ADD ATTRIBUTE statement_text pg_catalog.text,
-    ADD ATTRIBUTE index_ddl pg_catalog.text,
-    ADD ATTRIBUTE index_verdict pg_catalog.text;
+    ADD ATTRIBUTE statement_text pg_catalog.text CASCADE,
+    ADD ATTRIBUTE index_ddl pg_catalog.text CASCADE,
+    ADD ATTRIBUTE index_verdict pg_catalog.text CASCADE;
 
 CREATE FUNCTION idx_advice_prove_set(ddl pg_catalog.text[], writes pg_catalog.bool DEFAULT false)
 RETURNS SETOF idx_advice_proof
@@ -85,11 +86,11 @@ COMMENT ON FUNCTION idx_advice_prove_set IS
 
 -- No column takes a name that idx_advice() has: programs join the two without qualifying it.
 ALTER TYPE idx_advice_step
-    ADD ATTRIBUTE action pg_catalog.text,
-    ADD ATTRIBUTE on_table pg_catalog.regclass,
-    ADD ATTRIBUTE on_index pg_catalog.text,
-    ADD ATTRIBUTE undo_sql pg_catalog.text,
-    ADD ATTRIBUTE rerun_sql pg_catalog.text[];
+    ADD ATTRIBUTE action pg_catalog.text CASCADE,
+    ADD ATTRIBUTE on_table pg_catalog.regclass CASCADE,
+    ADD ATTRIBUTE on_index pg_catalog.text CASCADE,
+    ADD ATTRIBUTE undo_sql pg_catalog.text CASCADE,
+    ADD ATTRIBUTE rerun_sql pg_catalog.text[] CASCADE;
 
 CREATE FUNCTION idx_advice_tenant_rollout(ddl pg_catalog.text, batches pg_catalog.int4 DEFAULT 1)
 RETURNS SETOF idx_advice_step
@@ -130,7 +131,7 @@ COMMENT ON FUNCTION idx_advice_outcomes IS
 
 -- Drops
 
-ALTER TYPE idx_advice_drop ADD ATTRIBUTE restore_steps pg_catalog.text[];
+ALTER TYPE idx_advice_drop ADD ATTRIBUTE restore_steps pg_catalog.text[] CASCADE;
 
 CREATE FUNCTION idx_advice_drop_report(others pg_catalog.jsonb DEFAULT NULL)
 RETURNS pg_catalog.jsonb

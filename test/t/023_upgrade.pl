@@ -34,6 +34,10 @@ my %views = (
 	info => 'idx_advice_info');
 sql($node, <<~'SQL' . join '', map { "CREATE VIEW my_$_ AS SELECT * FROM $views{$_};" } keys %views);
 	CREATE EXTENSION pg_idxadvise VERSION '1.0';
+	CREATE TABLE kept_advice OF idx_advice_index;
+	CREATE TABLE kept_proofs OF idx_advice_proof;
+	CREATE TABLE kept_steps OF idx_advice_step;
+	CREATE TABLE kept_drops OF idx_advice_drop;
 	CREATE ROLE regress_clerk;
 	GRANT EXECUTE ON FUNCTION idx_advice_reset TO regress_clerk;
 	CREATE SCHEMA app AUTHORIZATION regress_clerk;
@@ -69,6 +73,8 @@ is( sql($node, q{SELECT extversion = library_version FROM pg_extension, idx_advi
 is_deeply(shown(), $before, 'and every view shows what it did');
 is(sql($node, q{SELECT has_function_privilege('regress_clerk', 'idx_advice_reset(text)', 'EXECUTE')}),
 	't', 'grants stay');
+is(sql($node, q{SELECT has_column_privilege('kept_advice', 'advice_id', 'SELECT')}),
+	't', 'a typed table gains the new columns');
 
 $node->restart;
 is( sql($node, sprintf <<~'SQL', slurp_file('test/data/evidence-format-1.json')), 't', 'the evidence is saved again whole');
