@@ -28,14 +28,15 @@ my $workload = <<~'SQL';
 	SELECT id FROM items WHERE coalesce(note, '') = 'secret';
 	SELECT id FROM items ORDER BY replace(note, 'a', 'secret') LIMIT 1;
 	SELECT id FROM items WHERE to_tsvector('simple', note) @@ 'secret';
-	SELECT :SERVER_VERSION_NUM < 190000 AS may_escape \gset
-	\if :may_escape
+	SQL
+
+# From PostgreSQL 19 only an escape string has escapes.
+$workload .= sql($node, 'SHOW server_version_num') < 190_000 ? <<~'SQL' : <<~'SQL';
 	SET standard_conforming_strings = off;
 	SET escape_string_warning = off;
 	SELECT batch, id FROM items WHERE note = 'it\'s secret';
-	\else
+	SQL
 	SELECT batch, id FROM items WHERE note = E'it\'s secret';
-	\endif
 	SQL
 
 sub set_keep_values
