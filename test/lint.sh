@@ -2,7 +2,7 @@
 # "make lint": runs every check, or those named, and fails if one does.
 # "make format" is the action "reformat".
 #
-# Usage: test/lint.sh [format|compiler|layers|tidy|shell|perl|python|reformat]...
+# Usage: test/lint.sh [format|compiler|layers|portable|tidy|shell|perl|python|reformat]...
 
 # shellcheck source=test/common.sh
 . "$(dirname "$0")/common.sh"
@@ -25,6 +25,7 @@ lint() {
 		reformat) files_in 'c|h' | xargs -r clang-format -i ;;
 		compiler) COPT=-Werror test/build.sh ;;
 		layers) test/layers.sh ;;
+		portable) test/portable.sh ;;
 		tidy)
 			# With assertions on, the analyzer knows what they promise.  The limit on
 			# the paths that it explores in a function keeps a run to about a minute.
@@ -47,7 +48,7 @@ else
 	test/packages.sh server check clang-format clang-tidy shellcheck libperl-critic-perl flake8
 fi
 
-(($#)) || set -- format compiler layers tidy shell perl python
+(($#)) || set -- format compiler layers portable tidy shell perl python
 failures=()
 for check; do
 	say "Lint: $check"
