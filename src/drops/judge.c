@@ -6,7 +6,6 @@
  */
 #include "drops/judge.h"
 
-#include "access/htup_details.h"
 #include "access/table.h"
 #include "catalog/partition.h"
 #include "catalog/pg_inherits.h"

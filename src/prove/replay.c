@@ -16,10 +16,9 @@
 #include "tcop/tcopprot.h"
 #include "tcop/utility.h"
 #include "utils/lsyscache.h"
-#include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
-#include "guard/guard.h"
+#include "base/scratch.h"
 #include "hypothetical/replan.h"
 #include "profile/pages.h"
 #include "prove/deadline.h"
@@ -159,21 +158,16 @@ run_and_undo(Run run)
 	if (run.result.refusal != NULL)
 		return run.result;
 
-	MemoryContext results = CurrentMemoryContext;
-	MemoryContext scratch =
-		AllocSetContextCreate(results, "pg_idxadvise replay", ALLOCSET_DEFAULT_SIZES);
-
-	MemoryContextSwitchTo(scratch);
-
+	Scratch scratch = scratch_begin();
 	const ErrorData *error = guard_try_and_undo(run_within_limit, &run);
 
-	MemoryContextSwitchTo(results);
+	scratch_leave(scratch);
 	if (run.result.stopped)
 		run.result = (Measurement){.stopped = true};
 	else if (error != NULL)
 		run.result = (Measurement){.failure = pstrdup(error->message)};
 	run.result.indexes = list_copy(run.result.indexes);
-	MemoryContextDelete(scratch);
+	scratch_end(scratch);
 	return run.result;
 }
 
@@ -298,18 +292,16 @@ replay_tables(const Statement *statement)
 {
 	const char *refusal = NULL;
 	Naming naming = {statement, guard_role_of(statement, &refusal)};
-	MemoryContext scratch =
-		AllocSetContextCreate(CurrentMemoryContext, "pg_idxadvise replay", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext results = MemoryContextSwitchTo(scratch);
+	Scratch scratch = scratch_begin();
 
 	if (refusal == NULL && statement->example != NULL)
 		guard_try_and_undo(add_named_tables, &naming);
-	MemoryContextSwitchTo(results);
+	scratch_leave(scratch);
 
 	List *tables = list_copy(naming.tables);
 	bool analyzed = tables != NIL;
 
-	MemoryContextDelete(scratch);
+	scratch_end(scratch);
 	for (const TableScan *scan = statement->scans; scan < statement->scans + statement->nscans;
 		 scan++)
 		if (!analyzed || !is_tenant_schema(scan->schema))

@@ -9,7 +9,6 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
-#include "describe/deparse.h"
 #include "profile/imported.h"
 
 RemedyChange *

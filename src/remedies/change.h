@@ -3,6 +3,7 @@
 #define IDXADVISE_REMEDIES_CHANGE_H
 
 #include "describe/catalog.h"
+#include "describe/deparse.h"
 #include "profile/health.h"
 #include "remedies/remedies.h"
 #include "remedies/terms.h"

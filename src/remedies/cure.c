@@ -191,11 +191,10 @@ unplanned_cure(const Trial *trial, const List *changes)
 	{
 		RemedyChange *change = list_nth(changes, c);
 		Cure cure = {list_make1(change), change->pages};
-		ListCell *cell;
 
-		foreach (cell, change->stand_ins)
+		foreach_ptr (const char, text, change->stand_ins)
 			cure.pages += trial_pages(
-				trial, list_make1((&(RemedyChange){.span = change->span, .text = lfirst(cell)})));
+				trial, list_make1((&(RemedyChange){.span = change->span, .text = text})));
 		if (cure.pages == 0 || is_gain(trial->pages, cure.pages))
 			return cure;
 	}

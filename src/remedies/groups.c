@@ -4,7 +4,6 @@
 #include "optimizer/optimizer.h"
 
 #include "advise/labels.h"
-#include "describe/deparse.h"
 #include "observe/probes.h"
 
 /* The pages that the statement's recorded scans of the table touched, in one call. */

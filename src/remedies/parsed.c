@@ -87,7 +87,6 @@ static void
 add_conditions(Parsed *parsed, Condition condition)
 {
 	Expr *expression = condition.expression;
-	ListCell *cell;
 
 	if (expression == NULL)
 		return;
@@ -101,9 +100,9 @@ add_conditions(Parsed *parsed, Condition condition)
 		parsed->conditions = lappend(
 			parsed->conditions, memcpy(palloc(sizeof(Condition)), &condition, sizeof(Condition)));
 	condition.under_or |= is_orclause(expression);
-	foreach (cell, has_parts ? ((BoolExpr *) expression)->args : NIL)
+	foreach_ptr (Expr, part, has_parts ? ((BoolExpr *) expression)->args : NIL)
 	{
-		condition.expression = lfirst(cell);
+		condition.expression = part;
 		add_conditions(parsed, condition);
 	}
 }

@@ -1,9 +1,6 @@
 /* Makes a hypothetical index of each plain one that a rewrite wants. */
 #include "remedies/plain_index.h"
 
-#include "access/table.h"
-
-#include "describe/deparse.h"
 #include "advise/labels.h"
 #include "describe/user_sql.h"
 #include "guard/guard.h"

@@ -333,7 +333,7 @@ put_index(Sheet *sheet, const Suggestion *index, int rank)
 						   figure_text(advice->speedup), figure_text(advice->saved_ms)),
 				  INT_MAX);
 	put_field(sheet, "Own gain",
-			  psprintf("about %s saved, once any other advised indexes exist",
+			  psprintf("about %s beyond what the other advised indexes save",
 					   counted(index->pages_saved, "page", "pages")),
 			  INT_MAX);
 	foreach_ptr (const char, content, needed_names(advice, advice->schema))

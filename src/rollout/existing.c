@@ -19,7 +19,6 @@
 #include "storage/lmgr.h"
 #include "storage/procarray.h"
 #include "utils/fmgroids.h"
-#include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 #include "utils/syscache.h"
 
@@ -41,10 +40,9 @@ indexes_of(Oid relid)
 	List *indexes = NIL;
 	ListCell *cell;
 
-	foreach (cell,
-			 catalog_rows(IndexRelationId, IndexIndrelidIndexId, Anum_pg_index_indrelid, relid))
-		indexes =
-			lappend_oid(indexes, ((Form_pg_index) GETSTRUCT((HeapTuple) lfirst(cell)))->indexrelid);
+	foreach_ptr (HeapTupleData, row,
+				 catalog_rows(IndexRelationId, IndexIndrelidIndexId, Anum_pg_index_indrelid, relid))
+		indexes = lappend_oid(indexes, ((Form_pg_index) GETSTRUCT(row))->indexrelid);
 	list_sort(indexes, list_oid_cmp);
 	foreach (cell, indexes)
 		if (!lock_if_exists(lfirst_oid(cell)))

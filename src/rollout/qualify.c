@@ -25,13 +25,10 @@ peek(Tokens tokens)
 	return token_next(&tokens);
 }
 
-/* Of a collation or an operator class.  The name may be NULL. */
-const char *
+/* Of a collation or an operator class. */
+static const char *
 qualify_name(const char *name)
 {
-	if (name == NULL)
-		return NULL;
-
 	Tokens tokens = {text_span(name), false};
 
 	token_next(&tokens);
@@ -117,4 +114,63 @@ qualify_expression(const char *sql)
 							 text);
 	}
 	return result.data;
+}
+
+/* Reads on to the next space, comma or closing parenthesis that is outside parentheses. */
+static const char *
+next_word(Tokens *tokens)
+{
+	Span word = {tokens->rest.start + strspn(tokens->rest.start, " "), NULL};
+	int depth = 0;
+
+	do
+	{
+		Token token = token_next(tokens);
+
+		Assert(token.kind != TOKEN_END);
+		depth += token_is(&token, "(") - token_is(&token, ")");
+		word.end = token.span.end;
+	} while (*word.end != '\0' && (depth > 0 || strchr(" ,)", *word.end) == NULL));
+	return span_text(word);
+}
+
+/*
+ * For a CREATE INDEX as pg_get_indexdef() prints it, or its part from the keys on.  After a key's
+ * expression, what is neither a key word nor a list of options names a collation or a class.
+ */
+const char *
+qualify_definition(const char *definition)
+{
+	Tokens tokens = {text_span(definition), false};
+	StringInfoData sql;
+	Token token;
+
+	do
+		token = token_next(&tokens);
+	while (!token_is(&token, "("));
+	initStringInfo(&sql);
+	appendBinaryStringInfo(&sql, definition, (int) (token.span.end - definition));
+	do
+	{
+		appendStringInfoString(&sql, qualify_expression(next_word(&tokens)));
+		while (*tokens.rest.start == ' ')
+		{
+			const char *word = next_word(&tokens);
+			bool is_name = word[0] != '(' && !isupper((unsigned char) word[0]);
+
+			appendStringInfo(&sql, " %s", is_name ? qualify_name(word) : word);
+		}
+		token = token_next(&tokens);
+		appendStringInfoString(&sql, token_is(&token, ",") ? ", " : ")");
+	} while (token_is(&token, ","));
+
+	const char *rest = token.span.end;
+
+	do
+		token = token_next(&tokens);
+	while (token.kind != TOKEN_END && !token_is(&token, "where"));
+	if (token.kind == TOKEN_END)
+		return psprintf("%s%s", sql.data, rest);
+	return psprintf("%s%.*s%s", sql.data, (int) (token.span.end - rest), rest,
+					qualify_expression(token.span.end));
 }

@@ -5,7 +5,7 @@
 #include "compat.h"
 
 /* Both take what the server deparsed with only pg_catalog on the search path. */
-extern const char *qualify_name(const char *name);
+extern const char *qualify_definition(const char *definition);
 extern const char *qualify_expression(const char *sql);
 
 #endif

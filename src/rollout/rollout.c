@@ -26,7 +26,7 @@
 
 #include "describe/deparse.h"
 #include "rollout/existing.h"
-#include "search/matching.h"
+#include "search/methods/method.h"
 
 /* A name this long may have been cut, at a character of up to four bytes. */
 #define LONG_NAME (NAMEDATALEN - MAX_MULTIBYTE_CHAR_LEN)

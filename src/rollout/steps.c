@@ -18,8 +18,8 @@
 #include "utils/lsyscache.h"
 
 #include "describe/deparse.h"
+#include "families/family.h"
 #include "guard/guard.h"
-#include "rollout/existing.h"
 #include "sqltext/sql_text.h"
 
 /* Under the default deadlock_timeout, so that in a deadlock the step gives way, not a writer. */

@@ -109,10 +109,6 @@ columns_of(const Wanted *wanted, const IndexParts *parts)
 		if (options != NIL)
 			key.opclass = psprintf("%s (%s)", generate_opclass_name(parts->classes[k]),
 								   deparse_options(options));
-		if (key.is_expression)
-			key.name = qualify_expression(key.name);
-		key.collation = qualify_name(key.collation);
-		key.opclass = qualify_name(key.opclass);
 		appendStringInfo(&sql, "%s%s", k == 0 ? "(" : ", ", deparse_keys(&key, 1, true));
 	}
 	appendStringInfoChar(&sql, ')');
@@ -121,7 +117,7 @@ columns_of(const Wanted *wanted, const IndexParts *parts)
 						 deparse_keys(index->included, index->nincluded, false));
 	if (raw->nulls_not_distinct)
 		appendStringInfoString(&sql, " NULLS NOT DISTINCT");
-	return sql_on_one_line(sql.data);
+	return sql_on_one_line(qualify_definition(sql.data));
 }
 
 static const char *

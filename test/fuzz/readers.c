@@ -12,6 +12,7 @@
 
 #include "cli/common/json.h"
 #include "cli/logs/logs.h"
+#include "cli/snapshot/columns.h"
 #include "cli/snapshot/vet.h"
 
 extern int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -42,7 +42,8 @@ read_logs(Server *host, const Options *options, StringInfo entries)
 			fail(NULL, "could not read \"%s\": %s", path, problem);
 		if (workload.entries[ENTRY_USED] == used)
 			warn_that("A log needs entries of auto_explain or log_min_duration_statement, in "
-					  "English. A pasted plan needs its statement before it.",
+					  "English, as the server wrote them and not as a spreadsheet saves them. A "
+					  "pasted plan needs its statement before it.",
 					  "\"%s\" has no statement of database \"%s\" that can be used", path,
 					  workload.database);
 	}

@@ -9,7 +9,6 @@
 #include "cli/capture/counters.h"
 #include "cli/common/connect.h"
 #include "cli/common/json.h"
-#include "cli/common/text.h"
 #include "cli/logs/statements.h"
 
 #define VIEW_SCHEMA_SQL                                                                            \

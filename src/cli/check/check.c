@@ -14,7 +14,7 @@
 #include "cli/check/check.h"
 #include "cli/check/ignore.h"
 #include "cli/check/role_settings.h"
-#include "cli/common/connect.h"
+#include "cli/common/extension.h"
 #include "cli/common/files.h"
 #include "cli/common/interrupts.h"
 #include "cli/common/messages.h"

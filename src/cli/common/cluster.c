@@ -7,7 +7,7 @@
 #include "cli/client.h"
 
 #include "cli/common/cluster.h"
-#include "cli/common/connect.h"
+#include "cli/common/extension.h"
 #include "cli/common/messages.h"
 
 #define IMPORT_SQL "SELECT " EXT "idx_advice_import($1::jsonb)"
@@ -19,10 +19,13 @@ cluster_open(Server *primary, const Options *options)
 	Cluster cluster = {primary, options->replicas.count,
 					   pg_malloc(sizeof(Server *) * options->replicas.count)};
 
-	warn_if_unwatched(cluster.primary);
+	/* Proofs are run on a clone, whose evidence is imported. */
+	if (!options->prove && !options->proved)
+		warn_if_unwatched(cluster.primary);
 	for (int i = 0; i < cluster.nreplicas; i++)
 	{
 		cluster.replicas[i] = server_open_replica(cluster.primary, options->replicas.items[i]);
+		require_extension(cluster.replicas[i]);
 		warn_if_unwatched(cluster.replicas[i]);
 	}
 	return cluster;

@@ -1,4 +1,4 @@
-/* Reading pieces of text in place, and the memory that src/sqltext takes in the client. */
+/* Reading pieces of text in place. */
 #include "cli/client.h"
 
 #include <math.h>
@@ -9,35 +9,6 @@
 
 /* Longer than any count that EXPLAIN prints. */
 #define NUMBER_BYTES 40
-
-typedef struct ScratchBlock
-{
-	struct ScratchBlock *next;
-	double content[];
-} ScratchBlock;
-
-static ScratchBlock *scratch = NULL;
-
-/* What src/sqltext returns, such as span_text(), lasts until scratch_reset(). */
-void *
-host_alloc(size_t size)
-{
-	ScratchBlock *block = pg_malloc0(sizeof(ScratchBlock) + size);
-
-	block->next = scratch;
-	scratch = block;
-	return block->content;
-}
-
-void
-scratch_reset(void)
-{
-	for (ScratchBlock *next; scratch != NULL; scratch = next)
-	{
-		next = scratch->next;
-		pg_free(scratch);
-	}
-}
 
 bool
 span_starts(Span span, const char *text)

@@ -1,7 +1,8 @@
-/* Reading pieces of text in place, and the memory that src/sqltext takes in the client. */
+/* Reading pieces of text in place. */
 #ifndef IDXADVISE_CLI_COMMON_SPANS_H
 #define IDXADVISE_CLI_COMMON_SPANS_H
 
+#include "cli/common/scratch.h"
 #include "sqltext/tokens.h"
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
@@ -22,6 +23,5 @@ extern bool starts_with_words(Span sql, const char *words);
 extern Span span_unquoted(Span quoted);
 extern double span_number(Span span);
 extern bool span_is_utf8(Span span);
-extern void scratch_reset(void);
 
 #endif

@@ -5,7 +5,6 @@
  */
 #include "cli/client.h"
 
-#include "cli/common/text.h"
 #include "cli/logs/formats.h"
 #include "cli/logs/logs.h"
 

@@ -10,7 +10,7 @@
 #include "common/string.h"
 
 #include "cli/common/advice.h"
-#include "cli/common/connect.h"
+#include "cli/common/extension.h"
 #include "cli/common/files.h"
 #include "cli/common/messages.h"
 #include "cli/common/text.h"

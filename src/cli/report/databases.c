@@ -5,7 +5,7 @@
  */
 #include "cli/client.h"
 
-#include "cli/common/connect.h"
+#include "cli/common/extension.h"
 #include "cli/common/messages.h"
 #include "cli/report/databases.h"
 

@@ -7,7 +7,7 @@
 #include "cli/client.h"
 
 #include "cli/common/advice.h"
-#include "cli/common/connect.h"
+#include "cli/common/extension.h"
 #include "cli/common/messages.h"
 #include "cli/report/document.h"
 

@@ -88,7 +88,8 @@ put_advice(StringInfo page, const Report *report, Row advice)
 		appendStringInfo(page, "- **Gain:** about %s ms over the calls so far\n",
 						 figure_text(number_of(advice, "est_saved_ms")));
 	if (has(advice, "pages_saved"))
-		appendStringInfo(page, "- **Own gain:** about %s, once any other advised indexes exist\n",
+		appendStringInfo(page,
+						 "- **Own gain:** about %s beyond what the other advised indexes save\n",
 						 counted(number_of(advice, "pages_saved"), "page", "pages"));
 	put_item(page, "Needs", advice, "needed", as_markdown_code);
 	put_item(page, "Replaces", advice, "replaced", as_markdown_code);

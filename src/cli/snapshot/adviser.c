@@ -7,7 +7,7 @@
 #include "cli/client.h"
 
 #include "cli/capture/capture.h"
-#include "cli/common/connect.h"
+#include "cli/common/extension.h"
 #include "cli/common/files.h"
 #include "cli/common/messages.h"
 #include "cli/snapshot/adviser.h"

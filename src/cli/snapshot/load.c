@@ -11,7 +11,7 @@
 
 #include "access/transam.h"
 
-#include "cli/common/connect.h"
+#include "cli/common/extension.h"
 #include "cli/common/messages.h"
 #include "cli/common/text.h"
 #include "cli/snapshot/before.h"

@@ -8,6 +8,7 @@
 #include "cli/client.h"
 
 #include "cli/common/session.h"
+#include "cli/snapshot/columns.h"
 #include "cli/snapshot/schema.h"
 #include "cli/snapshot/vet.h"
 

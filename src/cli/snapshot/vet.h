@@ -6,6 +6,5 @@
 
 extern char *snapshot_problem(Span document);
 extern bool only_defines(Span sql);
-extern char *without_column_at(Span sql, int position, Span *column);
 
 #endif

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "cli/common/cluster.h"
-#include "cli/common/connect.h"
+#include "cli/common/extension.h"
 #include "cli/common/files.h"
 #include "cli/common/messages.h"
 #include "cli/common/text.h"

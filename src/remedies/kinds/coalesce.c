@@ -32,16 +32,14 @@ strict_operands(const Condition *condition)
 static bool
 can_be_split(const CoalesceExpr *call)
 {
-	ListCell *cell;
-
 	if (list_length(call->args) > MAX_ARGUMENTS || type_is_rowtype(call->coalescetype) ||
 		is_value((Expr *) call))
 		return false;
-	foreach (cell, call->args)
-		if (exprCollation(lfirst(cell)) != call->coalescecollid ||
-			!(foreach_current_index(cell) == 0 ||
-			  (is_value(lfirst(cell)) && !checkExprHasSubLink(lfirst(cell))) ||
-			  IsA(strip_implicit_coercions(lfirst(cell)), Var)))
+	foreach_ptr (Node, argument, call->args)
+		if (exprCollation(argument) != call->coalescecollid ||
+			!(foreach_current_index(argument) == 0 ||
+			  (is_value((Expr *) argument) && !checkExprHasSubLink(argument)) ||
+			  IsA(strip_implicit_coercions(argument), Var)))
 			return false;
 	return true;
 }

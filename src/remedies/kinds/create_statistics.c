@@ -7,8 +7,6 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
-#include "describe/deparse.h"
-
 /* An estimate that is too low by less than this is not worth correcting. */
 #define LEAST_CORRECTION 4.0
 
@@ -50,10 +48,9 @@ correction(const Inquiry *inquiry, const LeafHealth *leaf, List *quals, const St
 	double found =
 		Max(recorded_share(inquiry, leaf, columns), matches.hits > 0 ? matches.share : 0);
 	double rarest = 1;
-	ListCell *cell;
 
-	foreach (cell, quals)
-		rarest = Min(rarest, leaf_selectivity(table, list_make1(lfirst(cell))));
+	foreach_ptr (Node, qual, quals)
+		rarest = Min(rarest, leaf_selectivity(table, list_make1(qual)));
 	table_close(table, NoLock);
 	*common = found >= COMMON_SHARE;
 	return expected > 0 && (*common || 2 * found >= rarest) ? Min(found, rarest) / expected : 1;

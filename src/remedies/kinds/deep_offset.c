@@ -4,8 +4,6 @@
 
 #include "rewrite/rewriteManip.h"
 
-#include "describe/deparse.h"
-
 #define DEEP_ROWS 1000
 
 static List *

@@ -132,10 +132,8 @@ is_key(const Keyset *keyset, const KeyComparison *comparison)
 static bool
 add_next_key(const Inquiry *inquiry, Keyset *keyset)
 {
-	ListCell *arm;
-
-	foreach (arm, keyset->tied)
-		foreach_ptr (const KeyComparison, key, (Arm) lfirst(arm))
+	foreach_ptr (const List, arm, keyset->tied)
+		foreach_ptr (const KeyComparison, key, arm)
 		{
 			if (key == NULL || key->strategy == BTEqualStrategyNumber || is_key(keyset, key) ||
 				(keyset->keys == NIL && !is_strict(key)))

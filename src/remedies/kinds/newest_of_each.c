@@ -1,7 +1,6 @@
 /* Names a statement that reads all rows of a table for the first one of each parent. */
 #include "remedies/kinds/kinds.h"
 
-#include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -37,14 +36,11 @@ keeps_first(const Inquiry *inquiry, const Query *subquery, AttrNumber column)
 static List *
 parent_keys(const Inquiry *inquiry, const Query *query)
 {
-	ListCell *cell;
-
 	if (query->hasDistinctOn)
 		return query->hasAggs || query->hasWindowFuncs ? NIL : query->distinctClause;
-	foreach (cell,
-			 list_length(query->windowClause) == 1 && !query->hasAggs ? query->targetList : NIL)
+	foreach_ptr (const TargetEntry, output,
+				 list_length(query->windowClause) == 1 && !query->hasAggs ? query->targetList : NIL)
 	{
-		const TargetEntry *output = lfirst(cell);
 		Oid function =
 			IsA(output->expr, WindowFunc) ? ((WindowFunc *) output->expr)->winfnoid : InvalidOid;
 

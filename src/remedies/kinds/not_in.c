@@ -8,7 +8,6 @@
 #include "remedies/kinds/kinds.h"
 
 #include "nodes/nodeFuncs.h"
-#include "optimizer/optimizer.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 

@@ -4,7 +4,6 @@
 #include "access/genam.h"
 #include "access/table.h"
 #include "catalog/pg_am.h"
-#include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 
 /* Has the table a B-tree in which the column's nulls come so, when it is read in that direction? */

@@ -25,7 +25,6 @@ change_for(const Inquiry *inquiry, const Condition *condition)
 					 ? ((BoolExpr *) condition->expression)->args
 					 : NIL;
 	bool differ = false;
-	ListCell *cell;
 
 	foreach_ptr (Node, expression, arms)
 		differ |= !bms_equal(relations_of(expression), relations_of(linitial(arms)));
@@ -39,9 +38,8 @@ change_for(const Inquiry *inquiry, const Condition *condition)
 					"write a query for each arm, and combine them with UNION");
 
 	change->unplanned = true;
-	foreach (cell, ((BoolExpr *) condition->raw)->args)
-		change->stand_ins =
-			lappend(change->stand_ins, (char *) raw_text(&inquiry->parsed, lfirst(cell)));
+	foreach_ptr (Node, arm, ((BoolExpr *) condition->raw)->args)
+		change->stand_ins = lappend(change->stand_ins, (char *) raw_text(&inquiry->parsed, arm));
 	return change;
 }
 

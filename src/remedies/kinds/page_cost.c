@@ -1,7 +1,6 @@
 /* random_page_cost, for an index that exists and that the planner takes to be too costly. */
 #include "remedies/kinds/kinds.h"
 
-#include "describe/deparse.h"
 #include "hypothetical/page_cost.h"
 
 static List *

@@ -1,8 +1,6 @@
 /* REINDEX CONCURRENTLY, for a B-tree that is mostly empty. */
 #include "remedies/kinds/kinds.h"
 
-#include "describe/deparse.h"
-
 /* The partitions of one index share a change. */
 static List *
 with_index(List *changes, Oid table, BloatedIndex *index)

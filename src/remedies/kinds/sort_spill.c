@@ -4,8 +4,6 @@
 
 #include "miscadmin.h"
 
-#include "describe/deparse.h"
-
 static List *
 propose(const Inquiry *inquiry)
 {

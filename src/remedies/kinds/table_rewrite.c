@@ -1,13 +1,10 @@
 /* VACUUM FULL, for a table that is mostly empty space. */
 #include "remedies/kinds/kinds.h"
 
-#include "describe/deparse.h"
-
 static List *
 propose(const Inquiry *inquiry)
 {
 	List *changes = NIL;
-	ListCell *cell;
 
 	foreach_ptr (TableHealth, health, inquiry->tables)
 	{
@@ -16,13 +13,11 @@ propose(const Inquiry *inquiry)
 		double packed = 0;
 		bool held_back = false;
 
-		foreach (cell, health->leaves)
+		foreach_ptr (LeafHealth, leaf, health->leaves)
 		{
-			const LeafHealth *leaf = lfirst(cell);
-
 			if (leaf->packed_pages >= leaf->profile->size.pages)
 				continue;
-			change->leaves = lappend(change->leaves, lfirst(cell));
+			change->leaves = lappend(change->leaves, leaf);
 			change->rebuilt = list_concat(change->rebuilt, leaf->bloated_indexes);
 			pages += leaf->profile->size.pages;
 			packed += leaf->packed_pages;
@@ -37,8 +32,7 @@ propose(const Inquiry *inquiry)
 		change->upkeep = UPKEEP_VACUUM | UPKEEP_REWRITE;
 		change->reason = psprintf(
 			"the rows of %s would fit about %s of its %s pages; VACUUM FULL takes an ACCESS "
-			"EXCLUSIVE "
-			"lock, which blocks reads and writes until it ends%s",
+			"EXCLUSIVE lock, which blocks reads and writes until it ends%s",
 			names, format_count(packed), format_count(pages),
 			holder ? psprintf(", and keeps the dead rows while %s holds it back", holder) : "");
 

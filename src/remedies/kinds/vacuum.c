@@ -1,8 +1,6 @@
 /* VACUUM, for dead rows, and for pages that an index-only scan must visit. */
 #include "remedies/kinds/kinds.h"
 
-#include "describe/deparse.h"
-
 /* With so many dead rows, or so large a share of pages not all-visible, a vacuum is tried. */
 #define MANY_DEAD_ROWS 1000
 #define MANY_HIDDEN 0.02
@@ -31,7 +29,6 @@ static List *
 propose(const Inquiry *inquiry)
 {
 	List *changes = NIL;
-	ListCell *cell;
 
 	foreach_ptr (TableHealth, health, inquiry->tables)
 	{
@@ -39,15 +36,13 @@ propose(const Inquiry *inquiry)
 		List *leaves = NIL;
 		bool bypassed = false;
 
-		foreach (cell, health->leaves)
+		foreach_ptr (LeafHealth, leaf, health->leaves)
 		{
-			const LeafHealth *leaf = lfirst(cell);
-
 			if (leaf->profile->size.pages <= SMALL_TABLE_PAGES ||
 				(leaf->dead_rows < MANY_DEAD_ROWS &&
 				 1 - Min(leaf->visible, leaf->planner_visible) < MANY_HIDDEN))
 				continue;
-			leaves = lappend(leaves, lfirst(cell));
+			leaves = lappend(leaves, leaf);
 			bypassed |= leaf->dead_rows >= MANY_DEAD_ROWS && 1 - leaf->visible < BYPASS_SHARE;
 			if (worst == NULL || leaf->dead_rows > worst->dead_rows)
 				worst = leaf;
