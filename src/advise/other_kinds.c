@@ -10,6 +10,7 @@
 
 #include "describe/deparse.h"
 #include "describe/keys.h"
+#include "describe/opclasses.h"
 
 /* Of pgvector's two methods, this one needs no tuning to the size of the table. */
 #define APPROXIMATE_METHOD "hnsw"

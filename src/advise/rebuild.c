@@ -30,6 +30,8 @@
 #include "advise/advise.h"
 #include "advise/other_kinds.h"
 #include "describe/keys.h"
+#include "describe/obstacles.h"
+#include "describe/opclasses.h"
 #include "describe/quals.h"
 #include "guard/trust.h"
 #include "profile/matches.h"

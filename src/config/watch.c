@@ -17,7 +17,7 @@
 #include "utils/varlena.h"
 
 #include "config/settings.h"
-#include "guard/guard.h"
+#include "guard/gucs.h"
 #include "store/evidence.h"
 
 #define SETTING "session_preload_libraries"

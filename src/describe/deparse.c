@@ -1,5 +1,4 @@
-/* Writes keys, quals and indexes as SQL.  Every result is one line with no control character in it.
- */
+/* Writes keys, quals and indexes as SQL, on one line and with no control character. */
 #include "describe/deparse.h"
 
 #include "commands/defrem.h"

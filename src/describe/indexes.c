@@ -7,29 +7,19 @@
 #include "describe/indexes.h"
 
 #include "access/htup_details.h"
-#include "catalog/dependency.h"
 #include "catalog/pg_index.h"
 #include "commands/defrem.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
-#include "utils/builtins.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
+#include "describe/opclasses.h"
 #include "describe/quals.h"
 #include "guard/gucs.h"
-
-/* The expressions or the predicate in a row of pg_index, or NULL. */
-Node *
-index_stored_tree(HeapTuple tuple, AttrNumber column)
-{
-	bool isnull;
-	Datum tree = SysCacheGetAttr(INDEXRELID, tuple, column, &isnull);
-
-	return isnull ? NULL : stringToNode(TextDatumGetCString(tree));
-}
+#include "lookups.h"
 
 static Oid
 vector_item(HeapTuple tuple, AttrNumber column, int position)
@@ -118,11 +108,11 @@ index_describe(const Subject *subject, Oid indexid)
 				errmsg("index with OID %u was dropped", indexid));
 
 	Form_pg_index form = (Form_pg_index) GETSTRUCT(tuple);
-	List *expressions = (List *) index_stored_tree(tuple, Anum_pg_index_indexprs);
+	List *expressions = (List *) stored_tree(INDEXRELID, tuple, Anum_pg_index_indexprs);
 	IndexParts parts = {.method =
 							GetSysCacheOid1(RELOID, Anum_pg_class_relam, ObjectIdGetDatum(indexid)),
 						.nkeys = form->indnkeyatts,
-						.predicate = (Expr *) index_stored_tree(tuple, Anum_pg_index_indpred),
+						.predicate = (Expr *) stored_tree(INDEXRELID, tuple, Anum_pg_index_indpred),
 						.unique = form->indisunique};
 
 	for (int i = 0, used = 0; i < form->indnatts; i++)

@@ -35,7 +35,6 @@ typedef struct IndexFlags
 } IndexFlags;
 
 extern IndexFlags index_flags(Oid indexid);
-extern Node *index_stored_tree(HeapTuple tuple, AttrNumber column);
 extern Expr *expression_as_planned(Expr *condition);
 extern IndexDef parts_describe(const Subject *subject, const IndexParts *parts);
 extern IndexDef index_describe(const Subject *subject, Oid indexid);

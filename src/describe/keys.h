@@ -1,4 +1,4 @@
-/* Describes a column or an expression of a table, and the operator class for it, by name. */
+/* Describes a column or an expression of a table by name. */
 #ifndef IDXADVISE_DESCRIBE_KEYS_H
 #define IDXADVISE_DESCRIBE_KEYS_H
 
@@ -22,14 +22,7 @@ extern Expr *column_expression(Oid relid, AttrNumber number);
 extern Expr *named_column(Oid relid, const char *name);
 extern Strings expression_columns(const Subject *subject, Node *expression);
 extern char *expression_sql(const Subject *subject, Node *expression);
-extern bool constant_is_huge(const Const *constant);
-extern Obstacle expression_obstacle(const Subject *subject, Node *expression);
-extern bool operator_is_trusted(const Subject *subject, Oid op);
 extern Key key_describe(const Subject *subject, Expr *expression, Oid collation);
 extern Expr *rebuild_key(Relation relation, const Key *key);
-extern const char *family_name(Oid family);
-extern void key_set_class(Key *key, Oid type, Oid method, Oid opclass);
-extern Oid default_class_for_operator(Oid type, Oid op, Oid method);
-extern Oid class_for_operator(Oid type, Oid op, Oid method);
 
 #endif

@@ -45,7 +45,7 @@ is_always_true(Expr *condition)
 		   DatumGetBool(((Const *) condition)->constvalue);
 }
 
-/* A plan has parameters in their place, too. */
+/* Puts a parameter in the place of each subquery, as the planner does. */
 static Node *
 without_subqueries(Node *node, void *unused)
 {
@@ -66,7 +66,7 @@ add_quals(Policy *policy, const Subject *subject, Expr *condition)
 		APPEND(policy->quals, policy->nquals) = qual_describe(subject, condition, &none);
 }
 
-/* Deparsing is fixed, and row security applies to the role. */
+/* Row security applies to the role, and the caller has called guard_fix_deparsing(). */
 Policy
 policy_of(Relation table, Oid role, CmdType command)
 {

@@ -9,9 +9,7 @@
 #include "access/stratnum.h"
 #include "catalog/pg_am.h"
 #include "catalog/pg_amop.h"
-#include "catalog/pg_opclass.h"
 #include "catalog/pg_operator.h"
-#include "catalog/pg_opfamily.h"
 #include "catalog/pg_type.h"
 #include "commands/defrem.h"
 #include "nodes/makefuncs.h"
@@ -26,6 +24,8 @@
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
+#include "describe/obstacles.h"
+#include "describe/opclasses.h"
 #include "search/matching.h"
 
 /* "key operator value", however it was written. */
@@ -297,8 +297,7 @@ use_match_class(Qual *qual, Oid type, Oid op)
 	return false;
 }
 
-/* If its value is known when planning, the planner makes a range of it, as of a pattern's prefix.
- */
+/* The planner makes a range of a known subnet, as it does of a pattern's prefix. */
 static bool
 is_subnet_test(Oid op)
 {

@@ -32,6 +32,7 @@
 
 #include "describe/deparse.h"
 #include "describe/token_list.h"
+#include "lookups.h"
 #include "sqltext/sql_text.h"
 
 /* A catalog whose cache has an object's name as its first key. */
@@ -134,13 +135,11 @@ static bool
 alone_takes_operand(const Body *body, HeapTuple tuple)
 {
 	Form_pg_operator form = (Form_pg_operator) GETSTRUCT(tuple);
-	ListCell *cell;
 
 	if (!takes_operand(body, tuple))
 		return false;
-	foreach (cell, objects_named(&operators, NameStr(form->oprname)))
-		if (schema_of(&operators, lfirst(cell)) == PG_CATALOG_NAMESPACE &&
-			takes_operand(body, lfirst(cell)))
+	foreach_ptr (HeapTupleData, other, objects_named(&operators, NameStr(form->oprname)))
+		if (schema_of(&operators, other) == PG_CATALOG_NAMESPACE && takes_operand(body, other))
 			return false;
 	return true;
 }
@@ -166,13 +165,11 @@ look_up(Body *body, const Catalog *catalog, const char *qualifier, const char *n
 	PathSearch *search = body->search;
 	List *objects = objects_named(catalog, name);
 	bool built_in = false;
-	ListCell *cell;
 
-	foreach (cell, objects)
-		built_in |= schema_of(catalog, lfirst(cell)) == PG_CATALOG_NAMESPACE;
-	foreach (cell, objects)
+	foreach_ptr (HeapTupleData, tuple, objects)
+		built_in |= schema_of(catalog, tuple) == PG_CATALOG_NAMESPACE;
+	foreach_ptr (HeapTupleData, tuple, objects)
 	{
-		HeapTuple tuple = lfirst(cell);
 		Oid schema = schema_of(catalog, tuple);
 
 		if (qualifier != NULL ? schema != get_namespace_oid(qualifier, true)
@@ -216,7 +213,6 @@ static void
 look_up_call(Body *body, const char *qualifier, const Token *name)
 {
 	int keyword = ScanKeywordLookup(token_value(name), &ScanKeywords);
-	ListCell *cell;
 
 	if (qualifier == NULL && name->kind == TOKEN_WORD && keyword >= 0 &&
 		(ScanKeywordCategories[keyword] == RESERVED_KEYWORD ||
@@ -225,9 +221,9 @@ look_up_call(Body *body, const char *qualifier, const Token *name)
 	look_up(body, &functions, qualifier, token_value(name));
 	if (name[2].kind != TOKEN_STRING || !token_is(&name[3], ","))
 		return;
-	foreach (cell, objects_named(&functions, token_value(name)))
+	foreach_ptr (HeapTupleData, tuple, objects_named(&functions, token_value(name)))
 	{
-		Form_pg_proc form = (Form_pg_proc) GETSTRUCT((HeapTuple) lfirst(cell));
+		Form_pg_proc form = (Form_pg_proc) GETSTRUCT(tuple);
 
 		if (form->pronargs > 1)
 			look_up_literal(body, form->proargtypes.values[0], &name[2]);
@@ -382,18 +378,19 @@ visit_function(Oid function, void *context)
 		return false;
 
 	Oid language = ((Form_pg_proc) GETSTRUCT(tuple))->prolang;
-	bool is_text;
-	Datum parsed = SysCacheGetAttr(PROCOID, tuple, Anum_pg_proc_prosqlbody, &is_text);
+	Node *parsed = stored_tree(PROCOID, tuple, Anum_pg_proc_prosqlbody);
 
-	if (!is_text)
-		visit_node(stringToNode(TextDatumGetCString(parsed)), search);
+	if (parsed != NULL)
+		visit_node(parsed, search);
 	else if (language == SQLlanguageId || language == get_language_oid("plpgsql", true))
 		read_source(search, tuple);
 	return false;
 }
 
-/* NULL, or which function in the expression relies on the path, and the remedy.  Deparsing is
- * pinned. */
+/*
+ * NULL, or which function in the expression relies on the path, and the remedy.  The caller has
+ * called guard_fix_deparsing().
+ */
 const char *
 search_path_reliance(Node *expression)
 {

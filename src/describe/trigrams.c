@@ -57,8 +57,7 @@ trigram_risk(Oid collation)
 	if (strcmp(by_index, by_operator) == 0)
 		return RISK_NONE;
 
-	/* If the collation merely folds fewer letters, as C does, the index finds all that ILIKE does.
-	 */
+	/* If the collation only folds fewer letters, as C does, the index finds all that ILIKE does. */
 	return strcmp(by_index, trigram_fold(by_operator)) == 0 ? RISK_REGEX : RISK_ILIKE;
 }
 

@@ -12,6 +12,7 @@
 #include "utils/ruleutils.h"
 #include "utils/syscache.h"
 
+#include "lookups.h"
 #include "rollout/existing.h"
 #include "rollout/qualify.h"
 #include "rollout/resolve.h"
@@ -23,8 +24,9 @@ static bool
 looks_up_equality(Oid index)
 {
 	HeapTuple tuple = SearchSysCache1(INDEXRELID, ObjectIdGetDatum(index));
-	bool found = has_implicit_operator(index_stored_tree(tuple, Anum_pg_index_indexprs), NULL) ||
-				 has_implicit_operator(index_stored_tree(tuple, Anum_pg_index_indpred), NULL);
+	bool found =
+		has_implicit_operator(stored_tree(INDEXRELID, tuple, Anum_pg_index_indexprs), NULL) ||
+		has_implicit_operator(stored_tree(INDEXRELID, tuple, Anum_pg_index_indpred), NULL);
 
 	ReleaseSysCache(tuple);
 	return found;

@@ -73,7 +73,7 @@ index_add_key(IndexDef *index, const Key *key)
 	index->keys = keys;
 }
 
-/* Appends the scan's order, or its reverse where that takes fewer words to say. */
+/* Appends the scan's order, or its reverse if that needs fewer DESCs. */
 void
 index_add_order(IndexDef *index, const TableScan *scan)
 {

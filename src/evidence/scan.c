@@ -79,7 +79,7 @@ qual_implies(const Qual *qual, const Qual *implied)
 	if (qual_is_test(implied))
 		return qual->kind == implied->kind;
 
-	/* A qual has a text where its parts do not say all. */
+	/* If a qual has a text, its operator and values do not describe all of it. */
 	if (qual->values.count == 0 || implied->values.count == 0 || qual->text != NULL ||
 		implied->text != NULL || qual->kind == QUAL_OTHER || implied->kind == QUAL_OTHER ||
 		(qual->kind == QUAL_EXCEPT) != (implied->kind == QUAL_EXCEPT))
@@ -183,7 +183,7 @@ scan_merge(TableScan *into, const TableScan *from)
 
 		qual->varied |= other->varied || strings_compare(&qual->values, &other->values) != 0;
 
-		/* A value is only as fixed as it was in the execution where it was least so. */
+		/* If any execution took the value from a parameter or a join, it is no constant. */
 		if (qual->source == SOURCE_CONSTANT || other->source == SOURCE_JOIN)
 			qual->source = other->source;
 	}

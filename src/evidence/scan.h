@@ -23,7 +23,7 @@ typedef struct KeyStats
 	double top_share;   /* of the commonest value, or of nulls */
 	double usual_share; /* of the value of a row taken at random */
 	double correlation; /* with the physical order, 0 to 1 */
-	double together;    /* the chance, beyond luck, that the next row has the same value */
+	double together;    /* the chance, beyond coincidence, that the next row has the same value */
 	int alignment;
 	bool deduplicates;
 	bool categorical; /* an enum, or a handful of values that name no other row */

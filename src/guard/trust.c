@@ -43,7 +43,7 @@ static ExecutorStart_hook_type next_executor_start;
  * the plan stays the same, and the leader runs all of it.
  */
 static void
-keep_calls_in_sight(void)
+disable_cached_and_parallel_plans(void)
 {
 	if (current_trust.plans_reset)
 		return;
@@ -80,7 +80,7 @@ require_trusted(const CodeSearch *search)
 						   GetUserNameFromId(code->owner, false),
 						   GetUserNameFromId(search->role, false)));
 	if (search->looks_up_others)
-		keep_calls_in_sight();
+		disable_cached_and_parallel_plans();
 }
 
 static void
@@ -150,9 +150,10 @@ check_written_tables(QueryDesc *query, int flags)
 	const PlannedStmt *plan = query->plannedstmt;
 
 	if (OidIsValid(current_trust.role) && !(flags & EXEC_FLAG_EXPLAIN_ONLY))
-		foreach_int(written, plan_result_relations(plan)) foreach_oid (
-			relid, find_all_inheritors(rt_fetch(written, plan->rtable)->relid, NoLock, NULL))
-			check_object(find_code_run_by_writes, relid);
+		foreach_int (written, plan_result_relations(plan))
+			foreach_oid (relid,
+						 find_all_inheritors(rt_fetch(written, plan->rtable)->relid, NoLock, NULL))
+				check_object(find_code_run_by_writes, relid);
 	(next_executor_start ? next_executor_start : standard_ExecutorStart)(query, flags);
 }
 

@@ -10,6 +10,7 @@
 #include "catalog/pg_statistic.h"
 #include "utils/lsyscache.h"
 
+#include "describe/opclasses.h"
 #include "profile/imported.h"
 
 /* Sorting the sample is not worth it to place fewer fetches than this. */

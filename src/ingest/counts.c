@@ -107,7 +107,7 @@ Probe *
 counts_prepare(QueryDesc *query)
 {
 	open_indexes(query->planstate, NULL);
-	return probes_attach(query->planstate, false);
+	return probe_plan(query->planstate, false).scans;
 }
 
 static Node *

@@ -6,7 +6,7 @@
 #include "access/table.h"
 
 #include "describe/indexes.h"
-#include "observe/tables.h"
+#include "observe/table_records.h"
 #include "store/fields.h"
 
 static bool

@@ -20,9 +20,11 @@
 #include "utils/typcache.h"
 
 #include "describe/indexes.h"
+#include "describe/obstacles.h"
+#include "describe/opclasses.h"
 #include "describe/policies.h"
 #include "guard/code.h"
-#include "guard/guard.h"
+#include "guard/gucs.h"
 #include "observe/example.h"
 #include "observe/execution.h"
 #include "observe/identity.h"

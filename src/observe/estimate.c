@@ -67,7 +67,7 @@ estimate_statement(QueryDesc *query)
 	Observation observation = {.query = query,
 							   .role = GetUserId(),
 							   .search_path = namespace_search_path,
-							   .scans = probes_attach(query->planstate, false)};
+							   .scans = probe_plan(query->planstate, false).scans};
 	Estimate whole = {NULL, 1, 1};
 
 	estimate_node(query->planstate, &whole);

@@ -7,7 +7,7 @@
 #include "utils/guc_tables.h"
 #include "utils/lsyscache.h"
 
-#include "guard/guard.h"
+#include "guard/gucs.h"
 #include "observe/execution.h"
 #include "observe/shape.h"
 #include "observe/variables.h"

@@ -20,8 +20,7 @@
 #include "observe/variables.h"
 #include "observe/waste.h"
 
-/* Totals over an execution's probed scans, from which it is seen cheaply that none wasted enough.
- */
+/* Totals over an execution's probed scans, which show cheaply that none wasted enough. */
 typedef struct ScanTotals
 {
 	double rows;

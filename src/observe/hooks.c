@@ -24,6 +24,7 @@
 #include "observe/recorder.h"
 #include "observe/sampling.h"
 #include "observe/scratchpad.h"
+#include "observe/table_records.h"
 #include "observe/tables.h"
 #include "observe/variables.h"
 #include "profile/pages.h"
@@ -176,7 +177,7 @@ observe_scans(Observation *observation, Probe *scans)
 	observation->cursor = is_cursor(observation->query);
 }
 
-/* The plan, not the QueryDesc: that of a failed statement is freed before its executor is. */
+/* By EState: a failed statement's QueryDesc is freed first, and its address can be used again. */
 static Observation *
 observation_of(const QueryDesc *query)
 {
@@ -301,7 +302,7 @@ on_error(Observation *observation, const Stopwatch *started)
 	collect(observation, END_CANCELLED);
 }
 
-/* Runs a call of the executor under a watch. */
+/* Runs a call of the executor, and adds its time and pages to the observation. */
 #define OBSERVED(observation, call)                                                                \
 	do                                                                                             \
 	{                                                                                              \
@@ -381,7 +382,7 @@ on_finish(QueryDesc *query)
 	}
 }
 
-/* After a late load this can come without its ExecutorStart. */
+/* If a statement loads the library, this is called for it though on_start was not. */
 static void
 on_end(QueryDesc *query)
 {

@@ -30,12 +30,6 @@ static MemoryContext known_memory = NULL;
 static Size known_bytes = 0;
 static KnownText known_texts[KNOWN_TEXTS];
 
-static Size
-span_length(Span span)
-{
-	return span.end - span.start;
-}
-
 /* For a text that is kept only to be read. */
 const char *
 text_clipped(Span text, int most)
@@ -56,7 +50,7 @@ execution_text(const Execution *execution)
 	if (execution->text.start != NULL)
 		return execution->text;
 	if ((source->location <= 0 && source->length <= 0) ||
-		source->location + Max(source->length, 0) > (int) span_length(text))
+		source->location + Max(source->length, 0) > span_length(text))
 		text = statement_find(text, source->position > 0 ? text.start + source->position : NULL,
 							  execution->backslashes);
 	else

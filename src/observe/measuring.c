@@ -129,7 +129,7 @@ definition_id(const char *ddl)
 			counts = false;
 		if (counts)
 			hash = hash_bytes_extended((const unsigned char *) token.span.start,
-									   (int) (token.span.end - token.span.start), hash);
+									   span_length(token.span), hash);
 	}
 	return (int64) (hash >> (64 - ID_BITS));
 }

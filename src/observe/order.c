@@ -175,6 +175,7 @@ add_first_groups(SeenScan *seen, Route *route)
 	}
 	Assert(last != NULL);
 
+	/* A plan that was not run has counted no groups, so the planner's number stands in. */
 	const Probe *groups = probe_of(&last->ss.ps);
 	bool sorted = level < above.depth && is_sort(above.nodes[level]);
 	double share = 1;
@@ -184,8 +185,7 @@ add_first_groups(SeenScan *seen, Route *route)
 		add_sort_keys(seen, &above, level);
 		share = seen->norder > 0 ? share_wanted(&above, level) : 1;
 	}
-	else if (!sorted && groups != NULL &&
-			 groups->under_limit) /* without a run, the planner's groups */
+	else if (!sorted && groups != NULL && groups->under_limit)
 		share = node_rows(&last->ss.ps) / Max(node_loops(&last->ss.ps), 1) /
 				(last->hash_ngroups_current > 0 ? (double) last->hash_ngroups_current
 												: Max(last->ss.ps.plan->plan_rows, 1));
@@ -287,8 +287,7 @@ add_order(SeenScan *seen, Route *route)
 	return 1;
 }
 
-/* Sets the scan's order, and whether it is limited or grouped.  Returns the share of rows wanted.
- */
+/* Sets the scan's order, "limited" and "grouped".  Returns the share of its rows wanted. */
 double
 order_collect(SeenScan *seen, Route *route)
 {

@@ -8,7 +8,6 @@
 #include "observe/probes.h"
 
 #include "access/heapam.h"
-#include "access/htup_details.h"
 #include "access/nbtree.h"
 #include "catalog/pg_aggregate.h"
 #include "catalog/pg_am.h"
@@ -57,7 +56,7 @@ run_node(PlanState *node, bool count_rows, bool count_pages)
 	if (count_pages)
 		probe->pages += pages_touched();
 	if (count_rows)
-		probe->counts.running = true; /* not before: a first call can rescan, which ends a loop */
+		probe->counts.running = true; /* only now: a rescan in the call ends the last loop */
 	if (TupIsNull(slot))
 		probe->finished++;
 	else if (count_rows)

@@ -25,8 +25,7 @@ typedef struct RelationUse
 	int64 rows;
 } RelationUse;
 
-/* Takes the place of a node's NodeInstrumentation, so that the server counts filtered rows in it.
- */
+/* Takes the place of node->instrument, so that the server counts filtered rows in it. */
 typedef struct Probe
 {
 	NodeInstrumentation counts;
@@ -65,12 +64,6 @@ extern double node_loops(const PlanState *node);
 extern Relation scan_index(const PlanState *scan);
 extern double scan_rows_read(const Probe *scan);
 extern double scan_pages(const Probe *scan, double rows_read);
-
-static inline Probe *
-probes_attach(PlanState *top, bool cursor)
-{
-	return probe_plan(top, cursor).scans;
-}
 
 static inline bool
 is_table_scan(const PlanState *node)

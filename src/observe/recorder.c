@@ -19,7 +19,6 @@
 #include "observe/recorder.h"
 
 #include "common/hashfn.h"
-#include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "port/pg_bitutils.h"
 #include "utils/memutils.h"
@@ -34,6 +33,7 @@
 #include "observe/guarded.h"
 #include "observe/identity.h"
 #include "observe/shape.h"
+#include "observe/table_records.h"
 #include "observe/tables.h"
 #include "sqltext/statement_text.h"
 #include "store/evidence.h"
@@ -214,7 +214,7 @@ fill_cells(Update *update)
 	if (comment.start != NULL && setting_keep_values)
 		update->own[OWN_CALLERS].value = UINT64CONST(1)
 										 << hash_bytes((const unsigned char *) comment.start,
-													   (int) (comment.end - comment.start)) %
+													   span_length(comment)) %
 												64;
 }
 
@@ -249,8 +249,7 @@ has_just_varied(const Cell *cell)
 	return cell->before > CELL_VARIED && cell->before != cell->value;
 }
 
-/* The tenant that a record names can leave or drift.  That is checked at first, then each minute.
- */
+/* The tenant that a record names can leave or drift.  It is checked at first, then each minute. */
 static bool
 is_due_for_check(const Update *update)
 {
@@ -371,8 +370,7 @@ has_expression_key(const Statement *statement)
 	return found;
 }
 
-/* Is the family past its first few variants?  If so, leaves the statement the keys that all have.
- */
+/* Is the family past its first few variants?  If so, forgets the keys that any of them lacks. */
 static bool
 overflows_family(Statement *statement, uint64 family)
 {

@@ -64,12 +64,9 @@ input_varno(const PlanState *node, const PlanState *input)
 Node *
 joined_column(Oid type, Oid collation)
 {
-	Param *marker = makeNode(Param);
+	Param *marker = (Param *) unknown_value(type);
 
-	marker->paramkind = PARAM_EXEC;
 	marker->paramid = JOINED_PARAMETER;
-	marker->paramtype = type;
-	marker->paramtypmod = -1;
 	marker->paramcollid = collation;
 	marker->location = -1;
 	return (Node *) marker;

@@ -43,8 +43,7 @@
 #define SAMPLE_PRICE (LONGEST_GAP / 2)
 #define MOST_CREDIT (FREE_SAMPLES * SAMPLE_PRICE)
 
-/* The hash of a plan's text.  It lies in the plan's memory context, and is found as a callback of
- * that. */
+/* The hash of a plan's text.  It lies in the plan's memory context, as a reset callback. */
 typedef struct PlanNote
 {
 	MemoryContextCallback callback;
@@ -105,7 +104,7 @@ length_up_to(const char *text, size_t most)
 	return Min(length, most);
 }
 
-/* The plan's part of its source.  If more follows it is a copy, so that no search runs on. */
+/* The plan's part of its source.  If more follows it is a copy, so that strstr() stops. */
 static inline Span
 own_text(const QueryDesc *query)
 {
@@ -156,7 +155,7 @@ forget_note(void *unused)
 static inline uint64
 text_hash(const QueryDesc *query)
 {
-	List *mark = query->plannedstmt->relationOids; /* a part of the plan that is surely a chunk */
+	List *mark = query->plannedstmt->relationOids; /* palloc made it, in the plan's own context */
 	MemoryContext memory = GetMemoryChunkContext(mark);
 	int callbacks = 0;
 

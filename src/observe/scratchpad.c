@@ -7,8 +7,6 @@
  */
 #include "observe/scratchpad.h"
 
-#include "utils/memutils.h"
-
 static PGAlignedBlock pad;
 static const EState *borrower = NULL;
 static Size used;

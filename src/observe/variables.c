@@ -50,9 +50,7 @@ static HTAB *notes = NULL;
 uint64
 source_hash(Span source)
 {
-	return hash_bytes_extended((const unsigned char *) source.start,
-							   (int) (source.end - source.start), 0) |
-		   1;
+	return hash_bytes_extended((const unsigned char *) source.start, span_length(source), 0) | 1;
 }
 
 /* Appends a Mention to the buffer for each variable. */

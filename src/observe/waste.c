@@ -19,8 +19,7 @@
 #include "observe/order.h"
 #include "observe/tables.h"
 
-/* The scan that was last collected in full, and the shares of its rows that were wanted and kept.
- */
+/* The last scan that was collected in full, and the shares of its rows wanted and kept. */
 typedef struct LastScan
 {
 	const PlanState *node;
@@ -173,12 +172,11 @@ add_lookup_clauses(SeenScan *seen, Route *route, int level, int join)
 {
 	const NestLoop *plan = (NestLoop *) route->nodes[level]->plan;
 	Bitmapset *in_expressions = NULL;
-	ListCell *cell;
 
-	foreach (cell, lookup_quals(innerPlan(plan)))
+	foreach_ptr (Node, qual, lookup_quals(innerPlan(plan)))
 	{
 		LoopOnRoute loop = {route, level, false};
-		Node *value = IsA(lfirst(cell), OpExpr) ? get_rightop(lfirst(cell)) : NULL;
+		Node *value = IsA(qual, OpExpr) ? get_rightop(qual) : NULL;
 
 		if (value == NULL || IsA(expression_strip((Expr *) value), Param))
 			continue;

@@ -131,8 +131,10 @@ share_of(StatementOutcome *outcome, const Side *before, const Side *after, int64
 	return 1.0 / differences(&touched, before->latest, after->latest, involvement(index));
 }
 
-/* The traffic before, had it written as many rows in a call.  This can excuse a loss, not make a
- * gain. */
+/*
+ * The traffic before, had it written as many rows in a call as the traffic after.  Larger batches
+ * can excuse more pages, but never make a gain.
+ */
 static Traffic
 at_same_batch_size(const Side *before, const Side *after)
 {

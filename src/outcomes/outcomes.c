@@ -1,5 +1,4 @@
-/* Judges each index that came or went while its table was measured, and remembers those that did
- * harm. */
+/* Judges each index that came or went while its table was measured, and remembers any harm. */
 #include "outcomes/outcomes.h"
 
 #include <math.h>
@@ -83,8 +82,10 @@ histories_of(Record *records, int count, RecordFilter filter)
 	return histories;
 }
 
-/* Each tenant and partition can have indexes of its own.  A table that is gone, or locked, stays
- * unreadable. */
+/*
+ * Fills in history->now.  Each tenant and each partition can have indexes of its own.  If the
+ * table is gone or locked, the history stays unreadable.
+ */
 static void
 read_indexes(void *argument)
 {
@@ -154,8 +155,7 @@ status_in_all(const IndexOutcome *index, double uncompared)
 		ms_saved += steady_ms_saved(statement);
 	}
 
-	/* Its cost to writes shows at once, though the statement that it is for may run only at night.
-	 */
+	/* Its cost to writes shows at once, but the statement that it is for may run only at night. */
 	if (awaited && !searched)
 		return TRAFFIC_NOT_RUN;
 	if (slower && index->pages_saved < 0 && ms_saved <= 0)

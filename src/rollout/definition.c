@@ -17,6 +17,8 @@
 #include "utils/syscache.h"
 
 #include "describe/deparse.h"
+#include "describe/opclasses.h"
+#include "lookups.h"
 #include "search/methods/method.h"
 
 static int
@@ -100,8 +102,8 @@ definition_of_index(const Subject *subject, Oid indexid)
 	Definition definition = {.index = index_describe(subject, indexid)};
 	HeapTuple tuple = SearchSysCache1(INDEXRELID, ObjectIdGetDatum(indexid));
 	Form_pg_index form = (Form_pg_index) GETSTRUCT(tuple);
-	List *expressions = (List *) index_stored_tree(tuple, Anum_pg_index_indexprs);
-	Node *predicate = index_stored_tree(tuple, Anum_pg_index_indpred);
+	List *expressions = (List *) stored_tree(INDEXRELID, tuple, Anum_pg_index_indexprs);
+	Node *predicate = stored_tree(INDEXRELID, tuple, Anum_pg_index_indpred);
 	List *options = list_make1(storage_options(indexid));
 
 	for (int k = 0, used = 0; k < definition.index.nkeys; k++)

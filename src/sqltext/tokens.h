@@ -16,6 +16,8 @@ typedef struct Span
 	const char *end;
 } Span;
 
+#define span_length(span) ((int) ((span).end - (span).start))
+
 typedef enum TokenKind
 {
 	TOKEN_END,

@@ -86,7 +86,7 @@ saver_status(void)
 }
 
 static void
-resign(int code, Datum unused)
+on_saver_exit(int code, Datum unused)
 {
 	segment->saver_latch = NULL;
 	pg_atomic_write_u32(&segment->saver_state, SAVER_ABSENT);
@@ -116,7 +116,7 @@ save_changes(void)
 	if (changes == saved)
 		return;
 
-	/* What a failure leaves must not add up, minute after minute. */
+	/* A failed save leaves its message behind, which must not add up minute after minute. */
 	Scratch scratch = scratch_begin();
 	bool done = file_save();
 
@@ -135,7 +135,7 @@ idx_advice_saver_main(Datum unused)
 	segment_require();
 	if (pg_atomic_exchange_u32(&segment->saver_state, SAVER_RUNNING) >= SAVER_RUNNING)
 		return;
-	before_shmem_exit(resign, 0);
+	before_shmem_exit(on_saver_exit, 0);
 	segment->saver_latch = MyLatch;
 	file_load();
 	while (!ShutdownRequestPending)

@@ -168,7 +168,7 @@ chunks_for(const Entry *entry)
 	return chunks_needed(entry->ncells, has_days(entry->key, entry->kind), strlen(entry->document));
 }
 
-/* A slot is worth some chunks, however few it uses. */
+/* Slots can run out too, so an entry is charged at least a slot's share of the chunks. */
 static int32
 chunks_charged(const Slot *slot)
 {
@@ -280,7 +280,7 @@ make_room(int64 needed, bool of_measures)
 	pfree(occupants);
 }
 
-/* Hangs a free chunk on the link, and moves the link to the new end of the chain. */
+/* Appends a free chunk at the link that ends a chain, and moves the link to the new end. */
 static Chunk *
 append_chunk(int32 **link)
 {

@@ -7,7 +7,6 @@
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
-#define span_length(span) ((int) ((span).end - (span).start))
 #define span_is_empty(span) ((span).start == (span).end)
 #define buffer_span(buffer) ((Span){(buffer)->data, (buffer)->data + (buffer)->len})
 #define append_span(buffer, span) appendBinaryStringInfo(buffer, (span).start, span_length(span))
