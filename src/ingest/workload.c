@@ -157,9 +157,9 @@ static void
 scale_counts(ScanCounts *counts, double factor)
 {
 	double calls = (double) Max(counts->calls, 1);
-	int64 *const all[] = {&counts->calls,     &counts->loops,       &counts->finished,
-						  &counts->rows_read, &counts->rows_passed, &counts->rows_wanted,
-						  &counts->rows_kept, &counts->pages};
+	int64_t *const all[] = {&counts->calls,     &counts->loops,       &counts->finished,
+							&counts->rows_read, &counts->rows_passed, &counts->rows_wanted,
+							&counts->rows_kept, &counts->pages};
 
 	factor = Max(rint(calls * factor), 1) / calls;
 	for (size_t c = 0; c < lengthof(all); c++)
