@@ -9,8 +9,9 @@
 . "$(dirname "$0")/common.sh"
 cd "$ROOT"
 
-# These runs make seven builds, which optimizing would make twice as slow.
-export COPT='-O0 -Werror'
+# These runs make seven builds, which optimizing would make twice as slow.  Line numbers
+# are all the debugging information that the memory checker's reports need.
+export COPT='-O0 -g1 -Werror'
 
 # TAP takes most of the time, so only the oldest major gets all of it.  The others
 # get the scripts that depend most on the release, and the newest some more.
@@ -55,9 +56,19 @@ stop_runs() {
 }
 trap stop_runs EXIT
 
+# Each of these suites keeps one core busy, and goes to the lane that is free first.
+run_checked() {
+	local suite
+	$checked || return 0
+	for suite in regress memcheck; do
+		mkdir "$logs/$suite.taken" 2>/dev/null || continue
+		run "checked-$suite" .ci/with-major checked test/run.sh "$suite"
+	done
+}
+
 run_scripts() {
 	((${#scripts[@]} == 0)) || run t-all test/run.sh "${scripts[@]}"
-	! $checked || run checked .ci/with-major checked test/run.sh regress memcheck
+	run_checked
 }
 
 run_majors() {
@@ -68,6 +79,7 @@ run_majors() {
 		((major < NEWEST)) || tap+=("${TAP_NEWEST[@]}")
 		run "pg$major" .ci/with-major "$major" test/run.sh regress "${tap[@]}"
 	done
+	run_checked
 }
 
 # A pipeline runs both at once and, unlike a background job, lets Ctrl-C reach both.
