@@ -116,15 +116,14 @@ scan_forget_values(TableScan *scan)
 	scan_forget_keys(scan, may_hold_value, NULL);
 }
 
-/* Where its strings end depends on standard_conforming_strings, which the id gives away. */
-static const char *
-normal_text(const Statement *statement)
+/* Was standard_conforming_strings off?  Without an example, the text is in normal form already. */
+static bool
+has_backslash_escapes(const Example *example)
 {
-	Span text = text_span(statement->query);
-	Normalized escaped = statement_normalize(text, true);
-
-	return escaped.statement_id == statement->statement_id ? escaped.text
-														   : statement_normalize(text, false).text;
+	for (int i = 0; example != NULL && i < example->nsettings; i++)
+		if (text_compare(example->settings[i].name, "standard_conforming_strings") == 0)
+			return text_compare(example->settings[i].value, "off") == 0;
+	return false;
 }
 
 /* Removes the examples, the comments and every compared value. */
@@ -135,10 +134,12 @@ record_forget_values(Record *record)
 
 	if (statement == NULL)
 		return;
+	statement->query =
+		statement_normalize(text_span(statement->query), has_backslash_escapes(statement->example))
+			.text;
 	statement->example = NULL;
 	statement->nother_examples = 0;
 	statement->callers = (Strings){0};
-	statement->query = normal_text(statement);
 	for (int s = 0; s < statement->nscans; s++)
 		scan_forget_values(&statement->scans[s]);
 }

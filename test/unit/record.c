@@ -177,6 +177,18 @@ START_TEST(forgetting_leaves_no_value)
 	ck_assert_int_eq(statement->scans->quals->values.count + statement->callers.count, 0);
 }
 
+/* Not its id: tenants share a record, and the id is that of the first one's text. */
+START_TEST(the_example_says_where_strings_end)
+{
+	Record record = statement_record("user=a", 1, 1);
+	Setting setting = {"standard_conforming_strings", "off"};
+
+	record.statement->query = "SELECT 'it\\'s secret'";
+	record.statement->example = &(Example){.nsettings = 1, .settings = &setting};
+	record_forget_values(&record);
+	ck_assert_str_eq(record.statement->query, "select ?");
+}
+
 /* What merging makes of the same random records, in the order that the second seed gives. */
 static const char *
 merged_in_order(uint64_t content, uint64_t order)
@@ -234,4 +246,5 @@ add_record_tests(TCase *tests)
 	tcase_add_test(tests, no_records_are_no_evidence);
 	tcase_add_test(tests, forgetting_leaves_no_value);
 	tcase_add_test(tests, merging_ignores_the_order_of_records);
+	tcase_add_test(tests, the_example_says_where_strings_end);
 }
