@@ -104,6 +104,12 @@ SELECT jsonb_array_length(e -> 'records'), jsonb_array_length(e -> 'at_risk'), (
        (SELECT count(*) FROM idx_advice_why()), (SELECT count(*) FROM idx_advice_missing())
 FROM idx_advice_export() e;
 
+-- So is a walk along an index that stops early, if it has a filter that another index could search.
+CALL forget();
+SELECT count(*) FROM (SELECT * FROM orders WHERE total > 0 ORDER BY id LIMIT 1) filtered;
+SELECT count(*) FROM (SELECT * FROM orders ORDER BY id LIMIT 1) unfiltered;
+SELECT exported('$.at_risk.statement.query');
+
 -- Lookups are not at risk.
 CALL forget();
 CALL run('SELECT * FROM orders WHERE id = 7', 'SELECT * FROM orders WHERE customer_id = 7 AND total > 0',

@@ -42,7 +42,7 @@ total_scans(const Probe *scans)
 		totals.attractable |= scan->attractable;
 		totals.rows += rows;
 
-		double removed = scan->attractable ? rows : rows - node_rows(scan->node);
+		double removed = scan->dropped_above ? rows : rows - node_rows(scan->node);
 		double pages = removed > 0 || scan->narrow ? scan_pages(scan, rows) : 0;
 
 		totals.removed += removed;

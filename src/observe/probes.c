@@ -317,7 +317,9 @@ probe_scan(PlanState *node, ProbeWalk *walk)
 	probe->passive = node->ExecProcNodeReal == count_nothing;
 	probe->narrow = is_narrow(node, size);
 	probe->is_scan = true;
-	probe->attractable = walk->dropped_above;
+	probe->dropped_above = walk->dropped_above;
+	/* With an index for its filter, a scan that stops early may fetch all matches and sort them. */
+	probe->attractable = walk->dropped_above || (walk->may_stop && node->plan->qual != NIL);
 	probe->next_scan = walk->plan->scans;
 	walk->plan->scans = probe;
 	probe->skips = lookup == LOOKUP_SKIPPING;

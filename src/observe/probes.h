@@ -32,9 +32,10 @@ typedef struct Probe
 	ExecProcNodeMtd run; /* the node's own function */
 	PlanState *node;
 	struct Probe *next_scan;
-	bool is_scan;     /* one that is watched, not only counted for a join */
-	bool attractable; /* it feeds a join, or a sort of which few rows are wanted */
-	int64 finished;   /* times that it ran out of rows */
+	bool is_scan;       /* one that is watched, not only counted for a join */
+	bool dropped_above; /* it feeds a join, or a sort of which few rows are wanted */
+	bool attractable;   /* a new index could draw it to a worse plan */
+	int64 finished;     /* times that it ran out of rows */
 	int64 pages;
 	bool skips;         /* its index has a condition on a key after an unconstrained one */
 	bool passive;       /* it is not in the rows' way, and has counts only after probes_settle */
