@@ -46,14 +46,7 @@ ALTER TABLE child INHERIT parent;
 TABLE listed;
 DROP TABLE pattern, no_partitions, child, parent;
 
--- Stand-ins for the catalogs of Citus, TimescaleDB and pg_partman, and tables that they name.
-CREATE TABLE pg_dist_shard (logicalrelid regclass, shardid bigint);
-CALL indexed('spread');
-CALL indexed('spread_102008');
-CALL indexed('spread_7');
-CALL indexed(repeat('long', 15));
-CALL indexed(repeat('long', 11) || 'lon_' || lpad(to_hex(hashname(repeat('long', 15))), 8, '0') || '_102009');
-INSERT INTO pg_dist_shard VALUES ('spread', 102008), (repeat('long', 15)::regclass, 102009), (0, 1);
+-- Stand-ins for the catalogs of TimescaleDB and pg_partman, and tables that they name.
 CREATE TABLE hypertable (id int, schema_name name, table_name name);
 CALL indexed('metrics');
 CREATE INDEX metrics_again ON metrics (a);
@@ -72,17 +65,11 @@ CALL indexed('tied');
 
 -- They mean nothing until they belong to an extension.
 SELECT count(*) FROM listed;
-ALTER EXTENSION pg_idxadvise ADD TABLE pg_dist_shard;
 ALTER EXTENSION pg_idxadvise ADD TABLE hypertable;
 ALTER EXTENSION pg_idxadvise ADD TABLE part_config;
 ALTER EXTENSION pg_idxadvise ADD TABLE part_config_sub;
 ALTER EXTENSION pg_idxadvise ADD SCHEMA internal;
 ALTER INDEX tied_a_idx DEPENDS ON EXTENSION pg_idxadvise;
-
--- Citus makes each of its tables depend on it.
-INSERT INTO pg_depend
-SELECT 'pg_class'::regclass, logicalrelid, 0, 'pg_extension'::regclass, e.oid, 0, 'n'
-FROM pg_dist_shard, pg_extension e WHERE extname = 'pg_idxadvise' AND logicalrelid <> 0;
 TABLE listed;
 
 -- The same for a role that may not read those catalogs.

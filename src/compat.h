@@ -65,6 +65,7 @@
 #include "executor/executor.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/plancat.h"
+#include "optimizer/planner.h"
 #include "parser/parse_relation.h"
 #include "parser/parsetree.h"
 #include "pgstat.h"
@@ -310,6 +311,8 @@ simple_rel_table(PlannerInfo *root, const RelOptInfo *table)
 	FuncnameGetCandidates(names, nargs, argnames, variadic, defaults, out, missing_ok)
 #define pg_plan_query(query, text, options, parameters, explain)                                   \
 	pg_plan_query(query, text, options, parameters)
+#define standard_planner(query, text, options, parameters, explain)                                \
+	standard_planner(query, text, options, parameters)
 #define table_beginscan_tidrange(relation, snapshot, first, last, flags)                           \
 	table_beginscan_tidrange(relation, snapshot, first, last)
 #endif

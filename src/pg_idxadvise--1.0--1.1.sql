@@ -153,3 +153,11 @@ AS 'MODULE_PATHNAME', 'idx_advice_import_workload_1_1' LANGUAGE C;
 COMMENT ON FUNCTION idx_advice_import_workload IS
     'Makes evidence of logged plans, logged statements and rows of pg_stat_statements';
 REVOKE ALL ON FUNCTION idx_advice_import_workload FROM PUBLIC;
+
+-- Citus
+
+CREATE FUNCTION idx_advice_shards(subject pg_catalog.text)
+RETURNS pg_catalog.jsonb
+AS 'MODULE_PATHNAME', 'idx_advice_shards_1_1' LANGUAGE C;
+COMMENT ON FUNCTION idx_advice_shards IS
+    'What a Citus worker tells its coordinator of its shards; not for other callers';

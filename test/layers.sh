@@ -11,7 +11,7 @@ mapfile -t sources < <(project_files | grep -E '^src/.*\.[ch]$')
 
 # Under src/, lowest first.  A file may use its own layer and those before it.
 LAYERS=(base sqltext evidence search config/settings guard families describe store profile observe outcomes
-	hypothetical ingest advise remedies rollout drops prove config/watch report api cli)
+	hypothetical ingest advise shards remedies rollout drops prove config/watch report api cli)
 
 # Prints "USER USED" for each of our headers that a file includes.
 includes() {

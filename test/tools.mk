@@ -1,7 +1,7 @@
 # The targets that test, check and package the project.  Each is one script,
 # and none installs into the PostgreSQL that PG_CONFIG names.
 
-TOOLS = demo test test-all test-timescaledb lint format coverage quality bench fuzz picture dist deb
+TOOLS = demo test test-all test-citus test-timescaledb lint format coverage quality bench fuzz picture dist deb
 .PHONY: $(TOOLS)
 
 export PG_CONFIG
@@ -14,6 +14,9 @@ test:
 
 test-all:
 	@test/run-all.sh $(ONLY)
+
+test-citus:
+	@test/run.sh t-ext/citus.pl
 
 test-timescaledb:
 	@test/run.sh t-ext/timescaledb.pl

@@ -51,7 +51,11 @@ advice_add_basis(const Advising *advising, Advice *advice)
 		[ORIGIN_DOUBTFUL] = "estimates for guessed values"};
 	Origin origin = origin_of(advising, advice);
 
-	if (imported_profile(advice->table->sample) != NULL)
+	if (imported_shards(advice->table->sample).count > 0)
+		advice_add_caveat(advice, psprintf("it rests on %s, and on the statistics of the largest "
+										   "shard",
+										   counts[origin]));
+	else if (imported_profile(advice->table->sample) != NULL)
 		advice_add_caveat(advice, psprintf("it rests on %s, and on the sizes and statistics of %s",
 										   counts[origin], imported_source_name()));
 	else if (origin != ORIGIN_OBSERVED && !advising->estimated)

@@ -22,6 +22,7 @@
 #include "hypothetical/explain.h"
 #include "remedies/remedies.h"
 #include "report/text.h"
+#include "shards/gather.h"
 #include "store/evidence.h"
 #include "store/visible.h"
 #include "advise/summary.h"
@@ -34,19 +35,11 @@ SQL_FUNCTION(idx_advice_missing_1_0);
 SQL_FUNCTION(idx_advice_for_1_0);
 SQL_FUNCTION(idx_advice_explain_1_0);
 
-/* The evidence of this database that the caller may see. */
-static Evidence
-this_database(void)
-{
-	api_begin();
-	return visible_evidence(evidence_database(), DT_NOBEGIN);
-}
-
 static Advising *
 advise_database(FunctionCallInfo fcinfo)
 {
 	Limits limits = limits_of(fcinfo);
-	Evidence evidence = this_database();
+	Evidence evidence = evidence_to_advise_on();
 
 	return advise(&evidence, limits, false);
 }
@@ -166,7 +159,7 @@ Datum
 idx_advice_1_0(PG_FUNCTION_ARGS)
 {
 	Limits limits = limits_of(fcinfo);
-	Evidence evidence = this_database();
+	Evidence evidence = evidence_to_advise_on();
 	Advising *advising = advise(&evidence, limits, false);
 
 	withdraw_needless_advice(advising);
@@ -201,10 +194,11 @@ idx_advice_why_1_0(PG_FUNCTION_ARGS)
 Datum
 idx_advice_remedies_1_1(PG_FUNCTION_ARGS)
 {
-	Evidence evidence = this_database();
+	Evidence evidence = evidence_to_advise_on();
 	Advising *advising = advise(&evidence, (Limits){INT_MAX, INFINITY}, false);
 	Rows rows = rows_begin(fcinfo);
 
+	say_not_for_shards("remedies");
 	add_remedies(advising);
 	foreach_ptr (const Remedy, remedy, advising->remedies)
 	{
@@ -230,8 +224,8 @@ idx_advice_missing_1_0(PG_FUNCTION_ARGS)
 
 	api_begin();
 
-	Evidence evidence =
-		visible_evidence(NULL, PG_ARGISNULL(0) ? DT_NOBEGIN : PG_GETARG_TIMESTAMPTZ(0));
+	TimestampTz since = PG_ARGISNULL(0) ? DT_NOBEGIN : PG_GETARG_TIMESTAMPTZ(0);
+	Evidence evidence = cluster_evidence(NULL, Max(since, evidence_horizon()), false);
 
 	foreach_ptr (const Missing, missing, find_missing(&evidence))
 	{
@@ -254,6 +248,7 @@ idx_advice_for_1_0(PG_FUNCTION_ARGS)
 	const char *query = statement_argument(fcinfo, "query");
 
 	api_begin();
+	cluster_profiles();
 
 	Advising *advising = advise_query(query);
 
@@ -272,7 +267,7 @@ Datum
 idx_advice_explain_1_0(PG_FUNCTION_ARGS)
 {
 	const char *ddl = statement_argument(fcinfo, "ddl");
-	Evidence evidence = this_database();
+	Evidence evidence = evidence_to_advise_on();
 	List *results = what_if(&evidence, ddl);
 	Rows rows = rows_begin(fcinfo);
 

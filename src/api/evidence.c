@@ -5,10 +5,12 @@
 
 #include "commands/dbcommands.h"
 #include "miscadmin.h"
+#include "utils/guc.h"
 #include "utils/timestamp.h"
 
 #include "advise/advise.h"
 #include "config/watch.h"
+#include "families/citus_workers.h"
 #include "hypothetical/replan.h"
 #include "observe/tables.h"
 #include "profile/export.h"
@@ -118,10 +120,35 @@ idx_advice_reset_1_0(PG_FUNCTION_ARGS)
 {
 	const char *database = database_argument(fcinfo, 0);
 
+	if (strcmp(database, evidence_database()) == 0 && speaks_for_workers())
+		call_on_workers("idx_advice_reset(NULL::pg_catalog.text)");
 	evidence_forget(database);
 	profiles_remove(database);
 	tables_forget();
 	PG_RETURN_VOID();
+}
+
+/* Adds to what was done here.  Each worker has preload lists of its own, so it edits those. */
+static const char *
+watch_workers(const char *outcome, bool enable, Oid role)
+{
+	List *replies = call_on_workers(psprintf(
+		"idx_advice_watch(%s, %s::pg_catalog.regrole)", enable ? "true" : "false",
+		OidIsValid(role) ? quote_literal_cstr(quote_identifier(GetUserNameFromId(role, false)))
+						 : "NULL"));
+	const char *differences = "";
+	int alike = 0;
+
+	foreach_ptr (const WorkerReply, reply, replies)
+		if (strcmp(reply->text, outcome) == 0)
+			alike++;
+		else
+			differences =
+				psprintf("%s; on Citus worker %s, %s", differences, reply->worker, reply->text);
+	if (alike > 0)
+		outcome = psprintf("%s; the same holds on %d Citus worker%s", outcome, alike,
+						   alike > 1 ? "s" : "");
+	return psprintf("%s%s", outcome, differences);
 }
 
 Datum
@@ -129,7 +156,12 @@ idx_advice_watch_1_0(PG_FUNCTION_ARGS)
 {
 	bool enable = DatumGetBool(
 		required_argument(fcinfo, 0, "enable", "Give true to start watching, or false to stop."));
+	Oid role = PG_ARGISNULL(1) ? InvalidOid : PG_GETARG_OID(1);
+	int level = keep_ddl_local();
+	const char *outcome = watch_set(enable, role);
 
-	PG_RETURN_TEXT_P(
-		cstring_to_text(watch_set(enable, PG_ARGISNULL(1) ? InvalidOid : PG_GETARG_OID(1))));
+	AtEOXact_GUC(true, level);
+	if (speaks_for_workers())
+		outcome = watch_workers(outcome, enable, role);
+	PG_RETURN_TEXT_P(cstring_to_text(outcome));
 }

@@ -46,6 +46,7 @@ idx_advice_outcomes_1_1(PG_FUNCTION_ARGS)
 	Rows rows = rows_begin(fcinfo);
 
 	api_begin();
+	say_not_for_shards("outcomes");
 	foreach_ptr (IndexOutcome, outcome, index_outcomes())
 		foreach_ptr (const StatementOutcome, statement, outcome->statements)
 			add_outcome(&rows, outcome, statement);

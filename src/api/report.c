@@ -1,15 +1,11 @@
 /* The SQL functions that give a report: as lines of text, or as the client's document. */
 #include "api/rows.h"
 
-#include "utils/timestamp.h"
-
 #include "advise/advise.h"
 #include "advise/verdicts.h"
 #include "remedies/remedies.h"
 #include "report/document.h"
 #include "report/text.h"
-#include "store/evidence.h"
-#include "store/visible.h"
 
 SQL_FUNCTION(idx_advice_report_1_0);
 SQL_FUNCTION(idx_advice_document_1_1);
@@ -21,8 +17,7 @@ overview_of_database(FunctionCallInfo fcinfo, Request request)
 	Limits limits = limits_of(fcinfo);
 	Evidence *evidence = palloc(sizeof(Evidence));
 
-	api_begin();
-	*evidence = visible_evidence(evidence_database(), DT_NOBEGIN);
+	*evidence = evidence_to_advise_on();
 
 	Advising *advising = advise(evidence, limits, false);
 

@@ -11,9 +11,13 @@
 #include "utils/lsyscache.h"
 #include "utils/tuplestore.h"
 
+#include "config/settings.h"
+#include "families/citus.h"
 #include "guard/guard.h"
 #include "observe/hooks.h"
 #include "profile/imported.h"
+#include "shards/gather.h"
+#include "store/evidence.h"
 #include "store/file.h"
 #include "store/saver.h"
 #include "store/segment.h"
@@ -31,6 +35,22 @@ api_begin(void)
 	hooks_flush();
 	guard_reset_lock_waits();
 	imported_refresh();
+}
+
+/* What the caller may see of this database, on every node if it is a Citus cluster. */
+Evidence
+evidence_to_advise_on(void)
+{
+	api_begin();
+	return cluster_evidence(evidence_database(), evidence_horizon(), true);
+}
+
+/* A result that leaves those tables out must not pass for one that found nothing in them. */
+void
+say_not_for_shards(const char *what)
+{
+	if (all_shards() != NIL)
+		ereport(NOTICE, errmsg("%s are not available for tables that have Citus shards", what));
 }
 
 /* Starts a materialized result, of a composite type or of one scalar column. */

@@ -21,6 +21,8 @@ typedef struct Rows
 } Rows;
 
 extern void api_begin(void);
+extern Evidence evidence_to_advise_on(void);
+extern void say_not_for_shards(const char *what);
 extern Rows rows_begin(FunctionCallInfo fcinfo);
 extern void row_add(Rows *rows, Datum value, bool present);
 extern void row_add_text(Rows *rows, const char *text);

@@ -14,10 +14,10 @@
 #include "config/watch.h"
 #include "describe/deparse.h"
 #include "observe/hooks.h"
+#include "shards/gather.h"
 #include "store/evidence.h"
 #include "store/saver.h"
 #include "store/segment.h"
-#include "store/visible.h"
 
 SQL_FUNCTION(idx_advice_scans_1_0);
 SQL_FUNCTION(idx_advice_statements_1_0);
@@ -73,7 +73,7 @@ each_statement(FunctionCallInfo fcinfo, void (*add)(Rows *, const Record *))
 
 	api_begin();
 
-	Evidence evidence = visible_evidence_of_any_age(evidence_database(), DT_NOBEGIN);
+	Evidence evidence = cluster_evidence(evidence_database(), DT_NOBEGIN, false);
 
 	for (int i = 0; i < evidence.nstatements; i++)
 		add(&rows, &evidence.statements[i]);

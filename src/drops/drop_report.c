@@ -107,10 +107,11 @@ DropReport
 drop_report(List *answers)
 {
 	DropReport report = {.node = node_here()};
-	bool counted = counters_are_kept();
+	const ClusterCounts *cluster = cluster_counts();
+	bool counted = counters_are_kept() && (cluster == NULL || cluster->kept);
 	bool any_unscanned = false;
 
-	foreach_ptr (Drop, drop, find_drops(counted))
+	foreach_ptr (Drop, drop, find_drops(counted, cluster))
 	{
 		bool unscanned = drop->unused_since != 0;
 
@@ -127,6 +128,7 @@ drop_report(List *answers)
 	else if (report.waiting != NIL)
 		report.notice = waiting_notice(report.waiting);
 	if (any_unscanned)
-		report.warnings = warnings_of(report.node, answers);
+		report.warnings =
+			list_concat(warnings_of(report.node, answers), cluster != NULL ? cluster->gaps : NIL);
 	return report;
 }

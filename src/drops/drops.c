@@ -25,7 +25,8 @@
 typedef struct DropListing
 {
 	const List *managed;
-	TimestampTz counting_since; /* 0 if scans are not counted */
+	const ClusterCounts *cluster; /* NULL unless this is a Citus coordinator */
+	TimestampTz counting_since;   /* 0 if scans are not counted */
 	MemoryContext results;
 	Oid root;       /* the table to judge next */
 	List *drops;    /* of that table */
@@ -89,10 +90,10 @@ add_drop(DropListing *listing, const Judged *judged)
 				   .index_name = name_in(results, judged->oid),
 				   .unlogged = get_rel_persistence(judged->oid) == RELPERSISTENCE_UNLOGGED,
 				   .reason = judged->reason,
-
+				   .bytes = judged->shards.bytes,
 				   .ddl = MemoryContextStrdup(results, step_drop(judged->oid)),
 				   .restore_ddl = MemoryContextStrdup(results, restore_ddl(judged->oid))};
-	foreach_oid (part, judged->parts)
+	foreach_oid (part, judged->shards.everywhere ? NIL : judged->parts)
 		if (get_rel_relkind(part) == RELKIND_INDEX)
 			drop->bytes += stored_bytes(part);
 	if (judged->covered_by != NULL)
@@ -105,6 +106,9 @@ add_drop(DropListing *listing, const Judged *judged)
 		TimestampTz built = index_built(judged->oid, judged->parts);
 
 		drop->unused_since = Max(built, listing->counting_since);
+		if (judged->shards.everywhere)
+			drop->unused_since =
+				Max(drop->unused_since, Max(judged->shards.built, listing->cluster->since));
 	}
 
 	MemoryContext scratch = MemoryContextSwitchTo(results);
@@ -121,26 +125,39 @@ add_drop(DropListing *listing, const Judged *judged)
 	MemoryContextSwitchTo(scratch);
 }
 
+/* NIL if the table is gone, or is an extension's to manage. */
+static List *
+judge_table(const DropListing *listing)
+{
+	Oid root = listing->root;
+	bool counted = listing->counting_since != 0;
+
+	/* TimescaleDB keeps hypertables of its own, for aggregates and compression, in its schemas. */
+	bool hypertable =
+		is_hypertable(root) &&
+		!OidIsValid(getExtensionOfObject(NamespaceRelationId, get_rel_namespace(root)));
+
+	/* Each of Citus's tables depends on Citus, and only some belong to an extension. */
+	bool distributed = listing->cluster != NULL && is_distributed(root) &&
+					   !OidIsValid(getExtensionOfObject(RelationRelationId, root));
+
+	/* The table is locked before its partitions, as DDL does, or the two could deadlock. */
+	if ((!hypertable && !distributed && is_managed(listing->managed, root)) ||
+		!lock_if_exists(root))
+		return NIL;
+	if (distributed)
+		return judge_distributed(root, listing->managed, listing->cluster, counted);
+	return hypertable ? judge_hypertable(root, counted)
+					  : judge_indexes(root, listing->managed, counted);
+}
+
 static void
 list_table(void *argument)
 {
 	DropListing *listing = argument;
 
 	guard_begin_describing();
-
-	/* TimescaleDB keeps hypertables of its own, for aggregates and compression, in its schemas. */
-	bool hypertable =
-		is_hypertable(listing->root) &&
-		!OidIsValid(getExtensionOfObject(NamespaceRelationId, get_rel_namespace(listing->root)));
-	bool counted = listing->counting_since != 0;
-
-	/* The table is locked before its partitions, as DDL does, or the two could deadlock. */
-	if ((!hypertable && is_managed(listing->managed, listing->root)) ||
-		!lock_if_exists(listing->root))
-		return;
-	foreach_ptr (Judged, judged,
-				 hypertable ? judge_hypertable(listing->root, counted)
-							: judge_indexes(listing->root, listing->managed, counted))
+	foreach_ptr (Judged, judged, judge_table(listing))
 	{
 		if (judged->reason != NULL)
 			add_drop(listing, judged);
@@ -196,12 +213,13 @@ largest_first(const ListCell *a, const ListCell *b)
  * Locks and memory are given back after each table, as there may be thousands.
  */
 List *
-find_drops(bool counted)
+find_drops(bool counted, const ClusterCounts *cluster)
 {
 	MemoryContext results = CurrentMemoryContext;
 	MemoryContext scratch =
 		AllocSetContextCreate(results, "pg_idxadvise drops", ALLOCSET_DEFAULT_SIZES);
-	DropListing listing = {.counting_since = counted ? counters_started() : 0, .results = results};
+	DropListing listing = {
+		.cluster = cluster, .counting_since = counted ? counters_started() : 0, .results = results};
 	List *drops = NIL;
 
 	guard_reset_lock_waits();

@@ -7,6 +7,7 @@
 #include "nodes/pg_list.h"
 
 #include "base/base.h"
+#include "drops/shards.h"
 
 typedef struct Drop
 {
@@ -26,6 +27,6 @@ typedef struct Drop
 	Oid covered_by; /* of a duplicate or redundant one */
 } Drop;
 
-extern List *find_drops(bool counted);
+extern List *find_drops(bool counted, const ClusterCounts *cluster);
 
 #endif

@@ -240,6 +240,8 @@ is_only_support(const Family *family, const Judged *judged)
 static bool
 scans_would_show(const Judged *judged)
 {
+	if (judged->shards.everywhere)
+		return judged->shards.has_rows;
 	if (get_rel_relkind(judged->table) == RELKIND_RELATION && !is_hypertable(judged->table) &&
 		find_inheritance_children(judged->table, NoLock) != NIL)
 		return false;
@@ -268,6 +270,16 @@ judge_alone(const Family *family, Judged *judged)
 		judged->reason = "invalid";
 }
 
+static List *
+judge_family(Family *family)
+{
+	protect_rollouts(family);
+	judge_covered(family);
+	foreach_ptr (Judged, judged, family->indexes)
+		judge_alone(family, judged);
+	return family->indexes;
+}
+
 /*
  * Returns a Judged for each index of the table and its partitions, or NIL if an
  * extension manages any of them.  The caller has locked the table.
@@ -283,11 +295,28 @@ judge_indexes(Oid root, const List *managed, bool counted)
 			return NIL;
 		read_table(&family, relid);
 	}
-	protect_rollouts(&family);
-	judge_covered(&family);
+	return judge_family(&family);
+}
+
+/*
+ * The same for a table that has Citus shards.  An index that some shard lacks may be on its way
+ * there, which no lock here shows.  So it stays, and stands in for no other.
+ */
+List *
+judge_distributed(Oid root, const List *managed, const ClusterCounts *cluster, bool counted)
+{
+	Family family = {.managed = managed, .counted = counted};
+
+	foreach_oid (relid, with_partitions(root))
+		read_table(&family, relid);
 	foreach_ptr (Judged, judged, family.indexes)
-		judge_alone(&family, judged);
-	return family.indexes;
+	{
+		judged->shards = use_on_shards(cluster, judged->oid);
+		judged->scans += judged->shards.scans;
+		judged->flags.valid &= judged->shards.everywhere;
+		judged->fixed |= !judged->flags.valid;
+	}
+	return judge_family(&family);
 }
 
 /* Counts each index of the chunk for all those of the hypertable that are defined as it is. */

@@ -20,14 +20,13 @@
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_namespace.h"
 #include "catalog/pg_type.h"
-#include "common/hashfn.h"
 #include "executor/spi.h"
-#include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 
+#include "families/citus.h"
 #include "rollout/existing.h"
 
 /* A catalog of an extension, each of whose rows names a table in one or two columns. */
@@ -63,30 +62,8 @@ by_dotted_name(const Datum *values)
 	return dot != NULL ? find_table(pnstrdup(name, dot - name), dot + 1) : InvalidOid;
 }
 
-/* Citus appends the shard's number, and shortens with a hash a name that leaves it no room. */
-static Oid
-by_shard_number(const Datum *values)
-{
-	Oid table = DatumGetObjectId(values[0]);
-	const char *name = get_rel_name(table);
-	const char *suffix = psprintf("_" INT64_FORMAT, DatumGetInt64(values[1]));
-
-	if (name == NULL)
-		return InvalidOid;
-
-	int length = (int) strlen(name);
-
-	if (length + strlen(suffix) >= NAMEDATALEN)
-	{
-		suffix = psprintf("_%08x%s", hash_bytes((const unsigned char *) name, length), suffix);
-		length = pg_mbcliplen(name, length, NAMEDATALEN - 1 - (int) strlen(suffix));
-	}
-	return get_relname_relid(psprintf("%.*s%s", length, name, suffix), get_rel_namespace(table));
-}
-
 /* TimescaleDB's chunks inherit from their hypertables, and a continuous aggregate is one. */
 static const Registry registries[] = {
-	{"pg_dist_shard", {"logicalrelid", "shardid"}, {REGCLASSOID, INT8OID}, by_shard_number},
 	{"hypertable", {"schema_name", "table_name"}, {NAMEOID, NAMEOID}, by_schema_and_name},
 	{"part_config", {"template_table"}, {TEXTOID}, by_dotted_name},
 	{"part_config_sub", {"sub_template_table"}, {TEXTOID}, by_dotted_name},
@@ -161,6 +138,8 @@ managed_relations(void)
 		if (dependency->deptype == DEPENDENCY_EXTENSION)
 			managed = list_concat(managed, named_in(dependency->objid));
 	}
+	foreach_ptr (const Shard, shard, all_shards())
+		managed = lappend_oid(managed, shard_relation(shard));
 	list_sort(managed, list_oid_cmp);
 	return managed;
 }

@@ -79,3 +79,14 @@ family_pool(Record *record)
 		scan->schema = schema_of_root(scan->schema, scan->table);
 	}
 }
+
+/* A proof builds an index here and rolls it back.  Returns why it cannot on this table, or NULL. */
+const char *
+why_no_proof_on(Oid relid)
+{
+	if (is_hypertable(relid))
+		return "an index on a hypertable cannot be proved";
+	if (is_distributed(relid) || is_shard(relid))
+		return "an index on Citus shards cannot be proved";
+	return NULL;
+}

@@ -13,14 +13,13 @@
 #include "catalog/dependency.h"
 #include "catalog/index.h"
 #include "catalog/namespace.h"
-#include "catalog/pg_index.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_type.h"
 #include "executor/spi.h"
 #include "nodes/extensible.h"
-#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
+#include "families/catalog.h"
 #include "families/tenants.h"
 
 #define CHUNK_IS_COMPRESSED 1   /* a bit of chunk.status */
@@ -108,32 +107,10 @@ is_hypertable(Oid relid)
 	return found;
 }
 
-/* The OIDs in one column of a system catalog, where the first column of an index has the value. */
-static List *
-oids_where(Oid relid, Oid index, AttrNumber tested, Oid value, AttrNumber wanted)
-{
-	Relation catalog = table_open(relid, AccessShareLock);
-	ScanKeyData key;
-	List *oids = NIL;
-	bool isnull;
-
-	ScanKeyInit(&key, tested, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(value));
-
-	SysScanDesc scan = systable_beginscan(catalog, index, true, NULL, 1, &key);
-
-	for (HeapTuple tuple; HeapTupleIsValid(tuple = systable_getnext(scan));)
-		oids = lappend_oid(oids, DatumGetObjectId(heap_getattr(
-									 tuple, wanted, RelationGetDescr(catalog), &isnull)));
-	systable_endscan(scan);
-	table_close(catalog, AccessShareLock);
-	return oids;
-}
-
 static Oid
 hypertable_of(Oid chunk)
 {
-	foreach_oid (parent, oids_where(InheritsRelationId, InheritsRelidSeqnoIndexId,
-									Anum_pg_inherits_inhrelid, chunk, Anum_pg_inherits_inhparent))
+	foreach_oid (parent, unlocked_parents(chunk))
 		if (is_hypertable(parent))
 			return parent;
 	return InvalidOid;
@@ -156,8 +133,7 @@ hypertable_root(Oid relid)
 
 	uint64 definition = index_definition_hash(relid);
 
-	foreach_oid (index, oids_where(IndexRelationId, IndexIndrelidIndexId, Anum_pg_index_indrelid,
-								   hypertable, Anum_pg_index_indexrelid))
+	foreach_oid (index, unlocked_indexes(hypertable))
 		if (index_definition_hash(index) == definition)
 			return index;
 	return relid;

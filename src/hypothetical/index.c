@@ -28,6 +28,7 @@
 #include "utils/snapmgr.h"
 
 #include "base/scratch.h"
+#include "hypothetical/on_shard.h"
 #include "profile/planner_hooks.h"
 #include "search/index_cost.h"
 
@@ -413,7 +414,9 @@ hypo_plan(Query *query, const char *text, int cursor_options, ParamListInfo para
 	state.hidden = hidden;
 	PG_TRY();
 	{
-		state.plan.stmt = pg_plan_query(query, text, cursor_options, state.parameters, NULL);
+		state.plan.stmt = reads_shard_profiles(query)
+							  ? plan_on_shard(query, text, cursor_options, state.parameters)
+							  : pg_plan_query(query, text, cursor_options, state.parameters, NULL);
 		note_uses(state.plan.stmt->planTree);
 		note_uses_in(state.plan.stmt->subplans);
 		note_tables(state.plan.stmt);

@@ -17,6 +17,7 @@
 #include "observe/tables.h"
 #include "outcomes/comparison.h"
 #include "profile/profile.h"
+#include "families/citus.h"
 #include "store/evidence.h"
 #include "store/segment.h"
 #include "store/visible.h"
@@ -94,7 +95,8 @@ read_indexes(void *argument)
 	List *tables = NIL;
 	uint64 last = 0;
 
-	if (!OidIsValid(relid))
+	/* Each node has only its own shards' measures, and their indexes are not theirs to drop. */
+	if (!OidIsValid(relid) || is_distributed(relid) || is_shard(relid))
 		return;
 	guard_begin_describing();
 	foreach_oid (tenant, tenant_namesakes(relid).alike)

@@ -31,6 +31,7 @@ typedef struct Taking
 {
 	Oid relid;
 	const TableProfile *advised; /* NULL unless advice was sought for it */
+	bool with_statistics;
 	RelationProfile profile;
 } Taking;
 
@@ -141,13 +142,15 @@ take_table(void *argument)
 
 	*profile = take_size(table);
 	profile->schema = get_namespace_name(RelationGetNamespace(table));
-	take_columns(profile, table, taking->relid);
+	if (taking->with_statistics)
+		take_columns(profile, table, taking->relid);
 	foreach_oid (indexid, RELKIND_HAS_STORAGE(table->rd_rel->relkind) ? valid_indexes(table) : NIL)
 	{
 		Relation index = index_open(indexid, AccessShareLock);
 		RelationProfile taken = take_size(index);
 
-		take_columns(&taken, index, taking->relid);
+		if (taking->with_statistics)
+			take_columns(&taken, index, taking->relid);
 		APPEND(profile->indexes, profile->nindexes) = taken;
 		index_close(index, NoLock);
 	}
@@ -156,8 +159,24 @@ take_table(void *argument)
 	table_close(table, NoLock);
 }
 
-static ProfileSource *
-this_source(void)
+/*
+ * "advised" is NULL unless a run of the advice has measured the table's keys.  Returns false, and
+ * leaves the profile alone, if the table is locked or a standby cannot read it.
+ */
+bool
+profile_take(Oid relid, const TableProfile *advised, bool with_statistics, RelationProfile *profile)
+{
+	Taking taking = {relid, advised, with_statistics};
+
+	if (guard_try_and_undo(take_table, &taking) != NULL)
+		return false;
+	*profile = taking.profile;
+	return true;
+}
+
+/* The database that profiles taken here are of. */
+ProfileSource *
+profile_source(void)
 {
 	ProfileSource *source = NEW_ARRAY(ProfileSource, 1);
 	int count;
@@ -223,17 +242,18 @@ tables_of(const Evidence *evidence, const List *planned)
 ProfileSet
 profiles_take(const Evidence *evidence, const List *planned, const Table *advised, int nadvised)
 {
-	ProfileSet set = {this_source()};
+	ProfileSet set = {profile_source()};
 
 	foreach_oid (relid, tables_of(evidence, planned))
 	{
-		Taking taking = {relid};
+		const TableProfile *measured = NULL;
+		RelationProfile profile;
 
 		for (int t = 0; t < nadvised; t++)
-			if (advised[t].profile->relid == taking.relid)
-				taking.advised = advised[t].profile;
-		if (guard_try_and_undo(take_table, &taking) == NULL)
-			APPEND(set.tables, set.ntables) = taking.profile;
+			if (advised[t].profile->relid == relid)
+				measured = advised[t].profile;
+		if (profile_take(relid, measured, true, &profile))
+			APPEND(set.tables, set.ntables) = profile;
 	}
 	if (!setting_keep_values)
 		profiles_forget_values(&set);

@@ -5,6 +5,9 @@
  * sizes: they are used while the tables that they describe are less than half as large
  * here as in the source.  A full clone has real rows to go by, which are better.
  *
+ * On a Citus coordinator, each table that has shards is given the profile of one of them.  The
+ * other tables there go by their own figures, and the database has no source.
+ *
  * They are read once for each call of an SQL function, when first needed.  What this
  * file returns stays valid until the next such call, or the end of the transaction.
  */
@@ -39,6 +42,7 @@ typedef struct ImportedRelation
 	Oid relid; /* the hash key */
 	const RelationProfile *profile;
 	HeapTuple *statistics; /* of each of its columns, twice: for us and for the planner */
+	ShardCount shards;
 } ImportedRelation;
 
 typedef struct Imported
@@ -47,7 +51,7 @@ typedef struct Imported
 	MemoryContextCallback forget;
 	const ProfileSource *source; /* NULL if the profiles are not used */
 	List *tables;
-	HTAB *relations;
+	HTAB *relations; /* those whose profiles are used */
 } Imported;
 
 static Imported *current = NULL;
@@ -103,35 +107,53 @@ enter(Imported *imported, const RelationProfile *profile, Oid schema)
 	return relid;
 }
 
+/* The same for a table, whose indexes are entered with it. */
+static Oid
+enter_table(Imported *imported, const RelationProfile *table)
+{
+	Oid schema = get_namespace_oid(table->schema, true);
+	Oid relid = isAnyTempNamespace(schema) ? InvalidOid : enter(imported, table, schema);
+
+	for (int i = 0; OidIsValid(relid) && i < table->nindexes; i++)
+		enter(imported, &table->indexes[i], schema);
+	return relid;
+}
+
+static HTAB *
+no_relations(MemoryContext memory)
+{
+	HASHCTL control = {
+		.keysize = sizeof(Oid), .entrysize = sizeof(ImportedRelation), .hcxt = memory};
+
+	return hash_create("pg_idxadvise profiles", 64, &control,
+					   HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
+}
+
 static void
 load(Imported *imported)
 {
 	ProfileSet set = profiles_load(evidence_database());
-	HASHCTL control = {
-		.keysize = sizeof(Oid), .entrysize = sizeof(ImportedRelation), .hcxt = imported->memory};
 	double here = 0;
 	double there = 0;
 
-	imported->relations =
-		hash_create("pg_idxadvise profiles", 64, &control, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
+	imported->relations = no_relations(imported->memory);
 	for (const RelationProfile *table = set.tables; table < set.tables + set.ntables; table++)
 	{
-		Oid schema = get_namespace_oid(table->schema, true);
-		Oid relid = isAnyTempNamespace(schema) ? InvalidOid : enter(imported, table, schema);
+		Oid relid = enter_table(imported, table);
 
 		if (!OidIsValid(relid))
 			continue;
-		for (int i = 0; i < table->nindexes; i++)
-			enter(imported, &table->indexes[i], schema);
 		imported->tables = lappend_oid(imported->tables, relid);
 		here += local_pages(relid);
 		there += table->pages;
 	}
 	if (2 * here < there)
 		imported->source = set.source;
+	else if (imported->tables != NIL)
+		imported->relations = no_relations(imported->memory);
 }
 
-static const Imported *
+static Imported *
 loaded(void)
 {
 	if (current != NULL)
@@ -178,7 +200,41 @@ imported_tables(void)
 static ImportedRelation *
 find(Oid relid)
 {
-	return imported_source() ? hash_search(loaded()->relations, &relid, HASH_FIND, NULL) : NULL;
+	return hash_search(loaded()->relations, &relid, HASH_FIND, NULL);
+}
+
+/* Does any table go by a profile? */
+bool
+imported_are_used(void)
+{
+	return hash_get_num_entries(loaded()->relations) > 0;
+}
+
+/* It lasts as long as the profiles do. */
+MemoryContext
+imported_memory(void)
+{
+	return loaded()->memory;
+}
+
+/* The profile has the names of the table and its indexes. */
+void
+imported_add_shards(const RelationProfile *largest, ShardCount shards)
+{
+	Assert(CurrentMemoryContext == imported_memory());
+
+	Oid relid = enter_table(loaded(), largest);
+
+	if (OidIsValid(relid))
+		find(relid)->shards = shards;
+}
+
+ShardCount
+imported_shards(Oid relid)
+{
+	const ImportedRelation *relation = find(relid);
+
+	return relation != NULL ? relation->shards : (ShardCount){0};
 }
 
 /* Of a table or an index.  NULL if it goes by its own figures. */

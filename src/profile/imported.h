@@ -12,7 +12,18 @@ typedef struct PlannerSize
 	double visible;
 } PlannerSize;
 
+/* Of a table for which the largest of its shards stands in. */
+typedef struct ShardCount
+{
+	int count;    /* of all copies of all of them; 0 for any other table */
+	double scale; /* their pages together, to those of the largest */
+} ShardCount;
+
 extern void imported_refresh(void);
+extern MemoryContext imported_memory(void);
+extern void imported_add_shards(const RelationProfile *largest, ShardCount shards);
+extern ShardCount imported_shards(Oid relid);
+extern bool imported_are_used(void);
 extern const ProfileSource *imported_source(void);
 extern const char *imported_source_name(void);
 extern List *imported_tables(void);

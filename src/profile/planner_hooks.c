@@ -127,7 +127,7 @@ give_width(Oid relid, AttrNumber column)
 void
 profile_hooks_begin(void)
 {
-	bool wanted = imported_source() != NULL; /* this can fail, so it comes first */
+	bool wanted = imported_are_used(); /* this can fail, so it comes first */
 
 	if (depth++ > 0 || !wanted)
 		return;

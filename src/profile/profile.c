@@ -76,13 +76,14 @@ add_leaf(TableProfile *table, Oid relid)
 		return; /* it has just been dropped */
 
 	LeafSize size = leaf_size(leaf);
+	ShardCount shards = imported_shards(relid);
 	LeafGroup *group = size.pages <= SMALL_TABLE_PAGES ? &table->small : &table->large;
 
 	table_close(leaf, AccessShareLock);
 	table->leaves = lappend_oid(table->leaves, relid);
-	table->search.rows += size.rows;
-	table->search.pages += size.pages;
-	table->search.partitions++;
+	table->search.rows += size.rows * Max(shards.scale, 1);
+	table->search.pages += size.pages * Max(shards.scale, 1);
+	table->search.partitions += Max(shards.count, 1);
 	group->count++;
 	group->pages += size.pages;
 	if (size.rows > table->search.sample_rows)

@@ -41,11 +41,14 @@ find_readers(void *argument)
 	foreach_ptr (Member, member, proving->waiting)
 	{
 		member->proof->table = wanted_index(member->ddl, true).relid;
-		if (is_hypertable(member->proof->table))
-			ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-					errmsg("%s", NO_PROOF_ON_HYPERTABLE),
-					errhint("Build it with \"pg_idxadvise apply --verify\", which judges it by "
-							"real traffic."));
+		if (why_no_proof_on(member->proof->table) != NULL)
+			ereport(
+				ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("%s", why_no_proof_on(member->proof->table)),
+				is_hypertable(member->proof->table)
+					? errhint("Build it with \"pg_idxadvise apply --verify\", which judges it by "
+							  "real traffic.")
+					: errhint("idx_advice_explain() shows the plans that a shard would run."));
 	}
 	for (int s = 0; s < evidence->nstatements + evidence->nat_risk; s++)
 	{

@@ -28,8 +28,8 @@ why_unprovable(const Remedy *remedy)
 	if (remedy->irreversible)
 		return "its commands cannot be rolled back, so they were not run";
 	foreach_oid (relid, remedy->indexed_tables)
-		if (is_hypertable(relid))
-			return NO_PROOF_ON_HYPERTABLE;
+		if (why_no_proof_on(relid) != NULL)
+			return why_no_proof_on(relid);
 	return NULL;
 }
 

@@ -44,8 +44,6 @@ typedef struct Proof
 	ProofVerdict verdict;
 } Proof;
 
-#define NO_PROOF_ON_HYPERTABLE "an index on a hypertable cannot be proved"
-
 extern const char *const trial_status_names[];
 extern const char *const proof_verdict_names[];
 

@@ -23,6 +23,18 @@ typedef struct Seeking
 	Remedy **found; /* the same */
 } Seeking;
 
+/* A remedy would have to read its rows, or rewrite a text that Citus wrote and no user did. */
+static bool
+ran_on_shards(const Statement *statement)
+{
+	for (const TableScan *scan = statement->scans; scan < statement->scans + statement->nscans;
+		 scan++)
+		if (is_distributed(table_named(scan->schema, scan->table)) ||
+			shard_named(scan->schema, scan->table) != NULL)
+			return true;
+	return false;
+}
+
 static Remedy *
 remedy_for(Seeking *seeking, StatementInfo *info)
 {
@@ -33,7 +45,7 @@ remedy_for(Seeking *seeking, StatementInfo *info)
 	if (statement->origin == ORIGIN_DOUBTFUL ||
 		(statement->origin == ORIGIN_GUESSED && statement->at_risk))
 		return NULL;
-	if (!seeking->sought[s])
+	if (!seeking->sought[s] && !ran_on_shards(statement))
 		seeking->found[s] = find_cure(info, &seeking->known);
 	seeking->sought[s] = true;
 	return seeking->found[s];

@@ -240,6 +240,7 @@ put_index(StringInfo json, const Suggestion *index, int rank)
 	open_suggestion(json, index, rank);
 	put_columns(json, index->advice);
 	put_tenants(json, index->advice);
+	put_bool(json, "distributed", is_distributed(index->advice->table->relid));
 	put_number(json, "total_pages_before", rint(index->advice->pages_before));
 	put_number(json, "total_pages_after", ceil(index->advice->pages_after));
 	put_number(json, "running_bytes", index->running_bytes);

@@ -244,8 +244,8 @@ forgo_proof(Suggestion *suggestion, Request request)
 		suggestion->unproved = "no proof of it was asked for";
 	else if (remedy != NULL)
 		suggestion->unproved = why_unprovable(remedy);
-	else if (is_hypertable(advice->table->relid))
-		suggestion->unproved = NO_PROOF_ON_HYPERTABLE;
+	else
+		suggestion->unproved = why_no_proof_on(advice->table->relid);
 	suggestion->proof = palloc(sizeof(Proof));
 	*suggestion->proof = (Proof){.verdict = PROOF_UNPROVED};
 	return suggestion->unproved != NULL;

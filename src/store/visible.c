@@ -53,12 +53,17 @@ is_table_or_visible(Record *record)
 	return record->table != NULL || record_is_visible(record);
 }
 
-/* Of one database, or of all if it is NULL, from that time on and whatever its age. */
-Evidence
-visible_evidence_of_any_age(const char *database, TimestampTz since)
+/* Of one database, or of all if it is NULL.  Returns how many. */
+int
+visible_records(const char *database, Record **records)
 {
-	Record *records;
-	int count = evidence_records(database, is_table_or_visible, &records);
+	return evidence_records(database, is_table_or_visible, records);
+}
+
+/* Sums them, from that time on.  It takes over their contents. */
+Evidence
+evidence_of_records(Record *records, int count, TimestampTz since)
+{
 	double now = (double) GetCurrentTimestamp();
 	int64 pages = database_pages();
 
@@ -73,8 +78,16 @@ visible_evidence_of_any_age(const char *database, TimestampTz since)
 			record->database_pages += (int64) ((double) (pages - record->database_pages) *
 											   (double) (since - record->first_seen) /
 											   Max(now - (double) record->first_seen, 1));
+	return evidence_since(records, count, since);
+}
 
-	Evidence evidence = evidence_since(records, count, since);
+/* Of one database, or of all if it is NULL, from that time on and whatever its age. */
+Evidence
+visible_evidence_of_any_age(const char *database, TimestampTz since)
+{
+	Record *records;
+	int count = visible_records(database, &records);
+	Evidence evidence = evidence_of_records(records, count, since);
 
 	pfree(records);
 	return evidence;

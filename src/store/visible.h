@@ -12,6 +12,8 @@
 
 extern bool sees_every_role(void);
 extern bool record_is_visible(Record *record);
+extern int visible_records(const char *database, Record **records);
+extern Evidence evidence_of_records(Record *records, int count, TimestampTz since);
 extern Evidence visible_evidence_of_any_age(const char *database, TimestampTz since);
 extern Evidence visible_evidence(const char *database, TimestampTz since);
 extern List *statements_on_table(const Evidence *evidence, Oid relid);

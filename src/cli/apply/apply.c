@@ -278,6 +278,9 @@ apply_run(const Options *options)
 			fail("Leave out --verify, or that advice with --skip. \"" PROGRAM
 				 " report\" shows the outcome later.",
 				 "--verify cannot take back an index that is built for several tenants");
+		else if (rollouts[i].distributed)
+			fail("Leave out --verify, or that advice with --skip.",
+				 "--verify cannot judge an index on Citus shards");
 	if (count + remedies == 0)
 		say("There is nothing to apply.");
 	if (count + remedies == 0 && options->verify == NULL)

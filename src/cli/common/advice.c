@@ -37,7 +37,7 @@
 	" FROM jsonb_to_recordset($1::jsonb -> 'advice') AS a (" SHARED_COLUMNS ","                    \
 	"   index_columns text, calls int8, est_saved_ms numeric, est_bytes int8, replaces text[],"    \
 	"   ready bool, caveat text, ddl text, rows_read numeric, rows_kept numeric, needs text[],"    \
-	"   running_bytes int8, running_share float8, tenants jsonb)"
+	"   running_bytes int8, running_share float8, tenants jsonb, distributed bool)"
 
 #define REMEDY_ROWS_SQL                                                                            \
 	"SELECT *, 'R' || rank AS label, 'remedies' || rank AS owner, true AS ready,"                  \

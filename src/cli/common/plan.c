@@ -104,6 +104,7 @@ rollouts_of(Server *server, const Options *options, const char *document, bool e
 								text_of(advice, "ddl"),
 								reason_for(advice),
 								.replaces = text_of(advice, "replaces"),
+								.distributed = is_true(advice, "distributed"),
 								.for_tenants = has(advice, "tenants") &&
 											   strcmp(text_of(advice, "tenants"), "[]") != 0};
 

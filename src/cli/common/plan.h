@@ -14,6 +14,7 @@ typedef struct PlannedIndex
 	PGresult *steps;
 	const char *replaces; /* an array of names */
 	bool for_tenants;     /* it is for one of a family, or for all */
+	bool distributed;     /* its table has Citus shards */
 } PlannedIndex;
 
 extern int rollouts_of(Server *server, const Options *options, const char *document,
