@@ -17,6 +17,8 @@
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 
+#include "families/timescale.h"
+
 /* Comparing two rows in memory takes this share of the time of reading and testing one. */
 #define PAIR_ROWS 0.5
 
@@ -112,18 +114,12 @@ note_started(PlanState *node, Bitmapset **started)
 	return planstate_tree_walker(node, note_started, started);
 }
 
-/* The children of an Append that are not pruned when the executor starts. */
+/* Those of a node's children that are not pruned when the executor starts. */
 static List *
-children_of(Pricer *pricer, const Plan *plan, bool *prunes)
+started_among(Pricer *pricer, const List *children)
 {
-	List *all =
-		IsA(plan, Append) ? ((Append *) plan)->appendplans : ((MergeAppend *) plan)->mergeplans;
 	List *kept = NIL;
 
-	*prunes = IsA(plan, Append) ? prunes_at_run_time((Append *) plan)
-								: prunes_at_run_time((MergeAppend *) plan);
-	if (!*prunes)
-		return all;
 	if (pricer->started == NULL)
 	{
 		QueryDesc *query =
@@ -134,9 +130,34 @@ children_of(Pricer *pricer, const Plan *plan, bool *prunes)
 		ExecutorEnd(query);
 		FreeQueryDesc(query);
 	}
-	foreach_ptr (Plan, each, all)
+	foreach_ptr (Plan, each, children)
 		if (bms_is_member(each->plan_node_id, pricer->started))
 			kept = lappend(kept, each);
+	return kept;
+}
+
+static bool
+is_append(const Plan *plan)
+{
+	return IsA(plan, Append) || IsA(plan, MergeAppend) || appends_chunks(plan);
+}
+
+/* The children of an Append that run. */
+static List *
+children_of(Pricer *pricer, const Plan *plan, bool *prunes)
+{
+	*prunes = false;
+	if (appends_chunks(plan))
+		return started_among(pricer, ((CustomScan *) plan)->custom_plans);
+
+	List *all =
+		IsA(plan, Append) ? ((Append *) plan)->appendplans : ((MergeAppend *) plan)->mergeplans;
+
+	if (IsA(plan, Append) ? !prunes_at_run_time((Append *) plan)
+						  : !prunes_at_run_time((MergeAppend *) plan))
+		return all;
+
+	List *kept = started_among(pricer, all);
 
 	/* Nothing was pruned at the start, so a value from elsewhere in the plan picks one child. */
 	*prunes = list_length(kept) == list_length(all) && !bms_is_empty(plan->extParam);
@@ -220,6 +241,8 @@ count_rows(Pricer *pricer, const Plan *plan)
 {
 	const Plan *input = input_of(pricer, plan);
 
+	if (is_append(plan))
+		return append_rows(pricer, plan);
 	switch (nodeTag(plan))
 	{
 		case T_NestLoop:
@@ -227,9 +250,6 @@ count_rows(Pricer *pricer, const Plan *plan)
 		case T_HashJoin:
 		case T_MergeJoin:
 			return join_rows(pricer, (Join *) plan);
-		case T_Append:
-		case T_MergeAppend:
-			return append_rows(pricer, plan);
 		case T_Limit:
 			return clamp(rows_of(pricer, input) -
 							 number_or(pricer, ((Limit *) plan)->limitOffset, 0),
@@ -392,7 +412,7 @@ run_append(Pricer *pricer, const Plan *plan, RowsWanted wanted)
 			run(pricer, input, in_proportion(pricer, plan, input, wanted));
 		else if (wanted.rows > 0)
 			run(pricer, input, wanted);
-		if (IsA(plan, Append) && !picks_one)
+		if (!IsA(plan, MergeAppend) && !picks_one)
 			wanted.rows -= rows_of(pricer, input);
 	}
 }
@@ -477,7 +497,7 @@ run_inputs(Pricer *pricer, const Plan *plan, RowsWanted wanted)
 
 	if (IsA(plan, NestLoop))
 		share = run_nested_loop(pricer, (NestLoop *) plan, wanted);
-	else if (IsA(plan, Append) || IsA(plan, MergeAppend))
+	else if (is_append(plan))
 		run_append(pricer, plan, wanted);
 	else if (IsA(plan, CteScan))
 	{
