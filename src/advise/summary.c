@@ -177,9 +177,9 @@ find_gains(Advice *advice, const Table *table)
 }
 
 static void
-add_figures(Advice *advice, const List *gains)
+add_figures(Advice *advice)
 {
-	foreach_ptr (const Gain, gain, gains)
+	foreach_ptr (const Gain, gain, advice->gains)
 	{
 		const Record *record = gain->info->record;
 
@@ -193,7 +193,6 @@ add_figures(Advice *advice, const List *gains)
 		advice->rows_removed += scan_rows_removed(&gain->worst->scan);
 		advice->last_seen = Max(advice->last_seen, record->last_seen);
 		advice->statements = lappend(advice->statements, gain->info);
-		advice->ready |= !gain->needs_setting;
 	}
 	advice->speedup = rounded(advice->pages_before / Max(advice->pages_after, 1));
 	advice->saved_ms = rounded(advice->saved_ms);
@@ -247,9 +246,10 @@ advice_ddl(const Advice *advice, const char *schema)
 						 !advice->table->partitioned);
 }
 
-/* Deparsing leaves many times more garbage than text. */
+/* The gains include those that need a setting.  Deparsing leaves many times more garbage than text.
+ */
 static void
-put_in_words(const Advising *advising, Advice *advice, const List *names)
+put_in_words(const Advising *advising, Advice *advice, const List *gains, const List *names)
 {
 	const Table *table = advice->candidate->table;
 	const char **texts[] = {&advice->id, &advice->reason, &advice->caveat, &advice->index.name,
@@ -257,8 +257,8 @@ put_in_words(const Advising *advising, Advice *advice, const List *names)
 	Scratch scratch = scratch_begin();
 
 	advice->id = short_id(index_heading(table->schema, table->name, advice->index));
-	add_setting_caveat(advice, advice->gains);
-	give_verdicts_of(advice, advice->gains);
+	add_setting_caveat(advice, gains);
+	give_verdicts_of(advice, gains);
 	advice->reason = reason_for(advice->worst, advice_is_estimated(advising, advice));
 	if (advice->targets != NIL)
 		word_targets(advice, names);
@@ -284,18 +284,28 @@ add_advice(Advising *advising, const Table *table, Candidate *candidate, List **
 	advice->schema = table->schema;
 	advice->candidate = candidate;
 	advice->index = candidate->index;
-	advice->gains = find_gains(advice, table);
-	if (advice->gains == NIL)
+
+	List *gains = find_gains(advice, table);
+
+	if (gains == NIL)
 		return;
+
+	/* An index that is ready claims only what it gives under today's settings. */
+	foreach_ptr (Gain, gain, gains)
+		if (!gain->needs_setting)
+			advice->gains = lappend(advice->gains, gain);
+	advice->ready = advice->gains != NIL;
+	if (!advice->ready)
+		advice->gains = gains;
 	advice->worst = &((Gain *) linitial(advice->gains))->worst->scan;
 	advice->bytes = rounded_down(candidate->bytes);
-	add_figures(advice, advice->gains);
+	add_figures(advice);
 	advice->replaces =
 		replaced_indexes(&advice->index, advice->table->relid, table->indexes, table->nindexes);
 	find_targets(advice);
 	if (advice->table->tenants != NIL && advice->targets == NIL)
 		return;
-	put_in_words(advising, advice, *names);
+	put_in_words(advising, advice, gains, *names);
 	*names = lappend(*names, (char *) advice->index.name);
 	advising->advice = lappend(advising->advice, advice);
 	candidate->advice = advice;
