@@ -99,4 +99,24 @@ RESET enable_indexscan;
 RESET enable_bitmapscan;
 SELECT verdict, detail ~ 'stale statistics.*kind analyze' FROM idx_advice_why();
 
+-- An index that is ready claims nothing for a statement that would need a lower random_page_cost.
+CREATE TABLE readings AS
+SELECT n AS id, n % 20 AS probe, n * 7919 % 20011 AS taken, repeat('.', 300) AS notes FROM generate_series(1, 20000) n;
+VACUUM ANALYZE readings;
+SET work_mem = '64MB';
+CALL forget();
+CALL run('SELECT * FROM readings WHERE taken = 7',
+         'WITH sorted AS MATERIALIZED (SELECT * FROM readings ORDER BY taken) SELECT * FROM sorted LIMIT 1');
+SELECT ready, calls, cardinality(statements), substring(caveat FROM '^for some statements') FROM idx_advice();
+SELECT verdict FROM idx_advice_why() ORDER BY 1;
+
+-- The pages that parallel workers read as they start go with the workers.
+BEGIN;
+SET LOCAL parallel_setup_cost = 0;
+SET LOCAL min_parallel_table_scan_size = 0;
+CALL forget();
+SELECT taken FROM readings WHERE probe = 7 ORDER BY taken LIMIT 1;
+SELECT est_speedup > 50 FROM idx_advice();
+COMMIT;
+
 \i sql/include/teardown.sql

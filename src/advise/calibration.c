@@ -6,11 +6,13 @@
  * we have misjudged that scan, and will do so again in any plan that keeps it.
  * So each scan of the baseline gets a factor, which those plans inherit.  Pages
  * that no scan accounts for, such as those of a write, stay whatever the plan.
+ * Only those that parallel workers read as they start go with the workers.
  */
 #include "advise/calibration.h"
 
 #include <math.h>
 
+#include "optimizer/paths.h"
 #include "utils/lsyscache.h"
 
 #include "search/plans.h"
@@ -20,6 +22,10 @@
 
 /* A plan that saves this many times is not in doubt, whatever the baseline's price. */
 #define CLEAR_GAIN 3.0
+
+/* A parallel worker starts with empty caches, and reads up to about so many pages of the catalog.
+ */
+#define WORKER_START_PAGES 60.0
 
 /* The scans of a baseline that read one table in one way, over all calls. */
 typedef struct BaselineScan
@@ -35,7 +41,8 @@ typedef struct Baseline
 {
 	int nscans;
 	BaselineScan *scans;
-	double other_pages; /* that no scan accounts for */
+	double other_pages;  /* that no scan accounts for */
+	double worker_pages; /* besides those, for each worker that is started */
 } Baseline;
 
 /* The statement's pages, and the rows of its recorded scans. */
@@ -159,6 +166,12 @@ fit_baseline(const StatementInfo *info, const Replan *request)
 		return baseline;
 	}
 
+	double workers = calls_per_run(info, request) * request->price.workers;
+
+	if (workers > 0)
+		baseline->worker_pages = clamp((measured - priced) / workers, 0, WORKER_START_PAGES);
+	measured -= workers * baseline->worker_pages;
+
 	double factor = factor_of(measured, priced);
 
 	if (request->price.hides_work)
@@ -202,9 +215,9 @@ apply_baseline(const StatementInfo *info, const Baseline *baseline, const Replan
 			   Planned *planned)
 {
 	double calls = calls_per_run(info, request);
+	double pages = baseline->other_pages + calls * request->price.workers * baseline->worker_pages;
 
-	planned->price = (Price){baseline->other_pages,
-							 baseline->other_pages + calls * ROW_WORK * request->price.other_rows};
+	planned->price = (Price){pages, pages + calls * ROW_WORK * request->price.other_rows};
 	for (int u = 0; u < planned->nuses; u++)
 		planned->uses[u].price = (Price){0};
 	foreach_ptr (const ScanPrice, scan, request->price.scans)
@@ -238,8 +251,15 @@ is_clear_without_baseline(StatementInfo *info, const Replan *request, Planned *p
 	if (info->record->statement->nscans > 1 || info->ndemands != 1 || info->njoined > 0 ||
 		demand_at(info->demands)->built != NULL)
 		return false;
-	apply_baseline(info, &(Baseline){.other_pages = other_pages_measured(info->record)}, request,
-				   planned);
+
+	Baseline measured = {.other_pages = other_pages_measured(info->record)};
+
+	apply_baseline(info, &measured, request, planned);
+
+	/* Most of that price may be of workers, which only the baseline would show. */
+	if (2 * measured.other_pages > planned->price.pages &&
+		demand_at(info->demands)->pages >= min_parallel_table_scan_size)
+		return false;
 	return CLEAR_GAIN * planned->price.pages <= info->before.pages &&
 		   CLEAR_GAIN * planned->price.work <= info->before.work;
 }

@@ -527,6 +527,10 @@ run_inputs(Pricer *pricer, const Plan *plan, RowsWanted wanted)
 	}
 	else if (!IsA(plan, Result) && !IsA(plan, ValuesScan) && !IsA(plan, WorkTableScan))
 		pricer->price->hides_work = true;
+	if (IsA(plan, Gather))
+		pricer->price->workers += wanted.loops * ((Gather *) plan)->num_workers;
+	else if (IsA(plan, GatherMerge))
+		pricer->price->workers += wanted.loops * ((GatherMerge *) plan)->num_workers;
 	pricer->price->hides_work |= IsA(plan, ModifyTable) || IsA(plan, LockRows);
 	return share;
 }

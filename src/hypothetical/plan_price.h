@@ -9,6 +9,7 @@ typedef struct PlanPrice
 {
 	List *scans;       /* ScanPrice */
 	double other_rows; /* handled outside the scans: the pairs that nested loops compare */
+	double workers;    /* parallel ones that are started */
 	bool hides_work;   /* a write, a function or a node that is not priced touches pages too */
 } PlanPrice;
 

@@ -116,6 +116,7 @@ keep_price(PlanPrice *kept, const PlanPrice *price)
 		kept->scans = lappend(kept->scans, scan);
 	}
 	kept->other_rows += price->other_rows;
+	kept->workers += price->workers;
 	kept->hides_work |= price->hides_work;
 }
 
