@@ -14,7 +14,7 @@
 #include "describe/user_sql.h"
 #include "guard/guard.h"
 #include "hypothetical/replan.h"
-#include "observe/estimate.h"
+#include "ingest/counts.h"
 #include "search/settle.h"
 #include "store/evidence.h"
 
@@ -91,16 +91,20 @@ estimate_query(void *argument)
 
 		QueryDesc *query =
 			start_for_explain(hypo_plan(each, text, 0, NULL, NIL, NIL).stmt, text, NULL);
-		Statement *statement = estimate_statement(query);
+		Probe *scans = counts_prepare(query);
+		Statement *statement =
+			counts_describe(query, scans, counts_fill(query, NULL, (CallTotals){-1, -1}));
 
 		ExecutorEnd(query);
 		FreeQueryDesc(query);
-		if (statement == NULL)
+		if (statement == NULL || statement->at_risk)
 			continue;
 		statement->query = text;
 		statement->example = estimating->asked->example;
+		statement->pages = 0; /* the other scans may read far fewer, once they can use indexes */
 		for (int s = 0; s < statement->nscans; s++)
 		{
+			statement->pages += statement->scans[s].counts.pages;
 			statement->scans[s].indexes = (Strings){0};
 
 			/* How many rows lie beyond a limit is for the statistics to say. */

@@ -7,7 +7,6 @@
  */
 #include "describe/policies.h"
 
-#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "rewrite/rowsecurity.h"
 

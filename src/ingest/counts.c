@@ -15,7 +15,9 @@
 
 #include "access/genam.h"
 #include "access/table.h"
+#include "catalog/namespace.h"
 #include "executor/nodeIndexscan.h"
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
@@ -24,7 +26,12 @@
 #include "utils/lsyscache.h"
 
 #include "describe/keys.h"
+#include "observe/describe.h"
+#include "observe/execution.h"
+#include "observe/identity.h"
+#include "observe/shape.h"
 #include "profile/profile.h"
+#include "store/fields.h"
 
 /* Of a leaf of an index. */
 #define ENTRIES_PER_PAGE 300.0
@@ -442,4 +449,25 @@ counts_fill(QueryDesc *query, const Overlay *overlay, CallTotals measured)
 	if (query->operation != CMD_SELECT)
 		return fill_plan(query, NULL, measured.rows, stretch);
 	return stretch_to_fit(query, measured, &stretch, &stretch.outer);
+}
+
+/* For a plan that has its counts.  NULL if it neither wasted enough nor is at risk. */
+Statement *
+counts_describe(QueryDesc *query, Probe *scans, double pages)
+{
+	Observation observation = {.query = query,
+							   .role = GetUserId(),
+							   .search_path = namespace_search_path,
+							   .scans = scans,
+							   .pages = (int64) Min(pages, (double) MAX_COUNT)};
+	Execution *execution = execution_collect(&observation, END_NOT_RUN);
+
+	if (execution == NULL || !execution_group(execution, true) || execution->nscans == 0)
+		return NULL;
+	execution_identify(execution);
+
+	Statement *statement = describe_statement(execution);
+
+	statement->pages = observation.pages;
+	return statement;
 }

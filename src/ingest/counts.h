@@ -14,5 +14,6 @@ typedef struct CallTotals
 
 extern Probe *counts_prepare(QueryDesc *query);
 extern double counts_fill(QueryDesc *query, const Overlay *overlay, CallTotals measured);
+extern Statement *counts_describe(QueryDesc *query, Probe *scans, double pages);
 
 #endif

@@ -32,11 +32,7 @@
 #include "ingest/repair.h"
 #include "ingest/values.h"
 #include "ingest/writes.h"
-#include "observe/describe.h"
-#include "observe/execution.h"
-#include "observe/identity.h"
 #include "observe/measuring.h"
-#include "observe/shape.h"
 #include "profile/imported.h"
 #include "sqltext/statement_text.h"
 #include "store/fields.h"
@@ -114,26 +110,6 @@ misfit_to_log(const Overlay *overlay)
 	return misfit;
 }
 
-static Statement *
-describe_plan(QueryDesc *query, Probe *scans, double pages)
-{
-	Observation observation = {.query = query,
-							   .role = GetUserId(),
-							   .search_path = namespace_search_path,
-							   .scans = scans,
-							   .pages = (int64) Min(pages, (double) MAX_COUNT)};
-	Execution *execution = execution_collect(&observation, END_IMPORTED);
-
-	if (execution == NULL || !execution_group(execution, true) || execution->nscans == 0)
-		return NULL;
-	execution_identify(execution);
-
-	Statement *statement = describe_statement(execution);
-
-	statement->pages = observation.pages;
-	return statement;
-}
-
 static void
 count_plan(PlanTrial *trial, QueryDesc *query)
 {
@@ -168,7 +144,7 @@ count_plan(PlanTrial *trial, QueryDesc *query)
 		}
 	}
 	trial->statement =
-		describe_plan(query, scans, Max(trial->pages, trial->guessed ? measured.pages : 0));
+		counts_describe(query, scans, Max(trial->pages, trial->guessed ? measured.pages : 0));
 }
 
 static void

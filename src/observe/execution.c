@@ -158,15 +158,14 @@ execution_collect(const Observation *observation, ExecutionEnd end)
 		return NULL;
 
 	ScanTotals totals = total_scans(observation->scans);
-	bool attractable = is_costly(observation, end) ||
-					   ((end == END_FINISHED || end == END_IMPORTED) && totals.attractable);
+	bool attractable = is_costly(observation, end) || (end != END_CANCELLED && totals.attractable);
 
 	if (may_have_wasted(&totals))
 		return gather(observation, end, attractable, false, 1);
 	if (!attractable)
 		return NULL;
 
-	int calls = end == END_IMPORTED ? 1 : sample_weight(observation, totals.rows);
+	int calls = end == END_NOT_RUN ? 1 : sample_weight(observation, totals.rows);
 
 	return calls > 0 ? gather(observation, end, true, true, calls) : NULL;
 }

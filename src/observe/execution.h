@@ -9,8 +9,7 @@ typedef enum ExecutionEnd
 {
 	END_FINISHED,
 	END_CANCELLED,
-	END_IMPORTED, /* it ran elsewhere, and has been given its counts */
-	END_ESTIMATED /* it did not run: its counts are the planner's */
+	END_NOT_RUN /* it was only planned, and has been given logged or estimated counts */
 } ExecutionEnd;
 
 extern Execution *execution_collect(const Observation *observation, ExecutionEnd end);

@@ -16,7 +16,6 @@
 #include "tcop/pquery.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
-#include "utils/timestamp.h"
 
 #include "config/settings.h"
 #include "guard/guard.h"
