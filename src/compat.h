@@ -6,7 +6,7 @@
  * compiler checks.  Read the server's code for each before adding a release.
  *
  * guard/guard.c: a cancel, a timeout or a conflict with recovery is raised by a
- * function named ProcessInterrupts or ProcessRecoveryConflictInterrupt.
+ * function named ProcessInterrupts, or by RECOVERY_CONFLICT_FUNCTION below.
  *
  * guard/trust.c: needs_fmgr_hook is asked before a function that is not built in
  * is inlined or looked up, and fmgr_hook sees calls with SECURITY DEFINER or SET.
@@ -358,6 +358,13 @@ plan_result_relations(const PlannedStmt *plan)
 #else
 #define slot_active_pid(slot)                                                                      \
 	((slot)->active_proc != INVALID_PROC_NUMBER ? GetPGProcByNumber((slot)->active_proc)->pid : 0)
+#endif
+
+/* 19: another function raises a conflict with recovery. */
+#if PG_VERSION_NUM < 190000
+#define RECOVERY_CONFLICT_FUNCTION "ProcessRecoveryConflictInterrupt"
+#else
+#define RECOVERY_CONFLICT_FUNCTION "report_recovery_conflict"
 #endif
 
 /* 19: a backslash in a plain string is never an escape. */

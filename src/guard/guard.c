@@ -32,7 +32,7 @@ is_interrupt(const ErrorData *error)
 {
 	return error->sqlerrcode != ERRCODE_LOCK_NOT_AVAILABLE && error->funcname != NULL &&
 		   (strcmp(error->funcname, "ProcessInterrupts") == 0 ||
-			strcmp(error->funcname, "ProcessRecoveryConflictInterrupt") == 0);
+			strcmp(error->funcname, RECOVERY_CONFLICT_FUNCTION) == 0);
 }
 
 /*
