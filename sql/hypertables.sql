@@ -43,6 +43,25 @@ SELECT index_name, reason, bytes > pg_relation_size(index_name), ddl ~ 'CONCURRE
 SELECT count(*) FROM chunk2 WHERE site = 7;
 SELECT index_name FROM idx_advice_drops();
 
+-- A chunk's index is known by its definition, though the chunk numbers its columns differently.
+CREATE TABLE chunk3 (note text, site int, device int, id int);
+INSERT INTO chunk3 SELECT note, site, device, id FROM chunk2;
+ALTER TABLE chunk3 INHERIT readings;
+CREATE INDEX by_note ON readings (lower(note)) WHERE device > 0;
+CREATE INDEX ON chunk3 (lower(note)) WHERE device > 0;
+CREATE INDEX other_column ON chunk3 (lower(note)) WHERE site > 0;
+CALL forget();
+CALL run('SELECT * FROM chunk3 WHERE id = 7');
+SELECT jsonb_path_query(idx_advice_export(), '$.records[*].statement.scans[*].indexes');
+
+-- Tenants can differ in having made their table a hypertable.
+CREATE SCHEMA other;
+CREATE TABLE other.readings (LIKE readings);
+SET pg_idxadvise.tenant_schemas = 'app, other';
+SELECT ddl FROM idx_advice();
+RESET pg_idxadvise.tenant_schemas;
+DROP SCHEMA other CASCADE;
+
 ALTER EXTENSION pg_idxadvise DROP TABLE _timescaledb_catalog.hypertable;
 ALTER EXTENSION pg_idxadvise DROP TABLE _timescaledb_catalog.chunk;
 DROP SCHEMA _timescaledb_catalog CASCADE;

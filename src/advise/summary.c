@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "utils/lsyscache.h"
+
 #include "advise/basis.h"
 #include "advise/calibration.h"
 #include "advise/caveats.h"
@@ -240,10 +242,12 @@ give_verdicts_of(const Advice *advice, const List *gains)
 const char *
 advice_ddl(const Advice *advice, const char *schema)
 {
-	if (is_hypertable(table_named(schema, advice->table->search.name)))
+	Oid relid = table_named(schema, advice->table->search.name);
+
+	if (is_hypertable(relid))
 		return deparse_hypertable_index(&advice->index, schema, advice->table->search.name);
 	return deparse_index(&advice->index, schema, advice->table->search.name,
-						 !advice->table->partitioned);
+						 get_rel_relkind(relid) != RELKIND_PARTITIONED_TABLE);
 }
 
 /* The gains include those that need a setting.  Deparsing leaves many times more garbage than text.

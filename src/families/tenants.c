@@ -25,6 +25,7 @@
 #include "utils/varlena.h"
 
 #include "config/settings.h"
+#include "lookups.h"
 
 typedef struct KnownTenant
 {
@@ -54,13 +55,6 @@ is_tenant_schema(const char *schema)
 }
 
 static uint64
-hash_text(const char *text, uint64 seed)
-{
-	return text ? hash_bytes_extended((const unsigned char *) text, (int) strlen(text), seed)
-				: seed;
-}
-
-static uint64
 column_definition(Oid relid, AttrNumber number)
 {
 	HeapTuple tuple = SearchSysCacheAttNum(relid, number);
@@ -70,7 +64,7 @@ column_definition(Oid relid, AttrNumber number)
 
 	Form_pg_attribute column = (Form_pg_attribute) GETSTRUCT(tuple);
 	uint64 type = (uint64) column->atttypid << 32 | column->attcollation;
-	uint64 hash = hash_text(NameStr(column->attname), hash_combine64(type, column->atttypmod));
+	uint64 hash = hash_string(NameStr(column->attname), hash_combine64(type, column->atttypmod));
 
 	ReleaseSysCache(tuple);
 	return hash;
@@ -90,7 +84,7 @@ table_definition(Oid relid)
 				  form->relpersistence != RELPERSISTENCE_TEMP &&
 				  (form->relkind == RELKIND_RELATION || form->relkind == RELKIND_MATVIEW ||
 				   form->relkind == RELKIND_PARTITIONED_TABLE);
-	uint64 hash = hash_text(NameStr(form->relname), (uint64) form->relowner << 8 | form->relkind);
+	uint64 hash = hash_string(NameStr(form->relname), (uint64) form->relowner << 8 | form->relkind);
 
 	for (AttrNumber number = 1; counts && number <= form->relnatts; number++)
 		hash += column_definition(relid, number);
@@ -108,22 +102,28 @@ tenant_definition(Oid relid)
 			   : 0;
 }
 
-/* A stored expression says where its parts stood in the DDL, which the schema's name shifts. */
+/*
+ * A stored expression says where its parts stood in the DDL, which the schema's name shifts.  And
+ * it has columns by number, which differs where a table once had a column that its like never did.
+ */
 static uint64
 hash_tree(HeapTuple index, AttrNumber column, uint64 hash)
 {
-	static const char label[] = ":location ";
+	Oid table = ((Form_pg_index) GETSTRUCT(index))->indrelid;
 	bool isnull;
 	Datum tree = SysCacheGetAttr(INDEXRELID, index, column, &isnull);
-	const char *rest = isnull ? "" : TextDatumGetCString(tree);
+	const char *label = "";
+	char *rest = NULL;
 
-	for (const char *next; (next = strstr(rest, label)) != NULL;)
-	{
-		hash = hash_bytes_extended((const unsigned char *) rest, (int) (next - rest), hash);
-		rest = next + strlen(label);
-		rest += strspn(rest, "-0123456789");
-	}
-	return hash_text(rest, hash);
+	if (isnull)
+		return hash;
+	for (char *word = strtok_r(TextDatumGetCString(tree), " }", &rest); word != NULL;
+		 label = word, word = strtok_r(NULL, " }", &rest))
+		if (strcmp(label, ":varattno") == 0)
+			hash = hash_string(get_attname(table, (AttrNumber) strtol(word, NULL, 10), true), hash);
+		else if (strcmp(label, ":varattnosyn") != 0 && strstr(label, "location") == NULL)
+			hash = hash_string(word, hash);
+	return hash;
 }
 
 /* Whatever its name and its table. */
@@ -141,7 +141,7 @@ index_definition_hash(Oid indexid)
 	uint64 hash = form->indisunique;
 
 	for (int k = 0; k < form->indnatts; k++)
-		hash = hash_text(get_attname(form->indrelid, form->indkey.values[k], true), hash + 1);
+		hash = hash_string(get_attname(form->indrelid, form->indkey.values[k], true), hash + 1);
 	for (int v = 0; v < lengthof(vectors); v++)
 	{
 		bool isnull;
@@ -158,7 +158,7 @@ index_definition_hash(Oid indexid)
 uint64
 tenant_index_definition(Oid indexid)
 {
-	return hash_text(get_rel_name(indexid), index_definition_hash(indexid));
+	return hash_string(get_rel_name(indexid), index_definition_hash(indexid));
 }
 
 void

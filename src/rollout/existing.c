@@ -22,6 +22,8 @@
 #include "utils/snapmgr.h"
 #include "utils/syscache.h"
 
+#include "sqltext/tokens.h"
+
 /* Takes AccessShareLock.  Returns false if the relation was dropped before the lock was granted. */
 bool
 lock_if_exists(Oid relid)
@@ -132,6 +134,28 @@ index_builder(Oid relid)
 }
 
 /*
+ * The process that may be building an index on Citus shards, or 0.  While it waits for the
+ * workers it holds no lock on the table, so only its statement gives it away.
+ */
+static int
+shard_index_builder(void)
+{
+	for (int i = 1; i <= pgstat_fetch_stat_numbackends(); i++)
+	{
+		const PgBackendStatus *status = &pgstat_get_local_beentry_by_index(i)->backendStatus;
+		Tokens tokens = {text_span(status->st_activity_raw)};
+
+		if (status->st_databaseid != MyDatabaseId || status->st_state != STATE_RUNNING ||
+			!token_accept(&tokens, "create"))
+			continue;
+		token_accept(&tokens, "unique");
+		if (token_accept(&tokens, "index") && token_accept(&tokens, "concurrently"))
+			return status->st_procpid;
+	}
+	return 0;
+}
+
+/*
  * Is the index valid in a transaction that has not committed?  A concurrent build gives up
  * its lock before it commits, and that commit can wait long for a synchronous standby or an
  * event trigger.
@@ -172,5 +196,7 @@ why_not_leftover(Oid indexid)
 
 	if (builder != 0)
 		return psprintf("Process %d is working on the table.", builder);
+	if (is_distributed(index_flags(indexid).table) && (builder = shard_index_builder()) != 0)
+		return psprintf("Process %d is building an index.", builder);
 	return is_becoming_valid(indexid) ? "Its build is committing." : NULL;
 }

@@ -312,6 +312,10 @@ step_drop(Oid indexid)
 
 	if (!can_be_concurrent(index.table))
 		return block(throughout(&index, psprintf("DROP INDEX %s", identifier(&index))));
+
+	/* A build that failed leaves Citus's index on some of the shards, and not on others. */
+	if (is_distributed(index.table) && !index_flags(indexid).valid)
+		return psprintf("DROP INDEX CONCURRENTLY IF EXISTS %s", identifier(&index));
 	return psprintf("DROP INDEX CONCURRENTLY %s", identifier(&index));
 }
 

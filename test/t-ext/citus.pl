@@ -124,6 +124,27 @@ my $after = pages();
 cmp_ok(10 * $after, '<', $before, "the pages fall from $before to $after");
 is(advised($coordinator), '', 'and the advice ends');
 
+# The coordinator takes an index for invalid until every shard has it.
+my $ratio = 'CREATE INDEX CONCURRENTLY ratio ON workspaces ((1 / (id - 7)))';
+like(sql_error($coordinator, $ratio), qr/division by zero/, 'a build fails on one shard');
+sql($coordinator, 'DELETE FROM workspaces WHERE id = 7');
+sql($coordinator, "SELECT sql FROM idx_advice_rollout('$ratio') \\gexec");
+is(on_shards(1, 'ratio'), 6, 'and a rollout clears up after it');
+sql($coordinator, 'DROP INDEX ratio');
+
+my $old_snapshot = connect_to($workers[0]);
+$old_snapshot->query('BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT FROM pg_class');
+my $build = connect_to($coordinator);
+$build->begin($ratio);
+wait_until('the build reaches the workers', sub { on_shards(1, 'ratio') });
+like(
+	sql_error($coordinator, "SELECT FROM idx_advice_rollout('$ratio')"),
+	qr/ERROR:  cannot tell that the build of index "ratio" has ended/,
+	'but leaves alone a build that waits for a worker');
+$old_snapshot->query('COMMIT');
+$build->finish;
+sql($coordinator, 'DROP INDEX ratio');
+
 # Only one shard's part of in_use is ever scanned.
 my $shard = sql($workers[1], <<~'SQL');
 	SELECT min(shard_name) FROM citus_shards WHERE nodeport = current_setting('port')::int
@@ -136,6 +157,12 @@ is( sql($coordinator, 'SELECT bytes FROM idx_advice_drops()'),
 	on_shards('pg_relation_size(indexrelid)', 'idle'),
 	'the idle one has the size of its shards');
 is(sql($workers[1], 'SELECT count(*) FROM idx_advice_drops()'), 0, 'a worker lists none');
+
+sql($workers[0], "SELECT pg_create_physical_replication_slot('standby')");
+like(
+	sql_error($coordinator, 'SELECT FROM idx_advice_drops()'),
+	qr/WARNING: .* a standby of the worker may be stopped/,
+	"a worker's standby is warned of");
 
 $workers[1]->stop;
 for my $function (qw(idx_advice_drops idx_advice))
@@ -241,6 +268,18 @@ like(
 	sql($coordinator, q{SELECT idx_advice_watch(true, 'alice')}),
 	qr/of role alice are watched.*on 2 Citus workers\z/,
 	'one role can be watched everywhere');
+
+# Each shard is checked for a value that would fail the build.
+forget();
+sql($coordinator, <<~"SQL");
+	UPDATE $items SET note = id;
+	SELECT * FROM $items WHERE note::int = 7;
+	UPDATE $items SET note = 'x' WHERE tenant = 17 AND id = 77777;
+	SQL
+like(
+	sql($coordinator, "SELECT string_agg(detail, ' ') FROM idx_advice_why()"),
+	qr/no index can be built on .*invalid input syntax for type integer: "x"/,
+	'a value on one shard rules an index out');
 
 # Advising runs this function while it plans without Citus, and the function keeps its plan.
 forget();

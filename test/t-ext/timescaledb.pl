@@ -48,16 +48,16 @@ sub pages
 sql($node, $lookup =~ s/19/18/r);
 
 my $before = pages();
-like(advised($node), qr/\Aworkspaces \(batch_id[^;]*\z/, 'the lookup gets one index, on the hypertable');
-like(sql($node, 'SELECT DISTINCT detail FROM idx_advice_why()'),
-	qr/\Aan index on public.workspaces \([\w, ]+\)\z/, 'which the planner was asked about');
+is(advised($node), 'workspaces (batch_id, id)', 'the lookup gets one index, on the hypertable');
+is(sql($node, 'SELECT DISTINCT detail FROM idx_advice_why()'),
+	'an index on public.workspaces (batch_id, id)', 'which the planner was asked about');
 
 succeeds(client(qw(apply --yes)), 'apply');
 is(sql($node, "SELECT count(*) FROM pg_indexes WHERE indexdef LIKE '%(batch_id%'"),
 	5, 'builds it on the hypertable and its four chunks');
 
 my $after = pages();
-cmp_ok(10 * $after, '<', $before, "the pages fall from $before to $after");
+cmp_ok(50 * $after, '<', $before, "the pages fall from $before to $after");
 is(advised($node), '', 'and the advice ends');
 
 wait_until(
@@ -80,6 +80,32 @@ wait_until(
 	sub {
 		sql($node, q{SELECT idx_advice_export() @? '$.records[*].table ? (@.name == "workspaces" && @.inserted == 1)'}) eq 't';
 	});
+
+SKIP:
+{
+	skip('the Apache edition does not compress', 3) if sql($node, 'SHOW timescaledb.license') eq 'apache';
+
+	# The one chunk that is left uncompressed is the last.
+	sql($node, <<~'SQL');
+		SET client_min_messages = error;
+		CREATE TABLE readings (id int NOT NULL, device int, site int, note text);
+		SELECT create_hypertable('readings', by_range('id', 50000));
+		INSERT INTO readings SELECT g, g % 7, g % 4999, repeat('x', 100) FROM generate_series(0, 149999) g;
+		ALTER TABLE readings SET (timescaledb.compress, timescaledb.compress_segmentby = 'device');
+		SELECT compress_chunk(c) FROM show_chunks('readings', older_than => 100000) c;
+		ANALYZE readings;
+		SELECT idx_advice_reset();
+		SELECT * FROM readings WHERE site = 7;
+		SELECT * FROM readings WHERE site = 8;
+		SQL
+	is(advised($node), 'readings (site)', 'a partly compressed hypertable gets one index');
+
+	my $estimate = sql($node, 'SELECT est_bytes FROM idx_advice()');
+	succeeds(client(qw(apply --yes)), 'apply');
+
+	my $bytes = sql($node, "SELECT hypertable_index_size('readings_site_idx')");
+	cmp_ok(abs($estimate - $bytes), '<', $bytes / 4, "which takes $bytes bytes, for $estimate estimated");
+}
 
 no_crash($node);
 done_testing();
