@@ -166,4 +166,9 @@ is_deeply([ map { $_->{calls_after} } grep { $_->{status} eq 'faster' } map { @{
 fails(client(qw(report --snapshot), "$directory/shop.json", '--before', "$directory/shop.json"),
 	3, qr/not the earlier of the two/, 'the order matters');
 
+sql_as($node, 'app', 'CREATE SCHEMA _timescaledb_internal CREATE TABLE a_chunk (id int)', 'shop');
+$run = client(qw(capture -U reader));
+like($run->{err}, qr/hypertables get no advice/, "TimescaleDB's chunks are said to be left out");
+unlike(succeeds($run, 'and a capture'), qr/TABLE \S*a_chunk/, 'lacks them');
+
 done_testing();

@@ -169,6 +169,10 @@ try_capture(Server *host, bool no_values, const char *left_out, StringInfo json,
 void
 catalog_capture(Server *host, bool no_values, StringInfo json, Words *gaps)
 {
+	if (PQntuples(query(host, "SELECT FROM pg_namespace WHERE nspname = '_timescaledb_internal'")) >
+		0)
+		words_add(gaps, "TimescaleDB's chunks are left out, so hypertables get no advice; that "
+						"needs the extension in the database itself");
 	if (try_capture(host, no_values, NULL, json, gaps))
 		return;
 

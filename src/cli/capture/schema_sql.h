@@ -20,10 +20,10 @@
 	" WHERE classid = '" catalog "'::regclass AND objid = " alias ".oid AND objsubid = 0"          \
 	" AND (deptype = 'e' OR deptype = 'i' AND classid <> 'pg_class'::regclass))"
 
-/* $1 has the relations to leave out. */
+/* $1 has the relations to leave out.  On a copy, a hypertable's chunks would each get advice. */
 #define WITH_RELATIONS                                                                             \
 	"WITH schemas AS (SELECT oid, nspname FROM pg_namespace"                                       \
-	"   WHERE nspname !~ '^pg_' AND nspname <> 'information_schema'),"                             \
+	"   WHERE nspname !~ '^(pg|_timescaledb)_' AND nspname <> 'information_schema'),"              \
 	" relations AS MATERIALIZED (SELECT c.*, c.oid::regclass AS name FROM pg_class c"              \
 	"   WHERE relkind IN ('r', 'p', 'm', 'v', 'S') AND c.oid <> ALL ($1::oid[]) AND"               \
 	USERS_OWN("pg_class", "c", "relnamespace") "),"                                                \

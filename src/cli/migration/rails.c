@@ -11,7 +11,7 @@
 #define MAX_LISTED_COLUMNS 3
 
 #define SQL_METHOD                                                                                 \
-	"  # strong_migrations cannot look into SQL. None of this holds up writes for long.\n"         \
+	"  # strong_migrations cannot look into SQL.\n"                                                \
 	"  def sql(text)\n"                                                                            \
 	"    respond_to?(:safety_assured) ? safety_assured { execute(text) } : execute(text)\n"        \
 	"  end\n"

@@ -248,6 +248,10 @@ create_extensions(Server *server, Words *losses)
 			cause =
 				PQresultErrorField(run(server, text_of(extension, "sql")), PG_DIAG_MESSAGE_PRIMARY);
 		}
+
+		/* One that must be preloaded may end the connection, as TimescaleDB does. */
+		if (PQstatus(server->connection) != CONNECTION_OK)
+			PQreset(server->connection);
 		if (cause != NULL)
 			words_add(losses, psprintf("extension %s: %s", text_of(extension, "name"), cause));
 	}
