@@ -47,14 +47,15 @@ TABLE listed;
 DROP TABLE pattern, no_partitions, child, parent;
 
 -- Stand-ins for the catalogs of TimescaleDB and pg_partman, and tables that they name.
-CREATE TABLE hypertable (id int, schema_name name, table_name name);
+CREATE SCHEMA _timescaledb_catalog;
+CREATE TABLE _timescaledb_catalog.hypertable (id int, schema_name name, table_name name);
 CALL indexed('metrics');
 CREATE INDEX metrics_again ON metrics (a);
 CALL indexed('chunk');
 ALTER TABLE chunk INHERIT metrics;
 CREATE SCHEMA internal;
 CALL indexed('internal.compressed');
-INSERT INTO hypertable VALUES (1, 'kept', 'metrics'), (2, 'gone', 'gone'), (3, NULL, NULL);
+INSERT INTO _timescaledb_catalog.hypertable VALUES (1, 'kept', 'metrics'), (2, 'gone', 'gone'), (3, NULL, NULL);
 CREATE TABLE part_config (template_table text);
 CREATE TABLE part_config_sub (sub_template_table text);
 CALL indexed('"Template"');
@@ -63,9 +64,9 @@ INSERT INTO part_config VALUES ('kept.Template'), ('no dot'), (NULL);
 INSERT INTO part_config_sub VALUES ('kept.sub_template');
 CALL indexed('tied');
 
--- They mean nothing until they belong to an extension.
+-- They mean nothing until they belong to an extension.  A hypertable's own indexes are still judged.
 SELECT count(*) FROM listed;
-ALTER EXTENSION pg_idxadvise ADD TABLE hypertable;
+ALTER EXTENSION pg_idxadvise ADD TABLE _timescaledb_catalog.hypertable;
 ALTER EXTENSION pg_idxadvise ADD TABLE part_config;
 ALTER EXTENSION pg_idxadvise ADD TABLE part_config_sub;
 ALTER EXTENSION pg_idxadvise ADD SCHEMA internal;
@@ -86,5 +87,5 @@ TABLE listed;
 
 SET client_min_messages = warning;
 DROP EXTENSION pg_idxadvise CASCADE;
-DROP SCHEMA kept CASCADE;
+DROP SCHEMA kept, _timescaledb_catalog CASCADE;
 DROP ROLE regress_kept;

@@ -9,7 +9,6 @@
 #include <math.h>
 
 #include "miscadmin.h"
-#include "utils/fmgrprotos.h"
 #include "utils/guc.h"
 #include "utils/timestamp.h"
 
@@ -311,7 +310,6 @@ static void
 find_database_share(Overview *overview)
 {
 	const Evidence *evidence = overview->evidence;
-	LOCAL_FCINFO(call, 1);
 	int64 at_start = PG_INT64_MAX;
 
 	for (const Record *record = evidence->statements;
@@ -320,14 +318,12 @@ find_database_share(Overview *overview)
 		overview->recorded_pages += (double) record->statement->pages;
 		at_start = Min(at_start, record->database_pages);
 	}
-	InitFunctionCallInfoData(*call, NULL, 1, InvalidOid, NULL, NULL);
-	call->args[0] = (NullableDatum){ObjectIdGetDatum(MyDatabaseId)};
 
-	TimestampTz reset = DatumGetTimestampTz(pg_stat_get_db_stat_reset_time(call));
+	const PgStat_StatDBEntry *counters = pgstat_fetch_stat_dbentry(MyDatabaseId);
 	double touched = (double) (database_pages() - at_start);
 
 	overview->database_share = NAN;
-	if (at_start > 0 && (call->isnull || reset <= evidence->since) &&
+	if (at_start > 0 && (counters == NULL || counters->stat_reset_timestamp <= evidence->since) &&
 		overview->recorded_pages < COUNTER_LAG * touched)
 		overview->database_share = Min(overview->recorded_pages / touched, 1);
 }

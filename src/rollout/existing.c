@@ -22,6 +22,7 @@
 #include "utils/snapmgr.h"
 #include "utils/syscache.h"
 
+#include "families/catalog.h"
 #include "sqltext/tokens.h"
 
 /* Takes AccessShareLock.  Returns false if the relation was dropped before the lock was granted. */
@@ -39,12 +40,9 @@ lock_if_exists(Oid relid)
 List *
 indexes_of(Oid relid)
 {
-	List *indexes = NIL;
+	List *indexes = unlocked_indexes(relid);
 	ListCell *cell;
 
-	foreach_ptr (HeapTupleData, row,
-				 catalog_rows(IndexRelationId, IndexIndrelidIndexId, Anum_pg_index_indrelid, relid))
-		indexes = lappend_oid(indexes, ((Form_pg_index) GETSTRUCT(row))->indexrelid);
 	list_sort(indexes, list_oid_cmp);
 	foreach (cell, indexes)
 		if (!lock_if_exists(lfirst_oid(cell)))

@@ -10,73 +10,56 @@
 #include "cli/check/ignore.h"
 #include "cli/common/files.h"
 #include "cli/common/messages.h"
+#include "sqltext/tokens.h"
 
-#define BLANKS " \t"
 #define PLAIN_NAME "abcdefghijklmnopqrstuvwxyz0123456789_$"
-#define DEFAULT_SCHEMA "public."
 
-static bool
-is_word_byte(char c)
+/* In the normal form, a space precedes each token. */
+#define DEFAULT_SCHEMA " public ."
+
+/* Appends a word in lower case, and a quoted name without its quotes if it needs none. */
+static void
+put_token(StringInfo normal, Token token)
 {
-	return IS_HIGHBIT_SET(c) || (c != '\0' && strchr(PLAIN_NAME, pg_ascii_tolower(c)) != NULL);
-}
+	Span text = token.span;
+	bool needless = token.kind == TOKEN_NAME;
 
-/*
- * Appends a quoted name or string, without its quotes if a name needs none.  Returns what
- * follows the closing quote, or NULL if there is none.
- */
-static const char *
-put_quoted(StringInfo normal, const char *start)
-{
-	const char *end = start;
-
-	do
-	{
-		end = strchr(end + 1, *start);
-		if (end == NULL)
-			return NULL;
-	} while (*++end == *start);
-
-	bool needless = *start == '"';
-
-	for (const char *p = start + 1; p < end - 1; p++)
+	for (const char *p = text.start + 1; p < text.end - 1; p++)
 		needless &= IS_HIGHBIT_SET(*p) || strchr(PLAIN_NAME, *p) != NULL;
-	appendBinaryStringInfo(normal, start + needless, (int) (end - start) - 2 * needless);
-	return end;
+	appendStringInfoChar(normal, ' ');
+	for (const char *p = text.start + needless; p < text.end - needless; p++)
+		appendStringInfoChar(normal, token.kind == TOKEN_WORD ? (char) pg_ascii_tolower(*p) : *p);
 }
 
 /* Fills in the table, empty if the line has none, and the columns.  Returns the fault, if any. */
 static const char *
 parse(const char *line, Accepted *entry)
 {
+	Tokens tokens = {text_span(line)};
 	StringInfoData normal;
+	bool after_name = false;
 	int columns_at = -1;
 	int depth = 0;
 
 	initStringInfo(&normal);
-	for (const char *p = line, *next; *(next = p + strspn(p, BLANKS)) != '\0';)
+	for (Token token; (token = token_next_code(&tokens)).kind != TOKEN_END;)
 	{
-		bool quoted = *next == '"' || *next == '\'';
-		bool new_word = next > p && normal.len > 0 && (is_word_byte(*next) || quoted) &&
-						(is_word_byte(p[-1]) || p[-1] == '"' || p[-1] == '\'');
+		bool is_name = token.kind == TOKEN_WORD || token.kind == TOKEN_NAME;
 
 		/* Between parentheses, # is an operator. */
-		if (depth == 0 && (*next == '#' || strncmp(next, "--", 2) == 0))
+		if (depth == 0 && *token.span.start == '#')
 			break;
 		if (depth == 0 && columns_at >= 0)
 			return "has more after its columns";
-		if (depth == 0 && (new_word || !(is_word_byte(*next) || strchr("\".(&", *next))))
+		if (depth == 0 && (is_name ? after_name : !token_is(&token, ".") && !token_is(&token, "(")))
 			return "does not start with the name of one table";
-		if (depth == 0 && *next == '(')
-			columns_at = normal.len;
-		depth += (*next == '(') - (*next == ')');
-		if (new_word)
-			appendStringInfoChar(&normal, ' ');
-		if (!quoted)
-			appendStringInfoChar(&normal, (char) pg_ascii_tolower(*next));
-		p = quoted ? put_quoted(&normal, next) : next + 1;
-		if (p == NULL)
+		if (token.unterminated)
 			return "has a quote that is not closed";
+		if (depth == 0 && token_is(&token, "("))
+			columns_at = normal.len;
+		depth += token_is(&token, "(") - token_is(&token, ")");
+		after_name = is_name;
+		put_token(&normal, token);
 	}
 	if (depth > 0)
 		return "has a parenthesis that is not closed";
