@@ -3,8 +3,10 @@
 
 #include "access/genam.h"
 #include "access/htup_details.h"
+#include "access/relation.h"
 #include "access/table.h"
 #include "common/hashfn.h"
+#include "storage/lmgr.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/syscache.h"
@@ -44,4 +46,18 @@ hash_string(const char *text, uint64 seed)
 {
 	return text ? hash_bytes_extended((const unsigned char *) text, (int) strlen(text), seed)
 				: seed;
+}
+
+/* NULL if it is gone, or if DDL has or wants it: this never waits. */
+Relation
+table_try_open(Oid relid)
+{
+	if (!ConditionalLockRelationOid(relid, AccessShareLock))
+		return NULL;
+
+	Relation relation = try_relation_open(relid, NoLock);
+
+	if (relation == NULL)
+		UnlockRelationOid(relid, AccessShareLock);
+	return relation;
 }

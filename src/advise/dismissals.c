@@ -27,8 +27,7 @@
 #define SCHEMA "idxadvise"
 #define TABLE "dismissals"
 
-/* Everyone may read it, as they may the definitions of indexes; otherwise their dumps would fail.
- */
+/* Everyone may read it, as they may the definitions of indexes, or their dumps would fail. */
 static const char create_sql[] =
 	"CREATE SCHEMA IF NOT EXISTS " SCHEMA ";"
 	"CREATE TABLE " SCHEMA "." TABLE " (ddl text PRIMARY KEY, table_schema text NOT NULL,"

@@ -3,19 +3,17 @@
 
 #include "access/table.h"
 #include "miscadmin.h"
-#include "storage/lmgr.h"
-#include "utils/lsyscache.h"
 
 #include "advise/calibration.h"
 #include "advise/kept_out.h"
 #include "advise/rebuild.h"
+#include "advise/tenants.h"
 #include "advise/verdicts.h"
 #include "base/scratch.h"
 #include "describe/deparse.h"
 #include "guard/guard.h"
 #include "search/copy.h"
 #include "search/services.h"
-#include "advise/tenants.h"
 
 /* A recorded scan, on its way to being a demand. */
 typedef struct Pending
@@ -116,7 +114,8 @@ read_table(void *argument)
 			IndexDef *others;
 			int nothers = describe_indexes(item->leaf, &others);
 
-			keep_shared_indexes(&table->search, others, nothers);
+			table->search.nindexes =
+				keep_covered(table->search.indexes, table->search.nindexes, others, nothers);
 		}
 		seen = list_append_unique_oid(seen, item->leaf);
 	}

@@ -6,7 +6,6 @@
 #include "advise/missing.h"
 
 #include "access/table.h"
-#include "utils/lsyscache.h"
 
 #include "advise/labels.h"
 #include "describe/indexes.h"

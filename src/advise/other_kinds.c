@@ -9,7 +9,6 @@
 #include "commands/defrem.h"
 
 #include "describe/deparse.h"
-#include "describe/keys.h"
 #include "describe/opclasses.h"
 
 /* Of pgvector's two methods, this one needs no tuning to the size of the table. */

@@ -19,7 +19,6 @@
 #include "commands/defrem.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "optimizer/optimizer.h"
 #include "parser/parse_coerce.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
@@ -27,7 +26,6 @@
 #include "utils/typcache.h"
 #include "utils/varlena.h"
 
-#include "advise/advise.h"
 #include "advise/other_kinds.h"
 #include "describe/keys.h"
 #include "describe/obstacles.h"
@@ -49,8 +47,9 @@ typedef struct Rebuilder
 	bool may_parse;
 } Rebuilder;
 
-static Oid
-collation_of(const Key *key, Expr *expression)
+/* The expression is the key's, rebuilt. */
+Oid
+key_collation(const Key *key, Expr *expression)
 {
 	if (key->collation == NULL)
 		return exprCollation((Node *) expression);
@@ -115,7 +114,7 @@ static Expr *
 rebuild_comparison(const Rebuilder *rebuilder, const Qual *qual, Expr *key)
 {
 	Oid op = DatumGetObjectId(DirectFunctionCall1(regoperatorin, CStringGetDatum(qual->op)));
-	Oid collation = collation_of(&qual->key, key);
+	Oid collation = key_collation(&qual->key, key);
 	bool is_list = qual->kind == QUAL_LIST || qual->list_length > 0;
 	Const *constant = constant_of(rebuilder, qual, is_list);
 
@@ -162,8 +161,7 @@ rebuild_test(const Qual *qual, Expr *key)
 	return qual->kind == QUAL_TRUE ? key : make_notclause(key);
 }
 
-/* An expression's statistics come from the largest partition, whose columns may be numbered
- * differently. */
+/* An expression is analyzed on the largest partition, whose columns may have other numbers. */
 static KeyProfile *
 attach_key(const Rebuilder *rebuilder, Key *key, Expr *expression)
 {
@@ -217,7 +215,7 @@ rebuild_sort_keys(const Rebuilder *rebuilder, const Key *old, int nold, Key **ke
 		if (expression_obstacle(&rebuilder->subject, (Node *) expression) != OBSTACLE_NONE)
 			break;
 
-		Key key = key_describe(&rebuilder->subject, expression, collation_of(old, expression));
+		Key key = key_describe(&rebuilder->subject, expression, key_collation(old, expression));
 
 		key_set_class(&key, type, BTREE_AM_OID,
 					  old->opclass
@@ -356,7 +354,7 @@ rebuild_nearest(const Rebuilder *rebuilder, const Qual *old)
 
 	*nearest = qual_describe(&rebuilder->subject,
 							 make_opclause(op, get_op_rettype(op), false, key, unknown_value(type),
-										   InvalidOid, collation_of(&old->key, key)),
+										   InvalidOid, key_collation(&old->key, key)),
 							 &(Circumstances){0});
 	if (nearest->key.name == NULL || get_op_rettype(op) == BOOLOID)
 		return NULL;
@@ -421,8 +419,7 @@ rebuild_columns(const Rebuilder *rebuilder, Demand *demand)
 	}
 }
 
-/* Where the statistics know nothing of a key, what an equality kept tells how many values it has.
- */
+/* Without statistics, the rows that an equality kept tell how many values its key has. */
 static void
 learn_from_measurement(const Rebuilder *rebuilder, const Demand *demand)
 {

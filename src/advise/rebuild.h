@@ -5,5 +5,6 @@
 #include "profile/profile.h"
 
 extern Demand rebuild_demand(TableProfile *table, Oid leaf, const TableScan *scan, bool may_parse);
+extern Oid key_collation(const Key *key, Expr *expression);
 
 #endif

@@ -9,6 +9,7 @@
 #include "advise/calibration.h"
 #include "advise/caveats.h"
 #include "advise/labels.h"
+#include "advise/tenants.h"
 #include "advise/verdicts.h"
 #include "base/scratch.h"
 #include "describe/deparse.h"
@@ -18,7 +19,6 @@
 #include "search/plans.h"
 #include "search/predict.h"
 #include "search/services.h"
-#include "advise/tenants.h"
 
 /* So that the sizes shown never add up to more than max_size. */
 static double

@@ -50,18 +50,6 @@ index_set_of(Oid relid, List **sets)
 	return found;
 }
 
-/* Leaves those of the table's indexes that a partition or a tenant has as well. */
-void
-keep_shared_indexes(Table *table, const IndexDef *others, int nothers)
-{
-	int kept = 0;
-
-	for (int i = 0; i < table->nindexes; i++)
-		if (any_index_covers(others, nothers, &table->indexes[i]))
-			table->indexes[kept++] = table->indexes[i];
-	table->nindexes = kept;
-}
-
 /*
  * Learns each tenant's indexes, and leaves the table those that all of them have.  Returns the
  * OIDs of the others, except for unique ones, from which the planner also proves things.
@@ -76,7 +64,8 @@ read_tenants(TableProfile *table)
 	foreach_ptr (Tenant, tenant, table->tenants)
 		tenant->indexes = index_set_of(tenant->relid, &sets);
 	foreach_ptr (IndexSet, set, sets)
-		keep_shared_indexes(search, set->indexes, set->count);
+		search->nindexes =
+			keep_covered(search->indexes, search->nindexes, set->indexes, set->count);
 	foreach_ptr (Tenant, tenant, list_length(sets) > 1 ? table->tenants : NIL)
 		for (int i = 0; i < tenant->indexes->count; i++)
 		{
@@ -105,23 +94,6 @@ schema_relied_on(const Advice *advice)
 		if (statement_without_schema(ddl, tenant->schema, false).start != ddl.start)
 			return tenant->schema;
 	return NULL;
-}
-
-/* The OIDs of those of a table's indexes that could go once it has this one. */
-List *
-replaced_indexes(const IndexDef *index, Oid relid, const IndexDef *existing, int count)
-{
-	List *replaced = NIL;
-
-	for (int i = 0; i < count; i++)
-	{
-		Oid indexid = index_covers(index, &existing[i]) ? table_index_named(relid, existing[i].name)
-														: InvalidOid;
-
-		if (OidIsValid(indexid) && !index_is_required(indexid))
-			replaced = lappend_oid(replaced, indexid);
-	}
-	return replaced;
 }
 
 /* Lists the tenants that lack the index.  Each takes its share of the size. */

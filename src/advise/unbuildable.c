@@ -8,11 +8,8 @@
 #include "access/table.h"
 #include "catalog/namespace.h"
 #include "nodes/makefuncs.h"
-#include "nodes/nodeFuncs.h"
-#include "utils/builtins.h"
-#include "utils/varlena.h"
 
-#include "advise/advise.h"
+#include "advise/rebuild.h"
 #include "describe/keys.h"
 #include "describe/search_path.h"
 #include "describe/trigrams.h"
@@ -66,10 +63,7 @@ find_trigram_hazard(void *argument)
 	guard_become_owner(question->table->owner);
 
 	Relation leaf = table_open(question->table->sample, AccessShareLock);
-	TrigramRisk risk = trigram_risk(
-		key->collation != NULL
-			? get_collation_oid(textToQualifiedNameList(cstring_to_text(key->collation)), false)
-			: exprCollation((Node *) rebuild_key(leaf, key)));
+	TrigramRisk risk = trigram_risk(key_collation(key, rebuild_key(leaf, key)));
 
 	table_close(leaf, NoLock);
 	foreach_ptr (const Qual, qual, quals_on(question->table, key))

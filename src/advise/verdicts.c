@@ -8,9 +8,6 @@
  */
 #include "advise/verdicts.h"
 
-#include <math.h>
-
-#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
 #include "advise/labels.h"

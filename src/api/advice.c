@@ -16,17 +16,16 @@
 #include "advise/advise.h"
 #include "advise/advising.h"
 #include "advise/missing.h"
+#include "advise/summary.h"
 #include "advise/verdicts.h"
+#include "base/scratch.h"
 #include "config/settings.h"
 #include "describe/deparse.h"
 #include "hypothetical/explain.h"
 #include "remedies/remedies.h"
 #include "report/text.h"
 #include "shards/gather.h"
-#include "store/evidence.h"
 #include "store/visible.h"
-#include "advise/summary.h"
-#include "base/scratch.h"
 
 SQL_FUNCTION(idx_advice_1_0);
 SQL_FUNCTION(idx_advice_why_1_0);

@@ -6,7 +6,6 @@
 #include "commands/dbcommands.h"
 #include "miscadmin.h"
 #include "utils/guc.h"
-#include "utils/timestamp.h"
 
 #include "advise/advise.h"
 #include "config/watch.h"

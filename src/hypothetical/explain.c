@@ -1,4 +1,7 @@
-/* The index is the caller's own text: it is read with the caller's rights, and folded as if built.
+/*
+ * Plans recorded statements without and with an index that the caller describes.
+ *
+ * That is the caller's own text: it is read with the caller's rights, and folded as if built.
  */
 #include "hypothetical/explain.h"
 

@@ -20,7 +20,6 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
-#include "optimizer/plancat.h"
 #include "rewrite/rewriteManip.h"
 #include "tcop/tcopprot.h"
 #include "utils/lsyscache.h"
@@ -102,17 +101,14 @@ hypo_plan_hypo_index(const HypoPlan *plan, Oid indexid)
 const IndexOptInfo *
 hypo_plan_index(const HypoPlan *plan, Oid indexid, Oid relid)
 {
-	ListCell *index;
-
 	foreach_ptr (PlannedTable, each, plan->tables)
-		if (each->relid == relid)
-			foreach (index, each->info->indexlist)
-				if (lfirst_node(IndexOptInfo, index)->indexoid == indexid)
-					return lfirst(index);
+		foreach_ptr (IndexOptInfo, index, each->relid == relid ? each->info->indexlist : NIL)
+			if (index->indexoid == indexid)
+				return index;
 	elog(ERROR, "the planner did not report index %u", indexid);
 }
 
-/* An expression on the indexed table, in quals of the one that is being planned. */
+/* Expressions on the indexed table, in terms of the one that is being planned. */
 static List *
 translate(List *expressions, Oid from, Oid to, Index varno)
 {
@@ -262,8 +258,7 @@ add_indexes(SIMPLE_REL_PARAMETERS)
 	now->plan.tables = lappend(now->plan.tables, planned);
 }
 
-/* ANALYZE will give the real index's expressions statistics, but the planner ignores a partial
- * one's. */
+/* ANALYZE will give the real index's expressions statistics.  A partial index's are ignored. */
 static bool
 give_statistics(PlannerInfo *root, Oid indexid, AttrNumber column, VariableStatData *data)
 {

@@ -1,4 +1,4 @@
-/* Plans the statement at one random_page_cost after another, halving the range each time. */
+/* Finds by bisection the highest random_page_cost at which the planner takes an index. */
 #include "hypothetical/page_cost.h"
 
 #include <math.h>

@@ -15,7 +15,6 @@
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
-#include "optimizer/optimizer.h"
 
 #include "families/timescale.h"
 
@@ -69,13 +68,11 @@ error_of(Pricer *pricer, const Plan *plan)
 static double
 number_or(const Pricer *pricer, Node *expression, double otherwise)
 {
-	PlannerGlobal global = {.type = T_PlannerGlobal, .boundParams = pricer->context->parameters};
-	PlannerInfo root = {.type = T_PlannerInfo, .glob = &global};
 
 	if (expression == NULL || contain_subplans(expression))
 		return otherwise;
 
-	const Const *value = (Const *) estimate_expression_value(&root, expression);
+	const Const *value = (Const *) fold_with_parameters(pricer->context->parameters, expression);
 
 	if (!IsA(value, Const) || value->constisnull)
 		return otherwise;
@@ -327,11 +324,10 @@ static void
 run_with_parameters(Pricer *pricer, const Plan *plan, RowsWanted wanted, const List *parameters)
 {
 	Bitmapset *outer = pricer->changing;
-	ListCell *cell;
 
 	pricer->changing = bms_copy(outer);
-	foreach (cell, parameters)
-		pricer->changing = bms_add_member(pricer->changing, lfirst_int(cell));
+	foreach_int (parameter, parameters)
+		pricer->changing = bms_add_member(pricer->changing, parameter);
 	run(pricer, plan, wanted);
 	pricer->changing = outer;
 }
@@ -422,7 +418,7 @@ static double
 memoized_loops(Pricer *pricer, const Plan *input, double loops)
 {
 	const ScanFacts *scan = facts_of(pricer, input)->scan;
-	double keys = scan ? scan_table_rows(scan) / Max(scan_rows_before_subplans(scan), 1) : loops;
+	double keys = scan ? scan->leaf->size.rows / Max(scan_rows_before_subplans(scan), 1) : loops;
 
 	return keys > 0 ? -keys * expm1(-loops / keys) : 0;
 }
@@ -555,8 +551,7 @@ run(Pricer *pricer, const Plan *plan, RowsWanted wanted)
 	else
 		below = run_inputs(pricer, plan, wanted);
 
-	/* Only the scan at the bottom knows how far the ties go on.  Their rows come up through here.
-	 */
+	/* Only the scan at the bottom knows how far the ties go on, and their rows pass here. */
 	if (wanted.tie_keys > 0)
 		share = Max(share, below);
 

@@ -10,7 +10,6 @@
 #include "access/xact.h"
 #include "optimizer/optimizer.h"
 #include "tcop/tcopprot.h"
-#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
 #include "base/scratch.h"
@@ -105,11 +104,9 @@ keep_named_tables(Replan *request, const PlannedStmt *plan)
 static void
 keep_price(PlanPrice *kept, const PlanPrice *price)
 {
-	ListCell *cell;
-
-	foreach (cell, price->scans)
+	foreach_ptr (const ScanPrice, made, price->scans)
 	{
-		ScanPrice *scan = memcpy(palloc(sizeof(ScanPrice)), lfirst(cell), sizeof(ScanPrice));
+		ScanPrice *scan = memcpy(palloc(sizeof(ScanPrice)), made, sizeof(ScanPrice));
 
 		scan->index_name = scan->index_name ? pstrdup(scan->index_name) : NULL;
 		scan->hypo_indexes = list_copy(scan->hypo_indexes);

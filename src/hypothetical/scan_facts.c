@@ -1,4 +1,6 @@
 /*
+ * Measures which rows one scan of a plan walks, fetches and returns.
+ *
  * The plan says which quals bound the walk through the index, which are tested
  * on its entries, and which stay a filter on the table's rows.  The sample says
  * how many rows pass each of those sets, and where they lie.  The planner's own
@@ -75,14 +77,23 @@ typedef struct Folding
 	Node *qual;
 } Folding;
 
+/* Folds an expression with an example's values, which may be NULL, and with those of calls like
+ * now(). */
+Node *
+fold_with_parameters(ParamListInfo parameters, Node *expression)
+{
+	PlannerGlobal global = {.type = T_PlannerGlobal, .boundParams = parameters};
+	PlannerInfo root = {.type = T_PlannerInfo, .glob = &global};
+
+	return estimate_expression_value(&root, expression);
+}
+
 static void
 fold_qual(void *argument)
 {
 	Folding *folding = argument;
-	PlannerGlobal global = {.type = T_PlannerGlobal, .boundParams = folding->parameters};
-	PlannerInfo root = {.type = T_PlannerInfo, .glob = &global};
 
-	folding->qual = estimate_expression_value(&root, folding->qual);
+	folding->qual = fold_with_parameters(folding->parameters, folding->qual);
 }
 
 /* The quals on the table, with their parameters' values, and those of calls such as now(). */
@@ -143,8 +154,7 @@ values_left_by(const Node *qual, Oid family)
 	return IsA(list, ArrayExpr) ? list_length(((ArrayExpr *) list)->elements) : UNKNOWN_LIST_LENGTH;
 }
 
-/* In an ordered index, a key's quals bound the walk only if every key before it has single values.
- */
+/* In a B-tree, a key's quals bound the walk only if every key before it has single values. */
 static IndexSearch *
 search_of(const ScanFacts *facts, Oid indexid, const List *index_quals)
 {
@@ -309,6 +319,7 @@ scan_facts(const PriceContext *context, const Scan *scan)
 		search = IsA(scan, IndexScan) ? search_of(facts, plain_scan->indexid, plain_scan->indexqual)
 									  : search_of(facts, only->indexid, only->indexqual);
 		facts->searches = list_make1((void *) search);
+		facts->walked = search;
 	}
 	if (search != NULL)
 		facts->quals = search->quals;
@@ -344,24 +355,17 @@ scan_rows_before_subplans(const ScanFacts *facts)
 	return Max(facts->leaf->size.rows * facts->before_subplans, scan_rows(facts));
 }
 
-double
-scan_table_rows(const ScanFacts *facts)
-{
-	return facts->leaf->size.rows;
-}
-
 /* The sample in the order in which the scan meets its rows; NULL if that is not known. */
 const SampleOrder *
 order_of(const ScanFacts *facts)
 {
-	const IndexSearch *search = facts->searches != NIL ? linitial(facts->searches) : NULL;
-	bool walks = search != NULL && facts->type != SCAN_BITMAP;
+	const IndexSearch *search = facts->walked;
 	WalkKey keys[INDEX_MAX_KEYS];
 	int nkeys = 0;
 
-	if (walks && search->info->sortopfamily == NULL)
+	if (search != NULL && search->info->sortopfamily == NULL)
 		return NULL;
-	for (int k = walks ? search->fixed_keys : 0; walks && k < search->info->nkeycolumns; k++)
+	for (int k = search ? search->fixed_keys : 0; search && k < search->info->nkeycolumns; k++)
 	{
 		const IndexOptInfo *info = search->info;
 		bool backwards = ScanDirectionIsBackward(

@@ -32,10 +32,11 @@ typedef struct ScanFacts
 	const Scan *scan;
 	ScanType type;
 	LeafProfile *leaf;
-	List *searches;  /* IndexSearch */
-	List *quals;     /* by which rows are fetched */
-	Matches fetched; /* rows that the indexes lead to; all, in a sequential scan */
-	Matches passing; /* those that the filter passes too */
+	List *searches;            /* IndexSearch */
+	const IndexSearch *walked; /* the one, unless it is a sequential or a bitmap scan */
+	List *quals;               /* by which rows are fetched */
+	Matches fetched;           /* rows that the indexes lead to; all, in a sequential scan */
+	Matches passing;           /* those that the filter passes too */
 	bool has_filter;
 	double before_subplans; /* the share that reaches the filter's subplans */
 } ScanFacts;
@@ -44,7 +45,7 @@ extern bool is_priced_scan(const PriceContext *context, const Plan *plan);
 extern ScanFacts *scan_facts(const PriceContext *context, const Scan *scan);
 extern double scan_rows(const ScanFacts *facts);
 extern double scan_rows_before_subplans(const ScanFacts *facts);
-extern double scan_table_rows(const ScanFacts *facts);
+extern Node *fold_with_parameters(ParamListInfo parameters, Node *expression);
 extern double share_of(const Matches *matches);
 extern Matches matches_of(const ScanFacts *facts, List *quals);
 extern const SampleOrder *order_of(const ScanFacts *facts);

@@ -34,9 +34,9 @@ orders_by_distance(const Scan *scan)
 static bool
 walks_blind(const ScanFacts *facts, RowsWanted wanted)
 {
-	const IndexSearch *search = facts->searches != NIL ? linitial(facts->searches) : NULL;
+	const IndexSearch *search = facts->walked;
 
-	return search != NULL && facts->type != SCAN_BITMAP && !isinf(wanted.rows) &&
+	return search != NULL && !isinf(wanted.rows) &&
 		   share_of(&facts->passing) < FEW_MATCHES * share_of(&search->bounds) &&
 		   imported_profile(facts->leaf->relid) != NULL &&
 		   hypo_plan_hypo_index(facts->context->plan, search->info->indexoid) != NULL;
@@ -53,9 +53,7 @@ share_run(const ScanFacts *facts, RowsWanted wanted)
 	if (walks_blind(facts, wanted))
 		return Max(even, 0.5);
 
-	const IndexSearch *search = facts->searches != NIL ? linitial(facts->searches) : NULL;
-	const Matches *bounds =
-		search && facts->type != SCAN_BITMAP ? &search->bounds : &facts->fetched;
+	const Matches *bounds = facts->walked ? &facts->walked->bounds : &facts->fetched;
 	bool skips_rows = facts->passing.share < bounds->share;
 
 	/* With a bound that the sample cannot test, its rows are not those of the walk. */
@@ -210,7 +208,6 @@ scan_price(const ScanFacts *facts, RowsWanted wanted)
 	const IndexSearch *first = facts->searches != NIL ? linitial(facts->searches) : NULL;
 	double share = share_run(facts, wanted);
 	ScanPrice price = {.table = facts->leaf->root,
-					   .leaf = facts->leaf->relid,
 					   .type = facts->type,
 					   .loops = wanted.loops,
 					   .share = share,

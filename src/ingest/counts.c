@@ -30,7 +30,7 @@
 #include "observe/execution.h"
 #include "observe/identity.h"
 #include "observe/shape.h"
-#include "profile/profile.h"
+#include "profile/statistics.h"
 #include "store/fields.h"
 
 /* Of a leaf of an index. */

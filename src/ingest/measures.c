@@ -14,7 +14,7 @@
 #include "utils/lsyscache.h"
 
 #include "evidence/traffic.h"
-#include "guard/guard.h"
+#include "guard/gucs.h"
 #include "observe/identity.h"
 #include "observe/measuring.h"
 #include "sqltext/excerpt.h"

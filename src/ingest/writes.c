@@ -1,8 +1,6 @@
 /* Makes a table's record of a statement that writes to it, as observe/tables.c does of a run. */
 #include "ingest/writes.h"
 
-#include <math.h>
-
 #include "access/table.h"
 
 #include "describe/indexes.h"

@@ -25,6 +25,7 @@
 #include "describe/policies.h"
 #include "guard/code.h"
 #include "guard/gucs.h"
+#include "lookups.h"
 #include "observe/example.h"
 #include "observe/execution.h"
 #include "observe/identity.h"

@@ -13,6 +13,7 @@
 #include "utils/timestamp.h"
 
 #include "describe/indexes.h"
+#include "lookups.h"
 #include "observe/guarded.h"
 #include "observe/probes.h"
 #include "observe/tables.h"

@@ -2,7 +2,6 @@
 #include "observe/tables.h"
 
 #include "access/relation.h"
-#include "storage/lmgr.h"
 #include "utils/builtins.h"
 #include "utils/hsearch.h"
 #include "utils/inval.h"
@@ -77,20 +76,6 @@ cache_entry(Oid relid)
 	if (!found)
 		*table = (KnownTable){.relid = relid};
 	return table;
-}
-
-/* NULL if it is gone, or if DDL has or wants it: observing never waits. */
-Relation
-table_try_open(Oid relid)
-{
-	if (!ConditionalLockRelationOid(relid, AccessShareLock))
-		return NULL;
-
-	Relation relation = try_relation_open(relid, NoLock);
-
-	if (relation == NULL)
-		UnlockRelationOid(relid, AccessShareLock);
-	return relation;
 }
 
 static void

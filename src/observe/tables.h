@@ -36,7 +36,6 @@ extern uint64 tables_invalidated;
 
 extern KnownTable *table_known(Oid relid, bool may_read_catalog);
 extern uint64 table_index_hash(const KnownTable *table, Oid indexid);
-extern Relation table_try_open(Oid relid);
 extern void table_begin_writes(KnownTable *table);
 extern void tables_flush(void);
 extern void tables_forget(void);

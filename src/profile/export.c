@@ -23,8 +23,8 @@
 #include "guard/guard.h"
 #include "profile/imported.h"
 #include "profile/pg_stats.h"
-#include "profile/planner_hooks.h"
 #include "profile/profile.h"
+#include "profile/statistics.h"
 #include "store/evidence.h"
 
 typedef struct Taking
@@ -34,15 +34,6 @@ typedef struct Taking
 	bool with_statistics;
 	RelationProfile profile;
 } Taking;
-
-static HeapTuple
-statistics_of(Oid relid, AttrNumber column, bool inherited)
-{
-	if (imported_profile(relid) != NULL)
-		return imported_statistics(relid, column, inherited, false);
-	return SearchSysCacheCopy3(STATRELATTINH, ObjectIdGetDatum(relid), Int16GetDatum(column),
-							   BoolGetDatum(inherited));
-}
 
 /* The relation is the table, or one of its indexes. */
 static void

@@ -12,7 +12,6 @@
 #include "access/htup_details.h"
 #include "access/nbtree.h"
 #include "access/table.h"
-#include "access/tableam.h"
 #include "access/visibilitymap.h"
 #include "catalog/pg_am.h"
 #include "catalog/pg_inherits.h"
@@ -22,12 +21,12 @@
 #include "storage/bufmgr.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
-#include "utils/snapmgr.h"
 #include "utils/syscache.h"
 
 #include "describe/indexes.h"
 #include "guard/gucs.h"
 #include "profile/imported.h"
+#include "profile/pages.h"
 #include "profile/planner_hooks.h"
 #include "profile/statistics.h"
 #include "profile/stored.h"
@@ -53,17 +52,6 @@ typedef struct Census
 	double bytes;
 } Census;
 
-static TableScanDesc
-scan_pages(Relation leaf, Snapshot snapshot, double from, double to)
-{
-	ItemPointerData first;
-	ItemPointerData last;
-
-	ItemPointerSet(&first, (BlockNumber) from, FirstOffsetNumber);
-	ItemPointerSet(&last, (BlockNumber) to, MaxOffsetNumber);
-	return table_beginscan_tidrange(leaf, snapshot, &first, &last, SO_NONE);
-}
-
 static Census
 take_census(Relation leaf, Snapshot snapshot, double pages)
 {
@@ -73,7 +61,8 @@ take_census(Relation leaf, Snapshot snapshot, double pages)
 
 	for (int n = 0; (n + 0.5) * step < pages; n++)
 	{
-		TableScanDesc scan = scan_pages(leaf, snapshot, (n + 0.5) * step, (n + 0.5) * step);
+		BlockNumber page = (BlockNumber) ((n + 0.5) * step);
+		TableScanDesc scan = start_page_scan(NULL, leaf, snapshot, page, page);
 
 		while (table_scan_getnextslot_tidrange(scan, ForwardScanDirection, row))
 		{
@@ -93,7 +82,8 @@ pages_up_to_last_row(Relation leaf, double pages)
 {
 	TupleTableSlot *row = table_slot_create(leaf, NULL);
 	double kept = Max(pages - LONGEST_END, 0);
-	TableScanDesc scan = scan_pages(leaf, INSPECTION_SNAPSHOT, kept, pages - 1);
+	TableScanDesc scan = start_page_scan(NULL, leaf, INSPECTION_SNAPSHOT, (BlockNumber) kept,
+										 (BlockNumber) pages - 1);
 
 	if (table_scan_getnextslot_tidrange(scan, BackwardScanDirection, row))
 		kept = ItemPointerGetBlockNumber(&row->tts_tid) + 1;
@@ -219,7 +209,6 @@ read_imported(LeafHealth *health, const RelationProfile *imported)
 
 	health->dead_rows = Max(imported->dead_rows, 0);
 	health->changed_rows = Max(imported->changes, 0);
-	health->has_toast = imported->toast_pages > 0;
 	size->visible *= exp(-Max(health->dead_rows, health->changed_rows) / Max(size->pages, 1));
 }
 
@@ -232,8 +221,6 @@ read_local(LeafHealth *health, Relation leaf)
 
 	health->dead_rows = counts ? (double) dead_tuples(counts) : 0;
 	health->changed_rows = counts ? (double) changes_since_analyze(counts) : 0;
-	health->has_toast =
-		OidIsValid(leaf->rd_rel->reltoastrelid) && stored_bytes(leaf->rd_rel->reltoastrelid) > 0;
 	visibilitymap_count(leaf, &visible, NULL);
 	size->visible = Min(visible / Max(size->pages, 1), 1);
 }
@@ -251,6 +238,7 @@ leaf_health(Profiles *profiles, Relation leaf)
 						   .profile = leaf_profile(profiles, leaf),
 						   .planner_visible = size.visible,
 						   .kept_pages = size.pages,
+						   .has_toast = has_toasted_values(leaf),
 						   .packed_pages =
 							   Min(pages_for(size.rows * row_bytes,
 											 RelationGetFillFactor(leaf, HEAP_DEFAULT_FILLFACTOR)),

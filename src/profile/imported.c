@@ -24,12 +24,12 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/plancat.h"
 #include "storage/bufmgr.h"
-#include "storage/lmgr.h"
 #include "utils/hsearch.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
 #include "guard/guard.h"
+#include "lookups.h"
 #include "profile/pg_stats.h"
 #include "sqltext/sql_text.h"
 #include "store/evidence.h"
@@ -75,18 +75,15 @@ imported_refresh(void)
 static double
 local_pages(Oid relid)
 {
-	if (!ConditionalLockRelationOid(relid, AccessShareLock))
-		return 0;
-
-	Relation relation = try_relation_open(relid, NoLock);
+	Relation relation = table_try_open(relid);
 	double pages = 0;
 
-	if (relation != NULL && RELKIND_HAS_STORAGE(relation->rd_rel->relkind) &&
+	if (relation == NULL)
+		return 0;
+	if (RELKIND_HAS_STORAGE(relation->rd_rel->relkind) &&
 		(RelationIsPermanent(relation) || !RecoveryInProgress()))
 		pages = RelationGetNumberOfBlocks(relation);
-	if (relation != NULL)
-		relation_close(relation, NoLock);
-	UnlockRelationOid(relid, AccessShareLock);
+	relation_close(relation, AccessShareLock);
 	return pages;
 }
 

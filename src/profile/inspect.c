@@ -14,7 +14,6 @@
 
 #include "access/detoast.h"
 #include "access/table.h"
-#include "access/tableam.h"
 #include "access/toast_compression.h"
 #include "access/toast_internals.h"
 #include "catalog/pg_type.h"
@@ -24,13 +23,13 @@
 #include "storage/bufmgr.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
-#include "utils/snapmgr.h"
 
 #include "describe/keys.h"
 #include "describe/search_path.h"
 #include "guard/guard.h"
 #include "profile/imported.h"
 #include "profile/pages.h"
+#include "profile/stored.h"
 
 /* 32 MB, in runs spread from the first page to the last.  More would make advice a load itself. */
 #define RUNS 64
@@ -70,16 +69,8 @@ static bool
 can_hold_wide_values(Relation leaf, const Key *key)
 {
 	TupleDesc columns = RelationGetDescr(leaf);
-	const RelationProfile *imported = imported_profile(RelationGetRelid(leaf));
-	bool has_toast = imported != NULL && imported->toast_pages > 0;
+	bool has_toast = has_toasted_values(leaf);
 
-	if (imported == NULL && OidIsValid(leaf->rd_rel->reltoastrelid))
-	{
-		Relation toast = table_open(leaf->rd_rel->reltoastrelid, AccessShareLock);
-
-		has_toast = RelationGetNumberOfBlocks(toast) > 0;
-		table_close(toast, AccessShareLock);
-	}
 	for (int c = 0; c < columns->natts; c++)
 	{
 		Form_pg_attribute column = TupleDescAttr(columns, c);
@@ -221,13 +212,12 @@ static void
 test_row(Inspection *inspection, Relation leaf, EState *state)
 {
 	ExprContext *context = GetPerTupleExprContext(state);
-	ListCell *cell;
 
-	foreach (cell, inspection->tests)
+	foreach_ptr (KeyTrial, test, inspection->tests)
 	{
-		KeyTrial *test = inspection->current = lfirst(cell);
 		bool isnull;
 
+		inspection->current = test;
 		if (!needs_rows(test))
 			continue;
 		if (test->state == NULL)
@@ -261,16 +251,13 @@ read_leaf(Inspection *inspection, Relation leaf, int64 base, int64 end)
 		int64 start = span * run / (RUNS - 1);
 		int64 from = Max(Max(start, base), inspection->position);
 		int64 to = Min(start + RUN_PAGES, end);
-		ItemPointerData first;
-		ItemPointerData last;
 
 		if (from >= to)
 			continue;
-		ItemPointerSet(&first, (BlockNumber) (from - base), FirstOffsetNumber);
-		ItemPointerSet(&last, (BlockNumber) (to - 1 - base), MaxOffsetNumber);
 
 		TableScanDesc scan =
-			table_beginscan_tidrange(leaf, INSPECTION_SNAPSHOT, &first, &last, SO_NONE);
+			start_page_scan(NULL, leaf, INSPECTION_SNAPSHOT, (BlockNumber) (from - base),
+							(BlockNumber) (to - 1 - base));
 
 		while (goes_on(inspection) &&
 			   table_scan_getnextslot_tidrange(scan, ForwardScanDirection, row))
@@ -295,12 +282,7 @@ read_table(void *argument)
 	become_builder(inspection->table);
 	inspection->pages = 0;
 	foreach_oid (leafid, inspection->table->leaves)
-	{
-		Relation leaf = table_open(leafid, AccessShareLock);
-
-		inspection->pages += RelationGetNumberOfBlocks(leaf);
-		table_close(leaf, AccessShareLock);
-	}
+		inspection->pages += stored_bytes(leafid) / BLCKSZ;
 	inspection->skipped |= inspection->pages > MOST_PAGES_READ;
 	foreach_oid (each, inspection->table->leaves)
 	{
@@ -413,8 +395,7 @@ add_tests_of(Inspection *inspection, const Demand *demand)
 		add_test(inspection, &demand->column_keys[k]);
 }
 
-/* Afterwards, the KeyProfile of each of the Keys has its failure, its widest value or "unchecked".
- */
+/* Afterwards each Key's profile has its failure, its widest value or "unchecked". */
 void
 inspect_keys(TableProfile *table, const List *keys)
 {

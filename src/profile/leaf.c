@@ -12,10 +12,6 @@
  */
 #include "profile/leaf.h"
 
-#include <math.h>
-
-#include "access/table.h"
-#include "access/tableam.h"
 #include "access/xlog.h"
 #include "catalog/pg_inherits.h"
 #include "common/hashfn.h"
@@ -24,13 +20,13 @@
 #include "storage/bufmgr.h"
 #include "utils/hsearch.h"
 #include "utils/inval.h"
-#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/rls.h"
-#include "utils/snapmgr.h"
 
-#include "describe/indexes.h"
+#include "families/family.h"
 #include "profile/imported.h"
+#include "profile/pages.h"
+#include "profile/stored.h"
 
 /*
  * A table's sample has about SAMPLE_ROWS rows, on a number of pages within these
@@ -172,19 +168,14 @@ read_rows(Sample *sample, Relation relation)
 
 	for (int number = 0; number < sample->npages; number++)
 	{
-		ItemPointerData first;
-		ItemPointerData last;
 
-		ItemPointerSet(&first, sampled_page(sample->leaf, number), FirstOffsetNumber);
-		ItemPointerSet(&last, sampled_page(sample->leaf, number), MaxOffsetNumber);
-		if (scan == NULL)
-			scan = table_beginscan_tidrange(relation, INSPECTION_SNAPSHOT, &first, &last, SO_NONE);
-		else
-			table_rescan_tidrange(scan, &first, &last);
+		BlockNumber page = sampled_page(sample->leaf, number);
+
+		scan = start_page_scan(scan, relation, INSPECTION_SNAPSHOT, page, page);
 		while (table_scan_getnextslot_tidrange(scan, ForwardScanDirection, row))
 		{
 			sample->pages = array_grow(sample->pages, sample->nrows, sizeof(BlockNumber));
-			sample->pages[sample->nrows] = ItemPointerGetBlockNumber(&row->tts_tid);
+			sample->pages[sample->nrows] = page;
 			APPEND(sample->rows, sample->nrows) = ExecCopySlotHeapTuple(row);
 		}
 	}
@@ -259,4 +250,25 @@ relation_is_readable(Oid relid)
 {
 	return pg_class_aclcheck(relid, GetUserId(), ACL_SELECT) == ACLCHECK_OK &&
 		   check_enable_rls(relid, InvalidOid, true) != RLS_ENABLED;
+}
+
+/* Has any of the table's values been moved out of its row?  An imported profile counts. */
+bool
+has_toasted_values(Relation table)
+{
+	const RelationProfile *imported = imported_profile(RelationGetRelid(table));
+
+	if (imported != NULL)
+		return imported->toast_pages > 0;
+	return OidIsValid(table->rd_rel->reltoastrelid) &&
+		   stored_bytes(table->rd_rel->reltoastrelid) > 0;
+}
+
+/* The rule of the view pg_stats. */
+bool
+column_is_readable(Oid relid, AttrNumber column)
+{
+	return relation_is_readable(relid) ||
+		   (pg_attribute_aclcheck(relid, column, GetUserId(), ACL_SELECT) == ACLCHECK_OK &&
+			check_enable_rls(relid, InvalidOid, true) != RLS_ENABLED);
 }

@@ -8,9 +8,6 @@
 
 #include "base/base.h"
 
-/* For reading a table.  The caller's own snapshot could fail other serializable transactions. */
-#define INSPECTION_SNAPSHOT SnapshotSelf
-
 #define SAMPLE_BUCKETS 64
 
 typedef struct LeafSize
@@ -55,5 +52,7 @@ extern LeafProfile *leaf_profile(Profiles *profiles, Relation leaf);
 extern Sample *leaf_sample(LeafProfile *leaf, Relation relation);
 extern void profiles_trim(Profiles *profiles);
 extern bool relation_is_readable(Oid relid);
+extern bool column_is_readable(Oid relid, AttrNumber column);
+extern bool has_toasted_values(Relation table);
 
 #endif

@@ -22,6 +22,7 @@
 
 #include "base/scratch.h"
 #include "describe/keys.h"
+#include "profile/analyze.h"
 #include "profile/evaluate.h"
 #include "profile/statistics.h"
 
@@ -228,13 +229,13 @@ match_in_sample(Matches *matches, Sample *sample, Relation relation, List *group
 
 	known[words_for(sample) - 1] >>= 64 * words_for(sample) - sample->nrows;
 	matches->rows = memcpy(palloc(bytes), known, bytes);
-	foreach_ptr (List, list2, groups)
+	foreach_ptr (List, group, groups)
 	{
-		const Test *test = test_of(sample, relation, list2, run_test);
+		const Test *test = test_of(sample, relation, group, run_test);
 
 		if (test->passes == NULL)
 		{
-			untested = list_concat(untested, list2);
+			untested = list_concat(untested, group);
 			continue;
 		}
 		for (int w = 0; w < words_for(sample); w++)

@@ -1,10 +1,17 @@
-/* Counts the pages that this process touches. */
+/* Reads some of a table's pages, and counts those that this process touches. */
 #ifndef IDXADVISE_PROFILE_PAGES_H
 #define IDXADVISE_PROFILE_PAGES_H
 
 #include "compat.h"
 
 #include "executor/instrument.h"
+#include "utils/snapmgr.h"
+
+/* For reading a table.  The caller's own snapshot could fail other serializable transactions. */
+#define INSPECTION_SNAPSHOT SnapshotSelf
+
+extern TableScanDesc start_page_scan(TableScanDesc scan, Relation leaf, Snapshot snapshot,
+									 BlockNumber from, BlockNumber to);
 
 /* Shared pages so far, cached or not.  Only the difference between two calls means anything. */
 static inline int64

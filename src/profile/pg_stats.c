@@ -1,5 +1,5 @@
 /*
- * Converts statistics to text and back.
+ * Builds rows of pg_statistic, and converts them to text and back.
  *
  * The planner trusts the shape of a row of pg_statistic, and reads out of bounds if
  * its arrays do not match.  So an imported row is checked here, and a slot that does
@@ -136,6 +136,34 @@ add_slot(StatisticsRow *row, int16 kind, Oid op, Oid collation, ArrayType *numbe
 	row->nulls[Anum_pg_statistic_stavalues1 - 1 + slot] = values == NULL;
 }
 
+/* NULL if there are none. */
+static ArrayType *
+numbers_array(const float4 *numbers, int count)
+{
+	Datum *items = palloc(sizeof(Datum) * count);
+
+	for (int n = 0; n < count; n++)
+		items[n] = Float4GetDatum(numbers[n]);
+	return count > 0 ? construct_array(items, count, FLOAT4OID, sizeof(float4), true, TYPALIGN_INT)
+					 : NULL;
+}
+
+static HeapTuple
+finish_row(StatisticsRow *row, float4 null_share, int32 width, float4 distinct)
+{
+	row->values[Anum_pg_statistic_stanullfrac - 1] = Float4GetDatum(null_share);
+	row->values[Anum_pg_statistic_stawidth - 1] = Int32GetDatum(width);
+	row->values[Anum_pg_statistic_stadistinct - 1] = Float4GetDatum(distinct);
+	while (row->nslots < STATISTIC_NUM_SLOTS)
+		add_slot(row, 0, InvalidOid, InvalidOid, NULL, NULL);
+
+	Relation catalog = table_open(StatisticRelationId, AccessShareLock);
+	HeapTuple tuple = heap_form_tuple(RelationGetDescr(catalog), row->values, row->nulls);
+
+	table_close(catalog, AccessShareLock);
+	return tuple;
+}
+
 /* Those of an array or a tsvector.  The frequencies end with their extremes, and perhaps nulls. */
 static void
 add_element_slots(StatisticsRow *row, const ColumnProfile *column, Oid type, Oid collation)
@@ -169,14 +197,9 @@ statistics_from_profile(const ColumnProfile *column, Oid type, Oid collation, bo
 	ArrayType *common = read_list(column->most_common_vals, base);
 	ArrayType *frequencies = read_numbers(column->most_common_freqs, 1);
 	ArrayType *bounds = read_list(column->histogram_bounds, base);
-	Datum correlation = Float4GetDatum((float4) Min(column->correlation, 1));
+	float4 correlation = (float4) Min(column->correlation, 1);
 	StatisticsRow row = {0};
 
-	row.values[Anum_pg_statistic_stanullfrac - 1] =
-		Float4GetDatum((float4) clamp(column->null_frac, 0, 1));
-	row.values[Anum_pg_statistic_stawidth - 1] =
-		Int32GetDatum((int32) clamp(column->avg_width, 0, BLCKSZ));
-	row.values[Anum_pg_statistic_stadistinct - 1] = Float4GetDatum((float4) column->n_distinct);
 	if (length_of(common) != length_of(frequencies))
 		common = NULL;
 	if (frequencies != NULL && OidIsValid(operators->eq_opr) && (common != NULL || !for_planner))
@@ -186,15 +209,25 @@ statistics_from_profile(const ColumnProfile *column, Oid type, Oid collation, bo
 		add_slot(&row, STATISTIC_KIND_HISTOGRAM, operators->lt_opr, collation, NULL, bounds);
 	if (OidIsValid(operators->lt_opr))
 		add_slot(&row, STATISTIC_KIND_CORRELATION, operators->lt_opr, collation,
-				 construct_array(&correlation, 1, FLOAT4OID, sizeof(float4), true, TYPALIGN_INT),
-				 NULL);
+				 numbers_array(&correlation, 1), NULL);
 	add_element_slots(&row, column, base, collation);
-	while (row.nslots < STATISTIC_NUM_SLOTS)
-		add_slot(&row, 0, InvalidOid, InvalidOid, NULL, NULL);
+	return finish_row(&row, (float4) clamp(column->null_frac, 0, 1),
+					  (int32) clamp(column->avg_width, 0, BLCKSZ), (float4) column->n_distinct);
+}
 
-	Relation catalog = table_open(StatisticRelationId, AccessShareLock);
-	HeapTuple tuple = heap_form_tuple(RelationGetDescr(catalog), row.values, row.nulls);
+/* The row that ANALYZE would store. */
+HeapTuple
+statistics_from_analysis(const VacAttrStats *stats)
+{
+	StatisticsRow row = {0};
 
-	table_close(catalog, AccessShareLock);
-	return tuple;
+	for (int slot = 0; slot < STATISTIC_NUM_SLOTS; slot++)
+		add_slot(&row, stats->stakind[slot], stats->staop[slot], stats->stacoll[slot],
+				 numbers_array(stats->stanumbers[slot], stats->numnumbers[slot]),
+				 stats->numvalues[slot] == 0
+					 ? NULL
+					 : construct_array(stats->stavalues[slot], stats->numvalues[slot],
+									   stats->statypid[slot], stats->statyplen[slot],
+									   stats->statypbyval[slot], stats->statypalign[slot]));
+	return finish_row(&row, stats->stanullfrac, stats->stawidth, stats->stadistinct);
 }

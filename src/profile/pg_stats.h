@@ -4,8 +4,11 @@
 
 #include "store/profiles.h"
 
+#include "commands/vacuum.h"
+
 extern ColumnProfile statistics_to_profile(HeapTuple statistics);
 extern HeapTuple statistics_from_profile(const ColumnProfile *column, Oid type, Oid collation,
 										 bool for_planner);
+extern HeapTuple statistics_from_analysis(const VacAttrStats *stats);
 
 #endif

@@ -13,12 +13,10 @@
 #include "catalog/pg_am.h"
 #include "catalog/pg_statistic.h"
 #include "miscadmin.h"
-#include "optimizer/plancat.h"
 #include "utils/lsyscache.h"
-#include "utils/rls.h"
 #include "utils/selfuncs.h"
 
-#include "describe/indexes.h"
+#include "families/family.h"
 #include "profile/imported.h"
 #include "profile/leaf.h"
 
@@ -31,15 +29,6 @@ static build_simple_rel_hook_type next_info;
 static get_relation_stats_hook_type next_relation_statistics;
 static get_index_stats_hook_type next_index_statistics;
 static get_attavgwidth_hook_type next_width;
-
-/* The rule of the view pg_stats. */
-bool
-column_is_readable(Oid relid, AttrNumber column)
-{
-	return relation_is_readable(relid) ||
-		   (pg_attribute_aclcheck(relid, column, GetUserId(), ACL_SELECT) == ACLCHECK_OK &&
-			check_enable_rls(relid, InvalidOid, true) != RLS_ENABLED);
-}
 
 /* An index that only the copy has is given the size that it might have in the source. */
 static void

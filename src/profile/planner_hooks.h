@@ -6,6 +6,5 @@
 
 extern void profile_hooks_begin(void);
 extern void profile_hooks_end(void);
-extern bool column_is_readable(Oid relid, AttrNumber column);
 
 #endif

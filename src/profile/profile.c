@@ -7,8 +7,6 @@
  */
 #include "profile/profile.h"
 
-#include <math.h>
-
 #include "access/htup_details.h"
 #include "access/nbtree.h"
 #include "access/table.h"
@@ -20,19 +18,18 @@
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
-#include "optimizer/optimizer.h"
-#include "optimizer/plancat.h"
-#include "storage/bufmgr.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
 #include "base/scratch.h"
+#include "describe/indexes.h"
 #include "describe/keys.h"
+#include "families/family.h"
+#include "profile/analyze.h"
 #include "profile/imported.h"
 #include "profile/pg_stats.h"
-#include "families/family.h"
 
 /* At most so many values are a set of states. */
 #define HANDFUL 12
@@ -64,6 +61,23 @@ table_index_named(Oid relid, const char *name)
 	Oid indexid = get_relname_relid(name, get_rel_namespace(relid));
 
 	return IndexGetRelation(indexid, true) == relid ? indexid : InvalidOid;
+}
+
+/* The OIDs of those of a table's indexes that could go once it has this one. */
+List *
+replaced_indexes(const IndexDef *index, Oid relid, const IndexDef *existing, int count)
+{
+	List *replaced = NIL;
+
+	for (int i = 0; i < count; i++)
+	{
+		Oid indexid = index_covers(index, &existing[i]) ? table_index_named(relid, existing[i].name)
+														: InvalidOid;
+
+		if (OidIsValid(indexid) && !index_is_required(indexid))
+			replaced = lappend_oid(replaced, indexid);
+	}
+	return replaced;
 }
 
 /* Holds one partition's lock at a time: all of them at once could fill the server's lock table. */

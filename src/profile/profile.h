@@ -62,6 +62,8 @@ typedef struct TableProfile
 
 extern Oid table_named(const char *schema, const char *name);
 extern Oid table_index_named(Oid relid, const char *name);
+extern List *replaced_indexes(const IndexDef *index, Oid relid, const IndexDef *existing,
+							  int count);
 extern TableProfile *profile_of_table(Oid relid);
 extern TableProfile *profile_of_family(Oid root);
 extern KeyProfile *profile_attach_key(TableProfile *table, Key *key, Oid type);

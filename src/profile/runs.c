@@ -1,4 +1,6 @@
 /*
+ * Finds the columns whose equal values lie together, though in no order.
+ *
  * Rows that were written together often share a value, such as a batch's uuid.
  * The statistics see that only if the values also rise or fall through the
  * table, so a few pages are read.  Values are compared as bytes: no user's code
@@ -7,14 +9,13 @@
 #include "profile/runs.h"
 
 #include "access/table.h"
-#include "access/tableam.h"
 #include "storage/bufmgr.h"
 #include "utils/datum.h"
-#include "utils/snapmgr.h"
 
 #include "base/scratch.h"
 #include "describe/keys.h"
 #include "profile/imported.h"
+#include "profile/pages.h"
 
 /* Evenly spaced, so that the same table gives the same advice. */
 #define PAGES_READ 8
@@ -33,16 +34,10 @@ compare_on_page(Relation leaf, AttrNumber number, BlockNumber page, Neighbours *
 {
 	Form_pg_attribute column = TupleDescAttr(RelationGetDescr(leaf), number - 1);
 	TupleTableSlot *row = table_slot_create(leaf, NULL);
-	ItemPointerData first;
-	ItemPointerData last;
 	Datum previous = 0;
 	bool has_previous = false;
 
-	ItemPointerSet(&first, page, FirstOffsetNumber);
-	ItemPointerSet(&last, page, MaxOffsetNumber);
-
-	TableScanDesc scan =
-		table_beginscan_tidrange(leaf, INSPECTION_SNAPSHOT, &first, &last, SO_NONE);
+	TableScanDesc scan = start_page_scan(NULL, leaf, INSPECTION_SNAPSHOT, page, page);
 
 	while (table_scan_getnextslot_tidrange(scan, ForwardScanDirection, row))
 	{
@@ -79,7 +74,7 @@ compare_neighbours(Oid relid, const char *column)
 	return neighbours;
 }
 
-/* Sets "together" in the facts of a column that is compared for equality, once. */
+/* Sets "together" in the KeyStats of a column that is compared for equality, once. */
 void
 measure_runs(const TableProfile *table, KeyProfile *known)
 {

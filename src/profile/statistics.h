@@ -12,11 +12,17 @@ typedef struct PageCosts
 } PageCosts;
 
 extern PageCosts page_costs(void);
-extern HeapTuple column_statistics(Oid relid, AttrNumber column);
-extern HeapTuple expression_statistics(LeafProfile *leaf, Relation relation, Expr *expression);
+extern HeapTuple statistics_of(Oid relid, AttrNumber column, bool inherited);
 extern double statistics_share_of_value(HeapTuple statistics, double rows);
 extern double statistics_correlation(HeapTuple statistics);
 extern bool statistics_are_stale(Relation leaf);
 extern double leaf_selectivity(Relation leaf, List *quals);
+
+/* Of the relation's own rows. */
+static inline HeapTuple
+column_statistics(Oid relid, AttrNumber column)
+{
+	return statistics_of(relid, column, false);
+}
 
 #endif

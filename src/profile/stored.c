@@ -7,23 +7,20 @@
 
 #include "access/genam.h"
 #include "access/relation.h"
-#include "catalog/pg_inherits.h"
 #include "storage/bufmgr.h"
 #include "storage/smgr.h"
-#include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/syscache.h"
+
+#include "families/partitions.h"
 
 /* Of a table or an index, with its partitions, as pg_relation_size() counts. */
 int64
 stored_bytes(Oid relid)
 {
-	List *relids = RELKIND_HAS_PARTITIONS(get_rel_relkind(relid))
-					   ? find_all_inheritors(relid, AccessShareLock, NULL)
-					   : list_make1_oid(relid);
 	int64 bytes = 0;
 
-	foreach_oid (each, relids)
+	foreach_oid (each, partition_tree(relid, AccessShareLock))
 	{
 		Relation relation = relation_open(each, AccessShareLock);
 

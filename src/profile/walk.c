@@ -9,7 +9,6 @@
 
 #include <math.h>
 
-#include "nodes/nodeFuncs.h"
 #include "utils/sortsupport.h"
 
 #include "base/scratch.h"

@@ -319,13 +319,3 @@ subquery_span(const Parsed *parsed, const SubLink *raw)
 		last++;
 	return (Span){first->span.start, last->span.end};
 }
-
-/* Folds an expression with the example's values.  That holds for no other execution. */
-Node *
-with_parameters(const Parsed *parsed, Node *expression)
-{
-	PlannerGlobal global = {.type = T_PlannerGlobal, .boundParams = parsed->parameters};
-	PlannerInfo root = {.type = T_PlannerInfo, .glob = &global};
-
-	return estimate_expression_value(&root, expression);
-}

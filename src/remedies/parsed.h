@@ -37,6 +37,5 @@ extern const char *raw_text(const Parsed *parsed, const void *raw);
 extern const Token *token_at(const Parsed *parsed, const char *position);
 extern Span with_parentheses(const Parsed *parsed, Span span);
 extern Span subquery_span(const Parsed *parsed, const SubLink *raw);
-extern Node *with_parameters(const Parsed *parsed, Node *expression);
 
 #endif

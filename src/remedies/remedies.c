@@ -8,11 +8,11 @@
 
 #include "access/table.h"
 #include "optimizer/plancat.h"
-#include "storage/lmgr.h"
 
 #include "advise/advise.h"
 #include "advise/caveats.h"
 #include "advise/labels.h"
+#include "lookups.h"
 #include "remedies/cure.h"
 
 typedef struct Seeking
@@ -64,15 +64,11 @@ is_needed_by_other(const Advising *advising, const Advice *advice)
 static double
 row_bytes(Oid relid)
 {
-	if (!ConditionalLockRelationOid(relid, AccessShareLock))
-		return 0;
-
-	Relation table = try_table_open(relid, NoLock);
+	Relation table = table_try_open(relid);
 	double bytes = table != NULL ? get_rel_data_width(table, NULL) : 0;
 
 	if (table != NULL)
-		table_close(table, NoLock);
-	UnlockRelationOid(relid, AccessShareLock);
+		table_close(table, AccessShareLock);
 	return bytes;
 }
 

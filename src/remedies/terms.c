@@ -14,6 +14,8 @@
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
+#include "hypothetical/scan_facts.h"
+
 /* NULL unless the expression is a column of one of the query's own relations. */
 static const Var *
 own_var(Expr *expression)
@@ -349,5 +351,6 @@ column_qual(const Parsed *parsed, const Condition *condition)
 		return (ColumnQual){NULL};
 	expression = copyObject(expression);
 	ChangeVarNodes(expression, column->varno, SUBJECT_VARNO, 0);
-	return (ColumnQual){column, first->strategy, with_parameters(parsed, expression)};
+	return (ColumnQual){column, first->strategy,
+						fold_with_parameters(parsed->parameters, expression)};
 }

@@ -1,4 +1,6 @@
 /*
+ * Finds the best change to one table's selection.
+ *
  * A change adds an index (or one for each arm of an OR), exchanges one for a
  * better, merges several into one, splits one into several that cost the writes
  * less, or drops one that later choices made needless.
@@ -7,8 +9,8 @@
 
 #include <math.h>
 
-#include "search/predict.h"
 #include "search/index_cost.h"
+#include "search/predict.h"
 #include "search/services.h"
 
 /* Chosen indexes that one candidate is tried against; bounds the time that a step takes. */
@@ -68,8 +70,9 @@ is_redundant(const Selection *selection, const Change *change, const Candidate *
 }
 
 /*
- * Steps that go round in a circle gain nothing in all, so one of them gives up an
- * index for no benefit, and another takes it back.  An index that has come back stays.
+ * The search could drop an index and add it again for ever.  The benefits of such a circle sum
+ * to nothing, so one of its steps has none.  That step is refused: an index that was dropped
+ * and has come back is dropped again only for some benefit, or if another covers it.
  */
 static bool
 starts_a_circle(const Chooser *chooser, const Change *change)

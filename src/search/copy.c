@@ -1,4 +1,8 @@
-/* A member that points to something, once added to a key, a qual or a scan, needs a line here. */
+/*
+ * Copies demands and indexes out of scratch memory.
+ *
+ * A member that points to something, once added to a key, a qual or a scan, needs a line here.
+ */
 #include "search/copy.h"
 
 #include <string.h>

@@ -8,8 +8,6 @@
  */
 #include "search/harm.h"
 
-#include <math.h>
-
 #include "search/candidates/candidates.h"
 #include "search/plans.h"
 #include "search/services.h"

@@ -97,7 +97,7 @@ implied_by(const Qual *quals, int count, const Qual *implied)
 }
 
 /* Does the index hold every row that the scan could want? */
-bool
+static bool
 index_applies(const IndexDef *index, const TableScan *scan)
 {
 	for (int i = 0; i < index->npredicate; i++)
@@ -106,8 +106,7 @@ index_applies(const IndexDef *index, const TableScan *scan)
 	return true;
 }
 
-/* Can a search of the index start with the qual?  Only sorted entries make the first key special.
- */
+/* Can a search of the index start with the qual?  Unless it is sorted, any key will do. */
 bool
 index_leads_with(const IndexDef *index, const Qual *qual)
 {
@@ -217,4 +216,16 @@ any_index_covers(const IndexDef *indexes, int count, const IndexDef *other)
 		if (index_covers(&indexes[i], other))
 			return true;
 	return false;
+}
+
+/* Leaves those of the indexes that one of the others covers, and returns how many. */
+int
+keep_covered(IndexDef *indexes, int count, const IndexDef *others, int nothers)
+{
+	int kept = 0;
+
+	for (int i = 0; i < count; i++)
+		if (any_index_covers(others, nothers, &indexes[i]))
+			indexes[kept++] = indexes[i];
+	return kept;
 }

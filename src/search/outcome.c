@@ -1,4 +1,8 @@
-/* A demand uses its best index as a whole or, if that is less work, the best for each arm. */
+/*
+ * Finds how a demand fares with a set of candidates.
+ *
+ * It uses its best index as a whole or, if that is less work, the best for each arm of its OR.
+ */
 #include "search/outcome.h"
 
 #include "search/services.h"

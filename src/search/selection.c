@@ -1,4 +1,4 @@
-/* A change is evaluated only for the demands that its candidates serve. */
+/* Works out what a change to a selection would do, for the demands that its candidates serve. */
 #include "search/selection.h"
 
 #include <math.h>
@@ -160,8 +160,7 @@ list_offers(Selection *selection)
 		outcome_after(&selection->demands[d].now, selection, d, &no_change);
 }
 
-/* Of the candidates that are marked as chosen.  It has room for every offer that they could make.
- */
+/* Of the candidates that are marked as chosen, with room for the offers of all the others. */
 Selection
 selection_of(Table *table)
 {

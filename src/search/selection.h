@@ -23,7 +23,7 @@ typedef struct Change
 /* What a change does to the demands that it touches. */
 typedef struct Effect
 {
-	double before; /* their work and slack */
+	double before; /* their work, with that of the rest of their statements */
 	double after;
 	double worst_loss; /* the highest ratio of after to before */
 	bool needed;       /* one of them loses enough to be worth an index */

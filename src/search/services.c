@@ -7,8 +7,8 @@
 #include "base/scratch.h"
 #include "search/candidates/candidates.h"
 #include "search/copy.h"
-#include "search/predict.h"
 #include "search/index_cost.h"
+#include "search/predict.h"
 
 /* Bounds the time that a table with very many statements takes. */
 #define MAX_CANDIDATES 400

@@ -4,6 +4,8 @@
 
 #include "rewrite/rewriteManip.h"
 
+#include "hypothetical/scan_facts.h"
+
 #define DEEP_ROWS 1000
 
 static List *

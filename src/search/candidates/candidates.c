@@ -1,4 +1,6 @@
 /*
+ * Thinks of the indexes that could serve one demand.
+ *
  * Every sensible order of keys is predicted, also with every predicate that the scan
  * allows.  The best few are kept, and then tried with the columns for an index-only scan.
  *

@@ -1,5 +1,4 @@
-/* Tries the best indexes again, with the columns that would spare the scan its visits to the table.
- */
+/* Tries the best indexes again, with the columns that an index-only scan would need. */
 #include "search/candidates/covering.h"
 
 #include <math.h>

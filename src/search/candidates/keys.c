@@ -1,4 +1,6 @@
 /*
+ * Thinks of the keys that an index could have, and of their order.
+ *
  * A B-tree is a head of keys compared for equality, then a tail: lists, a
  * range or the order, and keys that are only tested.  All sensible heads and
  * tails are considered, and so is an index of each other method that suits a qual.

@@ -4,8 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "search/predict.h"
 #include "search/index_cost.h"
+#include "search/predict.h"
 
 #define MAX_KEYS 8
 #define MAX_KEPT 10

@@ -10,8 +10,7 @@ gist_suits(const Qual *qual)
 	return text_compare(qual->method, gist_method.name) == 0;
 }
 
-/* These classes hash the parts of a value into a few bits, and an inner entry has nearly all set.
- */
+/* These classes hash a value's parts into a few bits, and an inner entry has nearly all set. */
 static double
 gist_share_always_read(const char *family)
 {

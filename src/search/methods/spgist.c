@@ -1,5 +1,4 @@
-/* SP-GiST: a tree of regions that do not overlap.  It is credited but not advised: GiST does the
- * same. */
+/* SP-GiST: a tree of regions that do not overlap.  It is never advised: GiST does the same. */
 #include "search/constants.h"
 
 #include "search/methods/tree.h"

@@ -11,8 +11,7 @@ align(double offset, int alignment)
 	return ceil(offset / alignment) * alignment;
 }
 
-/* The bytes of an entry that holds every key and included column, as index_form_tuple() lays it
- * out. */
+/* Of an entry with every key and included column, as index_form_tuple() lays it out. */
 double
 entry_bytes(const IndexDef *index)
 {
