@@ -63,6 +63,24 @@ SELECT query FROM idx_advice_remedies() \gset
 PREPARE rewritten AS :query;
 SELECT DISTINCT parameter_types FROM pg_prepared_statements;
 
+-- A unit that is a parameter is taken at its recorded value, and the bounds are lifted for any other.
+PREPARE by_unit AS SELECT notes FROM "Orders" WHERE date_trunc($1, "At", 'UTC') < $2;
+SELECT remedy($$EXECUTE by_unit('hour', '2024-01-02')$$);
+SELECT (remedy).reason FROM found;
+
+-- The elements of an array are converted one by one.  A long one could not be priced.
+PREPARE by_codes AS SELECT notes FROM "Orders" WHERE code::text = ANY ($1);
+SELECT remedy($$EXECUTE by_codes('{7, 07, seven}')$$);
+SELECT remedy(format('EXECUTE by_codes(%L)', ARRAY(SELECT generate_series(1, 50))));
+
+-- A WITH query is seen through, but not one of the same name at another level.
+SELECT remedy(statement) FROM unnest(ARRAY[
+    $$WITH o AS (SELECT id AS key, notes FROM "Orders") SELECT * FROM o ORDER BY key DESC NULLS LAST FETCH FIRST ROW ONLY$$,
+    $$WITH o AS (SELECT id AS key FROM "Orders")
+      SELECT * FROM (WITH o AS (SELECT code AS key, notes FROM "Orders") SELECT * FROM o ORDER BY key DESC NULLS LAST LIMIT 1) first, o
+      WHERE o.key = 1$$
+]) statement;
+
 -- Two changes that work only together; one that is not needed is left out; and a write.
 SELECT remedy($$SELECT * FROM "Orders" WHERE ("At", kind) = ("At", kind) AND (id < 3000 OR id = 3000 AND kind > 2)
                 AND kind + 1 > 0 ORDER BY (id) DESC NULLS LAST LIMIT 5$$);

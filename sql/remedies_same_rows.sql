@@ -15,6 +15,9 @@ FROM (VALUES
     ('i / 10 = $1', 'i BETWEEN $1 * 10.0 AND $1 * 10.0 + 9', '{int}'),
     ('n > $1 OR (n = $2 AND id > $3)', '(n, id) > ($1, $3)', '{int,int,int}'),
     ($$doc->>'k' = $1$$, $$doc @> jsonb_build_object('k', $1)$$, '{text}'),
+    ('date_trunc($1, ts) <= $2', $$ts <= $2 + interval '1 day' AND date_trunc($1, ts) <= $2$$, '{varchar,timestamp}'),
+    ('doc #>> ARRAY[$1, $2] IS NOT NULL', $$doc -> $1 ->> $2 IS NOT NULL$$, '{varchar,varchar}'),
+    ('big::text = ANY ($1)', $$big::text IN (SELECT ltrim(unnest($1), '0'))$$, '{text[]}'),
     ('id < $1 AND n NOT IN (SELECT i FROM u)', 'id < $1 AND NOT EXISTS (SELECT FROM u WHERE u.i = t.n)', '{int}')
 ) wrong (before, after, types);
 
@@ -106,6 +109,39 @@ FROM (VALUES
     ('ORDER BY n DESC NULLS LAST, id DESC NULLS LAST LIMIT 9', '{}', '{}'),
     ('WHERE i IS NOT NULL ORDER BY i NULLS FIRST, id LIMIT 9', '{}', '{}'),
     ('WHERE n > $1 ORDER BY id LIMIT 1', '{int}', '{5850}')
+) cases (statement, types, example);
+
+-- As ORMs write them: with a parameter even for a unit, a key or a factor.  A varchar is given such words.
+SELECT condition, check_rewrite('SELECT id FROM t WHERE ' || condition, types::regtype[], example::text[])
+FROM (VALUES
+    ('date_trunc($1, ts) <= $2', '{varchar,timestamp}', '{day,2000-01-03}'),
+    ($$DATE_TRUNC($1::text, "t"."tz" AT TIME ZONE 'America/Havana') = $2$$, '{varchar,timestamp}', '{day,2000-01-09}'),
+    ('extract(epoch FROM tz) * 1000 < extract(epoch FROM $1) * 1000', '{timestamptz}', '{2000-01-03}'),
+    ('extract(epoch FROM tz) * $1 < extract(epoch FROM $2) * 7', '{int,timestamptz}', '{7,2000-01-03}'),
+    ($$floor(date_part('epoch', ts) / 3600) = floor(date_part('epoch', $1) / 3600)$$, '{timestamp}', '{2000-01-03 21:00}'),
+    ($$isfinite(tz) AND (extract(epoch FROM tz) * 1000)::int8 < $1$$, '{numeric}', '{946900000000}'),
+    ('ceil(num) = $1', '{numeric}', '{7}'),
+    ('round(num) <= $1', '{float8}', '{7}'),
+    ('i / $1 = $2', '{int,int}', '{7,2}'),
+    ('(doc ->> $1::text) = $2', '{varchar,text}', '{k,7}'),
+    ($$doc -> $1 ->> 'k' = '7'$$, '{varchar}', '{o}'),
+    ('(doc #> ARRAY[$1, $2]::text[])::jsonb = to_jsonb(7)', '{varchar,varchar}', '{o,k}'),
+    ($$doc #>> $1 = '7'$$, '{varchar[]}', '{"{o,k}"}'),
+    ($$jsonb_extract_path_text(doc, $1, 'k') = $2$$, '{varchar,text}', '{o,7}'),
+    ($$doc[$1]['k'] = '7'$$, '{varchar}', '{o}'),
+    ('big::text = ANY ($1)', '{text[]}', '{"{7,8}"}'),
+    ('uid::text = ANY ($1)', '{text[]}', '{"{00000000-0000-0000-0000-000000000007,x}"}'),
+    ('mood::text = ANY ($1)', '{text[]}', '{"{a}"}'),
+    ('padded = ANY ($1)', '{text[]}', '{"{7,8}"}'),
+    ('i = ANY ($1)', '{numeric[]}', '{"{7,8}"}'),
+    ('i::int8 = ANY ($1)', '{int8[]}', '{"{7,8}"}')
+) cases (condition, types, example);
+SELECT statement, check_rewrite(statement, types::regtype[], example::text[])
+FROM (VALUES
+    ('SELECT id FROM t WHERE n > $1 ORDER BY id FETCH FIRST ROW ONLY', '{int}', '{5850}'),
+    ('WITH c AS (SELECT id, ts AS at FROM t) SELECT id FROM c WHERE at::date = $1', '{date}', '{2000-01-09}'),
+    ('WITH c AS (SELECT * FROM t) SELECT id FROM c ORDER BY n DESC NULLS LAST, id DESC LIMIT 9', '{}', '{}'),
+    ('WITH c AS (SELECT i AS n FROM u WHERE n > $2) SELECT id FROM t WHERE id < $1 AND n NOT IN (SELECT n FROM c)', '{int,int}', '{3,0}')
 ) cases (statement, types, example);
 
 -- On columns that cannot be null, PostgreSQL 19 makes these rewrites by itself.

@@ -44,6 +44,8 @@ BEGIN
     day := day + one_of('0', '0', '0', '-1', '1')::int;
     IF random() < 0.04 THEN
         RETURN NULL;
+    ELSIF type::text LIKE '%[]' THEN
+        RETURN ARRAY(SELECT wild_value(rtrim(type::text, '[]')::regtype, day) FROM generate_series(1, one_of('0', '2', '2', '2', '5')::int));
     ELSIF type IN ('date'::regtype, 'timestamp', 'timestamptz') AND random() < 0.06 THEN
         RETURN one_of('infinity', '-infinity');
     END IF;
@@ -54,6 +56,7 @@ BEGIN
         WHEN 'interval'::regtype THEN one_of('1 day', '-1 month', '1 month -30 days', '-2 hours', '1 year -12 months 1 day')
         WHEN 'int'::regtype THEN CASE WHEN random() < 0.9 THEN small ELSE one_of('2147483647', '-2147483648') END
         WHEN 'int8'::regtype THEN CASE WHEN random() < 0.9 THEN small ELSE one_of('9223372036854775807', '-9223372036854775808') END
+        WHEN 'varchar'::regtype THEN one_of('k', 'o', 'o', '0', 'day', 'month')
         WHEN 'text'::regtype THEN one_of(small, small, '7', '07', '7.0', '7 ', '-0', 'a', '', 'true', 'null', '[7]', '{"k": 7}', '"7"',
                                          'it''s \', '99999999999999999999', '9223372036854775807', '00000000-0000-0000-0000-00000000000a',
                                          '00000000-0000-0000-0000-00000000000A')
@@ -93,11 +96,12 @@ CREATE FUNCTION prepared(name text, types regtype[], statement text) RETURNS tex
 RETURN format('PREPARE %s %s AS %s', name, '(' || nullif(array_to_string(types, ', '), '') || ')', statement);
 
 -- Runs both on the wild rows, with random parameters in each place's zone.  A value for
--- which the statement itself fails tells nothing.
-CREATE FUNCTION compare(statement text, rewritten text, types regtype[]) RETURNS text
+-- which the statement itself fails tells nothing.  A word, or a parameter for whose other
+-- values the new condition is lifted, often keeps the example's value.
+CREATE FUNCTION compare(statement text, rewritten text, types regtype[], example text[] DEFAULT '{}') RETURNS text
 LANGUAGE plpgsql SET search_path = wild, app, public SET timezone = 'UTC' SET pg_idxadvise.enabled = off AS $$
 DECLARE
-    ids text := CASE WHEN statement ~ 'LIMIT' THEN 'SELECT ARRAY(%s)' ELSE 'SELECT ARRAY(%s ORDER BY id)' END;
+    ids text := CASE WHEN statement ~ 'LIMIT|FETCH' THEN 'SELECT ARRAY(%s)' ELSE 'SELECT ARRAY(%s ORDER BY id)' END;
     place record;
     given text;
     before int[];
@@ -108,7 +112,9 @@ BEGIN
     EXECUTE prepared('after', types, format(ids, rewritten));
     FOR place IN SELECT * FROM places, generate_series(1, CASE WHEN types = '{}' THEN 1 ELSE 6 END) LOOP
         PERFORM set_config('timezone', place.zone, true);
-        given := arguments(ARRAY(SELECT wild_value(type, place.day) FROM unnest(types) type));
+        given := arguments(ARRAY(SELECT CASE WHEN kept AND value IS NOT NULL AND random() < 0.5 THEN value ELSE wild_value(type, place.day) END
+                                 FROM unnest(types, example) WITH ORDINALITY p (type, value, number),
+                                      LATERAL (SELECT rewritten ~ format('\$%s::[a-z \[\]]+ <> ', number) OR type = 'varchar'::regtype) k (kept)));
         BEGIN
             EXECUTE 'EXECUTE before' || given INTO before;
         EXCEPTION WHEN data_exception THEN
@@ -148,7 +154,7 @@ BEGIN
     IF EXISTS (SELECT FROM generate_subscripts(types, 1) p WHERE strpos(remedy.query, '$' || p) = 0) THEN
         RETURN 'FAILED: a parameter is gone';
     END IF;
-    verdict := remedy.kind || ', ' || compare(statement, remedy.query, types);
+    verdict := remedy.kind || ', ' || compare(statement, remedy.query, types, example);
     FOR p IN 1 .. cardinality(types) LOOP
         statement := replace(statement, '$' || p, format('%L::%s', wild_value(types[p], day), types[p]));
     END LOOP;

@@ -88,7 +88,7 @@ add_baseline_scans(Baseline *baseline, const List *scans, double calls)
 		if (known == NULL)
 		{
 			APPEND(baseline->scans, baseline->nscans) =
-				(BaselineScan){{scan->table, scan->type, scan->index_name},
+				(BaselineScan){{scan->table, scan->leaf, scan->type, scan->index_name},
 							   scan->loops,
 							   .factor = 1,
 							   .loops_factor = 1};

@@ -8,6 +8,7 @@
 #include "access/table.h"
 #include "catalog/namespace.h"
 #include "nodes/makefuncs.h"
+#include "utils/builtins.h"
 
 #include "advise/rebuild.h"
 #include "describe/keys.h"

@@ -68,7 +68,6 @@ error_of(Pricer *pricer, const Plan *plan)
 static double
 number_or(const Pricer *pricer, Node *expression, double otherwise)
 {
-
 	if (expression == NULL || contain_subplans(expression))
 		return otherwise;
 

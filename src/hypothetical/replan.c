@@ -10,6 +10,7 @@
 #include "access/xact.h"
 #include "optimizer/optimizer.h"
 #include "tcop/tcopprot.h"
+#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
 #include "base/scratch.h"

@@ -77,8 +77,7 @@ typedef struct Folding
 	Node *qual;
 } Folding;
 
-/* Folds an expression with an example's values, which may be NULL, and with those of calls like
- * now(). */
+/* Folds an expression with an example's values, if there are any, and calls such as now(). */
 Node *
 fold_with_parameters(ParamListInfo parameters, Node *expression)
 {

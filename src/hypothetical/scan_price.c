@@ -208,6 +208,7 @@ scan_price(const ScanFacts *facts, RowsWanted wanted)
 	const IndexSearch *first = facts->searches != NIL ? linitial(facts->searches) : NULL;
 	double share = share_run(facts, wanted);
 	ScanPrice price = {.table = facts->leaf->root,
+					   .leaf = facts->leaf->relid,
 					   .type = facts->type,
 					   .loops = wanted.loops,
 					   .share = share,

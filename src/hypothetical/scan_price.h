@@ -17,6 +17,7 @@ typedef struct RowsWanted
 typedef struct ScanPrice
 {
 	Oid table; /* for a partition, its root */
+	Oid leaf;
 	ScanType type;
 	const char *index_name; /* the first, if a bitmap has several */
 	List *hypo_indexes;     /* those that it uses */

@@ -168,7 +168,6 @@ read_rows(Sample *sample, Relation relation)
 
 	for (int number = 0; number < sample->npages; number++)
 	{
-
 		BlockNumber page = sampled_page(sample->leaf, number);
 
 		scan = start_page_scan(scan, relation, INSPECTION_SNAPSHOT, page, page);

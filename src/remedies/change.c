@@ -33,6 +33,20 @@ change_text(const Inquiry *inquiry, Oid table, Span span, const char *text, cons
 	return change;
 }
 
+/* For a text that lets more rows pass than its span does.  "unless" is of assumed_value(). */
+void
+change_keep_condition(RemedyChange *change, const char *unless)
+{
+	if (unless[0] != '\0')
+	{
+		change->text = psprintf("(%s%s)", unless, change->text);
+		change->reason = psprintf("%s; the changed statement gains only for the recorded value of "
+								  "each parameter that it tests with <>",
+								  change->reason);
+	}
+	change->text = psprintf("%s AND %s", change->text, span_text(change->span));
+}
+
 /* A role's settings apply when it logs in, and not after SET ROLE or in a SECURITY DEFINER
  * function. */
 static bool

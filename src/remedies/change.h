@@ -78,6 +78,7 @@ typedef struct RemedyKind
 extern RemedyChange *change_make(Oid table, const char *reason);
 extern RemedyChange *change_text(const Inquiry *inquiry, Oid table, Span span, const char *text,
 								 const char *reason);
+extern void change_keep_condition(RemedyChange *change, const char *unless);
 extern RemedyChange *change_setting(const Inquiry *inquiry, Setting setting, const char *reason);
 extern List *change_conditions(const Inquiry *inquiry, NodeTag written,
 							   RemedyChange *(*change_for)(const Inquiry *, const Condition *) );

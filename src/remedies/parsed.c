@@ -128,6 +128,33 @@ collect_analyzed(Node *node, Parsed *parsed)
 	return query_tree_walker((Query *) node, collect_analyzed, parsed, QTW_EXAMINE_RTES_BEFORE);
 }
 
+/*
+ * Points each use of a WITH query that the planner could inline to that query, as if it
+ * were written in FROM.  The server leaves the field empty, and this tree is never planned.
+ * The levels are the queries around the node, the innermost first.
+ */
+static bool
+link_with_queries(Node *node, List *levels)
+{
+	RangeTblEntry *entry = (RangeTblEntry *) node;
+
+	if (node == NULL)
+		return false;
+	if (IsA(node, Query))
+		return query_tree_walker((Query *) node, link_with_queries, lcons(node, list_copy(levels)),
+								 QTW_EXAMINE_RTES_BEFORE);
+	if (!IsA(node, RangeTblEntry))
+		return expression_tree_walker(node, link_with_queries, levels);
+	if (entry->rtekind != RTE_CTE)
+		return false;
+	foreach_node (CommonTableExpr, with, list_nth_node(Query, levels, entry->ctelevelsup)->cteList)
+		if (strcmp(with->ctename, entry->ctename) == 0 && !with->cterecursive &&
+			castNode(Query, with->ctequery)->commandType == CMD_SELECT &&
+			(with->cterefcount == 1 || with->ctematerialized == CTEMaterializeNever))
+			entry->subquery = (Query *) with->ctequery;
+	return false;
+}
+
 static void
 add_join_conditions(Parsed *parsed, Query *query, Node *node)
 {
@@ -162,6 +189,7 @@ parse_example(const Statement *statement)
 	collect_raw(linitial_node(RawStmt, raw_parser(parsed.text, RAW_PARSE_DEFAULT))->stmt,
 				&parsed.raw_nodes);
 	collect_analyzed((Node *) analyzed.queries, &parsed);
+	link_with_queries((Node *) analyzed.queries, NIL);
 
 	/* A rule can put a part of the text into several queries, and MERGE hides an outer join. */
 	foreach_ptr (Query, query, list_length(analyzed.queries) == 1 ? parsed.queries : NIL)
@@ -199,23 +227,33 @@ extent_of(const void *raw)
 	return extent;
 }
 
-/* A Query has no location, but its LIMIT or OFFSET has.  NULL if it has neither in the text. */
-const SelectStmt *
-raw_select_with_limit(const Parsed *parsed, const Query *query)
+/* A Query has no location, but its LIMIT or OFFSET has, or else its first output column. */
+static bool
+is_select_of(const SelectStmt *select, const Query *query)
 {
 	int location = exprLocation(query->limitOffset ? query->limitOffset : query->limitCount);
+	Extent extent = extent_of(query->limitOffset ? select->limitOffset : select->limitCount);
 
+	if (location >= 0)
+		return extent.first <= location && location <= extent.last;
+
+	/* The columns of a UNION have the locations of its first arm's. */
+	if (query->setOperations != NULL || query->targetList == NIL || select->targetList == NIL)
+		return false;
+	location = exprLocation((Node *) linitial_node(TargetEntry, query->targetList)->expr);
+	return location >= 0 &&
+		   location == exprLocation(linitial_node(ResTarget, select->targetList)->val);
+}
+
+/* NULL if it is not in the text, or has nothing to be found by. */
+const SelectStmt *
+raw_select_of(const Parsed *parsed, const Query *query)
+{
 	foreach_ptr (const SelectStmt, select, parsed->raw_nodes)
-	{
-		if (!IsA(select, SelectStmt))
-			continue;
-
-		Extent extent = extent_of(query->limitOffset ? select->limitOffset : select->limitCount);
-
-		if (extent.first <= location && location <= extent.last &&
-			list_length(select->sortClause) == list_length(query->sortClause))
+		if (IsA(select, SelectStmt) &&
+			list_length(select->sortClause) == list_length(query->sortClause) &&
+			is_select_of(select, query))
 			return select;
-	}
 	return NULL;
 }
 
@@ -318,4 +356,14 @@ subquery_span(const Parsed *parsed, const SubLink *raw)
 	for (int depth = nesting(first); depth > 0; depth += nesting(last))
 		last++;
 	return (Span){first->span.start, last->span.end};
+}
+
+/* A name that the statement does not use. */
+const char *
+unused_name(const Parsed *parsed, const char *name)
+{
+	for (const Token *token = parsed->tokens; token->kind != TOKEN_END; token++)
+		if (token_is(token, name) || token_is(token, psprintf("\"%s\"", name)))
+			return unused_name(parsed, psprintf("%s_", name));
+	return name;
 }

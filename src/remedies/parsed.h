@@ -31,11 +31,12 @@ typedef struct Parsed
 
 extern Parsed parse_example(const Statement *statement);
 extern Node *raw_node_of(const Parsed *parsed, const void *analyzed);
-extern const SelectStmt *raw_select_with_limit(const Parsed *parsed, const Query *query);
+extern const SelectStmt *raw_select_of(const Parsed *parsed, const Query *query);
 extern Span raw_span(const Parsed *parsed, const void *raw);
 extern const char *raw_text(const Parsed *parsed, const void *raw);
 extern const Token *token_at(const Parsed *parsed, const char *position);
 extern Span with_parentheses(const Parsed *parsed, Span span);
 extern Span subquery_span(const Parsed *parsed, const SubLink *raw);
+extern const char *unused_name(const Parsed *parsed, const char *name);
 
 #endif

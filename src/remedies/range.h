@@ -24,6 +24,7 @@ typedef struct Range
 	bool whole;  /* those numbers have no fractions */
 	bool scaled; /* they have been multiplied or divided */
 	bool as_written;
+	const char *unless; /* the bounds need not hold then: see assumed_value() */
 } Range;
 
 extern void range_wrap(Range *range, const char *before, const char *after);

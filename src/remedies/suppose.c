@@ -22,6 +22,7 @@
 #include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 
+#include "profile/analyze.h"
 #include "profile/planner_hooks.h"
 
 /* The planner asks for a column's statistics many times. */

@@ -14,6 +14,7 @@
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
+#include "describe/quals.h"
 #include "hypothetical/scan_facts.h"
 
 /* NULL unless the expression is a column of one of the query's own relations. */
@@ -25,11 +26,11 @@ own_var(Expr *expression)
 	return IsA(var, Var) && var->varlevelsup == 0 && var->varattno > 0 ? var : NULL;
 }
 
-/* What a subquery in FROM gives for the column, or NULL. */
+/* What a subquery in FROM or WITH gives for the column, or NULL. */
 static Expr *
 subquery_output(const RangeTblEntry *entry, const Var *var)
 {
-	return entry->rtekind == RTE_SUBQUERY && entry->subquery->setOperations == NULL
+	return entry->subquery != NULL && entry->subquery->setOperations == NULL
 			   ? get_tle_by_resno(entry->subquery->targetList, var->varattno)->expr
 			   : NULL;
 }
@@ -116,12 +117,14 @@ static bool
 is_left_to_chance(Node *node, void *unused)
 {
 	const Query *query = (Query *) node;
+	const RangeTblEntry *entry = (RangeTblEntry *) node;
 
 	if (node == NULL)
 		return false;
+	CHECK_FOR_INTERRUPTS();
 	if (IsA(node, RangeTblEntry))
-		return ((RangeTblEntry *) node)->tablesample != NULL ||
-			   ((RangeTblEntry *) node)->relkind == RELKIND_FOREIGN_TABLE;
+		return entry->tablesample != NULL || entry->relkind == RELKIND_FOREIGN_TABLE ||
+			   (entry->rtekind == RTE_CTE && is_left_to_chance((Node *) entry->subquery, unused));
 	if (IsA(node, Aggref))
 	{
 		const char *name = ((Aggref *) node)->aggfnoid < FirstUnpinnedObjectId
@@ -160,6 +163,60 @@ literal_of(Expr *expression)
 	const Const *folded = (Const *) eval_const_expressions(NULL, (Node *) expression);
 
 	return IsA(folded, Const) && !folded->constisnull ? folded : NULL;
+}
+
+/* With its type, which it would otherwise take from where it is first written. */
+const char *
+parameter_sql(const Param *parameter)
+{
+	return psprintf("$%d::%s", parameter->paramid, type_sql(parameter->paramtype));
+}
+
+typedef struct Assuming
+{
+	const Parsed *parsed;
+	const Node *whole;
+	const char *unless;
+} Assuming;
+
+/* Equal values of other types can be told apart, as 1.0 and 1.00 are by a cast to text. */
+static Node *
+assume_parameters(Node *node, Assuming *assuming)
+{
+	if (node == NULL || IsA(node, SubLink))
+		return node;
+	if (!IsA(node, Param))
+		return expression_tree_mutator(node, assume_parameters, assuming);
+
+	const Const *value = (Const *) fold_with_parameters(assuming->parsed->parameters, node);
+	Oid type = exprType(node);
+
+	if (!IsA(value, Const) || value->constisnull ||
+		!(type == TEXTOID || type == VARCHAROID || type == TEXTARRAYOID || is_integer_type(type) ||
+		  ((type == NUMERICOID || type == FLOAT8OID) && node == assuming->whole)))
+		return node;
+	assuming->unless = psprintf("%s%s <> %s OR ", assuming->unless, parameter_sql((Param *) node),
+								quote_literal_cstr(value_text(value->constvalue, type)));
+	return (Node *) value;
+}
+
+/*
+ * For an operand that decides a rewrite's shape, as a unit or a path does, and that an ORM
+ * sends as a parameter all the same.  Returns what it is in the example, or NULL.
+ *
+ * *unless gains an arm, ending in OR, that is true for any other value.  So what follows
+ * need hold only for this one, and a plan made for this one drops the arm.  The arm is null
+ * for a null, so the condition must then not be true.
+ */
+const Const *
+assumed_value(const Parsed *parsed, Expr *expression, const char **unless)
+{
+	Assuming assuming = {parsed, (Node *) expression, *unless};
+	const Const *value = literal_of((Expr *) assume_parameters((Node *) expression, &assuming));
+
+	if (value != NULL)
+		*unless = assuming.unless;
+	return value;
 }
 
 /* The name of the server's own function or operator that the expression calls; else empty. */

@@ -54,6 +54,8 @@ extern bool is_never_null(const Query *query, Expr *expression, bool after_where
 extern bool is_repeatable(const void *expression);
 extern bool is_value(Expr *expression);
 extern const Const *literal_of(Expr *expression);
+extern const Const *assumed_value(const Parsed *parsed, Expr *expression, const char **unless);
+extern const char *parameter_sql(const Param *parameter);
 extern const char *builtin_name(const Expr *expression);
 extern const char *type_sql(Oid type);
 extern const char *enclosed_text(const Parsed *parsed, const Node *raw);

@@ -19,7 +19,16 @@
 /* A double has every integer below this. */
 #define EXACT_IN_DOUBLE 1e15
 
+/* From seconds to nanoseconds.  Far beyond it, a double's error would come to whole seconds. */
+#define MAX_TIME_FACTOR 1e9
+
 #define UUID_PATTERN "^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$"
+
+static bool
+is_number_type(Oid type)
+{
+	return is_integer_type(type) || type == NUMERICOID || type == FLOAT8OID;
+}
 
 /* False unless the expression is a finite constant of a numeric type. */
 bool
@@ -27,8 +36,7 @@ number_of(Expr *expression, double *number)
 {
 	const Const *literal = literal_of(expression);
 
-	if (literal == NULL || !(is_integer_type(literal->consttype) ||
-							 literal->consttype == NUMERICOID || literal->consttype == FLOAT8OID))
+	if (literal == NULL || !is_number_type(literal->consttype))
 		return false;
 	*number = strtod(value_text(literal->constvalue, literal->consttype), NULL);
 	return isfinite(*number);
@@ -43,6 +51,14 @@ integer_within(Expr *expression)
 		expression = linitial(((FuncExpr *) expression)->args);
 	return is_integer_type(exprType((Node *) expression)) ? exprType((Node *) expression)
 														  : InvalidOid;
+}
+
+/* The bounds on a year or an epoch allow for an error in their last digits, and for rounding. */
+static bool
+is_time_field(const Expr *expression)
+{
+	return strcmp(builtin_name(expression), "extract") == 0 ||
+		   strcmp(builtin_name(expression), "date_part") == 0;
 }
 
 /* A double keeps 15 digits, whether it is made from a number or a number from it. */
@@ -68,6 +84,22 @@ unwrap_double(Expr *argument, Range *range)
 	return argument;
 }
 
+/* These move a number by less than one.  Bounds with 15 digits would not do for a column of
+ * doubles. */
+static bool
+is_rounding(const char *name, Expr *argument)
+{
+	static const char *const names[] = {"ceil", "ceiling", "floor", "int4",
+										"int8", "round",   "trunc"};
+	Oid type = exprType((Node *) argument);
+
+	for (int n = 0; n < lengthof(names); n++)
+		if (strcmp(name, names[n]) == 0)
+			return type == NUMERICOID ||
+				   (type == FLOAT8OID && !IsA(expression_strip(argument), Var));
+	return false;
+}
+
 static Expr *
 unwrap_cast(FuncExpr *call, Range *range)
 {
@@ -76,12 +108,17 @@ unwrap_cast(FuncExpr *call, Range *range)
 
 	if (argument != NULL && strcmp(name, "float8") == 0)
 		return unwrap_double(argument, range);
-
-	/* A year is a whole number anyway, and the bounds on an epoch allow for its rounding. */
-	if (argument != NULL && (strcmp(name, "int4") == 0 || strcmp(name, "int8") == 0) &&
-		(strcmp(builtin_name(argument), "extract") == 0 ||
-		 strcmp(builtin_name(argument), "date_part") == 0))
+	if (argument != NULL && is_integer_type(call->funcresulttype) && is_time_field(argument) &&
+		is_rounding(name, argument))
 		return argument;
+	if (argument != NULL && is_rounding(name, argument))
+	{
+		range_cast(range, NUMERICOID);
+		bound_set(&range->low, false, psprintf("%s - 1", bound_operand(&range->low)));
+		bound_set(&range->high, false, psprintf("%s + 1", bound_operand(&range->high)));
+		range->exact = range->as_written = false;
+		return argument;
+	}
 	return argument != NULL && is_integer_type(exprType((Node *) argument)) &&
 				   (strcmp(name, "numeric") == 0 || strcmp(name, "int8") == 0 ||
 					strcmp(name, "int4") == 0)
@@ -122,20 +159,28 @@ unwrap_product(const Parsed *parsed, const Operation *product, Oid type, Range *
 {
 	Oid integer = integer_within(product->key);
 	bool positive = range->literal && range->as_written && range->least > 0;
+	const Const *value = assumed_value(parsed, product->value.expression, &range->unless);
 	double factor = 0;
 
-	if (range->scaled || !OidIsValid(integer) || !number_of(product->value.expression, &factor) ||
-		factor <= 0 ||
+	if (range->scaled || value == NULL || !number_of((Expr *) value, &factor) || factor <= 0 ||
 		(product->sign == '/' &&
 		 (product->value_first || (type == NUMERICOID && integer == INT8OID))))
 		return NULL;
+	if (!OidIsValid(integer) &&
+		!(is_time_field((Expr *) strip_implicit_coercions((Node *) product->key)) &&
+		  factor <= MAX_TIME_FACTOR && factor >= 1 / MAX_TIME_FACTOR))
+		return NULL;
 
-	const char *sql = term_sql(parsed, product->value);
+	const char *sql = literal_of(product->value.expression)
+						  ? term_sql(parsed, product->value)
+						  : value_text(value->constvalue, value->consttype);
 
+	if (type == FLOAT8OID)
+		sql = psprintf("%s::numeric", sql);
 	range_cast(range, NUMERICOID);
 	range_loosen(range);
 	range->scaled = true;
-	if (product->sign == '*' || type == NUMERICOID)
+	if (product->sign == '*' || !is_integer_type(type))
 	{
 		range_wrap(range, "", psprintf(" %c %s", product->sign == '*' ? '/' : '*', sql));
 		return product->key;
@@ -157,18 +202,16 @@ unwrap_number(const Parsed *parsed, Expr *expression, Range *range)
 	Oid type = exprType((Node *) expression);
 	Operation operation;
 
-	if (!is_integer_type(range->type) && range->type != NUMERICOID && range->type != FLOAT8OID)
+	if (!is_number_type(range->type))
 		return NULL;
 	if (IsA(expression, FuncExpr))
 		return unwrap_cast((FuncExpr *) expression, range);
-	if ((!is_integer_type(type) && type != NUMERICOID) ||
-		!operation_of(parsed, expression, &operation) ||
-		(!is_integer_type(exprType((Node *) operation.key)) &&
-		 exprType((Node *) operation.key) != NUMERICOID))
+	if (!is_number_type(type) || !operation_of(parsed, expression, &operation) ||
+		!is_number_type(exprType((Node *) operation.key)))
 		return NULL;
-	return operation.sign == '+' || operation.sign == '-'
-			   ? unwrap_sum(parsed, &operation, range)
-			   : unwrap_product(parsed, &operation, type, range);
+	if (operation.sign == '*' || operation.sign == '/')
+		return unwrap_product(parsed, &operation, type, range);
+	return type != FLOAT8OID ? unwrap_sum(parsed, &operation, range) : NULL;
 }
 
 /* Makes integers of numeric bounds, so that an index on a column of that type can search them. */

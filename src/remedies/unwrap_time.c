@@ -132,12 +132,19 @@ unwrap_date(Expr *argument, Range *range)
 	return argument;
 }
 
-/* The server's code for a unit that is a constant; else -1. */
-static int
-unit_of(Expr *argument)
+/* The unit that is the call's first argument; empty if it is not known. */
+static const char *
+unit_name(const Parsed *parsed, const FuncExpr *call, Range *range)
 {
-	const Const *literal = literal_of(argument);
-	char *name = literal ? TextDatumGetCString(literal->constvalue) : "";
+	const Const *value = assumed_value(parsed, linitial(call->args), &range->unless);
+
+	return value ? TextDatumGetCString(value->constvalue) : "";
+}
+
+/* The server's code for a unit, or -1. */
+static int
+unit_of(const char *name)
+{
 	int unit = 0;
 
 	if (pg_strcasecmp(name, "epoch") == 0)
@@ -175,12 +182,12 @@ unit_length(int unit)
 }
 
 static Expr *
-unwrap_trunc(const Parsed *parsed, const FuncExpr *call, const FuncCall *raw, Zone zone,
-			 Range *range)
+unwrap_trunc(const Parsed *parsed, const FuncExpr *call, Zone zone, Range *range)
 {
-	int unit = unit_of(linitial(call->args));
+	const char *given = unit_name(parsed, call, range);
+	int unit = unit_of(given);
 	const char *length = unit_length(unit);
-	const char *name = enclosed_text(parsed, linitial(raw->args));
+	const char *name = quote_literal_cstr(given);
 	bool zoned = call->funcresulttype == TIMESTAMPTZOID;
 	bool has_days = unit != DTK_SECOND && unit != DTK_MINUTE && unit != DTK_HOUR;
 
@@ -264,11 +271,11 @@ scale_bounds(Range *range, Scale scale)
 }
 
 static Expr *
-unwrap_extract(const FuncExpr *call, Range *range)
+unwrap_extract(const Parsed *parsed, const FuncExpr *call, Range *range)
 {
 	Expr *argument = lsecond(call->args);
 	Oid type = exprType((Node *) argument);
-	int unit = unit_of(linitial(call->args));
+	int unit = unit_of(unit_name(parsed, call, range));
 
 	if (unit == DTK_EPOCH && type != DATEOID)
 	{
@@ -342,7 +349,7 @@ unwrap_call(const Parsed *parsed, const FuncExpr *call, Range *range)
 	if (count == 0 || !is_time_type(exprType(list_nth(call->args, count > 1))))
 		return NULL;
 	if (count == 2 && (strcmp(name, "extract") == 0 || strcmp(name, "date_part") == 0))
-		return unwrap_extract(call, range);
+		return unwrap_extract(parsed, call, range);
 	if (!is_time_type(range->type))
 		return NULL;
 	if (count == 1 && (strcmp(name, "date") == 0 || strcmp(name, "timestamp") == 0 ||
@@ -353,7 +360,7 @@ unwrap_call(const Parsed *parsed, const FuncExpr *call, Range *range)
 	if (strcmp(name, "timezone") == 0 && zone_of(parsed, call, raw, 0, &zone))
 		return unwrap_conversion(lsecond(call->args), call->funcresulttype, zone, range);
 	if (strcmp(name, "date_trunc") == 0 && (count == 2 || zone_of(parsed, call, raw, 2, &zone)))
-		return unwrap_trunc(parsed, call, raw, zone, range);
+		return unwrap_trunc(parsed, call, zone, range);
 	return NULL;
 }
 

@@ -16,11 +16,12 @@ propose(const Inquiry *inquiry)
 	foreach_ptr (const Query, query, inquiry->parsed.queries)
 	{
 		const SelectStmt *select =
-			query->limitOffset ? raw_select_with_limit(&inquiry->parsed, query) : NULL;
-		const Const *offset = select && is_value((Expr *) query->limitOffset) &&
-									  !checkExprHasSubLink(query->limitOffset)
-								  ? (Const *) with_parameters(&inquiry->parsed, query->limitOffset)
-								  : NULL;
+			query->limitOffset ? raw_select_of(&inquiry->parsed, query) : NULL;
+		const Const *offset =
+			select && is_value((Expr *) query->limitOffset) &&
+					!checkExprHasSubLink(query->limitOffset)
+				? (Const *) fold_with_parameters(inquiry->parsed.parameters, query->limitOffset)
+				: NULL;
 
 		if (offset == NULL || !IsA(offset, Const) || offset->constisnull ||
 			DatumGetInt64(offset->constvalue) < DEEP_ROWS)

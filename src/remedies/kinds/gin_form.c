@@ -9,10 +9,12 @@
 
 #include "catalog/namespace.h"
 #include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "nodes/value.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
+#include "utils/fmgroids.h"
 #include "utils/json.h"
 #include "utils/jsonb.h"
 #include "utils/lsyscache.h"
@@ -77,46 +79,88 @@ array_change(const Inquiry *inquiry, const Condition *condition)
 	return change;
 }
 
-/* Puts the keys of a step before the path.  False if one could be a position in an array. */
-static bool
-add_steps(List **path, Expr *operand)
+/* The way from a jsonb column to a field. */
+typedef struct FieldPath
 {
-	const Const *step = literal_of(operand);
+	List *keys;         /* Const or Param, of text; the outermost first */
+	const char *unless; /* see assumed_value() */
+} FieldPath;
+
+/* Puts a key before the path.  In a path or a subscript, digits could be a position in an array. */
+static bool
+add_key(FieldPath *path, Datum key, bool could_be_position)
+{
+	const char *name = TextDatumGetCString(key);
+
+	path->keys = lcons(makeConst(TEXTOID, -1, InvalidOid, -1, key, false, false), path->keys);
+	return !could_be_position || name[strspn(name, " \t\n\r\f\v+-0123456789")] != '\0';
+}
+
+/* The same for an operand, which is a key or an array of them.  False if it may be neither. */
+static bool
+add_keys(const Parsed *parsed, FieldPath *path, Expr *operand, bool is_subscript)
+{
+	Oid type = exprType((Node *) operand);
+	Expr *bare = expression_strip(operand);
 	Datum *keys;
 	bool *nulls;
 	int count;
 
-	if (step != NULL && step->consttype == TEXTOID)
-		*path = lcons(TextDatumGetCString(step->constvalue), *path);
-	if (step == NULL || step->consttype != TEXTARRAYOID)
-		return step != NULL && step->consttype == TEXTOID;
-	deconstruct_array(DatumGetArrayTypeP(step->constvalue), TEXTOID, -1, false, TYPALIGN_INT, &keys,
-					  &nulls, &count);
-	for (int k = count - 1; k >= 0; k--)
+	if (type == TEXTOID && !is_subscript && IsA(bare, Param))
 	{
-		char *key = nulls[k] ? "" : TextDatumGetCString(keys[k]);
-
-		if (key[strspn(key, " \t\n\r\f\v+-0123456789")] == '\0')
-			return false;
-		*path = lcons(key, *path);
+		path->keys = lcons(bare, path->keys);
+		return true;
 	}
-	return count > 0;
+
+	const Const *value = assumed_value(parsed, operand, &path->unless);
+
+	if (value == NULL || type != TEXTARRAYOID)
+		return value != NULL && type == TEXTOID && add_key(path, value->constvalue, is_subscript);
+	deconstruct_array(DatumGetArrayTypeP(value->constvalue), TEXTOID, -1, false, TYPALIGN_INT,
+					  &keys, &nulls, &count);
+	for (int k = count - 1; k >= 0; k--)
+		if (nulls[k] || !add_key(path, keys[k], true))
+			return false;
+	return true;
+}
+
+/* The document whose field the expression takes, by operator, call or subscript; or NULL. */
+static Expr *
+document_of(const Parsed *parsed, Expr *expression, FieldPath *path)
+{
+	if (IsA(expression, SubscriptingRef))
+	{
+		const SubscriptingRef *field = (SubscriptingRef *) expression;
+
+		for (int k = list_length(field->refupperindexpr) - 1; k >= 0; k--)
+			if (field->refcontainertype != JSONBOID ||
+				!add_keys(parsed, path, list_nth(field->refupperindexpr, k), true))
+				return NULL;
+		return field->refexpr;
+	}
+
+	bool is_operator = IsA(expression, OpExpr);
+	Oid function = is_operator                 ? get_opcode(((OpExpr *) expression)->opno)
+				   : IsA(expression, FuncExpr) ? ((FuncExpr *) expression)->funcid
+											   : InvalidOid;
+
+	if (function != F_JSONB_OBJECT_FIELD && function != F_JSONB_OBJECT_FIELD_TEXT &&
+		function != F_JSONB_EXTRACT_PATH && function != F_JSONB_EXTRACT_PATH_TEXT)
+		return NULL;
+
+	const List *arguments =
+		is_operator ? ((OpExpr *) expression)->args : ((FuncExpr *) expression)->args;
+
+	return add_keys(parsed, path, lsecond(arguments), false) ? linitial(arguments) : NULL;
 }
 
 /* The jsonb column whose field the expression is, with the keys that lead there; or NULL. */
 static const Var *
-column_of_field(Expr *expression, List **path)
+column_of_field(const Parsed *parsed, Expr *expression, FieldPath *path)
 {
-	for (expression = expression_strip(expression); IsA(expression, OpExpr);
-		 expression = expression_strip(linitial(((OpExpr *) expression)->args)))
-	{
-		const char *name = builtin_name(expression);
-
-		if (strlen(name) < 2 || (strncmp(name, "->", 2) != 0 && strncmp(name, "#>", 2) != 0) ||
-			!add_steps(path, llast(((OpExpr *) expression)->args)))
-			return NULL;
-	}
-	return IsA(expression, Var) && ((Var *) expression)->vartype == JSONBOID && *path != NIL
+	while (expression != NULL && !IsA(expression = expression_strip(expression), Var))
+		expression = document_of(parsed, expression, path);
+	return expression != NULL && ((Var *) expression)->vartype == JSONBOID && path->keys != NIL
 			   ? (Var *) expression
 			   : NULL;
 }
@@ -139,12 +183,27 @@ parse_json(void *text)
 
 /* Adds an arm for a value at the end of the path, given as JSON or else as SQL. */
 static void
-add_arm(StringInfo arms, const char *column, const List *path, const char *value, bool is_json)
+add_arm(StringInfo arms, const char *column, const List *keys, const char *value, bool is_json)
 {
-	for (int k = list_length(path) - 1; k >= 0; k--)
-		value = is_json ? psprintf("{%s: %s}", json_string(list_nth(path, k)), value)
-						: psprintf("jsonb_build_object(%s, %s)",
-								   quote_literal_cstr(list_nth(path, k)), value);
+	for (int k = list_length(keys) - 1; k >= 0; k--)
+	{
+		const Node *key = list_nth(keys, k);
+		const char *name =
+			IsA(key, Const) ? TextDatumGetCString(((Const *) key)->constvalue) : NULL;
+
+		if (is_json && name != NULL)
+		{
+			value = psprintf("{%s: %s}", json_string(name), value);
+			continue;
+		}
+
+		/* A null key would raise an error. */
+		value = psprintf("jsonb_build_object(%s, %s)",
+						 name ? quote_literal_cstr(name)
+							  : psprintf("COALESCE(%s, '')", parameter_sql((Param *) key)),
+						 is_json ? psprintf("%s::jsonb", quote_literal_cstr(value)) : value);
+		is_json = false;
+	}
 	appendStringInfo(arms, "%s%s @> %s", arms->len > 0 ? " OR " : "", column,
 					 is_json ? quote_literal_cstr(value) : value);
 }
@@ -155,8 +214,8 @@ field_change(const Inquiry *inquiry, const Condition *condition)
 	const Parsed *parsed = &inquiry->parsed;
 	List *comparisons = comparisons_of(parsed, condition->expression);
 	const KeyComparison *first = comparisons ? linitial(comparisons) : NULL;
-	List *path = NIL;
-	const Var *var = first ? column_of_field(first->key.expression, &path) : NULL;
+	FieldPath path = {.unless = ""};
+	const Var *var = first ? column_of_field(parsed, first->key.expression, &path) : NULL;
 	StringInfoData arms;
 
 	if (var == NULL || raw_node_of(parsed, var) == NULL ||
@@ -176,20 +235,22 @@ field_change(const Inquiry *inquiry, const Condition *condition)
 
 		if (type != exprType((Node *) expression_strip(first->key.expression)))
 			return NULL;
-		add_arm(&arms, column, path, given ? json_string(given) : term_sql(parsed, value),
+		add_arm(&arms, column, path.keys, given ? json_string(given) : term_sql(parsed, value),
 				given != NULL);
 		if (given == NULL && type == TEXTOID)
-			add_arm(&arms, column, path, psprintf(JSON_PRINTED_AS, term_sql(parsed, value)), false);
+			add_arm(&arms, column, path.keys, psprintf(JSON_PRINTED_AS, term_sql(parsed, value)),
+					false);
 		else if (given != NULL && guard_try(parse_json, given) == NULL)
-			add_arm(&arms, column, path, given, true);
+			add_arm(&arms, column, path.keys, given, true);
 	}
 
-	Span span = raw_span(parsed, condition->raw);
-	TableColumn stored = column_of(condition->query, (Expr *) var);
-
-	return change_text(
-		inquiry, stored.relid, span, psprintf("(%s) AND %s", arms.data, span_text(span)),
+	RemedyChange *change = change_text(
+		inquiry, column_of(condition->query, (Expr *) var).relid, raw_span(parsed, condition->raw),
+		psprintf("(%s)", arms.data),
 		psprintf("a GIN index on %s can search containment, but not the value of a field", column));
+
+	change_keep_condition(change, path.unless);
+	return change;
 }
 
 static RemedyChange *

@@ -11,16 +11,6 @@
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
-/* A name that the statement does not use. */
-static const char *
-unused_name(const Parsed *parsed, const char *name)
-{
-	for (const Token *token = parsed->tokens; token->kind != TOKEN_END; token++)
-		if (token_is(token, name) || token_is(token, psprintf("\"%s\"", name)))
-			return unused_name(parsed, psprintf("%s_", name));
-	return name;
-}
-
 /* Is it the equality of its type, which is null only for a null, or the opposite of that? */
 static bool
 is_equality(const OpExpr *test, bool negated)

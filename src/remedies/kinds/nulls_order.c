@@ -67,7 +67,7 @@ propose(const Inquiry *inquiry)
 
 	foreach_ptr (const Query, query, inquiry->parsed.queries)
 	{
-		const SelectStmt *select = raw_select_with_limit(&inquiry->parsed, query);
+		const SelectStmt *select = raw_select_of(&inquiry->parsed, query);
 
 		forboth (key, query->sortClause, raw, select ? select->sortClause : NIL)
 		{

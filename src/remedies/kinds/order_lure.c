@@ -65,7 +65,7 @@ propose(const Inquiry *inquiry)
 	foreach_ptr (const Query, query, inquiry->parsed.queries)
 	{
 		const SelectStmt *select =
-			query->limitCount ? raw_select_with_limit(&inquiry->parsed, query) : NULL;
+			query->limitCount ? raw_select_of(&inquiry->parsed, query) : NULL;
 
 		if (select != NULL && select->sortClause != NIL)
 			changes = with_change(

@@ -11,17 +11,23 @@
 
 #include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
+#include "parser/parse_coerce.h"
+#include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/date.h"
 #include "utils/lsyscache.h"
 #include "utils/timestamp.h"
 
 #include "describe/quals.h"
+#include "hypothetical/scan_facts.h"
 #include "remedies/unwrap_number.h"
 #include "remedies/unwrap_time.h"
 
 /* The values of a list that become ranges are joined with OR, so only a short one is taken. */
 #define MAX_RANGES 16
+
+/* An ARRAY(SELECT ...) is priced for 10 elements, so the example must not have many more. */
+#define MAX_ELEMENTS 20
 
 /* A step can write its bounds several times, so their text grows fast. */
 #define MAX_STEPS 5
@@ -64,7 +70,8 @@ range_of(const Parsed *parsed, const List *comparisons)
 				   .least = INFINITY,
 				   .most = -INFINITY,
 				   .whole = true,
-				   .as_written = true};
+				   .as_written = true,
+				   .unless = ""};
 
 	foreach_ptr (const KeyComparison, comparison, comparisons)
 	{
@@ -158,32 +165,70 @@ ranges_sql(const char *column, const Range *ranges, int count)
 								 : NULL;
 }
 
-/* An array is cast whole.  That could fail for some parameter, so it must be a constant. */
-static const char *
-array_sql(const Parsed *parsed, const KeyComparison *comparison, const Var **var)
+static bool
+is_short_array(const Node *node)
 {
-	Expr *key = expression_strip(comparison->key.expression);
-	Oid element = get_element_type(exprType((Node *) comparison->value.expression));
-	Range range = {{"element"}, {"element"}, element, .literal = true};
+	const Const *given = (Const *) node;
+	const ArrayType *array =
+		IsA(given, Const) && !given->constisnull ? DatumGetArrayTypeP(given->constvalue) : NULL;
 
-	if (element == FLOAT8OID || literal_of(comparison->value.expression) == NULL ||
-		(*var = unwrap(parsed, comparison, &range)) == NULL || !range_is_point(&range))
+	return array != NULL && ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array)) <= MAX_ELEMENTS;
+}
+
+/* What the expression is a cast of; else the expression. */
+static Expr *
+cast_argument(Expr *expression)
+{
+	const FuncExpr *call = (FuncExpr *) (expression = expression_strip(expression));
+
+	if (IsA(expression, CoerceViaIO))
+		return expression_strip(((CoerceViaIO *) expression)->arg);
+	return IsA(call, FuncExpr) && (call->funcformat == COERCE_EXPLICIT_CAST ||
+								   call->funcformat == COERCE_IMPLICIT_CAST)
+			   ? expression_strip(linitial(call->args))
+			   : expression;
+}
+
+/*
+ * For one cast of a column.  The array is cast whole where that cannot fail.  Otherwise each
+ * element is converted as a single value would be, and kept if the cast gives it back.
+ */
+static const char *
+array_sql(const Parsed *parsed, const KeyComparison *comparison, const Var **var, Range *range)
+{
+	Node *values = (Node *) comparison->value.expression;
+	Oid type = get_element_type(exprType(values));
+	const char *element = unused_name(parsed, "element");
+	bool literal = literal_of(comparison->value.expression) != NULL;
+
+	*range = (Range){{element}, {element}, type, .exact = true, .literal = literal, .unless = ""};
+	if (type == FLOAT8OID || (*var = unwrap(parsed, comparison, range)) == NULL ||
+		!range_is_point(range) || cast_argument(comparison->key.expression) != (Expr *) *var)
 		return NULL;
-	if (IsA(key, CoerceViaIO))
-		key = ((CoerceViaIO *) key)->arg;
-	else if (strcmp(builtin_name(key), "numeric") == 0)
-		key = linitial(((FuncExpr *) key)->args);
-	return key != (Expr *) *var
-			   ? NULL
-			   : psprintf("%s = ANY (%s::%s[])", raw_text(parsed, raw_node_of(parsed, key)),
-						  term_sql(parsed, comparison->value), type_sql((*var)->vartype));
+
+	const char *column = raw_text(parsed, raw_node_of(parsed, *var));
+	const char *array = term_sql(parsed, comparison->value);
+
+	if (range->type == type)
+		return psprintf("%s = ANY (%s)", column, array);
+	if (literal || TypeCategory(range->type) == TYPCATEGORY_STRING)
+		return psprintf("%s = ANY (%s::%s[])", column, array,
+						type_sql(literal ? (*var)->vartype : range->type));
+	range->exact = true;
+	return is_short_array(fold_with_parameters(parsed->parameters, values))
+			   ? psprintf("%1$s = ANY (ARRAY(SELECT %2$s FROM unnest(%3$s) %4$s, CAST(%5$s AS "
+						  "%7$s) %2$s "
+						  "WHERE %2$s::%6$s = %4$s))",
+						  column, unused_name(parsed, "item"), array, element, range->low.sql,
+						  type_sql(type), type_sql(range->type))
+			   : NULL;
 }
 
 /* The condition on the bare column, or NULL.  The ends of a BETWEEN make one range if they have one
  * type. */
 static const char *
 condition_sql(const Parsed *parsed, List *comparisons, bool is_between, const Var **var,
-			  bool *exact)
+			  Range *whole)
 {
 	const KeyComparison *first = linitial(comparisons);
 	const KeyComparison *last = llast(comparisons);
@@ -192,13 +237,14 @@ condition_sql(const Parsed *parsed, List *comparisons, bool is_between, const Va
 	int count = together ? 1 : list_length(comparisons);
 	Range *ranges = palloc(sizeof(Range) * count);
 
-	*exact = true;
+	whole->exact = true;
 	for (int r = 0; r < count; r++)
 	{
 		ranges[r] = range_of(parsed, together ? comparisons : list_make1(list_nth(comparisons, r)));
 		if ((*var = unwrap(parsed, first, &ranges[r])) == NULL)
 			return NULL;
-		*exact &= ranges[r].exact;
+		whole->exact &= ranges[r].exact;
+		whole->unless = ranges[r].unless; /* they come of the key, which all have in common */
 	}
 
 	const char *column = raw_text(parsed, raw_node_of(parsed, *var));
@@ -224,24 +270,23 @@ change_for(const Inquiry *inquiry, const Condition *condition)
 	List *comparisons = comparisons_of(parsed, condition->expression);
 	const KeyComparison *first = comparisons ? linitial(comparisons) : NULL;
 	const Var *var = NULL;
-	bool exact = false;
+	Range whole = {0};
 
 	if (first == NULL || is_bare(first->key.expression))
 		return NULL;
 
 	const char *text =
 		first->any
-			? array_sql(parsed, first, &var)
-			: condition_sql(parsed, comparisons, is_andclause(condition->expression), &var, &exact);
+			? array_sql(parsed, first, &var, &whole)
+			: condition_sql(parsed, comparisons, is_andclause(condition->expression), &var, &whole);
 	TableColumn column =
 		text ? column_of(condition->query, (Expr *) var) : (TableColumn){InvalidOid};
 
 	if (!OidIsValid(column.relid))
 		return NULL;
 
-	Span span = raw_span(parsed, condition->raw);
 	RemedyChange *change = change_text(
-		inquiry, column.relid, span, exact ? text : psprintf("%s AND %s", text, span_text(span)),
+		inquiry, column.relid, raw_span(parsed, condition->raw), text,
 		IsA(first->key.raw, ColumnRef)
 			? psprintf("%s is cast to the type of its value, %s, which no index on it can search; "
 					   "a value of type %s needs no cast",
@@ -249,6 +294,8 @@ change_for(const Inquiry *inquiry, const Condition *condition)
 					   format_type_be(var->vartype))
 			: psprintf("no index on %s can search an expression of it", column_sql(column)));
 
+	if (!whole.exact || whole.unless[0] != '\0')
+		change_keep_condition(change, whole.unless);
 	change_want_index(change, column, DEFAULT_METHOD);
 	return change;
 }
