@@ -21,7 +21,9 @@
 /* A plan that saves this many times is not in doubt, whatever the baseline's price. */
 #define CLEAR_GAIN 3.0
 
-/* A parallel worker starts with empty caches, and reads up to about so many pages of the catalog.
+/*
+ * A parallel worker starts with empty caches, and reads up to about so many pages of the
+ * catalog.
  */
 #define WORKER_START_PAGES 60.0
 

@@ -250,7 +250,9 @@ advice_ddl(const Advice *advice, const char *schema)
 						 get_rel_relkind(relid) != RELKIND_PARTITIONED_TABLE);
 }
 
-/* The gains include those that need a setting.  Deparsing leaves many times more garbage than text.
+/*
+ * The gains include those that need a setting.  Deparsing leaves many times more garbage
+ * than text.
  */
 static void
 put_in_words(const Advising *advising, Advice *advice, const List *gains, const List *names)

@@ -47,8 +47,10 @@ change_keep_condition(RemedyChange *change, const char *unless)
 	change->text = psprintf("%s AND %s", change->text, span_text(change->span));
 }
 
-/* A role's settings apply when it logs in, and not after SET ROLE or in a SECURITY DEFINER
- * function. */
+/*
+ * A role's settings apply when it logs in, and not after SET ROLE or in a SECURITY DEFINER
+ * function.
+ */
 static bool
 may_have_logged_in(const Statement *statement)
 {
@@ -58,8 +60,10 @@ may_have_logged_in(const Statement *statement)
 		   (statement->parent_role == NULL || strcmp(statement->parent_role, statement->role) == 0);
 }
 
-/* For the statement's role if it can be, or else its database.  A copy knows neither as its source
- * does. */
+/*
+ * For the statement's role if it can be, or else its database.  A copy knows neither as
+ * its source does.
+ */
 RemedyChange *
 change_setting(const Inquiry *inquiry, Setting setting, const char *reason)
 {

@@ -66,8 +66,10 @@ typedef struct RemedyChange
 	double pages;
 } RemedyChange;
 
-/* Each is called as the statement's role and under its settings, and returns a list of
- * RemedyChange. */
+/*
+ * Each is called as the statement's role and under its settings, and returns a list of
+ * RemedyChange.
+ */
 typedef struct RemedyKind
 {
 	const char *name;

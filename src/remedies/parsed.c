@@ -305,7 +305,9 @@ raw_span(const Parsed *parsed, const void *raw)
 									(found == NULL || last <= found + NOISE_TOKENS);
 		 last++)
 	{
-		/* Parentheses have no location, so one that closes may have opened before the first token.
+		/*
+		 * Parentheses have no location, so one that closes may have opened before the
+		 * first token.
 		 */
 		depth += nesting(last);
 		if (depth < 0 && (found != NULL || first == parsed->tokens || nesting(--first) != 1))

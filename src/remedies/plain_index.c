@@ -70,7 +70,9 @@ is_listed(const List *changes, const RemedyChange *change)
 	return false;
 }
 
-/* A change for each index that those given want.  With with_equalities, only those that gain keys.
+/*
+ * A change for each index that those given want.  With with_equalities, only those that
+ * gain keys.
  */
 List *
 index_changes(const Inquiry *inquiry, const List *changes, bool with_equalities)

@@ -84,8 +84,10 @@ unwrap_double(Expr *argument, Range *range)
 	return argument;
 }
 
-/* These move a number by less than one.  Bounds with 15 digits would not do for a column of
- * doubles. */
+/*
+ * These move a number by less than one.  Bounds with 15 digits would not do for a column
+ * of doubles.
+ */
 static bool
 is_rounding(const char *name, Expr *argument)
 {
@@ -126,8 +128,10 @@ unwrap_cast(FuncExpr *call, Range *range)
 			   : NULL;
 }
 
-/* Constants are left to overflow when they are planned.  Other bounds are widened so that they
- * cannot. */
+/*
+ * Constants are left to overflow when they are planned.  Other bounds are widened so that
+ * they cannot.
+ */
 static Expr *
 unwrap_sum(const Parsed *parsed, const Operation *sum, Range *range)
 {
@@ -254,7 +258,9 @@ unwrap_output(Expr *argument, Range *range)
 	return argument;
 }
 
-/* Only for an equality that compares bytes.  Equal texts are of equal values, but not the reverse.
+/*
+ * Only for an equality that compares bytes.  Equal texts are of equal values, but not the
+ * reverse.
  */
 Expr *
 unwrap_text(Expr *expression, Range *range)

@@ -387,8 +387,10 @@ unwrap_interval(const Parsed *parsed, const Operation *sum, Range *range)
 	return sum->key;
 }
 
-/* As in "now() - column > interval '1 day'", either way round.  The difference counts every day as
- * 24 hours. */
+/*
+ * As in "now() - column > interval '1 day'", either way round.  The difference counts
+ * every day as 24 hours.
+ */
 static Expr *
 unwrap_age(const Parsed *parsed, const Operation *difference, Range *range)
 {

@@ -193,7 +193,9 @@ settle_choice(Table *tables, int ntables, Limits limits, const Planner *planner)
 	return fits;
 }
 
-/* Other means will do what the chosen candidate would, so its demands earn no index in its place.
+/*
+ * Other means will do what the chosen candidate would, so its demands earn no index in its
+ * place.
  */
 void
 forgo_candidate(Candidate *candidate)

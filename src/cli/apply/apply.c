@@ -158,7 +158,9 @@ run_command(void *argument, const char *sql)
 	while (!run_step(applier, sql));
 }
 
-/* A copy does not learn what has been built, so its steps are run in the form that can be repeated.
+/*
+ * A copy does not learn what has been built, so its steps are run in the form that can be
+ * repeated.
  */
 static bool
 run_planned_step(Applier *applier, Row step)

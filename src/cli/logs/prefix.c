@@ -88,8 +88,10 @@ matches(const char *format, Span text, PrefixMatch *match)
 	return false;
 }
 
-/* Fills in the message's database, role and PID, unless the prefix lacks them or has another
- * format. */
+/*
+ * Fills in the message's database, role and PID, unless the prefix lacks them or has
+ * another format.
+ */
 void
 prefix_read(const char *format, Span prefix, const char *database, LogMessage *message)
 {

@@ -90,7 +90,9 @@ as_text_clause(const char *sql)
 	return psprintf("sa.text(%s)", as_sqlalchemy_text(sql));
 }
 
-/* Returns the keys, and sets the keyword arguments.  Alembic compares only keys that are columns.
+/*
+ * Returns the keys, and sets the keyword arguments.  Alembic compares only keys that are
+ * columns.
  */
 static char *
 alembic_arguments(const IndexForm *index, const char **keywords)

@@ -10,7 +10,9 @@
 #include "cli/common/text.h"
 #include "cli/migration/batches.h"
 
-/* The order of undoing: a partitioned index takes its attached parts along, so it goes before them.
+/*
+ * The order of undoing: a partitioned index takes its attached parts along, so it goes
+ * before them.
  */
 typedef enum UndoRound
 {

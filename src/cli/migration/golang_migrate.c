@@ -1,4 +1,6 @@
-/* Writes migrations for golang-migrate, which opens no transaction and sends a file as one query.
+/*
+ * Writes migrations for golang-migrate, which opens no transaction and sends a file as one
+ * query.
  */
 #include "cli/client.h"
 

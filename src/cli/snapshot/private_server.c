@@ -71,7 +71,9 @@ serve(const char *bindir, int pipe_end)
 										 "--no-locale", "--encoding=UTF8", "--auth=trust",
 										 "--username",  PRIVATE_SUPERUSER, NULL};
 
-	/* One transaction may lock every table and index.  Nothing outlives us, so nothing is synced.
+	/*
+	 * One transaction may lock every table and index.  Nothing outlives us, so nothing is
+	 * synced.
 	 */
 	const char *const postgres[] = {
 		"postgres",

@@ -1,4 +1,6 @@
-/* Names an OFFSET that reads many rows only to skip them.  The first page stands in for a cursor's.
+/*
+ * Names an OFFSET that reads many rows only to skip them.  The first page stands in for a
+ * cursor's.
  */
 #include "remedies/kinds/kinds.h"
 

@@ -26,7 +26,9 @@ is_equality(const OpExpr *test, bool negated)
 			   BTEqualStrategyNumber;
 }
 
-/* Is it "x IN (subquery) AND x IS NOT NULL", which Django puts under NOT so that a null x passes?
+/*
+ * Is it "x IN (subquery) AND x IS NOT NULL", which Django puts under NOT so that a null x
+ * passes?
  */
 static bool
 is_guarded_in(const Expr *expression)

@@ -1,5 +1,7 @@
-/* Names an OR whose arms are on different tables of a join.  Each arm alone stands in for a
- * UNION's. */
+/*
+ * Names an OR whose arms are on different tables of a join.  Each arm alone stands in for
+ * a UNION's.
+ */
 #include "remedies/kinds/kinds.h"
 
 #include "nodes/nodeFuncs.h"

@@ -23,8 +23,10 @@ was_walked(const Inquiry *inquiry, Oid relid)
 	return false;
 }
 
-/* The key is "written" so.  That may be an output column's name or number, which no expression can
- * use. */
+/*
+ * The key is "written" so.  That may be an output column's name or number, which no
+ * expression can use.
+ */
 static List *
 with_change(List *changes, const Inquiry *inquiry, const Query *query, Expr *key,
 			const Node *written)

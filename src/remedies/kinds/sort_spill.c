@@ -1,5 +1,7 @@
-/* Names a sort that was seen to write to disk.  That touches no pages of tables, so it has no
- * price. */
+/*
+ * Names a sort that was seen to write to disk.  That touches no pages of tables, so it has
+ * no price.
+ */
 #include "remedies/kinds/kinds.h"
 
 #include "miscadmin.h"

@@ -5,8 +5,10 @@
 #define MANY_DEAD_ROWS 1000
 #define MANY_HIDDEN 0.02
 
-/* VACUUM may pass over the indexes if a smaller share of pages has dead rows: see
- * BYPASS_THRESHOLD_PAGES. */
+/*
+ * VACUUM may pass over the indexes if a smaller share of pages has dead rows: see
+ * BYPASS_THRESHOLD_PAGES.
+ */
 #define BYPASS_SHARE 0.02
 
 static const char *

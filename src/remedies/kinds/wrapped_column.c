@@ -224,8 +224,10 @@ array_sql(const Parsed *parsed, const KeyComparison *comparison, const Var **var
 			   : NULL;
 }
 
-/* The condition on the bare column, or NULL.  The ends of a BETWEEN make one range if they have one
- * type. */
+/*
+ * The condition on the bare column, or NULL.  The ends of a BETWEEN make one range if they
+ * have one type.
+ */
 static const char *
 condition_sql(const Parsed *parsed, List *comparisons, bool is_between, const Var **var,
 			  Range *whole)
