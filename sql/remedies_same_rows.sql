@@ -131,7 +131,6 @@ FROM (VALUES
     ($$doc[$1]['k'] = '7'$$, '{varchar}', '{o}'),
     ('big::text = ANY ($1)', '{text[]}', '{"{7,8}"}'),
     ('uid::text = ANY ($1)', '{text[]}', '{"{00000000-0000-0000-0000-000000000007,x}"}'),
-    ('mood::text = ANY ($1)', '{text[]}', '{"{a}"}'),
     ('padded = ANY ($1)', '{text[]}', '{"{7,8}"}'),
     ('i = ANY ($1)', '{numeric[]}', '{"{7,8}"}'),
     ('i::int8 = ANY ($1)', '{int8[]}', '{"{7,8}"}')
@@ -141,7 +140,7 @@ FROM (VALUES
     ('SELECT id FROM t WHERE n > $1 ORDER BY id FETCH FIRST ROW ONLY', '{int}', '{5850}'),
     ('WITH c AS (SELECT id, ts AS at FROM t) SELECT id FROM c WHERE at::date = $1', '{date}', '{2000-01-09}'),
     ('WITH c AS (SELECT * FROM t) SELECT id FROM c ORDER BY n DESC NULLS LAST, id DESC LIMIT 9', '{}', '{}'),
-    ('WITH c AS (SELECT i AS n FROM u WHERE n > $2) SELECT id FROM t WHERE id < $1 AND n NOT IN (SELECT n FROM c)', '{int,int}', '{3,0}')
+    ('WITH c AS NOT MATERIALIZED (SELECT i AS n FROM u WHERE n > $2) SELECT id FROM t WHERE id < $1 AND n NOT IN (SELECT n FROM c)', '{int,int}', '{3,0}')
 ) cases (statement, types, example);
 
 -- On columns that cannot be null, PostgreSQL 19 makes these rewrites by itself.

@@ -190,9 +190,10 @@ assume_parameters(Node *node, Assuming *assuming)
 
 	const Const *value = (Const *) fold_with_parameters(assuming->parsed->parameters, node);
 	Oid type = exprType(node);
+	Oid item = type_is_array(type) ? get_element_type(type) : type;
 
 	if (!IsA(value, Const) || value->constisnull ||
-		!(type == TEXTOID || type == VARCHAROID || type == TEXTARRAYOID || is_integer_type(type) ||
+		!(item == TEXTOID || item == VARCHAROID || is_integer_type(type) ||
 		  ((type == NUMERICOID || type == FLOAT8OID) && node == assuming->whole)))
 		return node;
 	assuming->unless = psprintf("%s%s <> %s OR ", assuming->unless, parameter_sql((Param *) node),
