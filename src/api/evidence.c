@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "access/xlog.h"
 #include "commands/dbcommands.h"
 #include "miscadmin.h"
 #include "utils/guc.h"
@@ -119,7 +120,8 @@ idx_advice_reset_1_0(PG_FUNCTION_ARGS)
 {
 	const char *database = database_argument(fcinfo, 0);
 
-	if (strcmp(database, evidence_database()) == 0 && speaks_for_workers())
+	/* A standby's evidence is its own, but the workers that it would call are the primary's. */
+	if (strcmp(database, evidence_database()) == 0 && !RecoveryInProgress() && speaks_for_workers())
 		call_on_workers("idx_advice_reset(NULL::pg_catalog.text)");
 	evidence_forget(database);
 	profiles_remove(database);

@@ -2,6 +2,7 @@
 #include "api/rows.h"
 
 #include "api/arguments.h"
+#include "config/watch.h"
 #include "drops/shards.h"
 #include "shards/gather.h"
 
@@ -22,5 +23,9 @@ idx_advice_shards_1_1(PG_FUNCTION_ARGS)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("unknown subject \"%s\"", subject), errhint(SUBJECTS_HINT));
 	api_begin();
-	PG_RETURN_JSONB_P(shard_evidence(strcmp(subject, ABOUT_PROFILES) == 0));
+
+	Watched watched = who_is_watched();
+
+	PG_RETURN_JSONB_P(shard_evidence(strcmp(subject, ABOUT_PROFILES) == 0,
+									 watched.database || watched.roles.count > 0));
 }

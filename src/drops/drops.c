@@ -19,6 +19,7 @@
 #include "drops/managed.h"
 #include "drops/restore.h"
 #include "guard/guard.h"
+#include "lookups.h"
 #include "rollout/existing.h"
 #include "rollout/steps.h"
 
@@ -28,9 +29,9 @@ typedef struct DropListing
 	const ClusterCounts *cluster; /* NULL unless this is a Citus coordinator */
 	TimestampTz counting_since;   /* 0 if scans are not counted */
 	MemoryContext results;
-	Oid root;       /* the table to judge next */
-	List *drops;    /* of that table */
-	Strings in_use; /* see tenant_key */
+	Oid root;     /* the table to judge next */
+	List *drops;  /* of that table */
+	HTAB *in_use; /* hashes of tenant_key(); a collision only keeps an index */
 } DropListing;
 
 /* As a regclass prints it where search_path is empty. */
@@ -55,15 +56,9 @@ tenant_key(Oid table, const char *index)
 static void
 note_in_use(DropListing *listing, const char *index)
 {
-	const char *key = tenant_key(listing->root, index);
+	uint64 hash = hash_string(tenant_key(listing->root, index), 0);
 
-	if (strings_have(&listing->in_use, key))
-		return;
-
-	MemoryContext scratch = MemoryContextSwitchTo(listing->results);
-
-	strings_add(&listing->in_use, pstrdup(key));
-	MemoryContextSwitchTo(scratch);
+	hash_search(listing->in_use, &hash, HASH_ENTER, NULL);
 }
 
 /* A quiet tenant runs the same code as the others, and will need the indexes that they use. */
@@ -71,8 +66,12 @@ static bool
 is_used_by_a_tenant(const DropListing *listing, const Drop *drop)
 {
 	for (int k = 0; k < drop->tenant_keys.count && drop->unused_since != 0; k++)
-		if (strings_have(&listing->in_use, drop->tenant_keys.items[k]))
+	{
+		uint64 hash = hash_string(drop->tenant_keys.items[k], 0);
+
+		if (hash_search(listing->in_use, &hash, HASH_FIND, NULL) != NULL)
 			return true;
+	}
 	return false;
 }
 
@@ -218,8 +217,12 @@ find_drops(bool counted, const ClusterCounts *cluster)
 	MemoryContext results = CurrentMemoryContext;
 	MemoryContext scratch =
 		AllocSetContextCreate(results, "pg_idxadvise drops", ALLOCSET_DEFAULT_SIZES);
-	DropListing listing = {
-		.cluster = cluster, .counting_since = counted ? counters_started() : 0, .results = results};
+	HASHCTL control = {.keysize = sizeof(uint64), .entrysize = sizeof(uint64), .hcxt = results};
+	DropListing listing = {.cluster = cluster,
+						   .counting_since = counted ? counters_started() : 0,
+						   .results = results,
+						   .in_use = hash_create("pg_idxadvise indexes in use", 64, &control,
+												 HASH_ELEM | HASH_BLOBS | HASH_CONTEXT)};
 	List *drops = NIL;
 
 	guard_reset_lock_waits();

@@ -96,3 +96,13 @@ statement_take_examples(Statement *into, const Statement *from, bool worse)
 	for (int i = 0; i < from->nother_examples; i++)
 		offer_example(into, from->other_examples[i]);
 }
+
+/* Was standard_conforming_strings off?  Without an example, the text is in normal form already. */
+bool
+has_backslash_escapes(const Example *example)
+{
+	for (int i = 0; example != NULL && i < example->nsettings; i++)
+		if (text_compare(example->settings[i].name, "standard_conforming_strings") == 0)
+			return text_compare(example->settings[i].value, "off") == 0;
+	return false;
+}

@@ -1,6 +1,7 @@
 /* Takes out of a record the values that were searched for, and the keys that may hold some. */
 #include "evidence/forget.h"
 
+#include "evidence/examples.h"
 #include "sqltext/statement_text.h"
 
 /* Leaves a qual that no index can search, and that says only which columns it reads. */
@@ -114,16 +115,6 @@ scan_forget_values(TableScan *scan)
 	if (scan->nearest != NULL)
 		qual_forget_values(scan->nearest);
 	scan_forget_keys(scan, may_hold_value, NULL);
-}
-
-/* Was standard_conforming_strings off?  Without an example, the text is in normal form already. */
-static bool
-has_backslash_escapes(const Example *example)
-{
-	for (int i = 0; example != NULL && i < example->nsettings; i++)
-		if (text_compare(example->settings[i].name, "standard_conforming_strings") == 0)
-			return text_compare(example->settings[i].value, "off") == 0;
-	return false;
 }
 
 /* Removes the examples, the comments and every compared value. */

@@ -99,15 +99,25 @@ speaks_for_workers(void)
 }
 
 /*
- * Returns a WorkerReply from each.  The call names no schema, and gives its arguments their exact
- * types.  On a worker without the extension anyone's function could have that name, so that is
- * ruled out first.
+ * Returns a WorkerReply from each.  The caller gives the arguments their exact types, and leaves
+ * out the schema, which is added here.  On a worker without the extension anyone's function could
+ * have that name, so that is ruled out first.
  */
 List *
 call_on_workers(const char *call)
 {
-	char **here = linitial(select_rows(INSTALLED_SQL(INSTALLATION ", nspname")));
+	List *installed = select_rows(INSTALLED_SQL(INSTALLATION ", nspname"));
 
+	if (installed == NIL)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+				errmsg("extension \"" LIBRARY_NAME "\" has just been dropped"));
+
+	char **here = linitial(installed);
+
+	foreach_ptr (char *, row, select_rows(UNFIT_SQL))
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("Citus worker %s cannot be asked: %s", row[0], row[1]),
+				errhint("Activate it with citus_activate_node(), or remove it from the cluster."));
 	foreach_ptr (const WorkerReply, reply, run_on_workers(INSTALLED_SQL(INSTALLATION)))
 		if (strcmp(reply->text, here[0]) != 0)
 			ereport(
@@ -123,10 +133,6 @@ call_on_workers(const char *call)
 List *
 ask_about_shards(const char *subject)
 {
-	foreach_ptr (char *, row, select_rows(UNFIT_SQL))
-		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("Citus worker %s cannot be asked: %s", row[0], row[1]),
-				errhint("Activate it with citus_activate_node(), or remove it from the cluster."));
 	return call_on_workers(
 		psprintf("idx_advice_shards(%s::pg_catalog.text)", quote_literal_cstr(subject)));
 }

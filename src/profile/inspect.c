@@ -26,6 +26,7 @@
 
 #include "describe/keys.h"
 #include "describe/search_path.h"
+#include "families/citus.h"
 #include "guard/guard.h"
 #include "profile/imported.h"
 #include "profile/pages.h"
@@ -356,29 +357,40 @@ is_only_wide_column(const TableProfile *table, const Key *key)
 	return only;
 }
 
+/* Adds what the source found in one table. */
+static void
+take_imported_result(const TableProfile *table, Oid relid, const KeyTrial *test)
+{
+	KeyProfile *known = test->known;
+	const MeasuredKey *imported = imported_key(relid, known->name, known->is_expression);
+
+	if (imported != NULL && imported->inspected)
+	{
+		known->widest = Max(known->widest, imported->widest);
+		known->stats.unchecked |= imported->unchecked;
+		if (imported->failure != NULL)
+			known->failure = pstrdup(imported->failure);
+	}
+	else if (test->measure && is_only_wide_column(table, test->key))
+		known->widest = WIDEST_ENTRY + 1;
+	else
+		known->stats.unchecked |= test->every_row;
+}
+
+/* An export inspects a family of tenants as one table, but Citus's workers know only shards. */
 static void
 take_imported_results(void *argument)
 {
 	const Inspection *inspection = argument;
+	const TableProfile *table = inspection->table;
 
 	guard_limit_lock_waits();
 	foreach_ptr (const KeyTrial, test, inspection->tests)
 	{
-		KeyProfile *known = test->known;
-		const MeasuredKey *imported =
-			imported_key(inspection->table->relid, known->name, known->is_expression);
-
-		if (imported != NULL && imported->inspected)
-		{
-			known->widest = imported->widest;
-			known->stats.unchecked = imported->unchecked;
-			if (imported->failure != NULL)
-				known->failure = pstrdup(imported->failure);
-		}
-		else if (test->measure && is_only_wide_column(inspection->table, test->key))
-			known->widest = WIDEST_ENTRY + 1;
-		else
-			known->stats.unchecked |= test->every_row;
+		take_imported_result(table, table->relid, test);
+		foreach_ptr (const Tenant, tenant, table->tenants)
+			if (tenant->relid != table->relid && is_distributed(tenant->relid))
+				take_imported_result(table, tenant->relid, test);
 	}
 }
 

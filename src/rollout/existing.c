@@ -133,18 +133,24 @@ index_builder(Oid relid)
 
 /*
  * The process that may be building an index on Citus shards, or 0.  While it waits for the
- * workers it holds no lock on the table, so only its statement gives it away.
+ * workers it holds no lock on the table, so only its statement gives it away.  Where
+ * track_activities is off, any client could be it.
  */
 static int
 shard_index_builder(void)
 {
+	pgstat_clear_backend_activity_snapshot();
 	for (int i = 1; i <= pgstat_fetch_stat_numbackends(); i++)
 	{
 		const PgBackendStatus *status = &pgstat_get_local_beentry_by_index(i)->backendStatus;
 		Tokens tokens = {text_span(status->st_activity_raw)};
 
-		if (status->st_databaseid != MyDatabaseId || status->st_state != STATE_RUNNING ||
-			!token_accept(&tokens, "create"))
+		if (status->st_databaseid != MyDatabaseId || status->st_backendType != B_BACKEND ||
+			status->st_procpid == MyProcPid)
+			continue;
+		if (status->st_state == STATE_DISABLED)
+			return status->st_procpid;
+		if (status->st_state != STATE_RUNNING || !token_accept(&tokens, "create"))
 			continue;
 		token_accept(&tokens, "unique");
 		if (token_accept(&tokens, "index") && token_accept(&tokens, "concurrently"))
@@ -195,6 +201,6 @@ why_not_leftover(Oid indexid)
 	if (builder != 0)
 		return psprintf("Process %d is working on the table.", builder);
 	if (is_distributed(index_flags(indexid).table) && (builder = shard_index_builder()) != 0)
-		return psprintf("Process %d is building an index.", builder);
+		return psprintf("Process %d may be building an index.", builder);
 	return is_becoming_valid(indexid) ? "Its build is committing." : NULL;
 }

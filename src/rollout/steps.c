@@ -70,10 +70,17 @@ block(const char *statements)
 	return psprintf("DO %sBEGIN %s; END%s", quote, line, quote);
 }
 
-static char *
-briefly(const char *statements)
+/* Precedes a block's settings.  Without it, Citus's workers would wait for locks without limit. */
+static const char *
+reach_shards(Oid table)
 {
-	return block(psprintf(LIMIT_WAITS "; %s", statements));
+	return is_distributed(table) ? "SET LOCAL citus.propagate_set_commands = 'local'; " : "";
+}
+
+static char *
+briefly(const Named *index, const char *statements)
+{
+	return block(psprintf("%s" LIMIT_WAITS "; %s", reach_shards(index->table), statements));
 }
 
 /*
@@ -87,9 +94,10 @@ throughout(const Named *index, const char *statements)
 	/* LOCK TABLE refuses a materialized view. */
 	if (get_rel_relkind(index->table) == RELKIND_MATVIEW)
 		return psprintf(LIMIT_WAITS "; %s", statements);
-	return psprintf("SET LOCAL lock_timeout = '%s'; "
+	return psprintf("%sSET LOCAL lock_timeout = '%s'; "
 					"LOCK TABLE %s IN SHARE UPDATE EXCLUSIVE MODE; " LIMIT_WAITS "; %s",
-					guard_autovacuum_wait(), table_of(index), statements);
+					reach_shards(index->table), guard_autovacuum_wait(), table_of(index),
+					statements);
 }
 
 /* The name of the index, or of something else in its schema, as a string. */
@@ -228,10 +236,10 @@ step_analyze(const Named *index)
 Step *
 step_declare(const Wanted *wanted, const Named *index)
 {
-	Step *step =
-		make_step("declare", index->table, index, briefly(create(wanted, index, "", "ONLY ")));
+	Step *step = make_step("declare", index->table, index,
+						   briefly(index, create(wanted, index, "", "ONLY ")));
 
-	step->rerun = list_make1(briefly(create(wanted, index, "IF NOT EXISTS ", "ONLY ")));
+	step->rerun = list_make1(briefly(index, create(wanted, index, "IF NOT EXISTS ", "ONLY ")));
 	step->undo = block(drop_briefly(index));
 	return step;
 }
@@ -289,9 +297,10 @@ step_attach(const Named *parent, const Named *part)
 {
 	return make_step(
 		"attach", part->table, part,
-		block(psprintf("LOCK TABLE ONLY %s IN SHARE UPDATE EXCLUSIVE MODE; " LIMIT_WAITS
+		block(psprintf("%sLOCK TABLE ONLY %s IN SHARE UPDATE EXCLUSIVE MODE; " LIMIT_WAITS
 					   "; %s; ALTER INDEX %s ATTACH PARTITION %s",
-					   table_of(part), require_valid(part), identifier(parent), identifier(part))));
+					   reach_shards(part->table), table_of(part), require_valid(part),
+					   identifier(parent), identifier(part))));
 }
 
 /*

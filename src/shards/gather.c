@@ -9,6 +9,7 @@
 
 #include "utils/fmgrprotos.h"
 
+#include "base/scratch.h"
 #include "config/settings.h"
 #include "evidence/forget.h"
 #include "families/citus_workers.h"
@@ -18,6 +19,9 @@
 #include "store/evidence.h"
 #include "store/format_read.h"
 #include "store/visible.h"
+
+/* A key of a reply, from a worker whose new connections do not load the library. */
+#define UNWATCHED "unwatched"
 
 typedef struct Gathered
 {
@@ -34,16 +38,22 @@ profiles_here(void)
 	return format_parse(profiles_json(&profiles));
 }
 
+static Jsonb *
+joined(Jsonb *one, Jsonb *other)
+{
+	return DatumGetJsonbP(
+		DirectFunctionCall2(jsonb_concat, JsonbPGetDatum(one), JsonbPGetDatum(other)));
+}
+
 /* What a worker tells its coordinator, in the format of an export. */
 Jsonb *
-shard_evidence(bool with_profiles)
+shard_evidence(bool with_profiles, bool watched)
 {
-	Jsonb *records = format_parse(evidence_dump(evidence_database(), record_is_visible));
+	Jsonb *reply = format_parse(evidence_dump(evidence_database(), record_is_visible));
 
-	if (!with_profiles)
-		return records;
-	return DatumGetJsonbP(DirectFunctionCall2(jsonb_concat, JsonbPGetDatum(records),
-											  JsonbPGetDatum(profiles_here())));
+	if (!watched)
+		reply = joined(reply, format_parse("{\"" UNWATCHED "\": true}"));
+	return with_profiles ? joined(reply, profiles_here()) : reply;
 }
 
 static const ProfileSource *
@@ -74,8 +84,18 @@ add_settings(Example *example, const ProfileSource *worker)
 
 /* A worker's other tables are left out: the coordinator may have one of the same name. */
 static void
-add_worker(Gathered *gathered, Jsonb *document, bool with_profiles)
+add_worker(Gathered *gathered, const WorkerReply *reply, bool with_profiles)
 {
+	Scratch scratch = scratch_begin();
+	Jsonb *document = format_parse(reply->text);
+
+	scratch_leave(scratch);
+	if (getKeyJsonValueFromContainer(&document->root, UNWATCHED, strlen(UNWATCHED), NULL) != NULL)
+		ereport(WARNING,
+				errmsg("Citus worker %s is not watched, so statements on its shards may be missing",
+					   reply->worker),
+				errhint("Call idx_advice_watch() on the coordinator."));
+
 	const ProfileSource *worker = with_profiles ? add_profiles(gathered, document) : NULL;
 	int count = format_records(document);
 
@@ -100,6 +120,7 @@ add_worker(Gathered *gathered, Jsonb *document, bool with_profiles)
 		}
 		APPEND(gathered->records, gathered->count) = record;
 	}
+	scratch_end(scratch);
 }
 
 static int
@@ -154,7 +175,7 @@ cluster_evidence(const char *database, TimestampTz since, bool with_profiles)
 		APPEND(gathered.records, gathered.count) = *record;
 	}
 	foreach_ptr (const WorkerReply, reply, replies)
-		add_worker(&gathered, format_parse(reply->text), with_profiles);
+		add_worker(&gathered, reply, with_profiles);
 	count_each_once(&gathered);
 	if (with_profiles)
 	{

@@ -12,7 +12,7 @@
 #define ABOUT_EVIDENCE "evidence"
 #define ABOUT_PROFILES "profiles"
 
-extern Jsonb *shard_evidence(bool with_profiles);
+extern Jsonb *shard_evidence(bool with_profiles, bool watched);
 extern void cluster_profiles(void);
 extern Evidence cluster_evidence(const char *database, TimestampTz since, bool with_profiles);
 

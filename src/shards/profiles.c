@@ -174,10 +174,12 @@ stand_in(const Placement *placements, int count)
 	merge_keys(table, placements, count);
 	forget_common_values(table, distribution_column(relid));
 
-	/* A shard that was locked gave no profile, and counts as an average one. */
+	/* A shard that was locked gave no profile.  It counts as an average one, with any values. */
 	int shards = list_length(shards_of(relid));
 	double all_pages = pages * Max(shards, count) / count;
 
+	for (int k = 0; k < table->nkeys; k++)
+		table->keys[k].unchecked |= count < shards;
 	imported_add_shards(table,
 						(ShardCount){Max(shards, count), Max(all_pages / Max(table->pages, 1), 1)});
 }

@@ -7,10 +7,11 @@
  */
 #include "shards/rename.h"
 
-#include "parser/scansup.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
+#include "describe/token_list.h"
+#include "evidence/examples.h"
 #include "families/citus.h"
 #include "sqltext/statement_text.h"
 
@@ -45,25 +46,6 @@ rename_scan(TableScan *scan)
 	return true;
 }
 
-/* The name that a token stands for, or NULL. */
-static const char *
-name_in(const Token *token)
-{
-	const char *text = token->span.start;
-	int length = (int) (token->span.end - text);
-
-	if (token->kind == TOKEN_WORD)
-		return downcase_identifier(text, length, false, false);
-	if (token->kind != TOKEN_NAME || token->unterminated || *text != '"')
-		return NULL;
-
-	char *name = palloc0(length);
-
-	for (int from = 1, to = 0; from < length - 1; from += text[from] == '"' ? 2 : 1)
-		name[to++] = text[from];
-	return name;
-}
-
 /* Citus writes each shard with its schema, and refers to it by an alias.  NULL if there is none. */
 static const char *
 without_shards(const char *sql, bool backslashes)
@@ -81,9 +63,9 @@ without_shards(const char *sql, bool backslashes)
 		if (dot.kind != TOKEN_PUNCTUATION || *dot.span.start != '.')
 			continue;
 
-		const char *name = name_in(&token);
+		const char *name = token_identifier(&token);
 
-		if (!rename_table(name_in(&schema), &name))
+		if (!rename_table(token_identifier(&schema), &name))
 			continue;
 		appendBinaryStringInfo(&renamed, copied, (int) (token.span.start - copied));
 		appendStringInfoString(&renamed, quote_identifier(name));
@@ -93,20 +75,11 @@ without_shards(const char *sql, bool backslashes)
 	return copied != sql ? renamed.data : NULL;
 }
 
-static bool
-escapes_with_backslashes(const Example *example)
-{
-	for (int s = 0; example != NULL && s < example->nsettings; s++)
-		if (strcmp(example->settings[s].name, "standard_conforming_strings") == 0)
-			return strcmp(example->settings[s].value, "off") == 0;
-	return false;
-}
-
 static void
 rename_example(Example *example)
 {
 	const char *renamed = example->query != NULL
-							  ? without_shards(example->query, escapes_with_backslashes(example))
+							  ? without_shards(example->query, has_backslash_escapes(example))
 							  : NULL;
 
 	if (renamed != NULL)
@@ -116,7 +89,7 @@ rename_example(Example *example)
 static void
 rename_texts(Statement *statement)
 {
-	bool backslashes = escapes_with_backslashes(statement->example);
+	bool backslashes = has_backslash_escapes(statement->example);
 	const char *query = without_shards(statement->query, backslashes);
 
 	if (query != NULL)

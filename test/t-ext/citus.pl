@@ -176,6 +176,13 @@ for my $function (qw(idx_advice_drops idx_advice))
 }
 $workers[1]->start;
 
+sql($workers[0], 'SELECT idx_advice_watch(false)');
+like(
+	sql_error($coordinator, 'SELECT FROM idx_advice()'),
+	qr/WARNING:  Citus worker \S+:@{[$workers[0]->port]} is not watched/,
+	'a worker that records nothing is named');
+sql($coordinator, 'SELECT idx_advice_watch()');
+
 my $restore = sql($coordinator, 'SELECT restore_ddl FROM idx_advice_drops()');
 sql($coordinator, 'SELECT ddl FROM idx_advice_drops() \gexec');
 is(on_shards(1, 'idle'), 0, 'the idle index can be dropped');
@@ -238,6 +245,22 @@ is( advised($coordinator),
 succeeds(client(qw(apply --yes)), 'apply');
 is(advised($coordinator), '', 'builds all three');
 is(on_shards(1, 'events_\d_device_idx'), 2 * 6, 'on each shard of each partition');
+
+# Autovacuum could hold the same lock, on a shard and not on its table.
+my $holder = connect_to($workers[0]);
+my $held = sql($workers[0], <<~'SQL');
+	SELECT min(shard_name) FROM citus_shards
+	WHERE table_name = 'events_1'::regclass AND nodeport = current_setting('port')::int
+	SQL
+$holder->query("BEGIN; LOCK TABLE $held IN SHARE UPDATE EXCLUSIVE MODE");
+like(
+	sql_error($coordinator, <<~'SQL'),
+		SET statement_timeout = '1min';
+		SELECT ddl FROM idx_advice_drops() WHERE index_name = 'events_device_idx'::regclass \gexec
+		SQL
+	qr/lock timeout/,
+	'a step that blocks gives up when a shard is locked');
+$holder->query('COMMIT');
 
 sub unused
 {
