@@ -120,6 +120,8 @@ FROM (VALUES
     ('extract(epoch FROM tz) * $1 < extract(epoch FROM $2) * 7', '{int,timestamptz}', '{7,2000-01-03}'),
     ($$floor(date_part('epoch', ts) / 3600) = floor(date_part('epoch', $1) / 3600)$$, '{timestamp}', '{2000-01-03 21:00}'),
     ($$isfinite(tz) AND (extract(epoch FROM tz) * 1000)::int8 < $1$$, '{numeric}', '{946900000000}'),
+    ($$date_trunc(COALESCE($1, 'year'), ts) = date_trunc(COALESCE($1, 'year'), $2)$$, '{varchar,timestamp}', '{day,2000-01-09}'),
+    ($$doc ->> COALESCE($1, 'k') = '7'$$, '{varchar}', '{k}'),
     ('ceil(num) = $1', '{numeric}', '{7}'),
     ('round(num) <= $1', '{float8}', '{7}'),
     ('i / $1 = $2', '{int,int}', '{7,2}'),
@@ -142,6 +144,16 @@ FROM (VALUES
     ('WITH c AS (SELECT * FROM t) SELECT id FROM c ORDER BY n DESC NULLS LAST, id DESC LIMIT 9', '{}', '{}'),
     ('WITH c AS NOT MATERIALIZED (SELECT i AS n FROM u WHERE n > $2) SELECT id FROM t WHERE id < $1 AND n NOT IN (SELECT n FROM c)', '{int,int}', '{3,0}')
 ) cases (statement, types, example);
+
+-- These look like statements that are rewritten, but the same change would give other rows.
+CREATE TABLE page_sizes (id int PRIMARY KEY, size int);
+INSERT INTO page_sizes VALUES (1, 9);
+SELECT (remedy_for(statement, '{}', '{}')).query IS NULL
+FROM unnest(ARRAY[
+    $$SELECT id FROM t WHERE d::timestamptz = ANY ('{2000-01-05 12:00, 2000-01-06}'::timestamp[])$$,
+    'SELECT (t).* FROM t WHERE n > 5850 ORDER BY ts LIMIT 1',
+    'SELECT id FROM t ORDER BY i DESC NULLS LAST LIMIT (SELECT size FROM page_sizes ORDER BY id DESC NULLS LAST LIMIT 1)'
+]) statement;
 
 -- On columns that cannot be null, PostgreSQL 19 makes these rewrites by itself.
 SELECT condition, check_rewrite('SELECT id FROM t WHERE ' || condition, types::regtype[], example::text[])

@@ -114,7 +114,7 @@ BEGIN
         PERFORM set_config('timezone', place.zone, true);
         given := arguments(ARRAY(SELECT CASE WHEN kept AND value IS NOT NULL AND random() < 0.5 THEN value ELSE wild_value(type, place.day) END
                                  FROM unnest(types, example) WITH ORDINALITY p (type, value, number),
-                                      LATERAL (SELECT rewritten ~ format('\$%s::[a-z \[\]]+ <> ', number) OR type = 'varchar'::regtype) k (kept)));
+                                      LATERAL (SELECT rewritten ~ format('\$%s::[a-z \[\]]+ IS DISTINCT FROM ', number) OR type = 'varchar'::regtype) k (kept)));
         BEGIN
             EXECUTE 'EXECUTE before' || given INTO before;
         EXCEPTION WHEN data_exception THEN

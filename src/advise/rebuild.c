@@ -47,7 +47,7 @@ typedef struct Rebuilder
 	bool may_parse;
 } Rebuilder;
 
-/* The expression is the key's, rebuilt. */
+/* The expression is the key's, rebuilt.  It is needed only if the key names no collation. */
 Oid
 key_collation(const Key *key, Expr *expression)
 {

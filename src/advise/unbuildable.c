@@ -64,7 +64,8 @@ find_trigram_hazard(void *argument)
 	guard_become_owner(question->table->owner);
 
 	Relation leaf = table_open(question->table->sample, AccessShareLock);
-	TrigramRisk risk = trigram_risk(key_collation(key, rebuild_key(leaf, key)));
+	TrigramRisk risk =
+		trigram_risk(key_collation(key, key->collation ? NULL : rebuild_key(leaf, key)));
 
 	table_close(leaf, NoLock);
 	foreach_ptr (const Qual, qual, quals_on(question->table, key))

@@ -90,6 +90,16 @@ value_text(Datum value, Oid type)
 	return OidOutputFunctionCall(output, value);
 }
 
+/* Folds an expression with an example's values, if there are any, and calls such as now(). */
+Node *
+fold_with_parameters(ParamListInfo parameters, Node *expression)
+{
+	PlannerGlobal global = {.type = T_PlannerGlobal, .boundParams = parameters};
+	PlannerInfo root = {.type = T_PlannerInfo, .glob = &global};
+
+	return estimate_expression_value(&root, expression);
+}
+
 /* Stands for any one value of the type. */
 Expr *
 unknown_value(Oid type)

@@ -36,6 +36,7 @@ extern Wildcards operator_wildcards(Oid op);
 extern bool pattern_has_prefix(const Const *pattern, Wildcards wildcards);
 extern bool has_joined_column(Node *node, void *unused);
 extern char *value_text(Datum value, Oid type);
+extern Node *fold_with_parameters(ParamListInfo parameters, Node *expression);
 extern Expr *unknown_value(Oid type);
 extern Qual qual_describe(const Subject *subject, Expr *condition, const Circumstances *how);
 

@@ -16,6 +16,7 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 
+#include "describe/quals.h"
 #include "families/timescale.h"
 
 /* Comparing two rows in memory takes this share of the time of reading and testing one. */

@@ -22,6 +22,7 @@
 #include "utils/lsyscache.h"
 
 #include "describe/keys.h"
+#include "describe/quals.h"
 #include "guard/guard.h"
 #include "search/selectivity.h"
 
@@ -76,16 +77,6 @@ typedef struct Folding
 	ParamListInfo parameters;
 	Node *qual;
 } Folding;
-
-/* Folds an expression with an example's values, if there are any, and calls such as now(). */
-Node *
-fold_with_parameters(ParamListInfo parameters, Node *expression)
-{
-	PlannerGlobal global = {.type = T_PlannerGlobal, .boundParams = parameters};
-	PlannerInfo root = {.type = T_PlannerInfo, .glob = &global};
-
-	return estimate_expression_value(&root, expression);
-}
 
 static void
 fold_qual(void *argument)

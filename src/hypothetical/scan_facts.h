@@ -45,7 +45,6 @@ extern bool is_priced_scan(const PriceContext *context, const Plan *plan);
 extern ScanFacts *scan_facts(const PriceContext *context, const Scan *scan);
 extern double scan_rows(const ScanFacts *facts);
 extern double scan_rows_before_subplans(const ScanFacts *facts);
-extern Node *fold_with_parameters(ParamListInfo parameters, Node *expression);
 extern double share_of(const Matches *matches);
 extern Matches matches_of(const ScanFacts *facts, List *quals);
 extern const SampleOrder *order_of(const ScanFacts *facts);

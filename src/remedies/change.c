@@ -41,7 +41,7 @@ change_keep_condition(RemedyChange *change, const char *unless)
 	{
 		change->text = psprintf("(%s%s)", unless, change->text);
 		change->reason = psprintf("%s; the changed statement gains only for the recorded value of "
-								  "each parameter that it tests with <>",
+								  "each parameter that it tests with IS DISTINCT FROM",
 								  change->reason);
 	}
 	change->text = psprintf("%s AND %s", change->text, span_text(change->span));

@@ -71,6 +71,16 @@ is_written_as(const Node *analyzed, const Node *raw)
 								: nodeTag(raw) == nodeTag(analyzed);
 }
 
+/* Is it the "t" of "(t).name" or "(t).*"?  The server gives its location to those columns. */
+static bool
+has_field_taken(const Parsed *parsed, const Node *raw)
+{
+	foreach_ptr (const A_Indirection, taking, IsA(raw, ColumnRef) ? parsed->raw_nodes : NIL)
+		if (IsA(taking, A_Indirection) && taking->arg == raw)
+			return !IsA(linitial(taking->indirection), A_Indices);
+	return false;
+}
+
 /* The raw node that an operator, a call, a column or a subquery was made from, or NULL. */
 Node *
 raw_node_of(const Parsed *parsed, const void *analyzed)
@@ -79,7 +89,7 @@ raw_node_of(const Parsed *parsed, const void *analyzed)
 
 	foreach_ptr (Node, node, location >= 0 ? parsed->raw_nodes : NIL)
 		if (own_location(node) == location && is_written_as(analyzed, node))
-			return node;
+			return has_field_taken(parsed, node) ? NULL : node;
 	return NULL;
 }
 
@@ -129,7 +139,7 @@ collect_analyzed(Node *node, Parsed *parsed)
 }
 
 /*
- * Points each use of a WITH query that the planner could inline to that query, as if it
+ * Points each use of a WITH query that is not materialized to that query, as if it
  * were written in FROM.  The server leaves the field empty, and this tree is never planned.
  * The levels are the queries around the node, the innermost first.
  */
@@ -150,7 +160,9 @@ link_with_queries(Node *node, List *levels)
 	foreach_node (CommonTableExpr, with, list_nth_node(Query, levels, entry->ctelevelsup)->cteList)
 		if (strcmp(with->ctename, entry->ctename) == 0 && !with->cterecursive &&
 			castNode(Query, with->ctequery)->commandType == CMD_SELECT &&
-			(with->cterefcount == 1 || with->ctematerialized == CTEMaterializeNever))
+			(with->ctematerialized == CTEMaterializeDefault
+				 ? with->cterefcount == 1
+				 : with->ctematerialized == CTEMaterializeNever))
 			entry->subquery = (Query *) with->ctequery;
 	return false;
 }
@@ -245,16 +257,21 @@ is_select_of(const SelectStmt *select, const Query *query)
 		   location == exprLocation(linitial_node(ResTarget, select->targetList)->val);
 }
 
-/* NULL if it is not in the text, or has nothing to be found by. */
+/*
+ * NULL if it is not in the text, or has nothing to be found by.  A query within a LIMIT seems
+ * to match the outer text too, so the innermost match counts.
+ */
 const SelectStmt *
 raw_select_of(const Parsed *parsed, const Query *query)
 {
+	const SelectStmt *found = NULL;
+
 	foreach_ptr (const SelectStmt, select, parsed->raw_nodes)
 		if (IsA(select, SelectStmt) &&
 			list_length(select->sortClause) == list_length(query->sortClause) &&
 			is_select_of(select, query))
-			return select;
-	return NULL;
+			found = select;
+	return found;
 }
 
 /* The first token that ends after the position. */

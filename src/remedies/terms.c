@@ -15,7 +15,6 @@
 #include "utils/typcache.h"
 
 #include "describe/quals.h"
-#include "hypothetical/scan_facts.h"
 
 /* NULL unless the expression is a column of one of the query's own relations. */
 static const Var *
@@ -125,15 +124,9 @@ is_left_to_chance(Node *node, void *unused)
 	if (IsA(node, RangeTblEntry))
 		return entry->tablesample != NULL || entry->relkind == RELKIND_FOREIGN_TABLE ||
 			   (entry->rtekind == RTE_CTE && is_left_to_chance((Node *) entry->subquery, unused));
-	if (IsA(node, Aggref))
-	{
-		const char *name = ((Aggref *) node)->aggfnoid < FirstUnpinnedObjectId
-							   ? get_func_name(((Aggref *) node)->aggfnoid)
-							   : "";
-
-		if (strcmp(name, "min") != 0 && strcmp(name, "max") != 0 && strcmp(name, "count") != 0)
-			return true;
-	}
+	if (IsA(node, Aggref) && !is_min_or_max((Expr *) node) &&
+		strcmp(builtin_name((Expr *) node), "count") != 0)
+		return true;
 	if (!IsA(node, Query))
 		return expression_tree_walker(node, is_left_to_chance, unused);
 	return query->limitCount != NULL || query->limitOffset != NULL || query->hasDistinctOn ||
@@ -179,7 +172,10 @@ typedef struct Assuming
 	const char *unless;
 } Assuming;
 
-/* Equal values of other types can be told apart, as 1.0 and 1.00 are by a cast to text. */
+/*
+ * Replaces parameters by the example's values, if their type's equal values are identical.  The
+ * numbers 1.0 and 1.00 differ when cast to text, so one is replaced only as the whole operand.
+ */
 static Node *
 assume_parameters(Node *node, Assuming *assuming)
 {
@@ -196,8 +192,9 @@ assume_parameters(Node *node, Assuming *assuming)
 		!(item == TEXTOID || item == VARCHAROID || is_integer_type(type) ||
 		  ((type == NUMERICOID || type == FLOAT8OID) && node == assuming->whole)))
 		return node;
-	assuming->unless = psprintf("%s%s <> %s OR ", assuming->unless, parameter_sql((Param *) node),
-								quote_literal_cstr(value_text(value->constvalue, type)));
+	assuming->unless =
+		psprintf("%s%s IS DISTINCT FROM %s OR ", assuming->unless, parameter_sql((Param *) node),
+				 quote_literal_cstr(value_text(value->constvalue, type)));
 	return (Node *) value;
 }
 
@@ -206,8 +203,7 @@ assume_parameters(Node *node, Assuming *assuming)
  * sends as a parameter all the same.  Returns what it is in the example, or NULL.
  *
  * *unless gains an arm, ending in OR, that is true for any other value.  So what follows
- * need hold only for this one, and a plan made for this one drops the arm.  The arm is null
- * for a null, so the condition must then not be true.
+ * need hold only for this one, and a plan made for this one drops the arm.
  */
 const Const *
 assumed_value(const Parsed *parsed, Expr *expression, const char **unless)
@@ -228,7 +224,17 @@ builtin_name(const Expr *expression)
 		return get_func_name(((FuncExpr *) expression)->funcid);
 	if (IsA(expression, OpExpr) && ((OpExpr *) expression)->opno < FirstUnpinnedObjectId)
 		return get_opname(((OpExpr *) expression)->opno);
+	if (IsA(expression, Aggref) && ((Aggref *) expression)->aggfnoid < FirstUnpinnedObjectId)
+		return get_func_name(((Aggref *) expression)->aggfnoid);
 	return "";
+}
+
+bool
+is_min_or_max(const Expr *expression)
+{
+	const char *name = IsA(expression, Aggref) ? builtin_name(expression) : "";
+
+	return strcmp(name, "min") == 0 || strcmp(name, "max") == 0;
 }
 
 /* For a cast, which must not cut a value to some length. */

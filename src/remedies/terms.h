@@ -57,6 +57,7 @@ extern const Const *literal_of(Expr *expression);
 extern const Const *assumed_value(const Parsed *parsed, Expr *expression, const char **unless);
 extern const char *parameter_sql(const Param *parameter);
 extern const char *builtin_name(const Expr *expression);
+extern bool is_min_or_max(const Expr *expression);
 extern const char *type_sql(Oid type);
 extern const char *enclosed_text(const Parsed *parsed, const Node *raw);
 extern const char *term_sql(const Parsed *parsed, Term term);

@@ -85,8 +85,8 @@ unwrap_double(Expr *argument, Range *range)
 }
 
 /*
- * These move a number by less than one.  Bounds with 15 digits would not do for a column
- * of doubles.
+ * These move a number by less than one.  A column of doubles is refused: its bounds are cast to
+ * numeric, which keeps only 15 of their digits.
  */
 static bool
 is_rounding(const char *name, Expr *argument)

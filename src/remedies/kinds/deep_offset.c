@@ -6,7 +6,7 @@
 
 #include "rewrite/rewriteManip.h"
 
-#include "hypothetical/scan_facts.h"
+#include "describe/quals.h"
 
 #define DEEP_ROWS 1000
 

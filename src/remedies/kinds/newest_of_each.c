@@ -53,9 +53,7 @@ parent_keys(const Inquiry *inquiry, const Query *query)
 	foreach_ptr (const Aggref, call,
 				 pull_var_clause((Node *) query->targetList,
 								 PVC_INCLUDE_AGGREGATES | PVC_RECURSE_WINDOWFUNCS))
-		if (IsA(call, Aggref) &&
-			(call->aggfilter != NULL || (strcmp(get_func_name(call->aggfnoid), "max") != 0 &&
-										 strcmp(get_func_name(call->aggfnoid), "min") != 0)))
+		if (IsA(call, Aggref) && (call->aggfilter != NULL || !is_min_or_max((Expr *) call)))
 			return NIL;
 	return query->groupClause;
 }

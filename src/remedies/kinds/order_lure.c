@@ -77,10 +77,7 @@ propose(const Inquiry *inquiry)
 		foreach_node (TargetEntry, entry, query->groupClause == NIL ? query->targetList : NIL)
 		{
 			const Aggref *call = (Aggref *) entry->expr;
-			const char *name = IsA(call, Aggref) && call->aggfnoid < FirstUnpinnedObjectId
-								   ? get_func_name(call->aggfnoid)
-								   : "";
-			const FuncCall *raw = strcmp(name, "min") == 0 || strcmp(name, "max") == 0
+			const FuncCall *raw = is_min_or_max(entry->expr)
 									  ? (FuncCall *) raw_node_of(&inquiry->parsed, call)
 									  : NULL;
 

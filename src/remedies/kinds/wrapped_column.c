@@ -19,7 +19,6 @@
 #include "utils/timestamp.h"
 
 #include "describe/quals.h"
-#include "hypothetical/scan_facts.h"
 #include "remedies/unwrap_number.h"
 #include "remedies/unwrap_time.h"
 
@@ -190,8 +189,9 @@ cast_argument(Expr *expression)
 }
 
 /*
- * For one cast of a column.  The array is cast whole where that cannot fail.  Otherwise each
- * element is converted as a single value would be, and kept if the cast gives it back.
+ * For one cast of a column.  The array is cast whole if that cannot fail, or if it is a constant,
+ * whose failure shows when it is planned.  Otherwise each element is converted as a single value
+ * would be, and kept if the cast gives it back.
  */
 static const char *
 array_sql(const Parsed *parsed, const KeyComparison *comparison, const Var **var, Range *range)
@@ -211,6 +211,10 @@ array_sql(const Parsed *parsed, const KeyComparison *comparison, const Var **var
 
 	if (range->type == type)
 		return psprintf("%s = ANY (%s)", column, array);
+
+	/* Casting a time to an instant and back need not give that time. */
+	if (range->type == TIMESTAMPTZOID)
+		return NULL;
 	if (literal || TypeCategory(range->type) == TYPCATEGORY_STRING)
 		return psprintf("%s = ANY (%s::%s[])", column, array,
 						type_sql(literal ? (*var)->vartype : range->type));
