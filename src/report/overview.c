@@ -237,9 +237,9 @@ forgo_proof(Suggestion *suggestion, Request request)
 {
 	const Advice *advice = suggestion->advice;
 	const Remedy *remedy = suggestion->remedy;
+	bool ready = remedy != NULL ? remedy->query == NULL : advice->ready;
 
-	if ((remedy != NULL && !request.prove_remedies) ||
-		(!request.prove_not_ready && (advice ? !advice->ready : remedy->query != NULL)))
+	if ((remedy != NULL && !request.prove_remedies) || (!ready && !request.prove_not_ready))
 		suggestion->unproved = "no proof of it was asked for";
 	else if (remedy != NULL)
 		suggestion->unproved = why_unprovable(remedy);
