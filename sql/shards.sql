@@ -57,7 +57,9 @@ CALL make('items', '_101', 20000);
 CREATE TABLE items_7 AS TABLE items_101;
 CALL run('SELECT * FROM app."items_101" items WHERE batch = 18 ORDER BY id LIMIT 3',
          'SELECT * FROM app.items_7 WHERE note = ''app.items_101''');
+-- Only this connection had loaded the library on the worker, and the coordinator says so.
 SELECT query, calls FROM idx_advice_statements ORDER BY calls;
+UPDATE replies SET reply = reply::jsonb - 'unwatched';
 SELECT table_name, index_name, loops FROM idx_advice_scans ORDER BY loops;
 SELECT ddl, caveat FROM idx_advice() ORDER BY 1;
 SELECT verdict, detail FROM idx_advice_why() ORDER BY 2;

@@ -252,7 +252,7 @@ my $held = sql($workers[0], <<~'SQL');
 	SELECT min(shard_name) FROM citus_shards
 	WHERE table_name = 'events_1'::regclass AND nodeport = current_setting('port')::int
 	SQL
-$holder->query("BEGIN; LOCK TABLE $held IN SHARE UPDATE EXCLUSIVE MODE");
+$holder->query("SET citus.enable_manual_changes_to_shards = on; BEGIN; LOCK TABLE $held IN SHARE UPDATE EXCLUSIVE MODE");
 like(
 	sql_error($coordinator, <<~'SQL'),
 		SET statement_timeout = '1min';
