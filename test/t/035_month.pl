@@ -150,11 +150,12 @@ $standby->start;
 my $next_job = 'SET random_page_cost = 1.1; SELECT * FROM jobs WHERE queue = 0 ORDER BY due LIMIT 1;';
 sql($standby, $next_job);
 succeeds(client(qw(apply --yes --verify 0)), 'the primary alone gets an index for its jobs');
+sql($node, 'CREATE TABLE jobs_later PARTITION OF jobs FOR VALUES FROM (30000) TO (40000)');
 $node->wait_for_catchup($standby);
 sql($standby, $next_job x 5);
 sql($node, 'SELECT * FROM jobs WHERE due = 7');
 like(succeeds(client(qw(apply --yes --verify 0 --replica), $standby->connstr('postgres')), 'a run with the standby'),
-	qr/^Took back public.jobs_due_idx/m, 'takes it back');
+	qr/^Took back public.jobs_due_idx/m, 'takes it back, though it has gained a partition');
 is(sql($node, "SELECT reason FROM idx_advice_dismissals() WHERE table_name = 'jobs'"),
 	'apply --verify took it back', 'and dismisses it, since the primary saw no harm');
 

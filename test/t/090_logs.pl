@@ -201,6 +201,8 @@ $run = captured("/* secret */\n$query /* secret */;\n$pasted{''}\n", '--no-value
 unlike($run->{out}, qr/secret/, '--no-values leaves out those of statistics, statements and plans');
 like($run->{workload}[0]{query}, qr/owner < \$4 GROUP BY 1 ORDER BY 2 LIMIT \$5$/, 'but not column numbers');
 like($run->{out}, qr/"Filter": "\(\(note <> \$1::text\) AND \(owner < \$2\)\)"/, 'nor the columns by which a scan is recognised');
+unlike(captured("SELECT id FROM items ORDER BY 51.5074 - owner, 98765 - id, ARRAY[1, 98765, 3];\n", '--no-values')->{out},
+	qr/51\.5074|98765/, 'a number that only stands in ORDER BY is a value');
 
 my $good = csv_entry('postgres', $lookup);
 fails(captured("${good}rubbish\n$good"), 3, qr/log0": line 2: this is not a record/, 'a malformed csvlog');

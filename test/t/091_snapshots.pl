@@ -90,6 +90,8 @@ push @{ $document->{schema} }, map { { object => $_->[0], sql => $_->[1] } } (
 	[ 'second', "CREATE SCHEMA a; COPY (SELECT 1) TO '$mark'" ],
 	[ 'internal', "CREATE OR REPLACE FUNCTION public.i(int) RETURNS int LANGUAGE internal AS 'int4abs'" ],
 	[ 'writer', "CREATE OR REPLACE FUNCTION public.w() RETURNS int LANGUAGE plpgsql AS \$\$BEGIN COPY (SELECT 1) TO '$mark'; RETURN 1; END\$\$" ],
+	[ 'prober', "CREATE OR REPLACE FUNCTION public.p() RETURNS int LANGUAGE plpgsql AS \$\$BEGIN RAISE '%', has_table_privilege('pg_group', 'UPDATE'); END\$\$" ],
+	[ 'catalog', 'CREATE TABLE public.b2 PARTITION OF public.b FOR VALUES IN (public.p())' ],
 	[ 'bound', 'CREATE TABLE public.b (a int) PARTITION BY LIST (a)' ],
 	[ 'writing', 'CREATE TABLE public.b1 PARTITION OF public.b FOR VALUES IN (public.w())' ]);
 $run = client(qw(apply --dry-run --snapshot), write_file("$directory/odd.json", $json->encode($document)));
@@ -103,6 +105,7 @@ like($run->{err}, $_, "it says $_")
   qr/query: a snapshot may not/, qr/second: cannot insert multiple commands/,
   qr/internal: permission denied/, qr/writing: (must be superuser|permission denied)/;
 ok(!-e $mark, 'and writes no file');
+like($run->{err}, qr/catalog: f$/m, 'nor may it write to the catalog through a view');
 
 foreach my $signal (qw(INT KILL))
 {
@@ -144,6 +147,16 @@ like($run->{err}, qr/locked by another session, and are left out: public.events$
 like($run->{out}, qr/CREATE TABLE public.items/, 'and the rest is captured');
 $holder->query('ROLLBACK');
 
+sql_as($node, 'app', <<~'SQL', 'shop');
+	CREATE TABLE members (name name);
+	CREATE POLICY member ON private USING (tenant IN (TABLE members));
+	CREATE FUNCTION headcount() RETURNS bigint BEGIN ATOMIC SELECT count(*) FROM members; END;
+	SQL
+$holder->query('BEGIN; LOCK TABLE members');
+like(succeeds(client(qw(capture -U reader)), 'a capture'), qr/CREATE TABLE public.items/,
+	'also goes on when a policy or a function reads a locked table');
+$holder->query('ROLLBACK');
+
 succeeds(client(qw(apply --yes -U app)), 'apply captures, advises and builds in one step');
 is(indexes_on($node, 'items', 'shop') . ', ' . indexes_on($node, 'events%', 'shop'),
 	'2 valid, 1 invalid, 3 valid, 0 invalid', 'they stand on the host, beside the unique leftover');
@@ -165,6 +178,17 @@ is_deeply([ map { $_->{calls_after} } grep { $_->{status} eq 'faster' } map { @{
 	[2], 'counters that were reset in between count whole');
 fails(client(qw(report --snapshot), "$directory/shop.json", '--before', "$directory/shop.json"),
 	3, qr/not the earlier of the two/, 'the order matters');
+
+# An index runs its functions as whoever writes, so only the owner's may be advised.
+sql($node, <<~'SQL', 'shop');
+	CREATE ROLE guest;
+	CREATE FUNCTION third(int) RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN $1 / 3; END';
+	ALTER FUNCTION third OWNER TO guest;
+	SQL
+write_file("$directory/calls.sql", 'SELECT * FROM items WHERE third(batch) = 7; SELECT * FROM items WHERE half(batch) = 7;');
+my $steps = succeeds(client(qw(apply --dry-run -U reader --log), "$directory/calls.sql"), 'a plan for two functions');
+like($steps, qr/half\(batch\)/, "indexes the owner's");
+unlike($steps, qr/third/, "and not another role's");
 
 sql_as($node, 'app', 'CREATE SCHEMA _timescaledb_internal CREATE TABLE a_chunk (id int)', 'shop');
 $run = client(qw(capture -U reader));

@@ -32,11 +32,15 @@
 	"'pg_class'::regclass"                                                                         \
 	" ) m WHERE built IS NOT NULL) "
 
-/* A partitioned index that is not valid has yet to be finished.  Any other was half dropped. */
+/*
+ * A partitioned index that is not valid has yet to be finished.  Any other was half dropped.
+ * A partition that is newer than the index got its part from the server, without a comment.
+ */
 #define PENDING_SQL                                                                                \
 	MARKED "SELECT indexrelid, indrelid, indexrelid::regclass AS name, indisvalid,"                \
-		   "   EXISTS (SELECT FROM pg_partition_tree(indexrelid)"                                  \
-		   "     WHERE relid NOT IN (SELECT indexrelid FROM marked)) AS has_foreign_parts,"        \
+		   "   EXISTS (SELECT FROM pg_partition_tree(marked.indexrelid) JOIN pg_index part"        \
+		   "     ON part.indexrelid = relid WHERE part.indrelid < marked.indexrelid"               \
+		   "     AND relid NOT IN (SELECT indexrelid FROM marked)) AS has_foreign_parts,"          \
 		   "   to_timestamp(built) < now() - interval '30 days' AS overdue"                        \
 		   " FROM marked JOIN pg_class c ON c.oid = indexrelid"                                    \
 		   " WHERE NOT relispartition AND (indisvalid OR relkind = 'i')"                           \
@@ -296,12 +300,12 @@ verify_finish(const Cluster *cluster, const char *duration, Dropper drop, void *
 	pg_free(outcomes);
 }
 
-/* Has the index that these steps built been judged, and kept for good? */
+/* Has the index that these steps built or finished been judged, and kept for good? */
 bool
 verify_passed(Server *server, const PGresult *steps)
 {
 	foreach_row (step, steps)
-		if (creates_index(step) &&
+		if (has(step, "on_index") && strcmp(text_of(step, "action"), "drop") != 0 &&
 			PQntuples(query(server, PASSED_SQL, text_of(step, "on_index"))) == 0)
 			return false;
 	return true;

@@ -103,8 +103,8 @@ capture_run(const Options *options)
 		warn_that(NULL, "%s", gaps.items[i]);
 	write_result(options->output, json_without_controls(snapshot));
 	say(options->no_values
-			? "The snapshot holds no values from statistics or statements. Its schema has the "
-			  "constants of views, functions, checks and partition bounds."
+			? "The snapshot holds no values from statistics or statements. Its schema keeps "
+			  "every constant in the definitions of views, functions, indexes and the like."
 			: "The snapshot holds values from the tables' statistics and from statements. To leave "
 			  "them out, add --no-values.");
 	return EXIT_SUCCESS;

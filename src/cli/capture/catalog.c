@@ -103,14 +103,16 @@
 
 /*
  * What cannot be described while others hold or await their locks: those tables, the rest of their
- * partition trees, and the views on them.
+ * partition trees, the views on them, and the tables whose policies read them.
  */
 #define LOCKED_SQL                                                                                 \
 	"WITH locked AS (SELECT coalesce(indrelid, relation) AS oid"                                   \
 	"   FROM pg_locks LEFT JOIN pg_index ON indexrelid = relation"                                 \
 	"   WHERE locktype = 'relation' AND mode = 'AccessExclusiveLock'"                              \
 	"     AND database = (SELECT oid FROM pg_database WHERE datname = current_database())),"       \
-	" roots AS (SELECT coalesce(pg_partition_root(oid), oid) AS oid FROM locked)"                  \
+	" roots AS (SELECT coalesce(pg_partition_root(oid), oid) AS oid FROM (TABLE locked"            \
+	"   UNION SELECT polrelid FROM pg_policy p JOIN pg_depend ON objid = p.oid"                    \
+	"     WHERE classid = 'pg_policy'::regclass AND refobjid IN (TABLE locked)) l)"                \
 	" SELECT coalesce(array_agg(oid), '{}') AS oids, string_agg(oid::regclass::text, ', ')"        \
 	"   FILTER (WHERE NOT relispartition AND relkind IN ('r', 'p', 'm', 'v')) AS names"            \
 	" FROM pg_class WHERE coalesce(pg_partition_root(oid), oid) IN (TABLE roots)"                  \

@@ -81,6 +81,8 @@
 	"       ', INITCOND = ' || quote_literal(agginitval))"                                         \
 	"     FROM pg_aggregate WHERE aggfnoid = p.oid) END"                                           \
 	" FROM pg_proc p WHERE prokind IN ('f', 'a')"                                                  \
+	"   AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_proc'::regclass"                 \
+	"     AND objid = p.oid AND refclassid = 'pg_class'::regclass AND refobjid = ANY ($1::oid[]))" \
 	"   AND prorettype NOT IN ('trigger'::regtype, 'event_trigger'::regtype) AND"                  \
 	USERS_OWN("pg_proc", "p", "pronamespace")
 
@@ -146,14 +148,33 @@
 	"     THEN ', OWNER TO ' || relowner::regrole END)"                                            \
 	" FROM tables WHERE relrowsecurity"
 
+/*
+ * An index may hold only the code of a superuser or of its table's owner.  On a copy, one role
+ * stands for the superusers and for the owner of most tables.  The others keep their tables, and
+ * whatever an index could run.
+ */
+#define OWNERS_SQL                                                                                 \
+	"SELECT 10, o.oid, 'the owner of ' || name,"                                                   \
+	"   format('ALTER %s %s OWNER TO %I', kind, name, rolname)"                                    \
+	" FROM (SELECT oid, 'TABLE', name::text, relowner FROM tables"                                 \
+	"   UNION ALL SELECT oid, 'FUNCTION', oid::regprocedure::text, proowner FROM pg_proc p"        \
+	"     WHERE prokind = 'f' AND provolatile = 'i' AND" USERS_OWN("pg_proc", "p", "pronamespace") \
+	"   UNION ALL SELECT oid, 'OPERATOR', oid::regoperator::text, oprowner FROM pg_operator o"     \
+	"     WHERE" USERS_OWN("pg_operator", "o", "oprnamespace")                                     \
+	"   UNION ALL SELECT oid, 'TYPE', oid::regtype::text, typowner FROM pg_type t"                 \
+	"     WHERE typtype IN ('e', 'd', 'r', 'c') AND" USERS_OWN("pg_type", "t", "typnamespace")     \
+	"   ) o (oid, kind, name, owner) JOIN pg_roles r ON r.oid = owner"                             \
+	" WHERE owner <> (SELECT mode() WITHIN GROUP (ORDER BY relowner) FROM tables)"                 \
+	"   AND (kind = 'TABLE' OR NOT rolsuper) AND rolname !~ '^pg_'"
+
 #define SCHEMA_SQL                                                                                 \
 	WITH_RELATIONS                                                                                 \
 	" SELECT coalesce(json_agg(o ORDER BY stage, oid), '[]') FROM (" SCHEMAS_SQL                   \
 	" UNION ALL " COLLATIONS_SQL " UNION ALL " SEARCH_CONFIGURATIONS_SQL " UNION ALL " TYPES_SQL   \
 	" UNION ALL " FUNCTIONS_SQL " UNION ALL " OPERATORS_SQL " UNION ALL " RELATIONS_SQL            \
 	" UNION ALL " CONSTRAINTS_SQL " UNION ALL " INDEXES_SQL " UNION ALL " PARENTS_SQL              \
-	" UNION ALL " POLICIES_SQL " UNION ALL " ROW_SECURITY_SQL ") s (stage, oid, object, sql),"     \
-	" LATERAL (SELECT object, sql) o"
+	" UNION ALL " POLICIES_SQL " UNION ALL " ROW_SECURITY_SQL " UNION ALL " OWNERS_SQL             \
+	") s (stage, oid, object, sql), LATERAL (SELECT object, sql) o"
 
 /* clang-format on */
 

@@ -38,14 +38,6 @@ next_statement(Span *script)
 	return span_trimmed(statement);
 }
 
-static bool
-is_any(const Token *token, const char *const *words)
-{
-	while (*words != NULL && !token_is(token, *words))
-		words++;
-	return *words != NULL;
-}
-
 /* Does the statement read or write rows, by itself or inside EXPLAIN, DECLARE and the like? */
 bool
 is_query(Span sql)
@@ -60,14 +52,14 @@ is_query(Span sql)
 	/* Of the commands CREATE ... AS, only those for a table or a materialized view run a query. */
 	if (token_is(&token, "create"))
 	{
-		while (is_any(&token, before_table))
+		while (token_is_any(&token, before_table))
 			token = token_next_code(&tokens);
 		if (!token_is(&token, "table") && !token_is(&token, "materialized"))
 			return false;
 	}
 	tokens.rest = statement_unwrap(sql, false);
 	token = token_next_code(&tokens);
-	return is_any(&token, verbs);
+	return token_is_any(&token, verbs);
 }
 
 bool
@@ -175,7 +167,7 @@ execute_parameters(Span execute)
 		if (negative)
 			token = token_next_code(&tokens);
 
-		bool bare = token.kind == TOKEN_NUMBER || is_any(&token, constants);
+		bool bare = token.kind == TOKEN_NUMBER || token_is_any(&token, constants);
 
 		appendStringInfo(&list, "%s$%d = %s%s%.*s%s", number > 1 ? ", " : "", number,
 						 bare ? "'" : "", negative ? "-" : "", span_length(token.span),
@@ -239,6 +231,19 @@ highest_parameter(Span sql)
 	return (int) Min(highest, MAX_PARAMETERS);
 }
 
+/* Could the token be a whole item of ORDER BY that gives a column's position? */
+static bool
+is_position(const Token *token, Tokens rest)
+{
+	static const char *const ends[] = {",", ")", ";", NULL};
+	Token next = token_next_code(&rest);
+
+	for (const char *p = token->span.start; p < token->span.end; p++)
+		if (*p < '0' || *p > '9')
+			return false;
+	return next.kind == TOKEN_END || next.kind == TOKEN_WORD || token_is_any(&next, ends);
+}
+
 /*
  * Returns the statement as pg_stat_statements would show it, with a parameter for each constant,
  * and without comments.  A number that is syntax stays: ORDER BY 2, or varchar(10).
@@ -261,7 +266,8 @@ without_values(Span sql)
 	initStringInfo(&text);
 	for (Token token; (token = token_next_code(&tokens)).kind != TOKEN_END; last = token)
 	{
-		bool position = depth == by_depth && (token_is(&last, "by") || token_is(&last, ","));
+		bool position = depth == by_depth && (token_is(&last, "by") || token_is(&last, ",")) &&
+						is_position(&token, tokens);
 
 		if (text.len > 0 && token.span.start > last.span.end)
 			appendStringInfoChar(&text, ' ');
@@ -272,11 +278,12 @@ without_values(Span sql)
 		else
 			append_span(&text, token.span);
 		depth += token_is(&token, "(") - token_is(&token, ")");
+		depth += token_is(&token, "[") - token_is(&token, "]");
 		if (token_is(&token, "(") || token_is(&token, ")"))
-			in_size = token_is(&token, "(") && is_any(&last, sized_types);
+			in_size = token_is(&token, "(") && token_is_any(&last, sized_types);
 		if (token_is(&token, "by"))
 			by_depth = depth;
-		else if (depth < by_depth || (depth == by_depth && is_any(&token, after_by)))
+		else if (depth < by_depth || (depth == by_depth && token_is_any(&token, after_by)))
 			by_depth = -1;
 	}
 	return to_scratch(&text);

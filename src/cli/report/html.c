@@ -233,8 +233,7 @@ put_advice(StringInfo page, const Report *report, int position, Row advice)
 	if (has(advice, "rows_read")) /* release 1.0 gives no figures */
 	{
 		appendStringInfoString(page, "<div class=\"charts\">\n");
-		put_chart(page, "Rows of that scan, as measured", advice, "Read", "rows_read", "Kept",
-				  "rows_kept");
+		put_chart(page, "Rows of that scan", advice, "Read", "rows_read", "Kept", "rows_kept");
 		put_pages_chart(page, advice);
 		appendStringInfoString(page, "</div>\n");
 	}

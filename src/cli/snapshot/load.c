@@ -77,8 +77,7 @@
 
 /* The cast to name comes first, since a longer text would be cut to another role's name. */
 #define ROLES_SQL                                                                                  \
-	"SELECT format('CREATE ROLE %I %s IN ROLE pg_read_all_data,"                                   \
-	"       pg_write_all_data ROLE " OWNER "',"                                                    \
+	"SELECT format('CREATE ROLE %I %s IN ROLE pg_read_all_data ROLE " OWNER "',"                   \
 	"   name, CASE WHEN bypasses_rls THEN 'BYPASSRLS' END) AS sql FROM " ROLE_ROWS
 
 /* Only roles that we made can be joined: never the superuser, nor pg_execute_server_program. */
@@ -104,9 +103,15 @@
 	"     ON (v.name, v.version) = (a.name, a.default_version)"                                    \
 	" WHERE e.name NOT IN ('plpgsql', 'pg_stat_statements', '" PROGRAM "') ORDER BY ordinality"
 
-/* A table under row security is given to its owner, who must then be able to create it. */
-#define OPEN_SCHEMAS_SQL                                                                           \
+/*
+ * Some objects are given to their owners, who must then be able to create them.  Any role may plan
+ * a write.  pg_write_all_data will not do for that, since it reaches the catalog through views.
+ */
+#define OPEN_UP_SQL                                                                                \
 	"ALTER DEFAULT PRIVILEGES FOR ROLE " OWNER " GRANT CREATE ON SCHEMAS TO PUBLIC;"               \
+	" ALTER DEFAULT PRIVILEGES FOR ROLE " OWNER " GRANT INSERT, UPDATE, DELETE"                    \
+	"   ON TABLES TO PUBLIC;"                                                                      \
+	" ALTER DEFAULT PRIVILEGES FOR ROLE " OWNER " GRANT USAGE, UPDATE ON SEQUENCES TO PUBLIC;"     \
 	" GRANT CREATE ON SCHEMA public TO PUBLIC"
 
 #define OBJECTS_SQL                                                                                \
@@ -268,7 +273,7 @@ prepare_database(const char *database, const char *document, const char *before,
 	server->quiet = true;
 	required(server, run(server, PREPARE_SQL));
 	required(server, run(server, INVALIDATOR_SQL));
-	required(server, run(server, OPEN_SCHEMAS_SQL));
+	required(server, run(server, OPEN_UP_SQL));
 	query(server, "INSERT INTO " PARTS " SELECT * FROM jsonb_each($1::jsonb)", document);
 	if (before != NULL)
 		query(server, "UPDATE " PARTS " SET value = $1::jsonb WHERE key = 'workload'",

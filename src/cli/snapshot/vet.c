@@ -80,7 +80,8 @@ only_defines(Span sql)
 		"create type",      "create domain",    "create or replace function",
 		"create aggregate", "create operator",  "create sequence",
 		"create view",      "create index",     "create unique index",
-		"create policy",    "alter table"};
+		"create policy",    "alter table",      "alter function",
+		"alter operator",   "alter type"};
 
 	for (size_t i = 0; i < lengthof(kinds); i++)
 		if (starts_with_words(sql, kinds[i]))
