@@ -99,6 +99,39 @@ RESET enable_indexscan;
 RESET enable_bitmapscan;
 SELECT verdict, detail ~ 'stale statistics.*kind analyze' FROM idx_advice_why();
 
+-- A window that must count its rows reads them all, whatever the LIMIT.  In an index's order that hurts.
+\set lowest '''SELECT * FROM events ORDER BY b LIMIT 10'''
+\set ranked '''SELECT *, percent_rank() OVER (ORDER BY b) FROM events ORDER BY b LIMIT 10'''
+SET work_mem = '64MB';
+SELECT pages_of(:ranked, 'CREATE INDEX ON events (b)') > 5 * pages_of(:ranked, 'SELECT');
+CALL forget();
+CALL run(:lowest, :ranked, :ranked, :ranked);
+SELECT count(*) FROM idx_advice() WHERE ready;
+
+-- The plan is priced after the planner has removed joins.
+SELECT advise('SELECT e.* FROM events e LEFT JOIN accounts c ON c.id = e.a LEFT JOIN accounts d ON d.id = e.b WHERE e.a = 7');
+
+-- A subquery that gives a join its key runs for each row.
+\set keyed '''SELECT * FROM accounts c JOIN accounts d ON d.id = (SELECT sum(id) FROM events WHERE a = c.id) WHERE c.id < 4'''
+CALL forget();
+CALL run(:keyed);
+SELECT brief(ddl), est_speedup * pages_of(:keyed, ddl) / pages_of(:keyed, 'SELECT') BETWEEN 0.3 AND 2 FROM idx_advice();
+
+-- A lookup searches every partition, unless the join gives it the partition's key.
+CREATE TABLE visits (day date, account_id int, notes text) PARTITION BY RANGE (day);
+DO $$ BEGIN
+    FOR n IN 0 .. 19 LOOP
+        EXECUTE format('CREATE TABLE visits_%s PARTITION OF visits FOR VALUES FROM (%L) TO (%L)',
+                       n, date '2020-01-01' + n, date '2020-01-02' + n);
+    END LOOP;
+END $$;
+INSERT INTO visits SELECT date '2020-01-01' + n % 20, n, repeat('.', 400) FROM generate_series(1, 28000) n;
+VACUUM ANALYZE visits;
+\set visited '''SELECT * FROM accounts c JOIN visits v ON v.account_id = c.id WHERE c.id < 3 AND day < current_date'''
+CALL forget();
+CALL run(:visited);
+SELECT brief(ddl), est_speedup * pages_of(:visited, ddl) / pages_of(:visited, 'SELECT') BETWEEN 0.3 AND 2 FROM idx_advice();
+
 -- An index that is ready claims nothing for a statement that would need a lower random_page_cost.
 CREATE TABLE readings AS
 SELECT n AS id, n % 20 AS probe, n * 7919 % 20011 AS taken, repeat('.', 300) AS notes FROM generate_series(1, 20000) n;

@@ -214,9 +214,12 @@ typedef RangeTblEntry RTEPermissionInfo;
 
 /* 18: a node that prunes partitions as it runs has a number, not the steps. */
 #if PG_VERSION_NUM < 180000
-#define prunes_at_run_time(append) ((append)->part_prune_info != NULL)
+#define run_time_pruning(stmt, append) ((append)->part_prune_info)
 #else
-#define prunes_at_run_time(append) ((append)->part_prune_index >= 0)
+#define run_time_pruning(stmt, append)                                                             \
+	((append)->part_prune_index >= 0                                                               \
+		 ? list_nth((stmt)->partPruneInfos, (append)->part_prune_index)                            \
+		 : NULL)
 #endif
 
 /* 17: one number for a process. */

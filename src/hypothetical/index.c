@@ -39,7 +39,7 @@
 typedef struct PlannedTable
 {
 	Oid relid;
-	const RelOptInfo *info;
+	List *indexes; /* IndexOptInfo; the RelOptInfo is freed if its join is removed */
 } PlannedTable;
 
 typedef struct HypoState
@@ -102,7 +102,7 @@ const IndexOptInfo *
 hypo_plan_index(const HypoPlan *plan, Oid indexid, Oid relid)
 {
 	foreach_ptr (PlannedTable, each, plan->tables)
-		foreach_ptr (IndexOptInfo, index, each->relid == relid ? each->info->indexlist : NIL)
+		foreach_ptr (IndexOptInfo, index, each->relid == relid ? each->indexes : NIL)
 			if (index->indexoid == indexid)
 				return index;
 	elog(ERROR, "the planner did not report index %u", indexid);
@@ -254,7 +254,7 @@ add_indexes(SIMPLE_REL_PARAMETERS)
 
 	PlannedTable *planned = palloc(sizeof(PlannedTable));
 
-	*planned = (PlannedTable){relid, table};
+	*planned = (PlannedTable){relid, list_copy(table->indexlist)};
 	now->plan.tables = lappend(now->plan.tables, planned);
 }
 
@@ -370,9 +370,9 @@ note_uses(const Plan *plan)
 }
 
 static void
-note_provable(const RelOptInfo *table)
+note_provable(const PlannedTable *table)
 {
-	foreach_node (IndexOptInfo, info, table->indexlist)
+	foreach_node (IndexOptInfo, info, table->indexes)
 	{
 		HypoIndex *hypo = hypo_plan_hypo_index(&now->plan, info->indexoid);
 
@@ -416,7 +416,7 @@ hypo_plan(Query *query, const char *text, int cursor_options, ParamListInfo para
 		note_uses_in(state.plan.stmt->subplans);
 		note_tables(state.plan.stmt);
 		foreach_ptr (PlannedTable, table, state.plan.tables)
-			note_provable(table->info);
+			note_provable(table);
 	}
 	PG_FINALLY();
 	{

@@ -11,10 +11,13 @@
 
 #include <math.h>
 
+#include "access/stratnum.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
 
 #include "describe/quals.h"
 #include "families/timescale.h"
@@ -139,26 +142,48 @@ is_append(const Plan *plan)
 	return IsA(plan, Append) || IsA(plan, MergeAppend) || appends_chunks(plan);
 }
 
-/* The children of an Append that run. */
-static List *
-children_of(Pricer *pricer, const Plan *plan, bool *prunes)
+/* Does a value from elsewhere in the plan leave one of this table's partitions? */
+static bool
+pins_partition(const PartitionedRelPruneInfo *table)
 {
-	*prunes = false;
+	/* A step for a hash partition has another strategy, and a function that gives a hash. */
+	foreach_ptr (const PartitionPruneStepOp, step, table->exec_pruning_steps)
+		if (IsA(step, PartitionPruneStepOp) && step->cmpfns != NIL &&
+			(step->opstrategy == BTEqualStrategyNumber ||
+			 get_func_rettype(linitial_oid(step->cmpfns)) == INT8OID) &&
+			!bms_is_empty(pull_paramids((Expr *) step->exprs)))
+			return true;
+	return false;
+}
+
+static bool
+picks_one_child(const PartitionPruneInfo *pruning)
+{
+	foreach_ptr (const List, levels, pruning->prune_infos)
+		foreach_ptr (const PartitionedRelPruneInfo, table, levels)
+			if (!pins_partition(table))
+				return false;
+	return list_length(pruning->prune_infos) == 1;
+}
+
+/* The children of an Append that can run, and whether each loop runs only one of them. */
+static List *
+children_of(Pricer *pricer, const Plan *plan, bool *picks_one)
+{
+	*picks_one = false;
 	if (appends_chunks(plan))
 		return started_among(pricer, ((CustomScan *) plan)->custom_plans);
 
 	List *all =
 		IsA(plan, Append) ? ((Append *) plan)->appendplans : ((MergeAppend *) plan)->mergeplans;
+	const PartitionPruneInfo *pruning =
+		IsA(plan, Append) ? run_time_pruning(pricer->context->plan->stmt, (Append *) plan)
+						  : run_time_pruning(pricer->context->plan->stmt, (MergeAppend *) plan);
 
-	if (IsA(plan, Append) ? !prunes_at_run_time((Append *) plan)
-						  : !prunes_at_run_time((MergeAppend *) plan))
+	if (pruning == NULL)
 		return all;
-
-	List *kept = started_among(pricer, all);
-
-	/* Nothing was pruned at the start, so a value from elsewhere in the plan picks one child. */
-	*prunes = list_length(kept) == list_length(all) && !bms_is_empty(plan->extParam);
-	return kept;
+	*picks_one = picks_one_child(pruning);
+	return started_among(pricer, all);
 }
 
 /* The partners that a nested loop finds for one outer row. */
@@ -423,6 +448,32 @@ memoized_loops(Pricer *pricer, const Plan *input, double loops)
 	return keys > 0 ? -keys * expm1(-loops / keys) : 0;
 }
 
+static bool
+counts_partition(Node *node, void *unused)
+{
+	Oid function =
+		node != NULL && IsA(node, WindowFunc) ? ((WindowFunc *) node)->winfnoid : InvalidOid;
+
+	return function == F_PERCENT_RANK_ || function == F_CUME_DIST_ || function == F_NTILE ||
+		   expression_tree_walker(node, counts_partition, unused);
+}
+
+/* A window may have to read to the end of a row's partition before it can return the row. */
+static RowsWanted
+asked_by_window(const Pricer *pricer, const WindowAgg *window, RowsWanted wanted)
+{
+	wanted.rows = Min(wanted.rows, window_limit(pricer, window));
+	if (!(window->frameOptions & FRAMEOPTION_END_UNBOUNDED_FOLLOWING) &&
+		(window->ordNumCols > 0 || window->runCondition != NIL) &&
+		!counts_partition((Node *) window->plan.targetlist, NULL))
+		return wanted;
+	if (window->partNumCols == 0)
+		wanted.rows = INFINITY;
+	else if (wanted.tie_keys == 0 || wanted.tie_keys > window->partNumCols)
+		wanted.tie_keys = window->partNumCols;
+	return wanted;
+}
+
 /* What a node with one input asks of it. */
 static RowsWanted
 asked_of_input(Pricer *pricer, const Plan *plan, const Plan *input, RowsWanted wanted)
@@ -445,11 +496,7 @@ asked_of_input(Pricer *pricer, const Plan *plan, const Plan *input, RowsWanted w
 				1 + (bounded ? wanted.rows : SORT_BATCH_ROWS * ceil(wanted.rows / SORT_BATCH_ROWS));
 			return wanted;
 		case T_WindowAgg:
-			wanted.rows = Min(wanted.rows, window_limit(pricer, (WindowAgg *) plan));
-			if (((WindowAgg *) plan)->ordNumCols + ((WindowAgg *) plan)->partNumCols == 0 &&
-				((WindowAgg *) plan)->runCondition == NIL)
-				wanted.rows = INFINITY;
-			return wanted;
+			return asked_by_window(pricer, (WindowAgg *) plan, wanted);
 		case T_Sort:
 		case T_Hash:
 		case T_SetOp:
@@ -531,6 +578,29 @@ run_inputs(Pricer *pricer, const Plan *plan, RowsWanted wanted)
 	return share;
 }
 
+/* Those in the values by which a node searches an index or a hash table. */
+static void
+run_subplans_in_keys(Pricer *pricer, const Plan *plan, double loops, double share)
+{
+	Evaluations each_loop = {pricer, loops};
+
+	if (IsA(plan, IndexScan))
+		run_subplans_in((Node *) ((IndexScan *) plan)->indexqual, &each_loop);
+	else if (IsA(plan, IndexOnlyScan))
+		run_subplans_in((Node *) ((IndexOnlyScan *) plan)->indexqual, &each_loop);
+	else if (IsA(plan, BitmapHeapScan))
+		run_subplans_in((Node *) ((BitmapHeapScan *) plan)->bitmapqualorig, &each_loop);
+	else if (IsA(plan, HashJoin))
+	{
+		const Plan *hash = innerPlan(plan);
+		Evaluations probed = {pricer, loops * share * rows_of(pricer, outerPlan(plan))};
+		Evaluations hashed = {pricer, loops_of_input(pricer, hash, loops) * rows_of(pricer, hash)};
+
+		run_subplans_in((Node *) ((HashJoin *) plan)->hashkeys, &probed);
+		run_subplans_in((Node *) ((Hash *) hash)->hashkeys, &hashed);
+	}
+}
+
 /* Returns the share of a whole loop that the node runs. */
 static double
 run(Pricer *pricer, const Plan *plan, RowsWanted wanted)
@@ -563,6 +633,7 @@ run(Pricer *pricer, const Plan *plan, RowsWanted wanted)
 	run_subplans_in((Node *) plan->targetlist, &returned);
 	if (IsA(plan, NestLoop) || IsA(plan, HashJoin) || IsA(plan, MergeJoin))
 		run_subplans_in((Node *) ((Join *) plan)->joinqual, &tested);
+	run_subplans_in_keys(pricer, plan, wanted.loops, share);
 
 	/* Last, and the last first: only then is it known how much of each CTE is read. */
 	for (int i = list_length(plan->initPlan) - 1; i >= 0; i--)

@@ -194,7 +194,7 @@ add_bitmap_searches(ScanFacts *facts, const Plan *plan)
 
 /* The columns that a recorded scan's own quals read, numbered as by pull_varattnos. */
 static Bitmapset *
-recorded_columns(const TableScan *scan, Oid relid, bool *joined)
+recorded_columns(const TableScan *scan, Oid relid)
 {
 	Bitmapset *columns = NULL;
 
@@ -202,7 +202,6 @@ recorded_columns(const TableScan *scan, Oid relid, bool *joined)
 	{
 		bool plain = qual->key.name != NULL && !qual->key.is_expression;
 
-		*joined |= qual->join == 0 && qual->source == SOURCE_JOIN;
 		for (int c = 0; qual->join == 0 && c < (plain ? 1 : qual->key.columns.count); c++)
 			columns = bms_add_member(
 				columns, get_attnum(relid, plain ? qual->key.name : qual->key.columns.items[c]) -
@@ -228,11 +227,10 @@ recorded_share(const ScanFacts *facts, List *quals)
 	{
 		const ScanCounts *counts = &scan->counts;
 		double passed = Max((double) counts->rows_passed, NO_ROW);
-		bool joined = false;
 		bool indexed = false;
 
 		if (text_compare(scan->table, name) != 0 || counts->loops == 0 ||
-			!bms_equal(recorded_columns(scan, facts->leaf->relid, &joined), columns))
+			!bms_equal(recorded_columns(scan, facts->leaf->relid), columns))
 			continue;
 		for (int q = 0; q < scan->nquals; q++)
 			indexed |= scan->quals[q].indexed;

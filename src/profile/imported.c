@@ -27,6 +27,7 @@
 #include "utils/hsearch.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
+#include "utils/syscache.h"
 
 #include "guard/guard.h"
 #include "lookups.h"
@@ -315,8 +316,12 @@ get_column_type(Oid relid, AttrNumber column, Oid *type, Oid *collation)
 
 	for (int k = 0; k < column - 1; k++)
 		before += index->rd_index->indkey.values[k] == 0;
+
+	/* The relcache would fold the expressions, and so run their functions as the caller. */
 	if (index->rd_index->indkey.values[column - 1] == 0)
-		*type = exprType(list_nth(RelationGetIndexExpressions(index), before));
+		*type = exprType(
+			list_nth((List *) stored_tree(INDEXRELID, index->rd_indextuple, Anum_pg_index_indexprs),
+					 before));
 	relation_close(index, NoLock);
 }
 

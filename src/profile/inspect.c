@@ -359,7 +359,7 @@ is_only_wide_column(const TableProfile *table, const Key *key)
 
 /* Adds what the source found in one table. */
 static void
-take_imported_result(const TableProfile *table, Oid relid, const KeyTrial *test)
+take_imported_result(const Inspection *inspection, Oid relid, const KeyTrial *test)
 {
 	KeyProfile *known = test->known;
 	const MeasuredKey *imported = imported_key(relid, known->name, known->is_expression);
@@ -369,9 +369,10 @@ take_imported_result(const TableProfile *table, Oid relid, const KeyTrial *test)
 		known->widest = Max(known->widest, imported->widest);
 		known->stats.unchecked |= imported->unchecked;
 		if (imported->failure != NULL)
-			known->failure = pstrdup(imported->failure);
+			known->failure =
+				inspection->readable ? pstrdup(imported->failure) : FAILURE_WITHOUT_VALUE;
 	}
-	else if (test->measure && is_only_wide_column(table, test->key))
+	else if (test->measure && is_only_wide_column(inspection->table, test->key))
 		known->widest = WIDEST_ENTRY + 1;
 	else
 		known->stats.unchecked |= test->every_row;
@@ -387,10 +388,10 @@ take_imported_results(void *argument)
 	guard_limit_lock_waits();
 	foreach_ptr (const KeyTrial, test, inspection->tests)
 	{
-		take_imported_result(table, table->relid, test);
+		take_imported_result(inspection, table->relid, test);
 		foreach_ptr (const Tenant, tenant, table->tenants)
 			if (tenant->relid != table->relid && is_distributed(tenant->relid))
-				take_imported_result(table, tenant->relid, test);
+				take_imported_result(inspection, tenant->relid, test);
 	}
 }
 

@@ -142,7 +142,7 @@ profiles_forget_values(ProfileSet *set)
 		{
 			forget_column_values(key->statistics, key->statistics != NULL);
 			if (key->failure != NULL)
-				key->failure = "it raises an error on some row";
+				key->failure = FAILURE_WITHOUT_VALUE;
 		}
 	}
 }

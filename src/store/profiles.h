@@ -8,6 +8,9 @@
 
 #include "evidence/record.h"
 
+/* Stands for an error's message, which may quote a row. */
+#define FAILURE_WITHOUT_VALUE "it raises an error on some row"
+
 /* A row of pg_stats.  Its arrays are text, and may be NULL. */
 typedef struct ColumnProfile
 {
