@@ -70,6 +70,29 @@ CREATE INDEX by_c1 ON jobs (c1);
 TABLE outcomes;
 DROP INDEX by_c1;
 
+-- An index does not answer for what another's drop costs.
+CREATE INDEX by_c1 ON jobs (c1);
+CALL forget();
+\set both 'SELECT * FROM jobs WHERE c1 = & AND owner < 20'
+CALL repeat(3, :'both');
+CALL repeat(1, :'by_owner');
+CREATE INDEX by_owner ON jobs (owner);
+DROP INDEX by_c1;
+CALL repeat(9, :'both');
+SELECT count(*) FROM outcomes WHERE status = 'slower';
+DROP INDEX by_owner;
+
+-- An index that is rolled back leaves no measure, even of a statement that does not search it.
+CALL forget();
+CALL repeat(1, :'by_owner');
+BEGIN;
+CREATE INDEX by_owner ON jobs (owner);
+CALL repeat(1, 'SELECT * FROM jobs WHERE c1 = &');
+ROLLBACK;
+CREATE INDEX by_owner ON jobs (owner);
+SELECT DISTINCT first_seen IS NULL FROM idx_advice_outcomes();
+DROP INDEX by_owner;
+
 -- The calls before include those that wasted nothing, so an idle index gets no credit.
 CALL forget();
 CALL repeat(1, 'SELECT * FROM jobs WHERE due = 20000 LIMIT 1');
@@ -92,6 +115,19 @@ SELECT query, status, index_status, pages_saved < 0 FROM idx_advice_outcomes();
 DROP INDEX by_due;
 SELECT DISTINCT index_state FROM outcomes;
 SELECT verdict, detail FROM idx_advice_why() WHERE query LIKE '%due = %';
+
+-- A loss that begins with a later index is not the earlier one's, though the plan searches both.
+CREATE TABLE owners AS SELECT n AS id, repeat('.', 200) AS notes FROM generate_series(0, 3999) n;
+VACUUM ANALYZE owners;
+\set next_owner 'SELECT (SELECT notes FROM owners WHERE id = &), * FROM jobs WHERE queue = 0 ORDER BY due LIMIT 1'
+CALL repeat(3, :'next_owner');
+CREATE INDEX owners_by_id ON owners (id);
+CALL repeat(3, :'next_owner');
+CREATE INDEX by_due ON jobs (due);
+CALL repeat(3, :'next_owner');
+SELECT index_name, status FROM outcomes WHERE query ~ 'owners';
+DROP INDEX by_due;
+DROP TABLE owners;
 
 -- A role sees only its own statements, and measures stay out of exports and imports.
 CREATE ROLE regress_outsider;
@@ -182,6 +218,14 @@ CREATE INDEX parts_by_id ON parts (id);
 CALL repeat(500, 'EXECUTE one(&)');
 SELECT table_name, index_name, status, calls_after BETWEEN 470 AND 500, round(pages_after), ddl
 FROM idx_advice_outcomes();
+
+-- The calls on a partition with an index of its own are not compared with those on another.
+DROP INDEX parts_by_id;
+CREATE INDEX ON part_1 (id);
+CALL forget();
+CALL repeat(3, 'SELECT * FROM parts WHERE part = 0 AND id = &');
+CALL repeat(3, 'SELECT * FROM parts WHERE part = 1 AND id = &');
+SELECT count(*) FROM idx_advice_outcomes();
 
 -- Evidence that was last seen 40 days ago is in the views, and in no advice.
 CALL forget();

@@ -99,6 +99,7 @@ typedef struct MeasuredIndex
 	const char *ddl;
 	bool searched;
 	bool assigned;    /* the statement updates one of its columns */
+	bool local;       /* to one partition */
 	uint32_t indexid; /* not stored */
 } MeasuredIndex;
 

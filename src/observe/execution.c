@@ -120,6 +120,7 @@ gather(const Observation *observation, ExecutionEnd end, bool attractable, bool 
 	*execution =
 		(Execution){.role = observation->role,
 					.backslashes = !standard_conforming_strings,
+					.kept_values = setting_keep_values,
 					.search_path = observation->search_path,
 					.parent = observation->nested ? debug_query_string : NULL,
 					.parent_role = GetOuterUserId(),

@@ -7,6 +7,7 @@
  */
 #include "observe/measuring.h"
 
+#include "access/htup_details.h"
 #include "access/sysattr.h"
 #include "access/xact.h"
 #include "common/hashfn.h"
@@ -16,6 +17,7 @@
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/ruleutils.h"
+#include "utils/syscache.h"
 
 #include "describe/indexes.h"
 #include "observe/guarded.h"
@@ -141,11 +143,12 @@ measure_index(MeasuredTable *table, Oid indexid, bool with_definition)
 	Oid root = whole_of(indexid);
 	const char *ddl = pg_get_indexdef_string(root);
 	int64 id = definition_id(ddl);
+	Oid indexed = index_flags(root).table;
 	MeasuredIndex *index = measured_index(table, id);
 
 	if (index == NULL)
 		*(index = &APPEND(table->indexes, table->nindexes)) =
-			(MeasuredIndex){.id = id, .indexid = root};
+			(MeasuredIndex){.id = id, .local = whole_of(indexed) != indexed, .indexid = root};
 	if (with_definition && index->ddl == NULL)
 	{
 		index->name = get_rel_name(root);
@@ -234,6 +237,25 @@ is_stored(uint64 key)
 	return store_update(key, nothing, MEASURE_CELLS);
 }
 
+/* Has this transaction built one of the indexes?  It may be a trial that is rolled back. */
+static bool
+has_uncommitted_index(const Measure *measure)
+{
+	bool uncommitted = false;
+
+	for (const MeasuredTable *table = measure->tables; table < measure->tables + measure->ntables;
+		 table++)
+		for (int i = 0; i < table->nindexes; i++)
+		{
+			HeapTuple index =
+				SearchSysCacheCopy1(INDEXRELID, ObjectIdGetDatum(table->indexes[i].indexid));
+
+			uncommitted |= HeapTupleIsValid(index) && TransactionIdIsCurrentTransactionId(
+														  HeapTupleHeaderGetXmin(index->t_data));
+		}
+	return uncommitted;
+}
+
 static void
 find_with_catalog(void *argument)
 {
@@ -259,6 +281,8 @@ find_with_catalog(void *argument)
 		describe_uses(walk, &measure);
 		if (measure_key(walk, false) != key)
 			return; /* an index came or went meanwhile */
+		if (has_uncommitted_index(&measure))
+			return;
 		evidence_create(
 			key, 0,
 			&(Record){.first_seen = GetCurrentStatementStartTimestamp(), .measure = &measure},

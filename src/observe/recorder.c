@@ -485,8 +485,11 @@ recorder_catch_up(void)
 	waiting = NIL;
 	recorder_behind = false;
 	MemoryContextSwitchTo(memory);
+
+	/* An abort undoes a SET LOCAL that was to keep the statement's values out. */
 	foreach_ptr (Execution, execution, executions)
-		record(execution);
+		if (execution->kept_values || !setting_keep_values)
+			record(execution);
 	MemoryContextSwitchTo(callers);
 	MemoryContextDelete(memory);
 }

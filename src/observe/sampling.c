@@ -124,7 +124,8 @@ own_text(const QueryDesc *query)
 
 /*
  * Leaves out strings, numbers and comments, so that a statement keeps its
- * hash whatever its values.  One statement may get several hashes; two must not share one.
+ * hash whatever its values.  One statement may get several hashes.  Two share one only where this
+ * takes more for a value than the lexer would, as after an apostrophe between dollar quotes.
  */
 static uint64
 rough_hash(const QueryDesc *query)
@@ -141,7 +142,8 @@ rough_hash(const QueryDesc *query)
 		hash = hash * MIXER + hash_bytes((const unsigned char *) p, (int) (stop - p));
 		if (stop == end)
 			break;
-		p = past_value(stop, stop > p && (unsigned char) stop[-1] >= 'A', &hash);
+		p = past_value(stop, stop > p && ((unsigned char) stop[-1] >= 'A' || stop[-1] == '"'),
+					   &hash);
 	}
 	return hash;
 }

@@ -102,6 +102,7 @@ typedef struct Execution
 	Source source;
 	Span text; /* the statement within the source; set by execution_identify */
 	bool backslashes;
+	bool kept_values; /* the setting, as it ran */
 	const char *search_path;
 	const char *parent;
 	Oid parent_role;

@@ -76,6 +76,18 @@ differences(const Measure *touched, const Sighting *a, const Sighting *b, Involv
 	return count;
 }
 
+static void
+side_add(Side *side, Sighting *sighting)
+{
+	const Record *record = sighting->record;
+
+	side->sightings = lappend(side->sightings, sighting);
+	side->rows_written += (double) record->measure->rows_written;
+	side->traffic.calls += (double) record->calls;
+	side->traffic.pages += (double) record->measure->pages;
+	side->traffic.ms += (double) record->measure->microseconds / 1000;
+}
+
 /* Of the measures with the index or without it, as far as they began by that time. */
 static Side
 side_of(Sightings own, int64 id, bool with, TimestampTz begun_by)
@@ -96,18 +108,46 @@ side_of(Sightings own, int64 id, bool with, TimestampTz begun_by)
 	Measure touched = touched_by(all);
 
 	foreach_ptr (Sighting, sighting, all)
-	{
-		const Record *record = sighting->record;
-
-		if (differences(&touched, sighting, side.latest, KEPT_UP) > 0)
-			continue;
-		side.sightings = lappend(side.sightings, sighting);
-		side.rows_written += (double) record->measure->rows_written;
-		side.traffic.calls += (double) record->calls;
-		side.traffic.pages += (double) record->measure->pages;
-		side.traffic.ms += (double) record->measure->microseconds / 1000;
-	}
+		if (differences(&touched, sighting, side.latest, KEPT_UP) == 0)
+			side_add(&side, sighting);
 	return side;
+}
+
+/* Of the measures that differ from one without the index only in having it.  There may be none. */
+static Side
+side_with_only(Sightings own, int64 id, const Sighting *without)
+{
+	Side side = {0};
+	List *all = NIL;
+
+	for (const Sighting *seen = own.first; seen < own.end; seen++)
+		all = lappend(all, unconstify(Sighting *, seen));
+
+	Measure touched = touched_by(all);
+
+	foreach_ptr (Sighting, sighting, all)
+		if (measured_index(sighting->table, id) != NULL &&
+			differences(&touched, sighting, without, KEPT_UP) == 1)
+		{
+			side_add(&side, sighting);
+			side.latest = sighting;
+		}
+	side.all_calls = side.traffic.calls;
+	return side;
+}
+
+/* Has an index gone that the statement used to search? */
+static bool
+lost_an_index(const Side *before, const Side *after)
+{
+	const Measure *was = before->latest->record->measure;
+
+	for (const MeasuredTable *table = was->tables; table < was->tables + was->ntables; table++)
+		for (int i = 0; i < table->nindexes; i++)
+			if (table->indexes[i].searched &&
+				lacks(after->latest->record->measure, table, table->indexes[i].id))
+				return true;
+	return false;
 }
 
 /*
@@ -123,6 +163,8 @@ share_of(StatementOutcome *outcome, const Side *before, const Side *after, int64
 	if (index == NULL)
 		return 0;
 	outcome->index_used = index->searched;
+	if (outcome->status == TRAFFIC_SLOWER && lost_an_index(before, after))
+		return 0;
 	if (!index->searched &&
 		(outcome->status == TRAFFIC_FASTER ||
 		 traffic_per_call(outcome->after).pages < traffic_per_call(outcome->before).pages ||
@@ -201,6 +243,15 @@ compare_statement(Sightings own, int64 id, const MeasuredTable *now, TimestampTz
 					   (own.first->table->written && before.all_calls + after.all_calls > 1)
 				   ? outcome
 				   : NULL;
+
+	/* A loss that began only when other indexes came or went is theirs. */
+	if (traffic_compare(at_same_batch_size(&before, &after), after.traffic) == TRAFFIC_SLOWER)
+	{
+		Side alone = side_with_only(own, id, before.latest);
+
+		if (alone.latest != NULL && alone.traffic.calls > 0)
+			after = alone;
+	}
 
 	Traffic fair = at_same_batch_size(&before, &after);
 

@@ -10,6 +10,7 @@
 
 #include "config/settings.h"
 #include "describe/indexes.h"
+#include "families/citus.h"
 #include "families/family.h"
 #include "guard/guard.h"
 #include "lookups.h"
@@ -17,7 +18,6 @@
 #include "observe/tables.h"
 #include "outcomes/comparison.h"
 #include "profile/profile.h"
-#include "families/citus.h"
 #include "store/evidence.h"
 #include "store/segment.h"
 #include "store/visible.h"
@@ -34,6 +34,7 @@ typedef struct TableHistory
 	Sightings sightings;
 	MeasuredTable now;
 	bool readable;
+	bool has_tenants;
 } TableHistory;
 
 static int
@@ -99,7 +100,11 @@ read_indexes(void *argument)
 	if (!OidIsValid(relid) || is_distributed(relid) || is_shard(relid))
 		return;
 	guard_begin_describing();
-	foreach_oid (tenant, tenant_namesakes(relid).alike)
+
+	List *tenants = tenant_namesakes(relid).alike;
+
+	history->has_tenants = list_length(tenants) > 1;
+	foreach_oid (tenant, tenants)
 		tables = list_concat(tables, partition_tree(tenant, NoLock));
 	foreach_oid (each, tables)
 	{
@@ -224,6 +229,10 @@ judge_index(const TableHistory *history, const MeasuredIndex *index, TimestampTz
 	outcome->status = status_in_all(outcome, uncompared);
 	if (measured_index(&history->now, index->id) != NULL)
 		return outcome->statements != NIL ? outcome : NULL;
+
+	/* It may have been tried on one large tenant: see most_tenants_have(). */
+	if (history->has_tenants && outcome->status == TRAFFIC_SLOWER)
+		return NULL;
 	outcome->state = outcome->status == TRAFFIC_SLOWER ? INDEX_DROPPED : INDEX_VANISHED;
 	return outcome->status == TRAFFIC_SLOWER || (outcome->status == TRAFFIC_FASTER && missed)
 			   ? outcome
@@ -260,7 +269,10 @@ remember(const MeasuredTable *table, const MeasuredIndex *index)
 	return harmful;
 }
 
-/* Those whose definition is known, and that some measure lacks. */
+/*
+ * Those whose definition is known, and that some measure lacks.  The index of one partition is
+ * left out: a measure can lack it only for having read the others.
+ */
 static MeasuredTable
 indexes_that_came_or_went(const TableHistory *history)
 {
@@ -273,7 +285,7 @@ indexes_that_came_or_went(const TableHistory *history)
 		measured_table_merge(&found, seen->table);
 	for (int i = 0; i < found.nindexes; i++)
 		for (const Sighting *seen = all.first; seen < all.end; seen++)
-			if (measured_index(seen->table, found.indexes[i].id) == NULL)
+			if (!found.indexes[i].local && measured_index(seen->table, found.indexes[i].id) == NULL)
 			{
 				found.indexes[kept++] = found.indexes[i];
 				break;

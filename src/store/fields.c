@@ -164,6 +164,7 @@ static const Field measured_index_fields[] = {
 	FIELD("name", MeasuredIndex, name, FIELD_NAME),
 	FIELD("ddl", MeasuredIndex, ddl, FIELD_TEXT),
 	FIELD("assigned", MeasuredIndex, assigned, FIELD_BOOL),
+	FIELD("local", MeasuredIndex, local, FIELD_BOOL),
 	FIELD("searched", MeasuredIndex, searched, FIELD_BOOL),
 	{0}};
 

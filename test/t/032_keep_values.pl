@@ -75,6 +75,17 @@ like(export_of($node), $values, "one connection's setting does not cost the othe
 $node->append_conf('postgresql.conf', 'max_worker_processes = 8');
 $node->restart;
 
+# A cancelled statement is recorded later, when its setting has been undone.
+sql_error($node, <<~'SQL');
+	\set ON_ERROR_STOP off
+	BEGIN;
+	SET LOCAL pg_idxadvise.keep_values = off;
+	SELECT batch FROM items WHERE note <> 'hushed' AND CASE WHEN id = 15000 THEN NOT pg_cancel_backend(pg_backend_pid()) END;
+	ROLLBACK;
+	SELECT count(*) FROM items;
+	SQL
+unlike(export_of($node), qr/hushed/, 'a cancel does not undo the setting for its statement');
+
 set_keep_values('off');
 unlike(export_of($node), $values, 'turning it off hides those already stored');
 wait_until('they leave the file', sub { slurp_file($file) !~ $values });
