@@ -168,13 +168,18 @@ read_rows(Sample *sample, Relation relation)
 
 	for (int number = 0; number < sample->npages; number++)
 	{
-		BlockNumber page = sampled_page(sample->leaf, number);
+		BlockNumber first = sampled_page(sample->leaf, number);
+		BlockNumber last = first;
 
-		scan = start_page_scan(scan, relation, INSPECTION_SNAPSHOT, page, page);
+		/* Each start of a scan asks the kernel for the table's size, so neighbours share one. */
+		for (; number + 1 < sample->npages && sampled_page(sample->leaf, number + 1) == last + 1;
+			 number++)
+			last++;
+		scan = start_page_scan(scan, relation, sampling_snapshot(), first, last);
 		while (table_scan_getnextslot_tidrange(scan, ForwardScanDirection, row))
 		{
 			sample->pages = array_grow(sample->pages, sample->nrows, sizeof(BlockNumber));
-			sample->pages[sample->nrows] = page;
+			sample->pages[sample->nrows] = ItemPointerGetBlockNumber(&row->tts_tid);
 			APPEND(sample->rows, sample->nrows) = ExecCopySlotHeapTuple(row);
 		}
 	}

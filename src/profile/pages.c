@@ -1,6 +1,19 @@
 /* Starts scans of some of a table's pages, which its access method must offer. */
 #include "profile/pages.h"
 
+#include "access/xact.h"
+
+/*
+ * With an MVCC snapshot the server tests a whole page's rows under one lock, which is much
+ * quicker.  The caller's will do for a sample if it is as new as the statement.
+ */
+Snapshot
+sampling_snapshot(void)
+{
+	return ActiveSnapshotSet() && !IsolationUsesXactSnapshot() ? GetActiveSnapshot()
+															   : INSPECTION_SNAPSHOT;
+}
+
 /* The last page is included.  A scan that is given is started anew, and otherwise one is made. */
 TableScanDesc
 start_page_scan(TableScanDesc scan, Relation leaf, Snapshot snapshot, BlockNumber from,

@@ -10,6 +10,7 @@
 /* For reading a table.  The caller's own snapshot could fail other serializable transactions. */
 #define INSPECTION_SNAPSHOT SnapshotSelf
 
+extern Snapshot sampling_snapshot(void);
 extern TableScanDesc start_page_scan(TableScanDesc scan, Relation leaf, Snapshot snapshot,
 									 BlockNumber from, BlockNumber to);
 

@@ -37,7 +37,7 @@ compare_on_page(Relation leaf, AttrNumber number, BlockNumber page, Neighbours *
 	Datum previous = 0;
 	bool has_previous = false;
 
-	TableScanDesc scan = start_page_scan(NULL, leaf, INSPECTION_SNAPSHOT, page, page);
+	TableScanDesc scan = start_page_scan(NULL, leaf, sampling_snapshot(), page, page);
 
 	while (table_scan_getnextslot_tidrange(scan, ForwardScanDirection, row))
 	{
