@@ -32,7 +32,7 @@
 	" AND NOT (isactive AND hasmetadata) ORDER BY 1"
 
 /* One value of a query's result, as text. */
-typedef char *Cell;
+typedef char *ResultText;
 
 typedef struct Selecting
 {
@@ -53,7 +53,7 @@ run_query(void *argument)
 	MemoryContextSwitchTo(callers);
 	for (uint64 r = 0; r < SPI_processed; r++)
 	{
-		Cell *row = palloc(sizeof(Cell) * SPI_tuptable->tupdesc->natts);
+		ResultText *row = palloc(sizeof(ResultText) * SPI_tuptable->tupdesc->natts);
 
 		for (int c = 0; c < SPI_tuptable->tupdesc->natts; c++)
 			row[c] = SPI_getvalue(SPI_tuptable->vals[r], SPI_tuptable->tupdesc, c + 1);
@@ -62,7 +62,7 @@ run_query(void *argument)
 	SPI_finish();
 }
 
-/* Each row is an array of Cell.  The query is guarded work only so that it is no evidence. */
+/* Each row is an array of ResultText.  The query is guarded work only so that it is no evidence. */
 static List *
 select_rows(const char *sql)
 {
@@ -79,7 +79,7 @@ run_on_workers(const char *command)
 {
 	List *replies = NIL;
 
-	foreach_ptr (Cell, row, select_rows(psprintf(WORKERS_SQL, quote_literal_cstr(command))))
+	foreach_ptr (ResultText, row, select_rows(psprintf(WORKERS_SQL, quote_literal_cstr(command))))
 	{
 		WorkerReply *reply = palloc(sizeof(WorkerReply));
 
@@ -115,9 +115,9 @@ call_on_workers(const char *call)
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
 				errmsg("extension \"" LIBRARY_NAME "\" has just been dropped"));
 
-	const Cell *here = linitial(installed);
+	const ResultText *here = linitial(installed);
 
-	foreach_ptr (Cell, row, select_rows(UNFIT_SQL))
+	foreach_ptr (ResultText, row, select_rows(UNFIT_SQL))
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("Citus worker %s cannot be asked: %s", row[0], row[1]),
 				errhint("Activate it with citus_activate_node(), or remove it from the cluster."));
