@@ -134,7 +134,10 @@ BEGIN
         SELECT sum(before)::numeric / greatest(sum(after), 1) AS speedup INTO STRICT item
         FROM workload WHERE calls && ARRAY(SELECT query FROM idx_advice_statements
                                            WHERE statement_id = ANY (advice[i].statements));
-        ASSERT item.speedup IS NOT NULL, 'advice for no statement of the workload: ' || advice[i].ddl;
+        -- A companion may be only for a statement at risk, which the view leaves out.
+        ASSERT item.speedup IS NOT NULL
+               OR EXISTS (SELECT FROM unnest(advice) other WHERE built[i]::text = ANY (other.needs)),
+               'advice for no statement of the workload: ' || advice[i].ddl;
         amount := 1;
         about := format('%s, said to gain %s and gaining %s, for %s; %s', advice[i].ddl, advice[i].est_speedup,
                         round(item.speedup, 1), (SELECT string_agg(query, '; ' ORDER BY query) FROM idx_advice_statements
