@@ -117,6 +117,14 @@ SELECT count(*) FROM scratch WHERE k = 1;
 SELECT count(*) FROM pg_proc WHERE prosrc = 'no such source';
 TABLE seen;
 
+-- Recording a statement leaves the transaction's snapshot of the statistics alone
+BEGIN;
+SET LOCAL stats_fetch_consistency = snapshot;
+SELECT pg_stat_get_db_xact_commit(0) AS commits, pg_stat_get_snapshot_timestamp() AS taken \gset
+SELECT count(*) FROM odd WHERE k + 0 = 1;
+SELECT pg_stat_get_snapshot_timestamp() = :'taken' AS same_snapshot;
+COMMIT;
+
 -- Only statements seen with min_rows = 0 count as checked
 SELECT statements_checked AS before FROM idx_advice_info \gset
 SELECT count(*) FROM plain;

@@ -179,13 +179,15 @@ typedef RangeTblEntry RTEPermissionInfo;
 #define JOIN_RIGHT_SEMI ((JoinType) -2)
 #endif
 
-/* 16: the counts of changed and dead rows have shorter names. */
+/* 16: the counts of changed rows, dead rows and fetched blocks have shorter names. */
 #if PG_VERSION_NUM < 160000
 #define changes_since_analyze(counts) ((counts)->changes_since_analyze)
 #define dead_tuples(counts) ((counts)->n_dead_tuples)
+#define blocks_fetched(counts) ((counts)->n_blocks_fetched)
 #else
 #define changes_since_analyze(counts) ((counts)->mod_since_analyze)
 #define dead_tuples(counts) ((counts)->dead_tuples)
+#define blocks_fetched(counts) ((counts)->blocks_fetched)
 #endif
 
 /* 17: a loop over a list can declare its item.  The outer loop runs once, for its scope. */

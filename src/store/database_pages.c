@@ -7,27 +7,26 @@
 #include "store/database_pages.h"
 
 #include "miscadmin.h"
-#include "pgstat.h"
-#include "utils/fmgrprotos.h"
+#include "utils/pgstat_internal.h"
 
-/* Returns blks_hit plus blks_read of pg_stat_database, and at least 1, since 0 means unknown. */
+/*
+ * Returns blks_hit plus blks_read of pg_stat_database, and at least 1, since 0 means unknown.
+ *
+ * pgstat_fetch_stat_dbentry() would take or disturb the snapshot of the statistics that the user's
+ * transaction sees, so the shared entry is read directly.
+ */
 int64
 database_pages(void)
 {
-	int consistency = pgstat_fetch_consistency;
-	volatile int64 pages;
+	PgStat_EntryRef *entry =
+		pgstat_get_entry_ref(PGSTAT_KIND_DATABASE, MyDatabaseId, InvalidOid, false, NULL);
+	int64 pages;
 
-	/* Otherwise the user's transaction would see these figures from now on, as its snapshot. */
-	pgstat_fetch_consistency = PGSTAT_FETCH_CONSISTENCY_NONE;
-	PG_TRY();
-	{
-		pages = DatumGetInt64(
-			DirectFunctionCall1(pg_stat_get_db_blocks_fetched, ObjectIdGetDatum(MyDatabaseId)));
-	}
-	PG_FINALLY();
-	{
-		pgstat_fetch_consistency = consistency;
-	}
-	PG_END_TRY();
+	if (entry == NULL)
+		return 1;
+
+	pgstat_lock_entry_shared(entry, false);
+	pages = blocks_fetched(&((PgStatShared_Database *) entry->shared_stats)->stats);
+	pgstat_unlock_entry(entry);
 	return Max(pages, 1);
 }
