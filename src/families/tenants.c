@@ -54,20 +54,33 @@ is_tenant_schema(const char *schema)
 	return false;
 }
 
+/* One scan of the catalog, where the syscache would make one for each column of each tenant. */
 static uint64
-column_definition(Oid relid, AttrNumber number)
+columns_definition(Oid relid)
 {
-	HeapTuple tuple = SearchSysCacheAttNum(relid, number);
+	Relation catalog = table_open(AttributeRelationId, AccessShareLock);
+	ScanKeyData keys[2];
+	uint64 sum = 0;
 
-	if (!HeapTupleIsValid(tuple))
-		return 0; /* it was dropped */
+	ScanKeyInit(&keys[0], Anum_pg_attribute_attrelid, BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(relid));
+	ScanKeyInit(&keys[1], Anum_pg_attribute_attnum, BTGreaterStrategyNumber, F_INT2GT,
+				Int16GetDatum(0));
 
-	Form_pg_attribute column = (Form_pg_attribute) GETSTRUCT(tuple);
-	uint64 type = (uint64) column->atttypid << 32 | column->attcollation;
-	uint64 hash = hash_string(NameStr(column->attname), hash_combine64(type, column->atttypmod));
+	SysScanDesc scan =
+		systable_beginscan(catalog, AttributeRelidNumIndexId, true, NULL, lengthof(keys), keys);
 
-	ReleaseSysCache(tuple);
-	return hash;
+	for (HeapTuple tuple; HeapTupleIsValid(tuple = systable_getnext(scan));)
+	{
+		Form_pg_attribute column = (Form_pg_attribute) GETSTRUCT(tuple);
+		uint64 type = (uint64) column->atttypid << 32 | column->attcollation;
+
+		if (!column->attisdropped)
+			sum += hash_string(NameStr(column->attname), hash_combine64(type, column->atttypmod));
+	}
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+	return sum;
 }
 
 /* A hash, whatever the schema.  0 for anything but a user's lasting table that is no partition. */
@@ -86,20 +99,8 @@ table_definition(Oid relid)
 				   form->relkind == RELKIND_PARTITIONED_TABLE);
 	uint64 hash = hash_string(NameStr(form->relname), (uint64) form->relowner << 8 | form->relkind);
 
-	for (AttrNumber number = 1; counts && number <= form->relnatts; number++)
-		hash += column_definition(relid, number);
 	ReleaseSysCache(tuple);
-	return counts ? hash | 1 : 0;
-}
-
-/* A hash that the tables of a family share; 0 if it is not a tenant's table. */
-uint64
-tenant_definition(Oid relid)
-{
-	return setting_tenant_schemas[0] != '\0' &&
-				   is_tenant_schema(get_namespace_name(get_rel_namespace(relid)))
-			   ? table_definition(relid)
-			   : 0;
+	return counts ? (hash + columns_definition(relid)) | 1 : 0;
 }
 
 /*
@@ -205,7 +206,8 @@ known_tenant(Oid relid)
 
 	if (known == NULL)
 	{
-		KnownTenant learnt = {relid, tenant_definition(relid)};
+		bool in_tenant = is_tenant_schema(get_namespace_name(get_rel_namespace(relid)));
+		KnownTenant learnt = {relid, in_tenant ? table_definition(relid) : 0};
 
 		known = hash_search(known_tenants, &relid, HASH_ENTER, NULL);
 		*known = learnt;
@@ -213,10 +215,17 @@ known_tenant(Oid relid)
 	return known;
 }
 
+/* A hash that the tables of a family share; 0 if it is not a tenant's table. */
+uint64
+tenant_definition(Oid relid)
+{
+	return setting_tenant_schemas[0] != '\0' ? known_tenant(relid)->definition : 0;
+}
+
 bool
 is_tenant_table(Oid relid)
 {
-	return setting_tenant_schemas[0] != '\0' && known_tenant(relid)->definition != 0;
+	return tenant_definition(relid) != 0;
 }
 
 /* The relations of this name, in the order of their schemas' OIDs.  NIL for NULL. */
