@@ -9,6 +9,7 @@
 #include "storage/lmgr.h"
 
 #include "advise/calibration.h"
+#include "advise/gather.h"
 #include "advise/unbuildable.h"
 #include "base/scratch.h"
 #include "describe/deparse.h"
@@ -84,15 +85,15 @@ note_joined_tables(StatementInfo *info, const List *tables)
 
 	info->joins_known = true;
 	foreach_ptr (const NamedTable, named, list_length(tables) > 1 ? tables : NIL)
-		for (Table *table = advising->tables; table < advising->tables + advising->ntables; table++)
-			if (table->profile->relid == family_root(named->relid))
-			{
-				JoinedTable joined = {table};
+	{
+		JoinedTable joined = {advised_table(advising, family_root(named->relid))};
 
-				for (int c = 0; c < named->columns.count; c++)
-					strings_add(&joined.columns, pstrdup(named->columns.items[c]));
-				APPEND(info->joined, info->njoined) = joined;
-			}
+		if (joined.table == NULL)
+			continue;
+		for (int c = 0; c < named->columns.count; c++)
+			strings_add(&joined.columns, pstrdup(named->columns.items[c]));
+		APPEND(info->joined, info->njoined) = joined;
+	}
 }
 
 /* A custom plan can prove a predicate from the values of parameters; the next plan may not. */

@@ -289,3 +289,13 @@ gather_demands(Advising *advising, const Evidence *evidence)
 	for (int c = 0; c < advising->nstatements; c++)
 		count_lasting_waste(&advising->statements[c]);
 }
+
+/* NULL if no demand was made of that table. */
+Table *
+advised_table(const Advising *advising, Oid relid)
+{
+	for (Table *table = advising->tables; table < advising->tables + advising->ntables; table++)
+		if (table->profile->relid == relid)
+			return table;
+	return NULL;
+}

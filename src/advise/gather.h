@@ -5,5 +5,6 @@
 #include "advise/advising.h"
 
 extern void gather_demands(Advising *advising, const Evidence *evidence);
+extern Table *advised_table(const Advising *advising, Oid relid);
 
 #endif

@@ -12,6 +12,7 @@
 #include "utils/lsyscache.h"
 
 #include "advise/advise.h"
+#include "advise/gather.h"
 #include "config/settings.h"
 #include "families/citus.h"
 #include "profile/export.h"
@@ -37,15 +38,6 @@ by_table_largest_first(const void *left, const void *right)
 	ORDER_BY(COMPARE(b->profile.pages, a->profile.pages));
 	ORDER_BY(COMPARE(b->profile.ncolumns, a->profile.ncolumns));
 	return COMPARE(a->shard.id, b->shard.id);
-}
-
-static const TableProfile *
-advised_table(const Advising *advising, Oid relid)
-{
-	for (int t = 0; t < advising->ntables; t++)
-		if (advising->tables[t].profile->relid == relid)
-			return advising->tables[t].profile;
-	return NULL;
 }
 
 static Evidence
@@ -91,10 +83,10 @@ shard_profiles_take(void)
 	for (Placement *each = placements; each < placements + count; each++)
 	{
 		bool largest = each == placements || each[-1].shard.table != each->shard.table;
-		const TableProfile *advised = advised_table(advising, each->relid);
+		const Table *advised = advised_table(advising, each->relid);
 
 		if (largest || advised != NULL)
-			profile_take(each->relid, advised, largest, &each->profile);
+			profile_take(each->relid, advised ? advised->profile : NULL, largest, &each->profile);
 		APPEND(set.tables, set.ntables) = each->profile;
 	}
 	if (!setting_keep_values)
