@@ -42,4 +42,6 @@ CREATE VIEW cities AS SELECT city, min(born), count(*) FROM people GROUP BY ROLL
 
 CREATE ROLE smith LOGIN;
 GRANT ALL ON ALL TABLES IN SCHEMA public TO smith;
+-- Now and then sqlsmith calls this on its own connection.
+REVOKE EXECUTE ON FUNCTION pg_terminate_backend FROM PUBLIC;
 ANALYZE;
