@@ -368,10 +368,10 @@ rebuild_nearest(const Rebuilder *rebuilder, const Qual *old)
 
 /* The column, with its statistics, and with a class if a B-tree can have it as a key. */
 static Key
-column_key(const Rebuilder *rebuilder, AttrNumber number)
+column_key(const Rebuilder *rebuilder, Form_pg_attribute column)
 {
-	Key key = {.name = get_attname(rebuilder->subject.relid, number, false)};
-	Oid type = get_atttype(rebuilder->subject.relid, number);
+	Key key = {.name = pstrdup(NameStr(column->attname))};
+	Oid type = column->atttypid;
 
 	if (OidIsValid(lookup_type_cache(type, TYPECACHE_CMP_PROC)->cmp_proc))
 		key_set_class(&key, type, BTREE_AM_OID, InvalidOid);
@@ -400,7 +400,7 @@ rebuild_columns(const Rebuilder *rebuilder, Demand *demand)
 	bool counts_rows = scan->nquals == 0 && scan->columns.count == 0;
 
 	for (int c = 0; c < scan->columns.count; c++)
-		scan->needs_table |= get_attnum(rebuilder->subject.relid, scan->columns.items[c]) <= 0;
+		scan->needs_table |= column_number(rebuilder->subject.relid, scan->columns.items[c]) <= 0;
 	for (int c = 0; c < columns->natts && !scan->needs_table; c++)
 	{
 		Form_pg_attribute column = TupleDescAttr(columns, c);
@@ -409,7 +409,7 @@ rebuild_columns(const Rebuilder *rebuilder, Demand *demand)
 			!(counts_rows ? column->attbyval : scan_reads(scan, NameStr(column->attname))))
 			continue;
 
-		Key key = column_key(rebuilder, column->attnum);
+		Key key = column_key(rebuilder, column);
 
 		if (!counts_rows || demand->ncolumn_keys == 0)
 			APPEND(demand->column_keys, demand->ncolumn_keys) = key;

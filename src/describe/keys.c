@@ -6,11 +6,14 @@
 #include "describe/keys.h"
 
 #include "access/sysattr.h"
+#include "access/table.h"
+#include "catalog/heap.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parse_collate.h"
 #include "parser/parse_expr.h"
+#include "parser/parse_relation.h"
 #include "parser/parser.h"
 #include "utils/lsyscache.h"
 #include "utils/ruleutils.h"
@@ -38,22 +41,57 @@ expression_strip(Expr *expression)
 	}
 }
 
+/*
+ * Columns are looked up in the relation's descriptor, so the caller holds a lock.
+ * get_attname() and its like would search pg_attribute, and cache each column again.
+ */
+FormData_pg_attribute
+column_attribute(Oid relid, AttrNumber number)
+{
+	Relation table = table_open(relid, NoLock);
+
+	Assert(number <= RelationGetNumberOfAttributes(table));
+
+	FormData_pg_attribute column = number > 0 ? *TupleDescAttr(RelationGetDescr(table), number - 1)
+											  : *SystemAttributeDefinition(number);
+
+	table_close(table, NoLock);
+	return column;
+}
+
+char *
+column_name(Oid relid, AttrNumber number)
+{
+	FormData_pg_attribute column = column_attribute(relid, number);
+
+	return pstrdup(NameStr(column.attname));
+}
+
+/* InvalidAttrNumber if the table has no such column. */
+AttrNumber
+column_number(Oid relid, const char *name)
+{
+	Relation table = table_open(relid, NoLock);
+	AttrNumber number = (AttrNumber) attnameAttNum(table, name, true);
+
+	table_close(table, NoLock);
+	return number;
+}
+
 Expr *
 column_expression(Oid relid, AttrNumber number)
 {
-	Oid type;
-	int32 typmod;
-	Oid collation;
+	FormData_pg_attribute column = column_attribute(relid, number);
 
-	get_atttypetypmodcoll(relid, number, &type, &typmod, &collation);
-	return (Expr *) makeVar(SUBJECT_VARNO, number, type, typmod, collation, 0);
+	return (Expr *) makeVar(SUBJECT_VARNO, number, column.atttypid, column.atttypmod,
+							column.attcollation, 0);
 }
 
 /* Raises an error if the table has no such column. */
 Expr *
 named_column(Oid relid, const char *name)
 {
-	AttrNumber number = get_attnum(relid, name);
+	AttrNumber number = column_number(relid, name);
 
 	if (number <= 0)
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
@@ -70,9 +108,9 @@ expression_columns(const Subject *subject, Node *expression)
 	pull_varattnos(expression, SUBJECT_VARNO, &numbers);
 	for (int n = -1; (n = bms_next_member(numbers, n)) >= 0;)
 		if (n + FirstLowInvalidHeapAttributeNumber != InvalidAttrNumber)
-			strings_add(&columns,
-						get_attname(subject->relid,
-									(AttrNumber) (n + FirstLowInvalidHeapAttributeNumber), false));
+			strings_add(
+				&columns,
+				column_name(subject->relid, (AttrNumber) (n + FirstLowInvalidHeapAttributeNumber)));
 	strings_sort(&columns);
 	return columns;
 }
@@ -110,7 +148,7 @@ key_describe(const Subject *subject, Expr *expression, Oid collation)
 		key.columns = expression_columns(subject, bare);
 	}
 	else
-		key.name = get_attname(subject->relid, ((Var *) bare)->varattno, false);
+		key.name = column_name(subject->relid, ((Var *) bare)->varattno);
 	if (OidIsValid(collation) && collation != exprCollation(bare) &&
 		type_is_collatable(exprType(bare)))
 		key.collation = generate_collation_name(collation);

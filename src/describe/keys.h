@@ -18,6 +18,9 @@ typedef struct Subject
 
 extern Subject subject_of(Relation relation);
 extern Expr *expression_strip(Expr *expression);
+extern FormData_pg_attribute column_attribute(Oid relid, AttrNumber number);
+extern char *column_name(Oid relid, AttrNumber number);
+extern AttrNumber column_number(Oid relid, const char *name);
 extern Expr *column_expression(Oid relid, AttrNumber number);
 extern Expr *named_column(Oid relid, const char *name);
 extern Strings expression_columns(const Subject *subject, Node *expression);

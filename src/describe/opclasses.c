@@ -29,7 +29,7 @@ family_name(Oid family)
 }
 
 /* GetDefaultOpClass scans its catalog at each call; this reads a cached list. */
-static Oid
+Oid
 default_class(Oid type, Oid method)
 {
 	CatCList *classes = SearchSysCacheList1(CLAAMNAMENSP, ObjectIdGetDatum(method));

@@ -344,7 +344,7 @@ choose_class(Qual *qual, const Comparison *comparison, bool has_prefix)
 	add_families(qual, op);
 	if (use_class(qual, is_equality(op, btree) ? equal : QUAL_RANGE, type, BTREE_AM_OID, btree) ||
 		(is_subnet_test(op) && !comparison->is_list && has_prefix &&
-		 use_class(qual, QUAL_PREFIX, type, BTREE_AM_OID, GetDefaultOpClass(type, BTREE_AM_OID))) ||
+		 use_class(qual, QUAL_PREFIX, type, BTREE_AM_OID, default_class(type, BTREE_AM_OID))) ||
 		(!comparison->is_list && has_prefix && use_prefix_class(qual, comparison, type)) ||
 		use_match_class(qual, type, op))
 		return OBSTACLE_NONE;

@@ -14,6 +14,7 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
+#include "describe/opclasses.h"
 #include "guard/guard.h"
 #include "sqltext/statement_text.h"
 
@@ -98,17 +99,18 @@ static void
 add_key(IndexParts *parts, const IndexElem *element, Expr *expression, const char *method)
 {
 	int k = parts->nkeys++;
+	Oid type = exprType((Node *) expression);
 	bool descending = element->ordering == SORTBY_DESC;
 	bool nulls_first = element->nulls_ordering == SORTBY_NULLS_DEFAULT
 						   ? descending
 						   : element->nulls_ordering == SORTBY_NULLS_FIRST;
 
-	if (element->collation != NIL && !type_is_collatable(exprType((Node *) expression)))
+	if (element->collation != NIL && !type_is_collatable(type))
 		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-				errmsg("collations are not supported by type %s",
-					   format_type_be(exprType((Node *) expression))));
-	parts->classes[k] =
-		ResolveOpClass(element->opclass, exprType((Node *) expression), method, parts->method);
+				errmsg("collations are not supported by type %s", format_type_be(type)));
+	parts->classes[k] = element->opclass == NIL ? default_class(type, parts->method) : InvalidOid;
+	if (!OidIsValid(parts->classes[k]))
+		parts->classes[k] = ResolveOpClass(element->opclass, type, method, parts->method);
 	parts->collations[k] = element->collation != NIL ? get_collation_oid(element->collation, false)
 													 : exprCollation((Node *) expression);
 	parts->options[k] =
@@ -133,8 +135,8 @@ check_expressions(Oid relid, Node *expressions)
 	{
 		AttrNumber number = (AttrNumber) (n + FirstLowInvalidHeapAttributeNumber);
 
-		if (number < 0 ||
-			(number > 0 && get_attgenerated(relid, number) == ATTRIBUTE_GENERATED_VIRTUAL))
+		if (number < 0 || (number > 0 && column_attribute(relid, number).attgenerated ==
+											 ATTRIBUTE_GENERATED_VIRTUAL))
 			ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 					errmsg("%s column \"%s\" cannot be indexed",
 						   number < 0 ? "system" : "virtual generated",

@@ -14,6 +14,7 @@
 #include "utils/lsyscache.h"
 
 #include "base/scratch.h"
+#include "describe/keys.h"
 #include "describe/user_sql.h"
 #include "guard/guard.h"
 #include "guard/trust.h"
@@ -95,9 +96,8 @@ keep_named_tables(Replan *request, const PlannedStmt *plan)
 		for (int n = -1; (n = bms_next_member(permissions->selectedCols, n)) >= 0;)
 			if (n + FirstLowInvalidHeapAttributeNumber > 0)
 				strings_add(&table->columns,
-							get_attname(entry->relid,
-										(AttrNumber) (n + FirstLowInvalidHeapAttributeNumber),
-										false));
+							column_name(entry->relid,
+										(AttrNumber) (n + FirstLowInvalidHeapAttributeNumber)));
 		request->tables = lappend(request->tables, table);
 	}
 }

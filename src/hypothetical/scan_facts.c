@@ -204,7 +204,7 @@ recorded_columns(const TableScan *scan, Oid relid)
 
 		for (int c = 0; qual->join == 0 && c < (plain ? 1 : qual->key.columns.count); c++)
 			columns = bms_add_member(
-				columns, get_attnum(relid, plain ? qual->key.name : qual->key.columns.items[c]) -
+				columns, column_number(relid, plain ? qual->key.name : qual->key.columns.items[c]) -
 							 FirstLowInvalidHeapAttributeNumber);
 	}
 	return columns;

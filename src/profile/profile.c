@@ -18,6 +18,7 @@
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
+#include "storage/lmgr.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/syscache.h"
@@ -212,8 +213,11 @@ read_statistics(KeyStats *stats, const TableProfile *table, HeapTuple tuple)
 }
 
 static bool
-describe_column(KeyStats *stats, const TableProfile *table, const Var *column)
+describe_column(KeyStats *stats, const TableProfile *table, const char *name)
 {
+	LockRelationOid(table->sample, AccessShareLock); /* it may be a partition */
+
+	const Var *column = (Var *) named_column(table->sample, name);
 	HeapTuple tuple = column_statistics(table->sample, column->varattno);
 
 	describe_type(stats, column->vartype);
@@ -267,8 +271,7 @@ profile_attach_key(TableProfile *table, Key *key, Oid type)
 			}
 		}
 		else
-			known->has_statistics = describe_column(&known->stats, table,
-													(Var *) named_column(table->sample, key->name));
+			known->has_statistics = describe_column(&known->stats, table, key->name);
 		memory = MemoryContextSwitchTo(memory);
 		table->keys = lappend(table->keys, known);
 		MemoryContextSwitchTo(memory);

@@ -56,6 +56,8 @@ typedef struct TableProfile
 	LeafGroup small; /* those of at most SMALL_TABLE_PAGES */
 	LeafGroup large;
 	List *keys;
+	struct Neighbours *neighbours; /* by column; see runs.c */
+	int nneighbours;
 	Profiles *profiles; /* which hold its samples; NULL if it is not to be sampled */
 	Table search;
 } TableProfile;

@@ -11,6 +11,7 @@
 #include "access/table.h"
 #include "storage/bufmgr.h"
 #include "utils/datum.h"
+#include "utils/memutils.h"
 
 #include "base/scratch.h"
 #include "describe/keys.h"
@@ -23,60 +24,87 @@
 /* Fewer pairs of neighbours than this could be equal by luck. */
 #define MIN_PAIRS 30
 
+/* Of one column: the rows that follow another on their page, and those with the same value. */
 typedef struct Neighbours
 {
-	double pairs;
-	double equal;
+	int pairs;
+	int equal;
 } Neighbours;
 
+/* A null is passed over, so the rows on either side of it are neighbours. */
 static void
-compare_on_page(Relation leaf, AttrNumber number, BlockNumber page, Neighbours *neighbours)
+compare_on_page(TableScanDesc scan, TupleTableSlot *row, Neighbours *neighbours)
 {
-	Form_pg_attribute column = TupleDescAttr(RelationGetDescr(leaf), number - 1);
-	TupleTableSlot *row = table_slot_create(leaf, NULL);
-	Datum previous = 0;
-	bool has_previous = false;
-
-	TableScanDesc scan = start_page_scan(NULL, leaf, sampling_snapshot(), page, page);
+	TupleDesc columns = row->tts_tupleDescriptor;
+	Datum *previous = NEW_ARRAY(Datum, columns->natts);
+	bool *has_previous = NEW_ARRAY(bool, columns->natts);
 
 	while (table_scan_getnextslot_tidrange(scan, ForwardScanDirection, row))
 	{
-		bool isnull;
-		Datum value = slot_getattr(row, number, &isnull);
+		slot_getallattrs(row);
+		for (int c = 0; c < columns->natts; c++)
+		{
+			Form_pg_attribute column = TupleDescAttr(columns, c);
 
-		if (isnull)
-			continue;
-		neighbours->pairs += has_previous;
-		neighbours->equal +=
-			has_previous && datumIsEqual(value, previous, column->attbyval, column->attlen);
-		previous = datumCopy(value, column->attbyval, column->attlen);
-		has_previous = true;
+			if (row->tts_isnull[c])
+				continue;
+			neighbours[c].pairs += has_previous[c];
+			if (has_previous[c] &&
+				datumIsEqual(row->tts_values[c], previous[c], column->attbyval, column->attlen))
+				neighbours[c].equal++;
+			else
+				previous[c] = datumCopy(row->tts_values[c], column->attbyval, column->attlen);
+			has_previous[c] = true;
+		}
 	}
-	ExecDropSingleTupleTableSlot(row);
-	table_endscan(scan);
+}
+
+/* Reading the pages costs more than comparing their values, so all columns are done at once. */
+static void
+compare_neighbours(TableProfile *table, Relation leaf)
+{
+	int ncolumns = RelationGetNumberOfAttributes(leaf);
+	Neighbours *neighbours =
+		MemoryContextAllocZero(GetMemoryChunkContext(table), sizeof(Neighbours) * ncolumns);
+	uint64 pages = RelationGetNumberOfBlocks(leaf);
+
+	if (pages >= PAGES_READ && leaf->rd_tableam->scan_set_tidrange != NULL)
+	{
+		Scratch scratch = scratch_begin();
+		TupleTableSlot *row = table_slot_create(leaf, NULL);
+		TableScanDesc scan = NULL;
+
+		for (int i = 0; i < PAGES_READ; i++)
+		{
+			BlockNumber page = (BlockNumber) (pages * i / PAGES_READ);
+
+			scan = start_page_scan(scan, leaf, sampling_snapshot(), page, page);
+			compare_on_page(scan, row, neighbours);
+		}
+		ExecDropSingleTupleTableSlot(row);
+		table_endscan(scan);
+		scratch_end(scratch);
+	}
+	table->neighbours = neighbours;
+	table->nneighbours = ncolumns;
 }
 
 static Neighbours
-compare_neighbours(Oid relid, const char *column)
+neighbours_in(TableProfile *table, const char *column)
 {
-	Scratch scratch = scratch_begin();
-	Relation leaf = table_open(relid, AccessShareLock);
-	const Var *named = (Var *) named_column(relid, column);
-	uint64 pages = RelationGetNumberOfBlocks(leaf);
-	Neighbours neighbours = {0};
+	Relation leaf = table_open(table->sample, AccessShareLock);
+	AttrNumber number = ((Var *) named_column(table->sample, column))->varattno;
 
-	if (pages >= PAGES_READ && leaf->rd_tableam->scan_set_tidrange != NULL)
-		for (int i = 0; i < PAGES_READ; i++)
-			compare_on_page(leaf, named->varattno, (BlockNumber) (pages * i / PAGES_READ),
-							&neighbours);
+	/* The table is not locked between two calls, so it can have gained a column. */
+	if (number > table->nneighbours)
+		compare_neighbours(table, leaf);
 	table_close(leaf, NoLock);
-	scratch_end(scratch);
-	return neighbours;
+	return table->neighbours[number - 1];
 }
 
 /* Sets "together" in the KeyStats of a column that is compared for equality, once. */
 void
-measure_runs(const TableProfile *table, KeyProfile *known)
+measure_runs(TableProfile *table, KeyProfile *known)
 {
 	KeyStats *stats = &known->stats;
 
@@ -91,12 +119,12 @@ measure_runs(const TableProfile *table, KeyProfile *known)
 		return;
 	}
 
-	Neighbours neighbours = compare_neighbours(table->sample, known->name);
+	Neighbours neighbours = neighbours_in(table, known->name);
 	double present = 1 - stats->null_share;
 	double by_chance = Max(stats->usual_share / (present * present), 1 / stats->distinct);
 
 	known->runs_measured = true;
 	if (neighbours.pairs >= MIN_PAIRS && by_chance < 1)
-		stats->together =
-			clamp((neighbours.equal / neighbours.pairs - by_chance) / (1 - by_chance), 0, 1);
+		stats->together = clamp(
+			((double) neighbours.equal / neighbours.pairs - by_chance) / (1 - by_chance), 0, 1);
 }

@@ -4,6 +4,6 @@
 
 #include "profile/profile.h"
 
-extern void measure_runs(const TableProfile *table, KeyProfile *known);
+extern void measure_runs(TableProfile *table, KeyProfile *known);
 
 #endif

@@ -19,6 +19,7 @@
 #include "optimizer/paths.h"
 #include "optimizer/plancat.h"
 #include "optimizer/restrictinfo.h"
+#include "storage/lmgr.h"
 #include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 
@@ -120,7 +121,10 @@ leaf_statistics(Oid relid, AttrNumber column)
 {
 	const LeafHealth *leaf = leaf_under(now->changes, relid, UPKEEP_ANALYZE);
 
-	return leaf ? fresh_statistics(leaf, relid, column, column_expression(relid, column)) : NULL;
+	if (leaf == NULL)
+		return NULL;
+	LockRelationOid(relid, AccessShareLock); /* the planner may have pruned it */
+	return fresh_statistics(leaf, relid, column, column_expression(relid, column));
 }
 
 /* A parent has at least the values of its largest leaf, and they are taken to be as common. */
