@@ -8,7 +8,9 @@
 #include "guard/gucs.h"
 
 #include "miscadmin.h"
+#include "parser/parser.h"
 #include "utils/builtins.h"
+#include "utils/float.h"
 #include "utils/guc.h"
 #include "utils/varlena.h"
 
@@ -55,18 +57,21 @@ setting_shapes_statements(const char *name)
 void
 guard_apply_settings(const Example *example)
 {
-	guard_set("search_path", "pg_catalog, pg_temp");
-	guard_set("standard_conforming_strings", "on");
+	const char *search_path = "pg_catalog, pg_temp";
+
+	if (!standard_conforming_strings)
+		guard_set("standard_conforming_strings", "on");
 	for (int i = 0; i < example->nsettings; i++)
 	{
 		const Setting *setting = &example->settings[i];
 
 		if (pg_strcasecmp(setting->name, "search_path") == 0)
-			guard_set("search_path", with_temporary_schema_last(setting->value));
+			search_path = with_temporary_schema_last(setting->value);
 		else if (setting_shapes_statements(setting->name) ||
 				 pg_strcasecmp(setting->name, "standard_conforming_strings") == 0)
 			guard_set(setting->name, setting->value);
 	}
+	guard_set("search_path", search_path);
 }
 
 /*
@@ -85,7 +90,9 @@ guard_fix_deparsing(void)
 		guard_set("IntervalStyle", "postgres");
 	if (quote_all_identifiers)
 		guard_set("quote_all_identifiers", "off");
-	guard_set("standard_conforming_strings", "on");
-	guard_set("extra_float_digits", "1");
+	if (!standard_conforming_strings)
+		guard_set("standard_conforming_strings", "on");
+	if (extra_float_digits != 1)
+		guard_set("extra_float_digits", "1");
 	return level;
 }

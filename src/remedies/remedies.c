@@ -81,16 +81,9 @@ reads_key(const IndexDef *index, const Key *key)
 	return key->name != NULL && index_reads(index, key->name);
 }
 
-/*
- * Seeking a remedy takes as long as advising, and most indexes are beyond doubt.  Without
- * the index its scan needs another on one of its columns, or else reads all the live rows.
- */
 static bool
-could_be_needless(const Advice *advice)
+could_use_existing_index(const Table *table, const TableScan *scan)
 {
-	const Table *table = &advice->table->search;
-	const TableScan *scan = advice->worst;
-
 	for (const IndexDef *index = table->indexes; index < table->indexes + table->nindexes; index++)
 	{
 		if (index_serves(index, scan))
@@ -102,9 +95,22 @@ could_be_needless(const Advice *advice)
 			if (reads_key(index, &scan->order[k]))
 				return true;
 	}
-	return scan->type != SCAN_SEQUENTIAL ||
-		   (double) scan->counts.rows_read * row_bytes(advice->table->sample) / BLCKSZ <
-			   SECOND_GAIN * advice->pages_after;
+	return scan->type != SCAN_SEQUENTIAL;
+}
+
+/*
+ * Seeking a remedy takes as long as advising, and most indexes are beyond doubt.  Without
+ * the index each scan needs another on one of its columns, or else reads all the live rows.
+ */
+static bool
+could_be_needless(const Advice *advice)
+{
+	double rows = 0;
+
+	foreach_ptr (const Gain, gain, advice->gains)
+		if (!could_use_existing_index(&advice->table->search, &gain->worst->scan))
+			rows += (double) gain->worst->scan.counts.rows_read;
+	return rows * row_bytes(advice->table->sample) / BLCKSZ < SECOND_GAIN * advice->pages_after;
 }
 
 /* Have all its statements a remedy without an index, with which the index would add little? */
