@@ -67,8 +67,9 @@ sample_stride(const Sample *sample, Node *expression)
  * the sample, and vacuum may have removed it since.
  */
 static bool
-load_columns(TupleTableSlot *row, HeapTuple tuple, const AttrNumber *columns, int count)
+load_columns(TupleTableSlot *row, HeapTupleHeader header, const AttrNumber *columns, int count)
 {
+	HeapTuple tuple = &(HeapTupleData){.t_data = header};
 	TupleDesc description = row->tts_tupleDescriptor;
 
 	for (int c = 0; c < count; c++)

@@ -160,11 +160,38 @@ sampled_page(const LeafProfile *leaf, int number)
 	return (BlockNumber) (first + murmurhash32(number) % (next - first));
 }
 
+/* A page of a sample, and where its copy is. */
+typedef struct PageCopy
+{
+	BlockNumber number;
+	char *bytes;
+} PageCopy;
+
+/*
+ * A heap's rows lie backwards in their page, so one copy of the page is much quicker than
+ * one of each row.  The scan's pin keeps the rows that it returns from being moved.
+ */
+static HeapTupleHeader
+keep_row(TupleTableSlot *row, PageCopy *copy)
+{
+	if (!TTS_IS_BUFFERTUPLE(row) || TTS_SHOULDFREE(row))
+		return ExecCopySlotHeapTuple(row)->t_data;
+
+	const BufferHeapTupleTableSlot *pinned = (BufferHeapTupleTableSlot *) row;
+	const char *page = BufferGetPage(pinned->buffer);
+	BlockNumber number = ItemPointerGetBlockNumber(&row->tts_tid);
+
+	if (copy->number != number)
+		*copy = (PageCopy){number, memcpy(palloc(BLCKSZ), page, BLCKSZ)};
+	return (HeapTupleHeader) (copy->bytes + ((char *) pinned->base.tuple->t_data - page));
+}
+
 static void
 read_rows(Sample *sample, Relation relation)
 {
 	TupleTableSlot *row = table_slot_create(relation, NULL);
 	TableScanDesc scan = NULL;
+	PageCopy copy = {InvalidBlockNumber};
 
 	for (int number = 0; number < sample->npages; number++)
 	{
@@ -180,7 +207,7 @@ read_rows(Sample *sample, Relation relation)
 		{
 			sample->pages = array_grow(sample->pages, sample->nrows, sizeof(BlockNumber));
 			sample->pages[sample->nrows] = ItemPointerGetBlockNumber(&row->tts_tid);
-			APPEND(sample->rows, sample->nrows) = ExecCopySlotHeapTuple(row);
+			APPEND(sample->rows, sample->nrows) = keep_row(row, &copy);
 		}
 	}
 	ExecDropSingleTupleTableSlot(row);

@@ -26,7 +26,7 @@ typedef struct Sample
 	int npages;
 	bool whole; /* every page was read */
 	int nrows;
-	HeapTuple *rows;
+	HeapTupleHeader *rows;
 	TupleTableSlot *slot;        /* virtual, with the columns that the table had then */
 	BlockNumber *pages;          /* of each row */
 	List *tests[SAMPLE_BUCKETS]; /* of matches.c, by hash */
