@@ -183,6 +183,12 @@ lacks_statistics(Relation table, bool inherited)
 
 	for (AttrNumber column = 1; column <= RelationGetNumberOfAttributes(table) && !lacks; column++)
 	{
+		if (imported_profile(relid) != NULL
+				? imported_statistics(relid, column, inherited, false) != NULL
+				: SearchSysCacheExists3(STATRELATTINH, ObjectIdGetDatum(relid),
+										Int16GetDatum(column), BoolGetDatum(inherited)))
+			continue;
+
 		HeapTuple attribute = SearchSysCacheAttNum(relid, column);
 		bool is_default;
 
@@ -191,11 +197,7 @@ lacks_statistics(Relation table, bool inherited)
 		lacks = (SysCacheGetAttr(ATTNUM, attribute, Anum_pg_attribute_attstattarget, &is_default) !=
 					 0 ||
 				 is_default) &&
-				get_attgenerated(relid, column) != ATTRIBUTE_GENERATED_VIRTUAL &&
-				(imported_profile(relid) != NULL
-					 ? imported_statistics(relid, column, inherited, false) == NULL
-					 : !SearchSysCacheExists3(STATRELATTINH, ObjectIdGetDatum(relid),
-											  Int16GetDatum(column), BoolGetDatum(inherited)));
+				get_attgenerated(relid, column) != ATTRIBUTE_GENERATED_VIRTUAL;
 		ReleaseSysCache(attribute);
 	}
 	return lacks;

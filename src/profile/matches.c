@@ -132,15 +132,22 @@ run_test(Test *test, const Sample *sample, Relation relation)
 	test->share = leaf_selectivity(relation, test->quals);
 	if (result.nknown > 0)
 	{
-		test->passes = MemoryContextAllocZero(sample->memory, words_for(sample) * sizeof(uint64));
-		test->known = MemoryContextAllocZero(sample->memory, words_for(sample) * sizeof(uint64));
-		for (int r = 0; r < sample->nrows; r++)
-			if (result.known[r])
+		test->passes = MemoryContextAlloc(sample->memory, words_for(sample) * sizeof(uint64));
+		test->known = MemoryContextAlloc(sample->memory, words_for(sample) * sizeof(uint64));
+		for (int w = 0; w < words_for(sample); w++)
+		{
+			uint64 passes = 0;
+			uint64 known = 0;
+
+			for (int r = Min(64 * w + 64, sample->nrows) - 1; r >= 64 * w; r--)
 			{
-				test->known[r / 64] |= UINT64CONST(1) << r % 64;
-				test->passes[r / 64] |=
-					(uint64) (!result.nulls[r] && DatumGetBool(result.values[r])) << r % 64;
+				passes = passes << 1 |
+						 (result.known[r] && !result.nulls[r] && DatumGetBool(result.values[r]));
+				known = known << 1 | result.known[r];
 			}
+			test->passes[w] = passes;
+			test->known[w] = known;
+		}
 
 		HitCount tally = tally_rows(sample, test->passes, test->known);
 
