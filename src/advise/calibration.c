@@ -10,7 +10,6 @@
  */
 #include "advise/calibration.h"
 
-#include "optimizer/paths.h"
 #include "utils/lsyscache.h"
 
 #include "search/plans.h"
@@ -242,24 +241,16 @@ set_baseline(StatementInfo *info, const Replan *request)
 }
 
 /*
- * A statement of one scan, whose table has gained no index since, costs what was
- * measured.  If it clearly gains, the baseline need not be planned at all.
+ * A statement that is no more than one scan, whose table has gained no index since, costs
+ * what was measured.  If it clearly gains, the baseline need not be planned at all.
  */
 static bool
 is_clear_without_baseline(StatementInfo *info, const Replan *request, Planned *planned)
 {
-	if (info->record->statement->nscans > 1 || info->ndemands != 1 || info->njoined > 0 ||
+	if (may_join(info) || info->ndemands != 1 || info->njoined > 0 ||
 		demand_at(info->demands)->built != NULL)
 		return false;
-
-	Baseline measured = {.other_pages = other_pages_measured(info->record)};
-
-	apply_baseline(info, &measured, request, planned);
-
-	/* Most of that price may be of workers, which only the baseline would show. */
-	if (2 * measured.other_pages > planned->price.pages &&
-		demand_at(info->demands)->pages >= min_parallel_table_scan_size)
-		return false;
+	apply_baseline(info, &(Baseline){0}, request, planned);
 	return CLEAR_GAIN * planned->price.pages <= info->before.pages &&
 		   CLEAR_GAIN * planned->price.work <= info->before.work;
 }

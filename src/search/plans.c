@@ -123,7 +123,7 @@ plan_holds(const Planned *planned, const Shown *shown)
 }
 
 /* A statement that touched no pages besides those of its one scan joins nothing. */
-static bool
+bool
 may_join(const StatementInfo *info)
 {
 	const Statement *statement = info->record->statement;
@@ -136,15 +136,20 @@ void
 plan_with_chosen(StatementInfo *info, const Planner *planner)
 {
 	Shown shown = {0};
-	bool learns_joins = !info->joins_known && info->unplanned == NULL && may_join(info);
 
+	/* Its plan without any candidate is needed as its baseline, and tells which tables it joins. */
+	if (!info->joins_known && info->unplanned == NULL && may_join(info))
+	{
+		info->plan = NEW_ARRAY(Planned, 1);
+		planner->plan(info, info->plan);
+	}
 	for (int d = 0; d < info->ndemands; d++)
 		add_attracting(&shown, info, info->demands[d].table);
 	for (int j = 0; j < info->njoined; j++)
 		add_attracting(&shown, info, info->joined[j].table);
-	if (!learns_joins && plan_holds(info->plan, &shown))
+	if (plan_holds(info->plan, &shown))
 		return;
-	if (!learns_joins && shown.count == 0)
+	if (shown.count == 0)
 	{
 		info->plan = NULL;
 		return;
@@ -156,8 +161,8 @@ plan_with_chosen(StatementInfo *info, const Planner *planner)
 		info->plan->uses[i].candidate = shown.candidates[i];
 		shown.candidates[i]->asked = true;
 	}
-	if (info->unplanned == NULL && planner->plan(info, info->plan) && learns_joins)
-		plan_with_chosen(info, planner); /* the tables that it joins may have more to show */
+	if (info->unplanned == NULL)
+		planner->plan(info, info->plan);
 }
 
 /* Another plan, with one chosen candidate left out or one more shown.  NULL if that fails. */

@@ -4,6 +4,7 @@
 
 #include "search/planner.h"
 
+extern bool may_join(const StatementInfo *info);
 extern void plan_with_chosen(StatementInfo *info, const Planner *planner);
 extern Planned *plan_changed(StatementInfo *info, const Planner *planner, const Candidate *without,
 							 Candidate *with);
