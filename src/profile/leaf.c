@@ -160,7 +160,7 @@ sampled_page(const LeafProfile *leaf, int number)
 	return (BlockNumber) (first + murmurhash32(number) % (next - first));
 }
 
-/* A page of a sample, and where its copy is. */
+/* The page that a scan is on, and its copy. */
 typedef struct PageCopy
 {
 	BlockNumber number;
@@ -168,22 +168,25 @@ typedef struct PageCopy
 } PageCopy;
 
 /*
- * A heap's rows lie backwards in their page, so one copy of the page is much quicker than
- * one of each row.  The scan's pin keeps the rows that it returns from being moved.
+ * One copy of a heap's page is much quicker than one of each row.  It is made at the page's
+ * first row, and needs no lock: the rows that an MVCC snapshot sees were written before,
+ * and the scan's pin keeps them in place.  Another snapshot could see a row that came later.
  */
 static HeapTupleHeader
-keep_row(TupleTableSlot *row, PageCopy *copy)
+keep_row(TableScanDesc scan, TupleTableSlot *row, PageCopy *copy)
 {
-	if (!TTS_IS_BUFFERTUPLE(row) || TTS_SHOULDFREE(row))
+	if (scan->rs_rd->rd_tableam != GetHeapamTableAmRoutine() || !IsMVCCSnapshot(scan->rs_snapshot))
 		return ExecCopySlotHeapTuple(row)->t_data;
 
 	const BufferHeapTupleTableSlot *pinned = (BufferHeapTupleTableSlot *) row;
 	const char *page = BufferGetPage(pinned->buffer);
+	ptrdiff_t offset = (char *) pinned->base.tuple->t_data - page;
 	BlockNumber number = ItemPointerGetBlockNumber(&row->tts_tid);
 
+	Assert(TTS_IS_BUFFERTUPLE(row) && offset > 0 && offset < BLCKSZ);
 	if (copy->number != number)
 		*copy = (PageCopy){number, memcpy(palloc(BLCKSZ), page, BLCKSZ)};
-	return (HeapTupleHeader) (copy->bytes + ((char *) pinned->base.tuple->t_data - page));
+	return (HeapTupleHeader) (copy->bytes + offset);
 }
 
 static void
@@ -207,7 +210,7 @@ read_rows(Sample *sample, Relation relation)
 		{
 			sample->pages = array_grow(sample->pages, sample->nrows, sizeof(BlockNumber));
 			sample->pages[sample->nrows] = ItemPointerGetBlockNumber(&row->tts_tid);
-			APPEND(sample->rows, sample->nrows) = keep_row(row, &copy);
+			APPEND(sample->rows, sample->nrows) = keep_row(scan, row, &copy);
 		}
 	}
 	ExecDropSingleTupleTableSlot(row);
