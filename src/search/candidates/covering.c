@@ -17,9 +17,11 @@ carry_column(const Table *table, IndexDef *index, const Key *column)
 		const Qual *qual = qual_fixing_key(scan, column);
 		int fixed = 0;
 
+		if (qual == NULL || !qual_searchable(qual))
+			continue;
 		while (fixed < index->nkeys && qual_fixing_key(scan, &index->keys[fixed]) != NULL)
 			fixed++;
-		if (qual != NULL && qual_searchable(qual) && fixed == index->nkeys)
+		if (fixed == index->nkeys)
 		{
 			index_add_key(index, &qual->key);
 			return;
