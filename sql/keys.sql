@@ -89,6 +89,10 @@ VACUUM ANALYZE imports;
 SELECT advise($$SELECT * FROM imports WHERE batch = md5('7')::uuid$$);
 SELECT advise($$SELECT * FROM imports WHERE worker = md5('7')::uuid$$);
 
+-- One reading of the pages serves both columns, and tells them apart.
+SELECT advise($$SELECT * FROM imports WHERE worker = md5('7')::uuid$$,
+              $$SELECT * FROM imports WHERE batch = md5('7')::uuid$$);
+
 -- The index that a scan walked for so long is not the one that it needs.
 CREATE TABLE tasks AS
 SELECT n AS id, n % 2 AS tenant, CASE WHEN n > 16000 THEN 3 ELSE n % 3 * 2 END AS kind, repeat('.', 100) AS notes

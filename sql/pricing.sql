@@ -34,6 +34,12 @@ SELECT count(*) FROM idx_advice_statements;
 SELECT index_columns, ready, needs, caveat FROM idx_advice() ORDER BY 1;
 SELECT pages_of(:quiet, VARIADIC ARRAY(SELECT ddl FROM idx_advice())) <= pages_of(:quiet, 'SELECT');
 
+-- Without a snapshot as new as the statement, the sample is copied row by row.  It is the same.
+SELECT array_agg((ddl, est_speedup) ORDER BY ddl) AS by_pages FROM idx_advice() \gset
+BEGIN ISOLATION LEVEL REPEATABLE READ;
+SELECT array_agg((ddl, est_speedup) ORDER BY ddl)::text = :'by_pages' FROM idx_advice();
+COMMIT;
+
 -- With room for one index, it does without.
 SELECT count(*) FROM idx_advice(1);
 RESET pg_idxadvise.min_rows;

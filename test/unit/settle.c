@@ -228,11 +228,16 @@ START_TEST(a_culprit_is_not_bought_without_its_companion)
 /* The work that is left of a join of two wasteful scans, by an index on the first table. */
 static double left_of_join;
 
+/* How many candidates the first plan of that join was shown; -1 before it. */
+static int shown_first = -1;
+
 static bool
 plan_join(StatementInfo *info, Planned *planned)
 {
 	double work = demand_at(&info->demands[0])->measured + demand_at(&info->demands[1])->measured;
 
+	if (shown_first < 0)
+		shown_first = planned->nuses;
 	info->joins_known = true;
 	planned->price = info->before = (Price){work, work};
 	for (CandidateUse *use = planned->uses; use < planned->uses + planned->nuses; use++)
@@ -261,11 +266,16 @@ START_TEST(one_tables_gain_earns_no_index_on_another)
 		table_prepare(&tables[t]);
 		APPEND(info.demands, info.ndemands) = (DemandRef){&tables[t], 0};
 	}
+	info.record->statement->pages =
+		tables[0].demands->scan.counts.pages + tables[1].demands->scan.counts.pages;
 	left_of_join = _i == 0 ? tables[1].demands->measured : 0;
 	settle_choice(tables, LENGTH(tables), no_limits,
 				  &(Planner){can_build, plan_join, plan_join, plan_join});
 	ck_assert_str_eq(chosen_words(&tables[0]), "user");
 	ck_assert_str_eq(chosen_words(&tables[1]), "");
+
+	/* Its baseline came first, so no plan was made only to learn what it joins. */
+	ck_assert_int_eq(shown_first, 0);
 }
 
 void
