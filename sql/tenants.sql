@@ -34,6 +34,13 @@ SELECT text ~ 'schemas have', jsonb_path_query_array(idx_advice_document(), '$.a
 SELECT count(DISTINCT advice_id), count(DISTINCT est_bytes) > 1 FROM idx_advice();
 SELECT count(*) FROM idx_advice_for('SELECT * FROM shop3.orders WHERE clerk = 1');
 
+-- The index's name must be free in every tenant that gets it, and nowhere else.
+CREATE SEQUENCE shop5.orders_customer_idx;
+SELECT DISTINCT split_part(ddl, ' ', 4) FROM advice;
+ALTER SEQUENCE shop5.orders_customer_idx SET SCHEMA shop4;
+SELECT DISTINCT split_part(ddl, ' ', 4) FROM advice;
+DROP SEQUENCE shop4.orders_customer_idx;
+
 -- New evidence is stored once, even if each tenant's statement names its schema.
 CALL forget();
 SELECT format('CALL visit(%s, %L)', n, 'SELECT * FROM orders WHERE customer = ' || n),

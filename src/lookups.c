@@ -5,6 +5,7 @@
 #include "access/htup_details.h"
 #include "access/relation.h"
 #include "access/table.h"
+#include "catalog/pg_class.h"
 #include "common/hashfn.h"
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
@@ -28,6 +29,29 @@ catalog_rows(Oid catalog, Oid index, AttrNumber column, Oid value)
 	systable_endscan(scan);
 	table_close(relation, AccessShareLock);
 	return rows;
+}
+
+/* The relations of this name, in the order of their schemas' OIDs.  NIL for NULL. */
+List *
+relations_named(const char *name)
+{
+	if (name == NULL)
+		return NIL;
+
+	Relation catalog = table_open(RelationRelationId, AccessShareLock);
+	ScanKeyData key;
+	List *relids = NIL;
+
+	ScanKeyInit(&key, Anum_pg_class_relname, BTEqualStrategyNumber, F_NAMEEQ,
+				DirectFunctionCall1(namein, CStringGetDatum(name)));
+
+	SysScanDesc scan = systable_beginscan(catalog, ClassNameNspIndexId, true, NULL, 1, &key);
+
+	for (HeapTuple tuple; HeapTupleIsValid(tuple = systable_getnext(scan));)
+		relids = lappend_oid(relids, ((Form_pg_class) GETSTRUCT(tuple))->oid);
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+	return relids;
 }
 
 /* An expression in a row of the catalog cache, or NULL. */

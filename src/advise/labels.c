@@ -4,21 +4,29 @@
 #include "utils/lsyscache.h"
 
 #include "describe/deparse.h"
+#include "lookups.h"
 #include "sqltext/excerpt.h"
 #include "sqltext/sql_text.h"
 #include "sqltext/statement_text.h"
 
-/* A name that is not taken, nor in the schema of any of the tables with these OIDs. */
+/*
+ * A name that is not taken, nor in the schema of any of the tables with these OIDs.  One search
+ * of the catalog serves all the schemas, of which there can be thousands.
+ */
 const char *
 free_index_name(const IndexDef *index, const char *table, const List *relids, const List *taken)
 {
+	List *schemas = NIL;
+
+	foreach_oid (relid, relids)
+		schemas = lappend_oid(schemas, get_rel_namespace(relid));
 	for (int attempt = 0;; attempt++)
 	{
 		char *name = choose_index_name(index, table, attempt);
 		bool in_use = false;
 
-		foreach_oid (relid, relids)
-			in_use |= OidIsValid(get_relname_relid(name, get_rel_namespace(relid)));
+		foreach_oid (namesake, relations_named(name))
+			in_use = in_use || list_member_oid(schemas, get_rel_namespace(namesake));
 		foreach_ptr (const char, text, taken)
 			in_use |= strcmp(text, name) == 0;
 		if (!in_use)

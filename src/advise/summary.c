@@ -238,12 +238,10 @@ give_verdicts_of(const Advice *advice, const List *gains)
 	}
 }
 
-/* For the table of that schema: its own, or a tenant's. */
+/* For the table with that schema and OID: its own, or a tenant's. */
 const char *
-advice_ddl(const Advice *advice, const char *schema)
+advice_ddl(const Advice *advice, const char *schema, Oid relid)
 {
-	Oid relid = table_named(schema, advice->table->search.name);
-
 	if (is_hypertable(relid))
 		return deparse_hypertable_index(&advice->index, schema, advice->table->search.name);
 	return deparse_index(&advice->index, schema, advice->table->search.name,
@@ -271,7 +269,7 @@ put_in_words(const Advising *advising, Advice *advice, const List *gains, const 
 	else
 		advice->index.name = free_index_name(&advice->index, table->name,
 											 list_make1_oid(advice->table->relid), names);
-	advice->ddl = advice_ddl(advice, advice->schema);
+	advice->ddl = advice_ddl(advice, advice->schema, table_named(advice->schema, table->name));
 	add_tenant_caveats(advice);
 	advice_add_build_caveats(advice);
 	advice_add_basis(advising, advice);

@@ -4,7 +4,7 @@
 
 #include "advise/advising.h"
 
-extern const char *advice_ddl(const Advice *advice, const char *schema);
+extern const char *advice_ddl(const Advice *advice, const char *schema, Oid relid);
 extern void summarize(Advising *advising);
 
 #endif

@@ -49,17 +49,17 @@ by_id(const void *a, const void *b)
 	return COMPARE(DatumGetInt64(*(const Datum *) a), DatumGetInt64(*(const Datum *) b));
 }
 
-/* Adds the ids in order, each once: several roles can run one statement. */
-static void
-add_statement_ids(Rows *rows, const List *statements)
+/* An array of the ids in order, each once: several roles can run one statement. */
+static Datum
+statement_ids(const List *statements)
 {
 	Datum *ids = palloc(sizeof(Datum) * list_length(statements));
 
 	foreach_ptr (Statement, statement, statements)
 		ids[foreach_current_index(statement)] = Int64GetDatum(statement->statement_id);
 	qsort(ids, list_length(statements), sizeof(Datum), by_id);
-	row_add_array(rows, ids, (int) qunique(ids, list_length(statements), sizeof(Datum), by_id),
-				  INT8OID);
+	return array_of(ids, (int) qunique(ids, list_length(statements), sizeof(Datum), by_id),
+					INT8OID);
 }
 
 /* The Statement of each StatementInfo. */
@@ -80,35 +80,50 @@ as_numeric(double value)
 }
 
 /*
- * Adds a row of idx_advice_index.  Unless "measured", the statement was only planned, and
- * counts are null.
+ * Adds a row of idx_advice_index for each table that is to get the index.  Unless "measured", the
+ * statement was only planned, and counts are null.
  */
 static void
-add_advice(Rows *rows, const Advice *advice, const Target *target, bool measured)
+add_advice(Rows *rows, const Advice *advice, bool measured)
 {
-	const char *schema = target->tenant->schema;
-	Datum *replaced = palloc(sizeof(Datum) * list_length(target->replaces));
+	Target own = {&(Tenant){advice->table->relid, .schema = advice->schema}, advice->bytes,
+				  advice->replaces};
+	const List *targets = advice->targets != NIL ? advice->targets : list_make1(&own);
+	const char *keys = deparse_keys(advice->index.keys, advice->index.nkeys, true);
+	Datum speedup = as_numeric(advice->speedup);
+	Datum saved_ms = as_numeric(advice->saved_ms);
+	Datum ids = statement_ids(statements_of(advice->statements));
+	Scratch scratch = scratch_begin();
 
-	foreach_oid (oid, target->replaces)
-		replaced[foreach_current_index(oid)] = ObjectIdGetDatum(oid);
-	row_add(rows, ObjectIdGetDatum(target->tenant->relid), true);
-	row_add_text(rows, deparse_keys(advice->index.keys, advice->index.nkeys, true));
-	row_add_text(rows, advice->reason);
-	row_add(rows, Int64GetDatum(advice->calls), measured);
-	row_add(rows, Int64GetDatum(advice->rows_removed), measured);
-	row_add(rows, TimestampTzGetDatum(advice->last_seen), measured);
-	row_add(rows, as_numeric(advice->speedup), true);
-	row_add(rows, as_numeric(advice->saved_ms), measured);
-	row_add_int64(rows, (int64) target->bytes);
-	row_add_array(rows, replaced, list_length(target->replaces), REGCLASSOID);
-	row_add(rows, BoolGetDatum(advice->ready), true);
-	row_add_text(rows, advice->caveat);
-	add_statement_ids(rows, statements_of(advice->statements));
-	row_add_text(rows, advice->targets != NIL ? advice_ddl(advice, schema) : advice->ddl);
-	row_add_int64(rows, (int64) rint(advice->own_pages));
-	row_add_text_list(rows, needed_names(advice, schema));
-	row_add_text(rows, advice->id);
-	row_end(rows);
+	foreach_ptr (const Target, target, targets)
+	{
+		const Tenant *tenant = target->tenant;
+		Datum *replaced = palloc(sizeof(Datum) * list_length(target->replaces));
+
+		foreach_oid (oid, target->replaces)
+			replaced[foreach_current_index(oid)] = ObjectIdGetDatum(oid);
+		row_add(rows, ObjectIdGetDatum(tenant->relid), true);
+		row_add_text(rows, keys);
+		row_add_text(rows, advice->reason);
+		row_add(rows, Int64GetDatum(advice->calls), measured);
+		row_add(rows, Int64GetDatum(advice->rows_removed), measured);
+		row_add(rows, TimestampTzGetDatum(advice->last_seen), measured);
+		row_add(rows, speedup, true);
+		row_add(rows, saved_ms, measured);
+		row_add_int64(rows, (int64) target->bytes);
+		row_add_array(rows, replaced, list_length(target->replaces), REGCLASSOID);
+		row_add(rows, BoolGetDatum(advice->ready), true);
+		row_add_text(rows, advice->caveat);
+		row_add(rows, ids, true);
+		row_add_text(rows, target == &own ? advice->ddl
+										  : advice_ddl(advice, tenant->schema, tenant->relid));
+		row_add_int64(rows, (int64) rint(advice->own_pages));
+		row_add_text_list(rows, needed_names(advice, tenant->schema));
+		row_add_text(rows, advice->id);
+		row_end(rows);
+		MemoryContextReset(scratch.memory);
+	}
+	scratch_end(scratch);
 }
 
 static void
@@ -119,11 +134,7 @@ return_advice(FunctionCallInfo fcinfo, const Advising *advising)
 
 	foreach_ptr (Advice, advice, advising->advice)
 	{
-		Target own = {&(Tenant){advice->table->relid, .schema = advice->schema}, advice->bytes,
-					  advice->replaces};
-
-		foreach_ptr (Target, target, advice->targets != NIL ? advice->targets : list_make1(&own))
-			add_advice(&rows, advice, target, !advising->estimated);
+		add_advice(&rows, advice, !advising->estimated);
 		MemoryContextReset(scratch.memory);
 	}
 	scratch_end(scratch);
@@ -203,7 +214,7 @@ idx_advice_remedies_1_1(PG_FUNCTION_ARGS)
 	{
 		row_add_text(&rows, remedy->kind);
 		row_add(&rows, ObjectIdGetDatum(remedy->table), true);
-		add_statement_ids(&rows, statements_of(remedy->statements));
+		row_add(&rows, statement_ids(statements_of(remedy->statements)), true);
 		row_add_text(&rows, remedy->reason);
 		row_add_text_list(&rows, remedy->commands);
 		row_add_text(&rows, remedy->query);
@@ -233,7 +244,7 @@ idx_advice_missing_1_0(PG_FUNCTION_ARGS)
 		row_add_text(&rows, missing->database);
 		row_add_text(&rows, quote_table(table->schema, table->name));
 		row_add_text(&rows, deparse_keys(missing->index.keys, missing->index.nkeys, true));
-		add_statement_ids(&rows, missing->statements);
+		row_add(&rows, statement_ids(missing->statements), true);
 		row_add_text(
 			&rows, deparse_index(&missing->index, table->schema, table->name, !table->partitioned));
 		row_end(&rows);

@@ -84,18 +84,22 @@ row_add_int64(Rows *rows, int64 value)
 	row_add(rows, Int64GetDatum(value), true);
 }
 
-void
-row_add_array(Rows *rows, const Datum *items, int count, Oid type)
+Datum
+array_of(const Datum *items, int count, Oid type)
 {
 	int16 length;
 	bool by_value;
 	char alignment;
 
 	get_typlenbyvalalign(type, &length, &by_value, &alignment);
-	row_add(
-		rows,
-		PointerGetDatum(construct_array((Datum *) items, count, type, length, by_value, alignment)),
-		true);
+	return PointerGetDatum(
+		construct_array((Datum *) items, count, type, length, by_value, alignment));
+}
+
+void
+row_add_array(Rows *rows, const Datum *items, int count, Oid type)
+{
+	row_add(rows, array_of(items, count, type), true);
 }
 
 void

@@ -27,6 +27,7 @@ extern Rows rows_begin(FunctionCallInfo fcinfo);
 extern void row_add(Rows *rows, Datum value, bool present);
 extern void row_add_text(Rows *rows, const char *text);
 extern void row_add_int64(Rows *rows, int64 value);
+extern Datum array_of(const Datum *items, int count, Oid type);
 extern void row_add_array(Rows *rows, const Datum *items, int count, Oid type);
 extern void row_add_strings(Rows *rows, const Strings *strings);
 extern void row_add_text_list(Rows *rows, const List *texts);

@@ -228,29 +228,6 @@ is_tenant_table(Oid relid)
 	return tenant_definition(relid) != 0;
 }
 
-/* The relations of this name, in the order of their schemas' OIDs.  NIL for NULL. */
-static List *
-relations_named(const char *name)
-{
-	if (name == NULL)
-		return NIL;
-
-	Relation catalog = table_open(RelationRelationId, AccessShareLock);
-	ScanKeyData key;
-	List *relids = NIL;
-
-	ScanKeyInit(&key, Anum_pg_class_relname, BTEqualStrategyNumber, F_NAMEEQ,
-				DirectFunctionCall1(namein, CStringGetDatum(name)));
-
-	SysScanDesc scan = systable_beginscan(catalog, ClassNameNspIndexId, true, NULL, 1, &key);
-
-	for (HeapTuple tuple; HeapTupleIsValid(tuple = systable_getnext(scan));)
-		relids = lappend_oid(relids, ((Form_pg_class) GETSTRUCT(tuple))->oid);
-	systable_endscan(scan);
-	table_close(catalog, AccessShareLock);
-	return relids;
-}
-
 /* A table that is no tenant's is like itself alone. */
 Namesakes
 tenant_namesakes(Oid relid)

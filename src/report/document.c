@@ -199,7 +199,7 @@ put_tenants(StringInfo json, const Advice *advice)
 		put_json(json, NULL, "{");
 		put_string(json, "table_name",
 				   quote_qualified_identifier(schema, advice->table->search.name));
-		put_string(json, "ddl", advice_ddl(advice, schema));
+		put_string(json, "ddl", advice_ddl(advice, schema, target->tenant->relid));
 		put_strings(json, "replaces", index_names(schema, target->replaces));
 		appendStringInfoChar(json, '}');
 	}
